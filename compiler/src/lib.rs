@@ -1,0 +1,1 @@
+//! A vectorizing loop compiler.

@@ -1,0 +1,1 @@
+//! Dispatch and errors for kernels compiled by dslc.
