@@ -28,7 +28,10 @@ impl std::error::Error for DecodeError {}
 /// IR files may be larger.
 pub fn decode(bytes: &[u8]) -> Result<String, DecodeError> {
     // Without a mark, UTF-16 shows in the zero bytes of its first ASCII characters.
-    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1.., 0, 1.., 0, ..] | [0, 1.., 0, 1.., ..] = bytes
+    if let [0xff, 0xfe, ..]
+    | [0xfe, 0xff, ..]
+    | [1..=127, 0, 1..=127, 0, ..]
+    | [0, 1..=127, 0, 1..=127, ..] = bytes
     {
         return Err(DecodeError::Utf16);
     }
