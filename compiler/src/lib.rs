@@ -1,1 +1,20 @@
 //! A vectorizing loop compiler.
+
+#[doc(hidden)]
+pub mod analysis;
+#[doc(hidden)]
+pub mod guards;
+#[doc(hidden)]
+pub mod ir;
+#[doc(hidden)]
+pub mod legalize;
+#[doc(hidden)]
+pub mod passes;
+#[doc(hidden)]
+pub mod pipeline;
+#[doc(hidden)]
+pub mod report;
+#[doc(hidden)]
+pub mod target;
+#[doc(hidden)]
+pub mod vectorize;

@@ -1,0 +1,3 @@
+//! Questions about a function that several passes ask.
+
+pub mod polynomial;

@@ -1,0 +1,192 @@
+//! Integers as polynomials, so that subscripts can be compared however they are spelled.
+
+use std::collections::BTreeMap;
+use std::ops::{Add, Mul, Sub};
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Builder, Function, Interval, Op, Scalar, Value};
+
+/// A sum of products of *atoms*, the integers that it does not look into, modulo 2^64. It equals the
+/// value that it stands for, converted to `i64`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Polynomial {
+    /// Each product is sorted, and no coefficient is zero.
+    terms: BTreeMap<Vec<Value>, i64>,
+}
+
+impl Polynomial {
+    pub fn constant(value: i64) -> Self {
+        Self::default().with_term(Vec::new(), value)
+    }
+
+    pub fn atom(value: Value) -> Self {
+        Self::default().with_term(vec![value], 1)
+    }
+
+    fn with_term(mut self, mut product: Vec<Value>, coefficient: i64) -> Self {
+        product.sort();
+        let sum = self.terms.remove(&product).unwrap_or(0).wrapping_add(coefficient);
+        if sum != 0 {
+            self.terms.insert(product, sum);
+        }
+        self
+    }
+
+    /// Each product of atoms, with its coefficient.
+    pub fn terms(&self) -> impl Iterator<Item = (&[Value], i64)> {
+        self.terms.iter().map(|(product, &coefficient)| (product.as_slice(), coefficient))
+    }
+
+    pub fn atoms(&self) -> impl Iterator<Item = Value> {
+        self.terms.keys().flatten().copied()
+    }
+
+    pub fn mentions(&self, atom: Value) -> bool {
+        self.atoms().any(|other| other == atom)
+    }
+
+    pub fn constant_term(&self) -> i64 {
+        self.terms.get([].as_slice()).copied().unwrap_or(0)
+    }
+
+    pub fn as_constant(&self) -> Option<i64> {
+        self.atoms().next().is_none().then(|| self.constant_term())
+    }
+
+    pub fn plus(&self, constant: i64) -> Self {
+        self.clone().with_term(Vec::new(), constant)
+    }
+
+    pub fn times(&self, constant: i64) -> Self {
+        self * &Self::constant(constant)
+    }
+
+    /// `(slope, rest)` such that this is `slope * atom + rest`, unless `atom` has a higher power.
+    pub fn linear_in(&self, atom: Value) -> Option<(Self, Self)> {
+        let (mut slope, mut rest) = (Self::default(), Self::default());
+        for (product, coefficient) in self.terms() {
+            let others: Vec<Value> = product.iter().copied().filter(|&x| x != atom).collect();
+            match product.len() - others.len() {
+                0 => rest = rest.with_term(others, coefficient),
+                1 => slope = slope.with_term(others, coefficient),
+                _ => return None,
+            }
+        }
+        Some((slope, rest))
+    }
+
+    pub fn substitute(&self, atom: Value, by: &Self) -> Self {
+        let factor = |&x: &Value| if x == atom { by.clone() } else { Self::atom(x) };
+        self.terms().fold(Self::default(), |sum, (product, coefficient)| {
+            &sum + &product.iter().map(factor).fold(Self::constant(coefficient), |a, b| &a * &b)
+        })
+    }
+
+    /// Bounds on the exact value. If they fit `i64`, nothing is lost to wrapping.
+    pub fn range(&self, f: &Function) -> Interval {
+        self.terms().fold(Interval::point(0), |sum, (product, coefficient)| {
+            let factors = product.iter().map(|&atom| f.range(atom));
+            sum.plus(factors.fold(Interval::point(coefficient.into()), Interval::times))
+        })
+    }
+
+    /// Computes this as an `i64`, given each atom's value in `b`. Terms of older atoms are summed
+    /// first, so that the partial sums can leave loops, and the constant last, for addressing.
+    pub fn emit(&self, b: &mut Builder, atom: impl Fn(Value) -> Value) -> Value {
+        let mut terms: Vec<_> = self.terms().collect();
+        terms.sort_by_key(|(product, _)| product.last().map_or(u32::MAX, |newest| newest.0));
+        let mut sum = b.index(0);
+        for (product, coefficient) in terms {
+            let subtracts = coefficient < 0 && !product.is_empty();
+            let mut term =
+                b.index(if subtracts { coefficient.wrapping_neg() } else { coefficient });
+            for &factor in product {
+                let factor = b.convert(atom(factor), Scalar::I64);
+                term = b.op(Op::Mul, &[term, factor]);
+            }
+            sum = b.op(if subtracts { Op::Sub } else { Op::Add }, &[sum, term]);
+        }
+        sum
+    }
+
+    /// Larger ones are of no use as subscripts, and would make the analysis quadratic.
+    fn is_small(&self) -> bool {
+        self.terms.len() <= 12 && self.terms.keys().all(|product| product.len() <= 4)
+    }
+}
+
+impl Add for &Polynomial {
+    type Output = Polynomial;
+
+    fn add(self, other: Self) -> Polynomial {
+        other.terms().fold(self.clone(), |sum, (product, c)| sum.with_term(product.to_vec(), c))
+    }
+}
+
+impl Sub for &Polynomial {
+    type Output = Polynomial;
+
+    fn sub(self, other: Self) -> Polynomial {
+        self.add(&other.times(-1))
+    }
+}
+
+impl Mul for &Polynomial {
+    type Output = Polynomial;
+
+    fn mul(self, other: Self) -> Polynomial {
+        let pairs = self.terms().flat_map(|left| other.terms().map(move |right| (left, right)));
+        pairs.fold(Polynomial::default(), |sum, ((x, a), (y, b))| {
+            sum.with_term([x, y].concat(), a.wrapping_mul(b))
+        })
+    }
+}
+
+/// The polynomial of every scalar integer of a function.
+#[derive(Debug)]
+pub struct Polynomials<'a> {
+    f: &'a Function,
+    known: FxHashMap<Value, Polynomial>,
+}
+
+impl<'a> Polynomials<'a> {
+    pub fn new(f: &'a Function) -> Self {
+        let mut all = Self { f, known: FxHashMap::default() };
+        for inst in f.walk(&f.body) {
+            if let [result] = inst.results[..]
+                && !f.ty(result).is_vector()
+                && f.elem(result).is_int()
+                && let Some(polynomial) = all.compute(&inst.op, &inst.args, f.elem(result))
+                && polynomial.is_small()
+            {
+                all.known.insert(result, polynomial);
+            }
+        }
+        all
+    }
+
+    pub fn of(&self, value: Value) -> Polynomial {
+        match self.f.int_constant(value) {
+            Some(constant) => Polynomial::constant(constant as i64),
+            None => self.known.get(&value).cloned().unwrap_or_else(|| Polynomial::atom(value)),
+        }
+    }
+
+    fn compute(&self, op: &Op, args: &[Value], ty: Scalar) -> Option<Polynomial> {
+        let (arg, range) = (|k: usize| self.of(args[k]), |k: usize| self.f.range(args[k]));
+        let (polynomial, exact) = match op {
+            Op::Add => (&arg(0) + &arg(1), range(0).plus(range(1))),
+            Op::Sub => (&arg(0) - &arg(1), range(0).minus(range(1))),
+            Op::Mul => (&arg(0) * &arg(1), range(0).times(range(1))),
+            Op::Neg => (arg(0).times(-1), Interval::point(0).minus(range(0))),
+            Op::Shl => {
+                let factor = 1_i128 << self.f.int_constant(args[1])?.rem_euclid(ty.bits().into());
+                (arg(0).times(factor as i64), range(0).times(Interval::point(factor)))
+            }
+            Op::Convert if self.f.elem(args[0]).is_int() => (arg(0), range(0)),
+            _ => return None,
+        };
+        (ty.bits() == 64 || exact.fits(ty)).then_some(polynomial)
+    }
+}

@@ -1,0 +1,262 @@
+//! Makes functions, one instruction after another.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::function::{Origin, ValueInfo};
+use super::*;
+
+/// Appends to the innermost open block. It reads as the [`Function`] that it is making.
+#[derive(Debug)]
+pub struct Builder {
+    function: Function,
+    /// What new instructions are given.
+    pub span: Span,
+    pub flags: FpFlags,
+    open: Vec<OpenBlock>,
+    constants: FxHashMap<(Type, Number), Value>,
+    /// The pure computations that are in scope.
+    available: FxHashMap<Computation, Value>,
+}
+
+type Computation = (Op, Vec<Value>, Type, FpFlags);
+
+#[derive(Debug)]
+struct OpenBlock {
+    block: Block,
+    computations: Vec<Computation>,
+}
+
+impl Deref for Builder {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        &self.function
+    }
+}
+
+impl Builder {
+    /// No block is open yet: open the body, and give it to [`Self::finish`] once closed.
+    pub fn new(signature: Arc<Signature>, arrays: Vec<Array>) -> Self {
+        let (values, insts) = (Vec::new(), Vec::new());
+        let (failures, body) = (Arc::default(), Block::default());
+        Self {
+            span: signature.span,
+            function: Function { signature, arrays, failures, body, values, insts },
+            flags: FpFlags::empty(),
+            open: Vec::new(),
+            constants: FxHashMap::default(),
+            available: FxHashMap::default(),
+        }
+    }
+
+    /// A builder with the signature, arrays and failures of `function`.
+    pub fn like(function: &Function) -> Self {
+        let mut builder = Self::new(function.signature.clone(), function.arrays.clone());
+        builder.function.failures = function.failures.clone();
+        builder
+    }
+
+    pub fn finish(mut self, body: Block) -> Function {
+        self.function.body = body;
+        self.function
+    }
+
+    pub fn add_array(&mut self, array: Array) -> ArrayId {
+        self.function.arrays.push(array);
+        ArrayId(self.arrays.len() as u32 - 1)
+    }
+
+    pub fn add_failure(&mut self, failure: Failure) -> FailureId {
+        Arc::make_mut(&mut self.function.failures).push(failure);
+        FailureId(self.failures.len() as u32 - 1)
+    }
+
+    fn value(&mut self, ty: Type, origin: Origin, range: Interval) -> Value {
+        self.function.values.push(ValueInfo { ty, origin, range });
+        Value(self.value_count() as u32 - 1)
+    }
+
+    /// Opens a block inside the current one, and returns its parameters.
+    pub fn open(&mut self, params: &[Type]) -> Vec<Value> {
+        let first = self.value_count() as u32;
+        let params: Vec<Value> = params
+            .iter()
+            .map(|&ty| self.value(ty, Origin::Param, Interval::of(ty.elem())))
+            .collect();
+        let block = Block { params: params.clone(), scope: first..first, ..Block::default() };
+        self.open.push(OpenBlock { block, computations: Vec::new() });
+        params
+    }
+
+    /// Opens the body of a loop with the operands `args`, and returns [counter, carried..].
+    pub fn open_loop(&mut self, args: &[Value]) -> Vec<Value> {
+        let carried = args[3..].iter().map(|&initial| self.ty(initial));
+        let params = self.open(&[Type::INDEX].into_iter().chain(carried).collect::<Vec<_>>());
+        let (first, last) = (self.range(args[0]).low, self.range(args[1]).high - 1);
+        self.function.values[params[0].index()].range = Interval::new(first, last.max(first));
+        params
+    }
+
+    pub fn close(&mut self, yields: Vec<Value>) -> Block {
+        let OpenBlock { mut block, computations } = self.open.pop().expect("a block is open");
+        for computation in &computations {
+            self.available.remove(computation);
+        }
+        block.scope.end = self.value_count() as u32;
+        Block { yields, ..block }
+    }
+
+    /// Appends exactly this instruction.
+    pub fn push(
+        &mut self,
+        op: Op,
+        args: &[Value],
+        blocks: Vec<Block>,
+        types: &[Type],
+    ) -> Vec<Value> {
+        let flags = if blocks.is_empty() { self.flags_for(args, types) } else { FpFlags::empty() };
+        let inst =
+            Inst { op, args: args.to_vec(), results: vec![], blocks, flags, span: self.span };
+        let ranges =
+            types.iter().enumerate().map(|(k, ty)| interval::of_result(self, &inst, k, ty.elem()));
+        let ranges: Vec<Interval> = ranges.collect();
+        self.append(inst, types, &ranges)
+    }
+
+    fn append(&mut self, mut inst: Inst, types: &[Type], ranges: &[Interval]) -> Vec<Value> {
+        let id = InstId(self.function.insts.len() as u32);
+        let results = types.iter().zip(ranges);
+        inst.results =
+            results.map(|(&ty, &range)| self.value(ty, Origin::Result(id), range)).collect();
+        let results = inst.results.clone();
+        self.function.insts.push(inst);
+        self.open.last_mut().expect("a block is open").block.insts.push(id);
+        results
+    }
+
+    fn flags_for(&self, args: &[Value], results: &[Type]) -> FpFlags {
+        let mut elems =
+            args.iter().map(|&arg| self.elem(arg)).chain(results.iter().map(|ty| ty.elem()));
+        if elems.any(Scalar::is_float) { self.flags } else { FpFlags::empty() }
+    }
+
+    /// An instruction with no results and no blocks.
+    pub fn effect(&mut self, op: Op, args: &[Value]) {
+        self.push(op, args, Vec::new(), &[]);
+    }
+
+    /// An instruction with one result. A pure one is folded, or shared with an equal one in scope.
+    pub fn typed(&mut self, op: Op, args: &[Value], ty: impl Into<Type>) -> Value {
+        let ty = ty.into();
+        if !op.is_pure() {
+            return self.push(op, args, Vec::new(), &[ty])[0];
+        }
+        let mut args = args.to_vec();
+        if op.is_commutative() {
+            args.sort_by_key(|&arg| (self.constant(arg).is_some(), arg));
+        }
+        if let Some(folded) = self.fold(&op, &args, ty) {
+            return folded;
+        }
+        let flags = self.flags_for(&args, &[ty]);
+        let computation = (op, args, ty, flags);
+        if let Some(&earlier) = self.available.get(&computation) {
+            return earlier;
+        }
+        let (op, args, ..) = computation.clone();
+        let inst = Inst { op, args, results: vec![], blocks: vec![], flags, span: self.span };
+        let range = interval::of_result(self, &inst, 0, ty.elem());
+        if let Some(only) = range.single() {
+            return self.int(ty, only);
+        }
+        let result = self.append(inst, &[ty], &[range])[0];
+        self.available.insert(computation.clone(), result);
+        self.open.last_mut().expect("a block is open").computations.push(computation);
+        result
+    }
+
+    /// [`Self::typed`], for an operation whose operands settle the type of its result.
+    pub fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        let first = args.first().map_or(Type::INDEX, |&arg| self.ty(arg));
+        let ty = match op {
+            Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::InRange => first.with_elem(Scalar::Bool),
+            Op::AbsDiff => first.with_elem(first.elem().unsigned()),
+            Op::FromHalf => first.with_elem(Scalar::F32),
+            Op::ToHalf => first.with_elem(Scalar::U16),
+            Op::Select => self.ty(args[1]),
+            Op::Extract | Op::Reduce(_) | Op::Any => first.elem().into(),
+            Op::CountTrue | Op::FirstTrue | Op::LastTrue => Type::INDEX,
+            Op::MaskToBits => Scalar::U64.into(),
+            _ => first,
+        };
+        self.typed(op, args, ty)
+    }
+
+    /// `op(a, constant)`, with a constant of the type of `a`.
+    pub fn op_int(&mut self, op: Op, a: Value, constant: i128) -> Value {
+        let constant = self.int(self.ty(a), constant);
+        self.op(op, &[a, constant])
+    }
+
+    /// A conversion of any kind to other elements.
+    pub fn cast(&mut self, op: Op, value: Value, elem: Scalar) -> Value {
+        self.typed(op, &[value], self.ty(value).with_elem(elem))
+    }
+
+    pub fn convert(&mut self, value: Value, elem: Scalar) -> Value {
+        self.cast(Op::Convert, value, elem)
+    }
+
+    pub fn splat(&mut self, scalar: Value, lanes: Lanes) -> Value {
+        self.typed(Op::Splat, &[scalar], Type::Vector(self.elem(scalar), lanes))
+    }
+
+    /// A constant, in every lane if `ty` is a vector.
+    pub fn number(&mut self, ty: impl Into<Type>, number: Number) -> Value {
+        let ty = ty.into();
+        if let Some(&known) = self.constants.get(&(ty, number)) {
+            return known;
+        }
+        let is_float = ty.elem().is_float();
+        let range =
+            if is_float { Interval::of(ty.elem()) } else { Interval::point(number.as_int()) };
+        let value = self.value(ty, Origin::Constant(number), range);
+        self.constants.insert((ty, number), value);
+        value
+    }
+
+    pub fn int(&mut self, ty: impl Into<Type>, value: i128) -> Value {
+        let ty = ty.into();
+        self.number(ty, Number::int(ty.elem(), value))
+    }
+
+    pub fn float(&mut self, ty: impl Into<Type>, value: f64) -> Value {
+        let ty = ty.into();
+        self.number(ty, Number::float(ty.elem(), value))
+    }
+
+    pub fn index(&mut self, value: i64) -> Value {
+        self.int(Type::INDEX, value.into())
+    }
+
+    pub fn bool(&mut self, value: bool) -> Value {
+        self.int(Type::BOOL, value.into())
+    }
+
+    pub fn types(&self, values: &[Value]) -> Vec<Type> {
+        values.iter().map(|&value| self.ty(value)).collect()
+    }
+
+    /// Appends an `If`, a `Loop` or a `Speculate`, whose blocks settle the types of its results.
+    pub fn control(&mut self, op: Op, args: &[Value], blocks: Vec<Block>) -> Vec<Value> {
+        let types = match op {
+            Op::Loop(_) => self.types(&blocks[0].params),
+            Op::Guard => Vec::new(),
+            _ => self.types(&blocks[0].yields),
+        };
+        self.push(op, args, blocks, &types)
+    }
+}

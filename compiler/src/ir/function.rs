@@ -1,0 +1,299 @@
+//! Modules, functions, blocks and instructions.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{FpFlags, Interval, LoopInfo, Number, Op, Scalar, Span, Type};
+
+/// The kernels of one file.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// The names that spans refer to; the first is the kernel file itself.
+    pub files: Vec<String>,
+    pub kernels: Vec<Function>,
+}
+
+/// Values are numbered in the order in which they were made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct InstId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ArrayId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FailureId(pub u32);
+
+impl Value {
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// One kernel, with every helper inlined.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub signature: Arc<Signature>,
+    pub arrays: Vec<Array>,
+    /// Complete once checks are exposed, and so the same for every tier.
+    pub failures: Arc<Vec<Failure>>,
+    /// Takes the scalar parameters in order, and yields the results.
+    pub body: Block,
+    pub(super) values: Vec<ValueInfo>,
+    pub(super) insts: Vec<Inst>,
+}
+
+/// What callers see of a kernel.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signature {
+    pub name: String,
+    pub doc: String,
+    pub span: Span,
+    pub params: Vec<Param>,
+    pub results: Vec<PublicType>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Param {
+    pub name: String,
+    /// Of an array, the elements' type.
+    pub ty: PublicType,
+    pub array: Option<ArrayId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PublicType {
+    Scalar(Scalar),
+    /// `usize` outside, the same bits as `i64` inside. The body requires a scalar to fit; it then
+    /// uses `n & i64::MAX`, which tells its sign to the intervals.
+    Index,
+}
+
+impl PublicType {
+    pub const fn scalar(self) -> Scalar {
+        match self {
+            Self::Scalar(scalar) => scalar,
+            Self::Index => Scalar::I64,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Array {
+    pub name: String,
+    pub elem: Scalar,
+    pub storage: Storage,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// A mutable one overlaps no other array.
+    Param {
+        mutable: bool,
+    },
+    /// On the stack, and zero on entry.
+    Local {
+        len: u32,
+    },
+    /// On the stack, aligned to 64 bytes, and written before it is read. Never in source form.
+    Scratch {
+        len: u32,
+    },
+    Constant(Arc<[Number]>),
+}
+
+impl Array {
+    /// No machine addresses more, which keeps sums of lengths from overflowing.
+    pub const MAX_LEN: i128 = 1 << 57;
+
+    pub fn fixed_len(&self) -> Option<u32> {
+        match &self.storage {
+            Storage::Param { .. } => None,
+            Storage::Local { len } | Storage::Scratch { len } => Some(*len),
+            Storage::Constant(data) => Some(data.len() as u32),
+        }
+    }
+
+    pub fn is_mutable(&self) -> bool {
+        !matches!(self.storage, Storage::Param { mutable: false } | Storage::Constant(_))
+    }
+}
+
+/// A run-time error.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Failure {
+    pub span: Span,
+    /// The message, cut where the details of the check go: one more piece than there are details.
+    pub pieces: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub params: Vec<Value>,
+    pub insts: Vec<InstId>,
+    pub yields: Vec<Value>,
+    /// The values that were made while the block was open.
+    pub(super) scope: Range<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub args: Vec<Value>,
+    pub results: Vec<Value>,
+    pub blocks: Vec<Block>,
+    /// Empty unless an operand or a result is a float.
+    pub flags: FpFlags,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct ValueInfo {
+    pub ty: Type,
+    pub origin: Origin,
+    pub range: Interval,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Origin {
+    /// In every lane. A constant belongs to no block.
+    Constant(Number),
+    Result(InstId),
+    Param,
+}
+
+/// The parts of an [`Op::Loop`] by name.
+#[derive(Clone, Copy, Debug)]
+pub struct Loop<'a> {
+    pub inst: &'a Inst,
+    pub info: &'a LoopInfo,
+    pub body: &'a Block,
+    pub start: Value,
+    pub end: Value,
+    pub step: Value,
+    pub counter: Value,
+    pub stop: Value,
+    pub initial: &'a [Value],
+    pub carried: &'a [Value],
+    pub next: &'a [Value],
+}
+
+impl Inst {
+    pub fn result(&self) -> Value {
+        self.results[0]
+    }
+
+    pub fn as_loop(&self) -> Option<Loop<'_>> {
+        let Op::Loop(info) = &self.op else { return None };
+        let body = &self.blocks[0];
+        Some(Loop {
+            inst: self,
+            info,
+            body,
+            start: self.args[0],
+            end: self.args[1],
+            step: self.args[2],
+            counter: body.params[0],
+            stop: body.yields[0],
+            initial: &self.args[3..],
+            carried: &body.params[1..],
+            next: &body.yields[1..],
+        })
+    }
+
+    /// The operands, and what the instruction's own blocks yield.
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        self.args.iter().chain(self.blocks.iter().flat_map(|block| &block.yields)).copied()
+    }
+}
+
+impl Function {
+    pub fn ty(&self, value: Value) -> Type {
+        self.values[value.index()].ty
+    }
+
+    pub fn elem(&self, value: Value) -> Scalar {
+        self.ty(value).elem()
+    }
+
+    /// Bounds on every lane of an integer or `bool` that hold wherever it is in scope.
+    pub fn range(&self, value: Value) -> Interval {
+        self.values[value.index()].range
+    }
+
+    pub fn constant(&self, value: Value) -> Option<Number> {
+        match self.values[value.index()].origin {
+            Origin::Constant(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// The value of a constant integer or `bool`.
+    pub fn int_constant(&self, value: Value) -> Option<i128> {
+        self.constant(value).filter(|number| !number.ty().is_float()).map(Number::as_int)
+    }
+
+    pub fn def_id(&self, value: Value) -> Option<InstId> {
+        match self.values[value.index()].origin {
+            Origin::Result(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The instruction that gives `value`, unless it is a constant or a block's parameter.
+    pub fn def(&self, value: Value) -> Option<&Inst> {
+        self.def_id(value).map(|id| self.inst(id))
+    }
+
+    /// The operands of `value`, if `op` gives it.
+    pub fn operands<const N: usize>(&self, value: Value, op: &Op) -> Option<[Value; N]> {
+        self.def(value).filter(|inst| inst.op == *op)?.args.as_slice().try_into().ok()
+    }
+
+    pub fn inst(&self, id: InstId) -> &Inst {
+        &self.insts[id.0 as usize]
+    }
+
+    pub fn insts<'a>(&'a self, block: &'a Block) -> impl DoubleEndedIterator<Item = &'a Inst> {
+        block.insts.iter().map(|&id| self.inst(id))
+    }
+
+    /// The instructions of `block` and of the blocks inside it, each before its own blocks.
+    pub fn walk<'a>(&'a self, block: &'a Block) -> impl Iterator<Item = &'a Inst> {
+        let mut open = vec![block.insts.iter()];
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(&id) = open.last_mut()?.next() {
+                    let inst = self.inst(id);
+                    open.extend(inst.blocks.iter().rev().map(|block| block.insts.iter()));
+                    return Some(inst);
+                }
+                open.pop();
+            }
+        })
+    }
+
+    /// Whether `value` is defined in `block`, at any depth.
+    pub fn is_inside(&self, value: Value, block: &Block) -> bool {
+        block.scope.contains(&value.0) && self.constant(value).is_none()
+    }
+
+    pub fn array(&self, id: ArrayId) -> &Array {
+        &self.arrays[id.0 as usize]
+    }
+
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    /// How often each value is an operand or is yielded.
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.values.len()];
+        for value in self.walk(&self.body).flat_map(Inst::uses).chain(self.body.yields.clone()) {
+            counts[value.index()] += 1;
+        }
+        counts
+    }
+}

@@ -1,0 +1,25 @@
+//! One structured SSA form for scalar and vector code.
+//!
+//! A [`Function`] never changes: a pass reads one and builds the next, usually through
+//! [`Rewrite`]. In *source form*, which lowering makes and `.ir` files hold, memory is reached only
+//! through views that check themselves. `expose_checks` turns those into explicit checks and flat,
+//! unchecked accesses, which is all that later stages see.
+
+mod builder;
+pub mod eval;
+mod fold;
+mod function;
+mod interval;
+pub mod machine;
+mod op;
+mod rewrite;
+mod types;
+
+pub use builder::Builder;
+pub use dslc_dsl::{FpFlags, LoopHints, Scalar, Span};
+pub use function::*;
+pub use interval::Interval;
+pub use machine::MachineOp;
+pub use op::*;
+pub use rewrite::{Rewrite, Rewriter};
+pub use types::{Lanes, Number, Type};

@@ -1,0 +1,122 @@
+//! The skeleton of a pass: copy a function, and differ where there is something to gain.
+
+use super::{Block, Builder, Function, Inst, Op, Value};
+
+/// A source function, the builder of its successor, and what each old value has become.
+#[derive(Debug)]
+pub struct Rewriter<'a> {
+    pub source: &'a Function,
+    pub b: Builder,
+    map: Vec<Option<Value>>,
+}
+
+impl<'a> Rewriter<'a> {
+    pub fn new(source: &'a Function) -> Self {
+        Self { source, b: Builder::like(source), map: vec![None; source.value_count()] }
+    }
+
+    /// The new value for `old`: that of its latest copy.
+    pub fn get(&mut self, old: Value) -> Value {
+        match self.source.constant(old) {
+            Some(number) => self.b.number(self.source.ty(old), number),
+            None => self.map[old.index()].expect("a value is copied before its uses"),
+        }
+    }
+
+    pub fn get_all(&mut self, old: &[Value]) -> Vec<Value> {
+        old.iter().map(|&value| self.get(value)).collect()
+    }
+
+    pub fn set(&mut self, old: Value, new: Value) {
+        self.map[old.index()] = Some(new);
+    }
+
+    pub fn set_all(&mut self, old: &[Value], new: &[Value]) {
+        for (&old, &new) in old.iter().zip(new) {
+            self.set(old, new);
+        }
+    }
+
+    /// Gives new instructions the span and flags of `inst`.
+    pub fn stand_at(&mut self, inst: &Inst) {
+        (self.b.span, self.b.flags) = (inst.span, inst.flags);
+    }
+
+    /// Ends the pass with a body that it has built and closed.
+    pub fn finish(&mut self, body: Block) -> Function {
+        std::mem::replace(&mut self.b, Builder::like(self.source)).finish(body)
+    }
+}
+
+/// A pass overrides [`Rewrite::inst`]. Any part of the source may be copied any number of times.
+pub trait Rewrite<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a>;
+
+    /// Emits what takes the place of `inst`, and sets its results.
+    fn inst(&mut self, inst: &'a Inst) {
+        self.copy(inst);
+    }
+
+    fn run(&mut self) -> Function {
+        let source = self.rewriter().source;
+        let body = self.block(&source.body);
+        self.rewriter().finish(body)
+    }
+
+    /// Copies `inst` itself, and rewrites what is in its blocks.
+    fn copy(&mut self, inst: &'a Inst) {
+        self.copy_as(inst.op.clone(), inst);
+    }
+
+    /// Likewise, with another operation of the same form.
+    fn copy_as(&mut self, op: Op, inst: &'a Inst) {
+        let args = self.rewriter().get_all(&inst.args);
+        let blocks = match op {
+            Op::Loop(_) => vec![self.loop_body(&inst.blocks[0], &args)],
+            _ => inst.blocks.iter().map(|block| self.block(block)).collect(),
+        };
+        let rw = self.rewriter();
+        rw.stand_at(inst);
+        if let (&[result], true) = (inst.results.as_slice(), inst.blocks.is_empty()) {
+            let new = rw.b.typed(op, &args, rw.source.ty(result));
+            return rw.set(result, new);
+        }
+        let types: Vec<_> = inst.results.iter().map(|&result| rw.source.ty(result)).collect();
+        let results = rw.b.push(op, &args, blocks, &types);
+        rw.set_all(&inst.results, &results);
+    }
+
+    /// Rewrites `block` into a new block with the same parameters.
+    fn block(&mut self, block: &'a Block) -> Block {
+        let rw = self.rewriter();
+        let types: Vec<_> = block.params.iter().map(|&param| rw.source.ty(param)).collect();
+        let params = rw.b.open(&types);
+        let yields = self.inline(block, &params);
+        self.rewriter().b.close(yields)
+    }
+
+    /// Rewrites `body` for a new loop with the operands `args`.
+    fn loop_body(&mut self, body: &'a Block, args: &[Value]) -> Block {
+        let params = self.rewriter().b.open_loop(args);
+        let yields = self.inline(body, &params);
+        self.rewriter().b.close(yields)
+    }
+
+    /// Rewrites the instructions of `block` into the current block, and returns what it yields.
+    fn inline(&mut self, block: &'a Block, args: &[Value]) -> Vec<Value> {
+        let rw = self.rewriter();
+        rw.set_all(&block.params, args);
+        for inst in rw.source.insts(block) {
+            self.rewriter().stand_at(inst);
+            self.inst(inst);
+        }
+        self.rewriter().get_all(&block.yields)
+    }
+}
+
+/// The pass that changes nothing, for verbatim copies inside another.
+impl<'a> Rewrite<'a> for Rewriter<'a> {
+    fn rewriter(&mut self) -> &mut Self {
+        self
+    }
+}

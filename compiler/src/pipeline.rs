@@ -1,0 +1,64 @@
+//! The passes, in order, from a kernel with exposed checks to the code of one tier.
+
+use crate::ir::Function;
+use crate::report::{Reason, Report};
+use crate::target::Target;
+use crate::{guards, legalize, passes, vectorize};
+
+/// Sees the function after each pass, with that pass's name.
+pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
+
+/// One kernel, ready for its tier's emitter.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    pub function: Function,
+    pub report: Report,
+}
+
+/// Compiles `kernel`, the output of `expose_checks`, for `target`.
+pub fn compile(kernel: &Function, target: &Target, observer: Observer<'_>) -> Compiled {
+    let mut run = Runner::new(kernel, target, observer);
+    passes::prepare(&mut run);
+    guards::place(&mut run);
+    passes::optimize(&mut run);
+    vectorize::stage(&mut run);
+    passes::tidy(&mut run);
+    legalize::stage(&mut run);
+    passes::finish(&mut run);
+    run.finish()
+}
+
+/// Holds the function between passes.
+pub struct Runner<'a> {
+    pub target: &'a Target,
+    pub function: Function,
+    pub report: Report,
+    observer: Observer<'a>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(kernel: &Function, target: &'a Target, observer: Observer<'a>) -> Self {
+        let mut report = Report::default();
+        for inst in kernel.walk(&kernel.body).filter(|inst| inst.as_loop().is_some()) {
+            report.of(inst.span);
+        }
+        Self { target, function: kernel.clone(), report, observer }
+    }
+
+    pub fn pass(
+        &mut self,
+        name: &'static str,
+        pass: impl FnOnce(&Function, &Target, &mut Report) -> Function,
+    ) {
+        self.function = pass(&self.function, self.target, &mut self.report);
+        (self.observer)(name, &self.function);
+    }
+
+    pub fn finish(mut self) -> Compiled {
+        for entry in self.report.loops.iter_mut().filter(|entry| entry.lanes.is_none()) {
+            let span = entry.span;
+            entry.reason.get_or_insert_with(|| Reason::new(span, "no loop is left of it"));
+        }
+        Compiled { function: self.function, report: self.report }
+    }
+}
