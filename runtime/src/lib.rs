@@ -1,1 +1,52 @@
-//! Dispatch and errors for kernels compiled by dslc.
+//! What kernels compiled by `dslc` need at run time: the choice of a tier, and errors.
+//!
+//! Nothing here allocates or locks. Without the `std` feature the crate is `no_std`, and kernels
+//! run on the best tier that the build's own target features allow.
+//!
+//! ```
+//! println!("kernels run on {}", dslc_runtime::Isa::current());
+//! ```
+
+#![no_std]
+
+#[cfg(feature = "std")]
+extern crate std;
+
+#[doc(hidden)]
+#[macro_use]
+pub mod support;
+mod feature_sets;
+#[doc(hidden)]
+pub mod standalone;
+
+pub use support::{Error, Isa, UnknownIsa};
+pub use {target_features, wide};
+
+/// Includes the kernels that `dslc::Build` compiled from the file with this stem: `"blas"` for
+/// `kernels/blas.dsl`.
+#[macro_export]
+macro_rules! include_kernels {
+    ($stem:literal) => {
+        ::core::include!(::core::concat!(
+            ::core::env!("OUT_DIR", "this crate needs a build.rs that calls `dslc::Build`"),
+            "/dslc/",
+            $stem,
+            ".rs"
+        ));
+    };
+}
+
+/// Stops the build unless the compiler had this crate's version. It is a macro so that its message
+/// comes before any error about a name that has changed.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! require_version {
+    ("0.1.0") => {};
+    ($other:literal) => {
+        ::core::compile_error!(::core::concat!(
+            "these kernels come from dslc ",
+            $other,
+            ", but dslc-runtime is 0.1.0: give both one version, and generate the kernels again"
+        ));
+    };
+}

@@ -1,0 +1,98 @@
+//! What the C interface adds to a call: a test for overlap, and errors that outlive it.
+
+use core::cell::{Cell, RefCell};
+use core::ffi::c_char;
+use std::ffi::CString;
+use std::string::ToString;
+
+use super::{Error, Isa};
+
+/// The bytes of one array.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    start: usize,
+    bytes: usize,
+    mutable: bool,
+}
+
+impl Region {
+    #[inline(always)]
+    pub fn shared<T>(start: *const T, len: usize) -> Self {
+        Self { start: start.addr(), bytes: len.wrapping_mul(size_of::<T>()), mutable: false }
+    }
+
+    #[inline(always)]
+    pub fn mutable<T>(start: *mut T, len: usize) -> Self {
+        Self { mutable: true, ..Self::shared(start, len) }
+    }
+
+    /// One comparison, exact unless a region is empty: this one's last byte lies at or after the
+    /// other's first, by less than both together span.
+    #[inline(always)]
+    fn may_overlap(self, other: Self) -> bool {
+        let reach = self.bytes.wrapping_sub(1);
+        self.start.wrapping_add(reach).wrapping_sub(other.start) < reach.wrapping_add(other.bytes)
+    }
+}
+
+/// Whether a mutable region overlaps another in a way that optimized code does not allow for.
+/// `in_place` lists the pairs of positions, the lower first, that may be the very same memory.
+#[inline(always)]
+pub fn conflict<const N: usize>(regions: [Region; N], in_place: &[(usize, usize)]) -> bool {
+    if !any_pair(&regions, |_, a, b| b.may_overlap(a)) {
+        return false;
+    }
+    seldom();
+    any_pair(&regions, |pair, a, b| {
+        let allowed = in_place.contains(&pair) && a.start == b.start && a.bytes == b.bytes;
+        b.may_overlap(a) && a.bytes != 0 && b.bytes != 0 && !allowed
+    })
+}
+
+/// Tests every pair with a mutable member, without a branch between the tests.
+#[inline(always)]
+fn any_pair<const N: usize>(
+    regions: &[Region; N],
+    test: impl Fn((usize, usize), Region, Region) -> bool,
+) -> bool {
+    let mut found = false;
+    for (j, &b) in regions.iter().enumerate() {
+        for (i, &a) in regions.iter().enumerate() {
+            found |= i < j && (a.mutable || b.mutable) && test((i, j), a, b);
+        }
+    }
+    found
+}
+
+/// Tells the optimizer that the path it stands on is rare.
+#[cold]
+#[inline(always)]
+fn seldom() {}
+
+std::thread_local! {
+    static LAST_ERROR: Cell<Option<Error>> = const { Cell::new(None) };
+    static MESSAGE: RefCell<CString> = RefCell::default();
+}
+
+/// Keeps the error for `last_error`, and gives the status of a failed call.
+#[cold]
+pub fn fail(error: Error) -> i32 {
+    LAST_ERROR.set(Some(error));
+    1
+}
+
+/// The message of this thread's latest error, or an empty text. It is valid until the thread asks
+/// again.
+pub fn last_error() -> *const c_char {
+    let text = MESSAGE.try_with(|message| {
+        if let Some(error) = LAST_ERROR.take() {
+            message.replace(CString::new(error.to_string().replace('\0', "")).unwrap_or_default());
+        }
+        message.borrow().as_ptr()
+    });
+    text.unwrap_or(c"".as_ptr())
+}
+
+pub fn name_of(isa: Isa) -> *const c_char {
+    isa.c_name().as_ptr()
+}

@@ -1,0 +1,62 @@
+//! From a kernel's name to its code for this CPU.
+
+use super::{Isa, cpu};
+
+/// Whether dispatch may choose code for this tier that also needs these features.
+pub fn can_run(isa: Isa, extensions: &[&str]) -> bool {
+    isa <= Isa::current() && isa.is_available() && cpu::has(extensions)
+}
+
+/// The tier that dispatch chooses in a file that has these, the preferred first.
+pub fn tier_among(compiled: &[Isa]) -> Isa {
+    compiled.iter().copied().find(|&isa| can_run(isa, &[])).unwrap_or(Isa::Scalar)
+}
+
+/// Defines a function that jumps to the first of its candidates that can run.
+///
+/// The jump goes through a slot, which first holds a function that chooses, so no later call tests
+/// anything. Each candidate has the function's own contract, and needs no CPU feature beyond those
+/// of its tier and the extensions listed with it.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! dispatch {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis unsafe $(extern $abi:literal)? fn $name:ident(
+            $($parameter:ident: $type:ty),* $(,)?
+        ) -> $result:ty {
+            $($(#[$cfg:meta])? $isa:ident $(+ $extension:literal)* => $candidate:path,)*
+            _ => $fallback:path,
+        }
+    ) => {
+        $(#[$attribute])*
+        $visibility unsafe $(extern $abi)? fn $name($($parameter: $type),*) -> $result {
+            use ::core::sync::atomic::{AtomicPtr, Ordering};
+
+            type Entry = unsafe $(extern $abi)? fn($($type),*) -> $result;
+            static DSLC_SLOT: AtomicPtr<()> = AtomicPtr::new(choose_and_call as *mut ());
+
+            #[cold]
+            unsafe $(extern $abi)? fn choose_and_call($($parameter: $type),*) -> $result {
+                #[allow(unused_labels)]
+                let entry: Entry = 'chosen: {
+                    $($(#[$cfg])?
+                    if $crate::support::can_run($crate::Isa::$isa, &[$($extension),*]) {
+                        break 'chosen $candidate;
+                    })*
+                    $fallback
+                };
+                DSLC_SLOT.store(entry as *mut (), Ordering::Relaxed);
+                // SAFETY: the CPU has the candidate's features; the caller vouches for the rest.
+                unsafe { entry($($parameter),*) }
+            }
+
+            // SAFETY: the slot only ever holds an `Entry` that this CPU can run; the caller
+            // vouches for the arguments.
+            unsafe {
+                let entry = DSLC_SLOT.load(Ordering::Relaxed);
+                ::core::mem::transmute::<*mut (), Entry>(entry)($($parameter),*)
+            }
+        }
+    };
+}

@@ -1,0 +1,70 @@
+//! Run-time errors.
+
+use core::fmt;
+
+/// A place in a kernel that can fail.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Site {
+    file: &'static str,
+    line: u32,
+    /// The message, cut where the numbers go.
+    pieces: &'static [&'static str],
+}
+
+impl Site {
+    pub const fn new(file: &'static str, line: u32, pieces: &'static [&'static str]) -> Self {
+        Self { file, line, pieces }
+    }
+
+    pub const fn error(&'static self, details: [i64; 2]) -> Error {
+        Error { site: self, details }
+    }
+}
+
+/// Why a kernel stopped: a subscript out of range, a wrong shape, an integer division by zero, a
+/// step below 1 or a false `require`.
+///
+/// Every store that the source performs before the failing operation has happened, and no later
+/// one.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error {
+    site: &'static Site,
+    details: [i64; 2],
+}
+
+impl Error {
+    /// The name of the kernel file, without its folder.
+    pub fn file(&self) -> &'static str {
+        self.site.file
+    }
+
+    /// The line of the failing operation, counted from 1.
+    pub fn line(&self) -> u32 {
+        self.site.line
+    }
+
+    #[doc(hidden)]
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    pub fn raise(self) -> ! {
+        panic!("{self}")
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut pieces = self.site.pieces.iter();
+        write!(f, "{}:{}: {}", self.file(), self.line(), pieces.next().unwrap_or(&""))?;
+        self.details.iter().zip(pieces).try_for_each(|(detail, piece)| write!(f, "{detail}{piece}"))
+    }
+}
+
+/// The message, since `unwrap` and `main` show this form.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl core::error::Error for Error {}
