@@ -5,6 +5,8 @@ pub mod analysis;
 #[doc(hidden)]
 pub mod guards;
 #[doc(hidden)]
+pub mod interpret;
+#[doc(hidden)]
 pub mod ir;
 #[doc(hidden)]
 pub mod legalize;

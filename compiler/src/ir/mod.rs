@@ -13,7 +13,9 @@ mod interval;
 pub mod machine;
 mod op;
 mod rewrite;
+pub mod text;
 mod types;
+mod verify;
 
 pub use builder::Builder;
 pub use dslc_dsl::{FpFlags, LoopHints, Scalar, Span};
@@ -23,3 +25,4 @@ pub use machine::MachineOp;
 pub use op::*;
 pub use rewrite::{Rewrite, Rewriter};
 pub use types::{Lanes, Number, Type};
+pub use verify::verify;

@@ -1,0 +1,138 @@
+//! Arrays, and the operations that touch them.
+
+use super::control::{Fault, Interpreter};
+use crate::ir::*;
+
+#[derive(Default)]
+pub(super) struct Memory {
+    pub elements: Vec<Number>,
+    pub written: Vec<bool>,
+}
+
+impl Memory {
+    pub fn new(array: &Array) -> Self {
+        let len = array.fixed_len().unwrap_or(0) as usize;
+        Self::holding(match &array.storage {
+            Storage::Constant(data) => data.to_vec(),
+            _ => vec![Number::from_bits(array.elem, 0); len],
+        })
+    }
+
+    pub fn holding(elements: Vec<Number>) -> Self {
+        Self { written: vec![false; elements.len()], elements }
+    }
+}
+
+/// Where the lanes of an access lie.
+struct Layout<'a> {
+    position: i64,
+    stride: i64,
+    offsets: Option<&'a [Number]>,
+    mask: Option<&'a [Number]>,
+}
+
+impl Layout<'_> {
+    /// The position of a lane that is on.
+    fn locate(&self, member: u32, lane: usize) -> Option<i64> {
+        let offset = match self.offsets {
+            Some(offsets) => offsets[lane].as_int() as i64,
+            None => lane as i64 * self.stride + i64::from(member),
+        };
+        self.mask
+            .is_none_or(|mask| mask[lane].is_true())
+            .then(|| self.position.wrapping_add(offset))
+    }
+}
+
+impl Interpreter<'_> {
+    /// Also gives the values that the access stores.
+    fn layout<'i>(&self, inst: &'i Inst) -> (Layout<'_>, &'i [Value]) {
+        let (stride, stored) = match inst.op {
+            Op::LoadGroup { factor, .. } => (factor, 0),
+            Op::StoreGroup { factor, members, .. } => (factor, members.count_ones() as usize),
+            _ => (1, usize::from(inst.results.is_empty())),
+        };
+        let is_indexed = matches!(inst.op, Op::Gather(_) | Op::Scatter(_) | Op::Lookup { .. });
+        let (values, mask) = inst.args[1 + usize::from(is_indexed)..].split_at(stored);
+        let layout = Layout {
+            position: self.index(inst.args[0]),
+            stride: stride.into(),
+            offsets: is_indexed.then(|| self.lanes(inst.args[1])),
+            mask: mask.first().map(|&mask| self.lanes(mask)),
+        };
+        (layout, values)
+    }
+
+    fn inside(&self, array: ArrayId, position: i64) -> Result<usize, Fault> {
+        let len = self.memory[array.0 as usize].elements.len();
+        usize::try_from(position).ok().filter(|&at| at < len).ok_or_else(|| {
+            let name = &self.f.array(array).name;
+            format!("position {position} is outside `{name}`, which has {len} elements")
+        })
+    }
+
+    pub(super) fn read(
+        &self,
+        inst: &Inst,
+        array: ArrayId,
+        out: &mut Vec<Number>,
+    ) -> Result<(), Fault> {
+        let (layout, _) = self.layout(inst);
+        if let Op::Lookup { entries, .. } = inst.op {
+            self.inside(array, layout.position)?;
+            self.inside(array, layout.position + i64::from(entries) - 1)?;
+            if self.lanes(inst.args[1]).iter().any(|offset| offset.bits() >= entries.into()) {
+                return Err("an offset is past the table".into());
+            }
+        }
+        let memory = &self.memory[array.0 as usize];
+        let starts_unwritten = matches!(self.f.array(array).storage, Storage::Scratch { .. });
+        for (member, &result) in (0..).zip(&inst.results) {
+            let ty = self.f.elem(result);
+            for lane in 0..self.lanes(result).len() {
+                let Some(position) = layout.locate(member, lane) else {
+                    out.push(Number::from_bits(ty, 0));
+                    continue;
+                };
+                let at = self.inside(array, position)?;
+                if starts_unwritten && !memory.written[at] {
+                    return Err(format!("position {at} is read before it is written"));
+                }
+                out.push(resized(memory.elements[at], ty));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn write(&mut self, inst: &Inst, array: ArrayId) -> Result<(), Fault> {
+        let (layout, values) = self.layout(inst);
+        let members = if let Op::StoreGroup { members, .. } = inst.op { members } else { 1 };
+        let mut stores = Vec::new();
+        for (member, &value) in (0..32).filter(|member| members >> member & 1 != 0).zip(values) {
+            for (lane, &number) in self.lanes(value).iter().enumerate() {
+                if let Some(position) = layout.locate(member, lane) {
+                    stores.push((self.inside(array, position)?, number));
+                }
+            }
+        }
+        let memory = &mut self.memory[array.0 as usize];
+        for (at, number) in stores {
+            memory.elements[at] = resized(number, self.f.array(array).elem);
+            memory.written[at] = true;
+        }
+        Ok(())
+    }
+
+    pub(super) fn alignment_gap(&self, array: ArrayId, position: i64, bytes: u32) -> usize {
+        let array = self.f.array(array);
+        let is_aligned = matches!(array.storage, Storage::Scratch { .. });
+        let start = if is_aligned { 0 } else { self.settings.misalignment };
+        let period = bytes * 8 / array.elem.bits();
+        (-i128::from(position) - i128::from(start)).rem_euclid(period.into()) as usize
+    }
+}
+
+/// Extends or truncates an integer for an access that changes its width.
+fn resized(number: Number, ty: Scalar) -> Number {
+    if number.ty() == ty { number } else { Number::int(ty, number.as_int()) }
+}

@@ -1,0 +1,75 @@
+//! Runs a function at any stage after `expose_checks`: the reference for every pass and tier.
+//!
+//! It also holds the compiler to the IR's contracts. An unchecked access outside an array, or a
+//! value outside the bounds that the builder claims for it, is a [`Stop::Fault`].
+
+mod control;
+mod lanes;
+mod machine;
+mod memory;
+
+use crate::ir::{FailureId, Function, Number};
+
+/// The argument of one parameter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Argument {
+    Scalar(Number),
+    Array(Vec<Number>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// The size of a scalable register, in units of 128 bits.
+    pub vscale: u32,
+    /// How many elements past an aligned address each array parameter starts.
+    pub misalignment: u32,
+    pub forced_exit: Option<ForcedExit>,
+    /// How many instructions and iterations may run.
+    pub step_limit: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { vscale: 1, misalignment: 0, forced_exit: None, step_limit: 100_000_000 }
+    }
+}
+
+/// Makes guards fail although their conditions hold, which must change no strict result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ForcedExit {
+    /// The guard's position among those of [`Function::walk`]; `None` for every guard.
+    pub guard: Option<usize>,
+    /// It fails when it is reached for this time, counted from 1.
+    pub visit: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    pub result: Result<Vec<Number>, Stop>,
+    /// The arguments, with the arrays as the kernel left them.
+    pub arguments: Vec<Argument>,
+    /// For each argument, the elements that were stored to, even if with their old value.
+    pub written: Vec<Vec<bool>>,
+    pub deoptimizations: u64,
+    /// How often each guard was reached, numbered as in [`ForcedExit`].
+    pub guard_visits: Vec<u64>,
+    pub steps: u64,
+}
+
+/// Why a run gave no results.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The kernel's own run-time error.
+    Failure {
+        id: FailureId,
+        message: String,
+    },
+    /// The function breaks a contract of the IR: a bug in the compiler.
+    Fault(String),
+    StepLimit,
+}
+
+/// Runs `f`, which must pass the verifier, on one argument for each parameter of its signature.
+pub fn run(f: &Function, arguments: &[Argument], settings: &Settings) -> Outcome {
+    control::Interpreter::new(f, settings).run(arguments)
+}

@@ -1,0 +1,16 @@
+//! The IR as text. `docs/ir.md` describes the format.
+//!
+//! A [`Module`](super::Module) displays as a file, which users keep for ever. A
+//! [`Function`](super::Function) displays as a dump for people, with source positions under `{:#}`.
+
+mod names;
+mod print;
+
+pub use names::mnemonic;
+pub use print::InstText;
+
+/// The first line of a file, up to the version.
+const HEADER: &str = "dslc ir version";
+
+/// The version that this build writes.
+pub const VERSION: u32 = 1;

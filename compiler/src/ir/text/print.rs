@@ -1,0 +1,269 @@
+//! Writes files and dumps.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use dslc_dsl::Unroll;
+use rustc_hash::FxHashMap;
+
+use super::names::{Choice, mnemonic};
+use super::{HEADER, VERSION};
+use crate::ir::*;
+
+impl Display for Module {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(out, "{HEADER} {VERSION}")?;
+        self.files.iter().try_for_each(|file| writeln!(out, "file {}", Quoted(file)))?;
+        for f in &self.kernels {
+            writeln!(out)?;
+            Printer { f, out, spans: true, renumbered: Some(FxHashMap::default()) }.kernel()?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Function {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        Printer::dump(self, out).kernel()
+    }
+}
+
+/// One instruction as a dump shows it, without its blocks.
+#[derive(Clone, Copy, Debug)]
+pub struct InstText<'a>(pub &'a Function, pub &'a Inst);
+
+impl Display for InstText<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        Printer::dump(self.0, out).head(self.1)
+    }
+}
+
+struct Printer<'a, 'b> {
+    f: &'a Function,
+    out: &'a mut Formatter<'b>,
+    spans: bool,
+    /// A file numbers values as they appear. A dump keeps the numbers that a debugger shows.
+    renumbered: Option<FxHashMap<Value, u32>>,
+}
+
+impl<'a, 'b> Printer<'a, 'b> {
+    fn dump(f: &'a Function, out: &'a mut Formatter<'b>) -> Self {
+        Self { f, spans: out.alternate(), out, renumbered: None }
+    }
+
+    fn kernel(&mut self) -> fmt::Result {
+        let (f, signature) = (self.f, &self.f.signature);
+        write!(self.out, "kernel {}", Quoted(&signature.name))?;
+        self.span(signature.span)?;
+        writeln!(self.out, " {{")?;
+        if self.spans && !signature.doc.is_empty() {
+            writeln!(self.out, "  doc {}", Quoted(&signature.doc))?;
+        }
+        f.arrays.iter().enumerate().try_for_each(|(id, array)| self.array(id, array))?;
+        for param in &signature.params {
+            write!(self.out, "  param {} {}", Quoted(&param.name), public_name(param.ty))?;
+            param.array.iter().try_for_each(|array| write!(self.out, " a{}", array.0))?;
+            writeln!(self.out)?;
+        }
+        for &result in &signature.results {
+            writeln!(self.out, "  result {}", public_name(result))?;
+        }
+        for (id, failure) in f.failures.iter().enumerate() {
+            write!(self.out, "  failure e{id}")?;
+            self.list(&failure.pieces, |this, piece| Quoted(piece).fmt(this.out))?;
+            self.span(failure.span)?;
+            writeln!(self.out)?;
+        }
+        write!(self.out, "  body")?;
+        self.block(&f.body, 1)?;
+        writeln!(self.out, "\n}}")
+    }
+
+    fn array(&mut self, id: usize, array: &Array) -> fmt::Result {
+        write!(self.out, "  array a{id} {} {} ", Quoted(&array.name), array.elem)?;
+        match &array.storage {
+            Storage::Param { mutable: false } => write!(self.out, "shared")?,
+            Storage::Param { mutable: true } => write!(self.out, "mutable")?,
+            Storage::Local { len } => write!(self.out, "local {len}")?,
+            Storage::Scratch { len } => write!(self.out, "scratch {len}")?,
+            Storage::Constant(data) => {
+                write!(self.out, "constant")?;
+                self.list(data, |this, &number| Literal(number).fmt(this.out))?;
+            }
+        }
+        writeln!(self.out)
+    }
+
+    /// Each item after a space, with commas between them.
+    fn list<T>(&mut self, items: &[T], each: impl Fn(&mut Self, &T) -> fmt::Result) -> fmt::Result {
+        for (position, item) in items.iter().enumerate() {
+            self.out.write_str(if position == 0 { " " } else { ", " })?;
+            each(self, item)?;
+        }
+        Ok(())
+    }
+
+    fn span(&mut self, Span { file, line, column, len }: Span) -> fmt::Result {
+        if self.spans { write!(self.out, " @{file}:{line}:{column}:{len}") } else { Ok(()) }
+    }
+
+    fn value(&mut self, value: Value) -> fmt::Result {
+        match (self.f.constant(value), &mut self.renumbered) {
+            (Some(number), _) => write!(self.out, "{}:{}", Literal(number), self.f.ty(value)),
+            (None, None) => write!(self.out, "v{}", value.0),
+            (None, Some(numbers)) => {
+                let next = numbers.len() as u32;
+                write!(self.out, "v{}", numbers.entry(value).or_insert(next))
+            }
+        }
+    }
+
+    fn definitions(&mut self, values: &[Value]) -> fmt::Result {
+        for (position, &value) in values.iter().enumerate() {
+            self.out.write_str(if position == 0 { "" } else { ", " })?;
+            self.value(value)?;
+            write!(self.out, ": {}", self.f.ty(value))?;
+        }
+        Ok(())
+    }
+
+    fn new_line(&mut self, depth: usize) -> fmt::Result {
+        write!(self.out, "\n{:1$}", "", 2 * depth)
+    }
+
+    fn block(&mut self, block: &Block, depth: usize) -> fmt::Result {
+        if !block.params.is_empty() {
+            self.out.write_str(" (")?;
+            self.definitions(&block.params)?;
+            self.out.write_str(")")?;
+        }
+        self.out.write_str(" {")?;
+        for inst in self.f.insts(block) {
+            self.new_line(depth + 1)?;
+            self.head(inst)?;
+            for (position, inner) in inst.blocks.iter().enumerate() {
+                self.out.write_str(if position == 0 { "" } else { " else" })?;
+                self.block(inner, depth + 1)?;
+            }
+        }
+        if !block.yields.is_empty() {
+            self.new_line(depth + 1)?;
+            self.out.write_str("yield")?;
+            self.list(&block.yields, |this, &value| this.value(value))?;
+        }
+        self.new_line(depth)?;
+        self.out.write_str("}")
+    }
+
+    fn head(&mut self, inst: &Inst) -> fmt::Result {
+        self.definitions(&inst.results)?;
+        self.out.write_str(if inst.results.is_empty() { "" } else { " = " })?;
+        self.out.write_str(mnemonic(&inst.op))?;
+        self.attributes(&inst.op)?;
+        self.list(&inst.args, |this, &value| this.value(value))?;
+        if !inst.flags.is_empty() {
+            write!(self.out, " fp({})", inst.flags.words().collect::<Vec<_>>().join(" "))?;
+        }
+        if let Op::Loop(info) = &inst.op {
+            self.hints(&info.hints)?;
+        }
+        self.span(inst.span)
+    }
+
+    fn attributes(&mut self, op: &Op) -> fmt::Result {
+        let out = &mut *self.out;
+        let named = match *op {
+            Op::View(ViewOp::Whole(array)) | Op::Len(array) | Op::AlignmentGap { array, .. } => {
+                Some(array)
+            }
+            _ => op.reads().or(op.writes()),
+        };
+        named.iter().try_for_each(|array| write!(out, " a{}", array.0))?;
+        match *op {
+            Op::Check(failure) | Op::Require(failure) => write!(out, " e{}", failure.0),
+            Op::View(ViewOp::Shape { strided }) => write!(out, " strided({strided})"),
+            Op::LaneCount(lanes) if lanes.scalable => write!(out, " vscale x {}", lanes.min),
+            Op::LaneCount(lanes) => write!(out, " {}", lanes.min),
+            Op::AlignmentGap { bytes, .. } => write!(out, " bytes({bytes})"),
+            Op::Repeat { factor } | Op::LoadGroup { factor, .. } => {
+                write!(out, " factor({factor})")
+            }
+            Op::StoreGroup { factor, members, .. } => {
+                write!(out, " factor({factor}) members({members:#b})")
+            }
+            Op::Lookup { entries, .. } => write!(out, " entries({entries})"),
+            _ => Ok(()),
+        }
+    }
+
+    fn hints(&mut self, hints: &LoopHints) -> fmt::Result {
+        fn word(choice: impl Choice) -> String {
+            choice.word().to_owned()
+        }
+        let unroll = |unroll| match unroll {
+            Unroll::Count(count) => count.to_string(),
+            _ => word(unroll),
+        };
+        let options = [
+            ("vectorize", hints.vectorize.map(word)),
+            ("width", hints.width.map(|width| width.to_string())),
+            ("width_kind", hints.width_kind.map(word)),
+            ("interleave", hints.interleave.map(word)),
+            ("interleave_count", hints.interleave_count.map(|count| count.to_string())),
+            ("predicate", hints.predicate.map(word)),
+            ("unroll", hints.unroll.map(unroll)),
+            ("unroll_and_jam", hints.unroll_and_jam.map(unroll)),
+            ("distribute", hints.distribute.map(word)),
+        ];
+        for (name, value) in options {
+            value.iter().try_for_each(|value| write!(self.out, " {name}({value})"))?;
+        }
+        if self.spans && hints.span != Span::default() {
+            self.out.write_str(" pragma")?;
+            self.span(hints.span)?;
+        }
+        Ok(())
+    }
+}
+
+fn public_name(ty: PublicType) -> &'static str {
+    match ty {
+        PublicType::Scalar(scalar) => scalar.name(),
+        PublicType::Index => "index",
+    }
+}
+
+/// A float has the fewest digits that give it back; a NaN shows its bits.
+struct Literal(Number);
+
+impl Display for Literal {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let (number, value) = (self.0, self.0.as_float());
+        let is_moderate = value == 0.0 || (1e-5..1e16).contains(&value.abs());
+        match number.ty() {
+            Scalar::Bool => write!(out, "{}", number.is_true()),
+            _ if value.is_nan() => write!(out, "{:#x}", number.bits()),
+            Scalar::F32 if is_moderate => write!(out, "{}", value as f32),
+            Scalar::F32 => write!(out, "{:e}", value as f32),
+            Scalar::F64 if is_moderate => write!(out, "{value}"),
+            Scalar::F64 => write!(out, "{value:e}"),
+            _ => write!(out, "{}", number.as_int()),
+        }
+    }
+}
+
+struct Quoted<'a>(&'a str);
+
+impl Display for Quoted<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        out.write_char('"')?;
+        for c in self.0.chars() {
+            match c {
+                '"' | '\\' => write!(out, "\\{c}")?,
+                '\n' => out.write_str("\\n")?,
+                _ if c.is_control() => write!(out, "\\u{{{:x}}}", u32::from(c))?,
+                _ => out.write_char(c)?,
+            }
+        }
+        out.write_char('"')
+    }
+}
