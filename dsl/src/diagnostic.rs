@@ -1,6 +1,7 @@
 //! Errors and warnings about a kernel file.
 
 use crate::Span;
+use crate::limits::MAX_DIAGNOSTICS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -36,5 +37,51 @@ impl Diagnostic {
     pub fn help(mut self, text: impl Into<String>) -> Self {
         self.help = Some(text.into());
         self
+    }
+
+    fn place(&self) -> Option<Span> {
+        self.labels.first().map(|label| label.0)
+    }
+}
+
+/// The diagnostics of one run, without repeats: a generic function is checked once for each type.
+#[derive(Default)]
+pub(crate) struct Diagnostics {
+    list: Vec<Diagnostic>,
+    /// Counts those that were dropped too.
+    errors: usize,
+}
+
+impl Diagnostics {
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        self.errors += usize::from(diagnostic.severity == Severity::Error);
+        let is_repeat = |earlier: &Diagnostic| {
+            earlier.message == diagnostic.message && earlier.place() == diagnostic.place()
+        };
+        if self.count(diagnostic.severity) < MAX_DIAGNOSTICS && !self.list.iter().any(is_repeat) {
+            self.list.push(diagnostic);
+        }
+    }
+
+    fn count(&self, severity: Severity) -> usize {
+        self.list.iter().filter(|each| each.severity == severity).count()
+    }
+
+    pub fn errors(&self) -> usize {
+        self.errors
+    }
+
+    /// Whether further errors would be dropped.
+    pub fn is_full(&self) -> bool {
+        self.errors >= MAX_DIAGNOSTICS && self.count(Severity::Error) == MAX_DIAGNOSTICS
+    }
+
+    /// In source order.
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        self.list.sort_by_key(Diagnostic::place);
+        if self.is_full() {
+            self.list.push(Diagnostic::error(format!("stopped after {MAX_DIAGNOSTICS} errors")));
+        }
+        self.list
     }
 }

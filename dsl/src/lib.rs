@@ -1,17 +1,29 @@
 //! The kernel language: grammar, syntax tree, types, pragmas and diagnostics.
+//!
+//! [`check`] turns source text into a [`typed::Program`]. The crate touches no files: imports come
+//! through a [`Loader`].
 
+mod builtin;
+mod check;
+mod constant;
 mod decode;
 mod diagnostic;
 mod fp;
 mod hints;
+pub mod limits;
+mod operator;
 mod scalar;
 mod sources;
 mod span;
+mod syntax;
+pub mod typed;
 
+pub use check::{Checked, Loader, Settings, check};
 pub use decode::{DecodeError, decode};
 pub use diagnostic::{Diagnostic, Severity};
 pub use fp::{FpFlags, UnknownFpWord};
 pub use hints::{LoopHints, Unroll, Vectorize, WidthKind};
+pub use operator::Operator;
 pub use scalar::Scalar;
 pub use sources::Sources;
 pub use span::Span;

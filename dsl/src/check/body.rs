@@ -1,0 +1,271 @@
+//! The state of checking one function or constant: names in scope, and types not yet decided.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::arrays::ArrayTy;
+use super::calls::Callee;
+use super::infer::{Inference, Ty, TypeSet, Unknown};
+use super::inlining::Measure;
+use super::items::{Context, Item};
+use super::literal::Literal;
+use super::loops::OpenLoop;
+use super::{Checker, Outcome, Reported};
+use crate::syntax::ast;
+use crate::typed::{self, Constant, ExprKind, FunctionId, Type, VariableId};
+use crate::{Diagnostic, FpFlags, Span};
+
+pub struct Body<'a, 'c> {
+    pub checker: &'c mut Checker<'a>,
+    pub scope: usize,
+    pub flags: FpFlags,
+    pub generics: Vec<(&'a str, Type)>,
+    pub result: Ty,
+    pub infer: Inference,
+    pub pending: Vec<Pending<'a>>,
+    /// For each name, its bindings from the outermost to the visible one.
+    names: HashMap<&'a str, Vec<Outcome<Binding>>>,
+    /// The names in `names`, in the order of their binding.
+    bound: Vec<&'a str>,
+    pub variables: Vec<(ast::Binding<'a>, Unknown)>,
+    pub arrays: Vec<(ast::Name<'a>, ArrayTy)>,
+    pub constants: Vec<Constant>,
+    pub callees: Vec<FunctionId>,
+    pub loops: Vec<OpenLoop>,
+    /// The `break`s, `continue`s and `return`s so far.
+    pub exits: usize,
+    pub depth: u32,
+    pub measure: Measure,
+}
+
+/// What a name stands for.
+#[derive(Clone)]
+pub enum Binding {
+    /// With `true`, the parts of a tuple.
+    Variables(Range<VariableId>, bool),
+    Array(typed::ArrayId),
+    Constant(Type, Constant),
+    Table(usize),
+}
+
+/// Work that waits until the types are decided.
+pub enum Pending<'a> {
+    /// `to` is `map(from)`.
+    Derived { from: Unknown, to: Unknown, map: fn(Type) -> Type, span: Span },
+    Literal(Literal<'a>),
+    Call { slot: usize, callee: Callee, depth: u32, span: Span },
+}
+
+impl<'a, 'c> Body<'a, 'c> {
+    pub fn new(checker: &'c mut Checker<'a>, context: Context) -> Self {
+        Self {
+            checker,
+            scope: context.scope,
+            flags: context.flags,
+            generics: Vec::new(),
+            result: Ty::UNIT,
+            infer: Inference::default(),
+            pending: Vec::new(),
+            names: HashMap::new(),
+            bound: Vec::new(),
+            variables: Vec::new(),
+            arrays: Vec::new(),
+            constants: Vec::new(),
+            callees: Vec::new(),
+            loops: Vec::new(),
+            exits: 0,
+            depth: 0,
+            measure: Measure::default(),
+        }
+    }
+
+    /// Checks one instance, and fills in its place in the program.
+    pub fn function(mut self, id: FunctionId) {
+        let instance = &self.checker.instances[id];
+        let item = &self.checker.functions[instance.item];
+        let (syntax, signature) = (item.syntax.clone(), item.signature.clone());
+        let names = syntax.generics.iter().map(|generic| generic.name.text);
+        self.generics = names.zip(instance.types.iter().copied()).collect();
+        let generics: Vec<_> = instance.types.iter().map(|&ty| self.infer.known(ty)).collect();
+        let results: Vec<_> =
+            signature.results.iter().map(|&ty| self.substitute(ty, &generics)).collect();
+        self.result = Ty::of(results.clone());
+
+        let params = self.params(&syntax, &signature, &generics);
+        let (body, ty) = self.block(&syntax.body);
+        let span = syntax.body.tail.as_ref().map_or(syntax.body.end, |tail| tail.span);
+        if let Err(mut mismatch) = self.agree(&self.result.clone(), &ty, span) {
+            if syntax.result.is_none() {
+                mismatch = mismatch.help("add `;`, or declare the result with `-> T`");
+            } else if syntax.body.tail.is_none() {
+                mismatch = mismatch.help("end with `return value;`, or with a value and no `;`");
+            }
+            self.error(mismatch);
+        }
+        self.settle(0);
+
+        let in_library = self.in_library();
+        let mut decide = |ty| self.infer.decide(ty).unwrap_or(Type::Index);
+        let named = |name: ast::Name, ty| typed::Named { name: name.text.into(), ty, span: name.span };
+        let arrays: Vec<_> = self.arrays.iter().map(|(name, ty)| named(*name, decide(ty.element))).collect();
+        for (array, (_, ty)) in arrays.iter().zip(&self.arrays) {
+            let bytes = ty.owned_elements().saturating_mul((array.ty.scalar().bits() / 8).into());
+            self.measure.local_bytes = self.measure.local_bytes.saturating_add(bytes);
+        }
+        let function = &mut self.checker.program.functions[id];
+        *function = typed::Function {
+            docs: syntax.docs.iter().map(|&line| line.to_owned()).collect(),
+            in_library,
+            params,
+            results: results.into_iter().map(&mut decide).collect(),
+            body,
+            variables: self.variables.iter().map(|&(each, ty)| named(each.name, decide(ty))).collect(),
+            arrays,
+            constants: self.constants,
+            callees: self.callees,
+            ..std::mem::take(function)
+        };
+        self.checker.instances[id].measure = self.measure;
+    }
+
+    /// Decides the types that the pending work from position `from` on waits for, and does it.
+    pub fn settle(&mut self, from: usize) {
+        let pending = self.pending.split_off(from);
+        // Results first tell their operands what they can be, and then the operands decide.
+        for work in pending.iter().rev() {
+            if let &Pending::Derived { from, to, map, .. } = work {
+                let wanted = self.infer.candidates(to);
+                let fitting = self.infer.candidates(from).iter().filter(|&ty| wanted.contains(map(ty)));
+                self.infer.narrow(from, fitting.collect());
+            }
+        }
+        for work in &pending {
+            if let &Pending::Derived { from, to, map, span } = work {
+                let derived = self.infer.decide(from).map(map).ok_or(Reported);
+                let derived = self.unknown_for(derived);
+                self.expect(to, derived, span);
+            }
+        }
+        for work in pending {
+            match work {
+                Pending::Derived { .. } => {}
+                Pending::Literal(literal) => self.settle_literal(literal),
+                Pending::Call { slot, callee, depth, span } => {
+                    if let Ok(id) = self.settle_callee(callee, span) {
+                        self.callees[slot] = id;
+                        self.measure.calls.push((id, depth, span));
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn in_library(&self) -> bool {
+        self.checker.library == Some(self.scope)
+    }
+
+    pub fn error(&mut self, diagnostic: Diagnostic) -> Reported {
+        self.checker.error(diagnostic)
+    }
+
+    pub fn warn(&mut self, diagnostic: Diagnostic) {
+        if !self.in_library() {
+            self.checker.diagnostics.push(diagnostic);
+        }
+    }
+
+    pub fn node(&mut self, kind: ExprKind, span: Span) -> typed::Expr {
+        self.measure.size += 1;
+        typed::Expr { kind, span, flags: self.flags }
+    }
+
+    pub fn variable(&mut self, binding: ast::Binding<'a>, ty: Unknown) -> VariableId {
+        self.variables.push((binding, ty));
+        self.variables.len() - 1
+    }
+
+    pub fn bind(&mut self, name: &'a str, binding: Outcome<Binding>) {
+        if name != "_" {
+            self.names.entry(name).or_default().push(binding);
+            self.bound.push(name);
+        }
+    }
+
+    /// Runs `check`, and then forgets the names and flags that it set.
+    pub fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let (bound, flags) = (self.bound.len(), self.flags);
+        let checked = check(self);
+        for name in self.bound.drain(bound..) {
+            self.names.get_mut(name).and_then(Vec::pop);
+        }
+        self.flags = flags;
+        checked
+    }
+
+    pub fn local(&self, name: &str) -> Option<&Outcome<Binding>> {
+        self.names.get(name)?.last()
+    }
+
+    /// The value or array that a name stands for.
+    pub fn lookup(&mut self, text: &str, span: Span) -> Outcome<Binding> {
+        if let Some(binding) = self.local(text) {
+            return binding.clone();
+        }
+        let diagnostic = match self.checker.find_item(self.scope, ast::Name { text, span })? {
+            Some(Item::Const(id)) => return self.checker.const_value(id, span),
+            Some(Item::Function(_)) => Diagnostic::error(format!("`{text}` is a function"))
+                .label(span, "expected a value")
+                .help(format!("call it: `{text}(..)`")),
+            None => Diagnostic {
+                help: super::suggest::for_value(text).or_else(|| {
+                    self.checker.missing_item_help(self.scope, text, self.bound.iter().copied())
+                }),
+                ..Diagnostic::error(format!("cannot find `{text}`")).label(span, "not in scope")
+            },
+        };
+        Err(self.error(diagnostic))
+    }
+
+    /// Makes two scalar types equal, or reports that they differ.
+    pub fn expect(&mut self, expected: Unknown, found: Unknown, span: Span) {
+        self.expect_ty(&Ty::Scalar(expected), &Ty::Scalar(found), span);
+    }
+
+    pub fn expect_ty(&mut self, expected: &Ty, found: &Ty, span: Span) {
+        if let Err(mismatch) = self.agree(expected, found, span) {
+            self.error(mismatch);
+        }
+    }
+
+    pub fn agree(&mut self, expected: &Ty, found: &Ty, span: Span) -> Result<(), Diagnostic> {
+        let help = match (expected, found) {
+            (Ty::Never | Ty::Error, _) | (_, Ty::Never | Ty::Error) => return Ok(()),
+            (&Ty::Scalar(expected), &Ty::Scalar(found)) => {
+                if self.infer.unify(expected, found) {
+                    return Ok(());
+                }
+                conversion_help(self.infer.candidates(expected), self.infer.candidates(found))
+            }
+            (Ty::Tuple(expected), Ty::Tuple(found)) if expected.len() == found.len() => {
+                let mut pairs = expected.iter().zip(found);
+                return pairs.try_for_each(|(&a, &b)| self.agree(&Ty::Scalar(a), &Ty::Scalar(b), span));
+            }
+            _ => None,
+        };
+        let (expected, found) = (self.infer.describe(expected), self.infer.describe(found));
+        let label = format!("expected {expected}, found {found}");
+        Err(Diagnostic { help, ..Diagnostic::error("mismatched types").label(span, label) })
+    }
+}
+
+fn conversion_help(expected: TypeSet, found: TypeSet) -> Option<String> {
+    if found == TypeSet::INTEGERS && expected.is_within(TypeSet::FLOATS) {
+        Some("a floating-point literal has a point, as in `2.0`; `as` converts other values".into())
+    } else if expected == TypeSet::BOOL {
+        found.is_within(TypeSet::NUMBERS).then(|| "compare the number, as in `x != 0`".into())
+    } else if found == TypeSet::BOOL {
+        None
+    } else {
+        expected.only().map(|ty| format!("nothing converts by itself; write `as {ty}`"))
+    }
+}

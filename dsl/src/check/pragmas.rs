@@ -1,0 +1,148 @@
+//! Where pragmas may stand, and the floating-point ones.
+
+use super::body::Body;
+use super::loop_pragmas::LoopPragmas;
+use super::{Checker, Outcome};
+use crate::syntax::ast::{Name, Pragma, PragmaOption};
+use crate::{Diagnostic, FpFlags, LoopHints, Span, UnknownFpWord};
+
+enum Kind<'p, 'a> {
+    Fp(&'p [PragmaOption<'a>]),
+    ClangFp(&'p [PragmaOption<'a>]),
+    /// `#pragma loop OPTIONS`.
+    Loop(&'p [PragmaOption<'a>]),
+    /// `#pragma unroll 4` and the like.
+    Alone(&'p [PragmaOption<'a>]),
+}
+
+/// The pragmas seen so far in a block.
+#[derive(Default)]
+pub struct BlockPragmas {
+    after_statement: bool,
+    waiting: Option<LoopPragmas>,
+}
+
+impl Checker<'_> {
+    fn classify<'p, 'a>(&mut self, pragma: &'p Pragma<'a>) -> Outcome<Kind<'p, 'a>> {
+        let options = &pragma.options[..];
+        let word = |at: usize| options.get(at).map_or("", |option| option.word.text);
+        let (kind, heading): (fn(_) -> _, _) = match (word(0), word(1)) {
+            ("fp", _) => (Kind::Fp, 1),
+            ("clang", "fp") => (Kind::ClangFp, 2),
+            ("loop", _) => (Kind::Loop, 1),
+            ("clang", "loop") => (Kind::Loop, 2),
+            ("unroll" | "nounroll" | "unroll_and_jam" | "nounroll_and_jam" | "vectorize_width_1", _) => {
+                (Kind::Alone, 0)
+            }
+            _ => {
+                return Err(self.error(Diagnostic::error("unknown pragma").label(pragma.span, "").help(
+                    "the pragmas are `fp`, `clang fp`, `clang loop`, `loop`, `unroll`, `nounroll`, \
+                     `unroll_and_jam`, `nounroll_and_jam` and `vectorize_width_1`",
+                )));
+            }
+        };
+        let (heading, rest) = options.split_at(heading);
+        if rest.is_empty() || heading.iter().any(|word| word.arguments.is_some()) {
+            let help = "write, for example, `#pragma fp fast` or `#pragma loop vectorize(enable)`";
+            let diagnostic = Diagnostic::error("this pragma needs options after its name");
+            return Err(self.error(diagnostic.label(pragma.span, "").help(help)));
+        }
+        Ok(kind(rest))
+    }
+
+    /// The flags after a pragma that stands between items.
+    pub(super) fn file_pragma(&mut self, pragma: &Pragma, flags: FpFlags) -> FpFlags {
+        match self.classify(pragma) {
+            Ok(Kind::Loop(_) | Kind::Alone(_)) => {
+                self.error(no_loop(pragma.span));
+                flags
+            }
+            Ok(kind) => self.fp_pragma(&kind, flags),
+            Err(_) => flags,
+        }
+    }
+
+    fn fp_pragma(&mut self, kind: &Kind, flags: FpFlags) -> FpFlags {
+        match kind {
+            Kind::ClangFp(options) => options.iter().fold(flags, |flags, option| self.clang_fp(option, flags)),
+            Kind::Fp(options) => {
+                for option in options.iter().filter(|option| option.arguments.is_some()) {
+                    let diagnostic = Diagnostic::error("a floating-point word takes no argument");
+                    let help = "write a flag to set it, and `no_` before it to clear it";
+                    self.error(diagnostic.label(option.span, "").help(help));
+                }
+                let words = options.iter().filter(|option| option.arguments.is_none());
+                self.fp_words(words.map(|option| option.word), flags)
+            }
+            Kind::Loop(_) | Kind::Alone(_) => flags,
+        }
+    }
+
+    pub(super) fn fp_words<'w>(&mut self, words: impl Iterator<Item = Name<'w>>, flags: FpFlags) -> FpFlags {
+        words.fold(flags, |flags, word| {
+            flags.apply_words(word.text).unwrap_or_else(|_| {
+                let diagnostic = Diagnostic::error(format!("unknown floating-point word `{}`", word.text));
+                self.error(diagnostic.label(word.span, "").help(UnknownFpWord::help()));
+                flags
+            })
+        })
+    }
+
+    fn clang_fp(&mut self, option: &PragmaOption, flags: FpFlags) -> FpFlags {
+        let argument = match option.arguments.as_deref() {
+            Some([only]) => only.text,
+            _ => "",
+        };
+        let flag = match (option.word.text, argument) {
+            ("reassociate", "on" | "off") => FpFlags::REASSOC,
+            ("contract", "on" | "off" | "fast") => FpFlags::CONTRACT,
+            ("reciprocal", "on" | "off") => FpFlags::ARCP,
+            _ => {
+                self.error(Diagnostic::error("unknown option of `#pragma clang fp`").label(option.span, "").help(
+                    "the options are `reassociate(on|off)`, `contract(on|off|fast)` and `reciprocal(on|off)`",
+                ));
+                return flags;
+            }
+        };
+        if argument == "off" { flags - flag } else { flags | flag }
+    }
+}
+
+impl Body<'_, '_> {
+    pub(super) fn block_pragma(&mut self, pragma: &Pragma, seen: &mut BlockPragmas) {
+        let Ok(kind) = self.checker.classify(pragma) else { return };
+        let new = || LoopPragmas::new(pragma.span);
+        match kind {
+            Kind::Loop(options) => {
+                let waiting = seen.waiting.get_or_insert_with(new);
+                options.iter().for_each(|option| self.loop_option(option, waiting));
+            }
+            Kind::Alone(options) => self.lone_pragma(options, seen.waiting.get_or_insert_with(new)),
+            _ if seen.after_statement => {
+                self.error(
+                    Diagnostic::error("a floating-point pragma must start its block")
+                        .label(pragma.span, "follows a statement")
+                        .help("move it up, or put the code that it is for in `fp(..) { .. }`"),
+                );
+            }
+            _ => self.flags = self.checker.fp_pragma(&kind, self.flags),
+        }
+    }
+
+    /// The hints for the statement that comes next.
+    pub(super) fn take_hints(&mut self, seen: &mut BlockPragmas, is_loop: bool) -> LoopHints {
+        seen.after_statement = true;
+        let Some(waiting) = seen.waiting.take() else { return LoopHints::default() };
+        let hints = self.merge_hints(waiting);
+        if !is_loop {
+            self.error(no_loop(hints.span));
+        }
+        hints
+    }
+}
+
+fn no_loop(span: Span) -> Diagnostic {
+    Diagnostic::error("no loop follows this pragma")
+        .label(span, "")
+        .help("put it directly before a `for` or `while`")
+}

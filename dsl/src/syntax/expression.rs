@@ -1,0 +1,212 @@
+//! Expressions, and the precedence of their operators.
+
+use super::ast::*;
+use super::item::borrow;
+use super::{Builder, Pair, Parts, Rule};
+use crate::{Diagnostic, Operator};
+
+impl<'a> Builder<'a, '_> {
+    pub(super) fn expression(&mut self, pair: Pair<'a>) -> Expr<'a> {
+        let from = pair.as_span().start();
+        let mut parts = Parts::of(pair);
+        let start = parts.optional(Rule::chain).map(|chain| self.chain(chain));
+        let Some(range) = parts.next() else {
+            return start.expect("an expression without `..` is a chain");
+        };
+        self.token(&range);
+        let end = parts.next().map(|chain| Box::new(self.chain(chain)));
+        let inclusive = range.as_str() == "..=";
+        self.expr(from, ExprKind::Range { start: start.map(Box::new), end, inclusive })
+    }
+
+    fn expr(&self, start: usize, kind: ExprKind<'a>) -> Expr<'a> {
+        Expr { kind, span: self.since(start) }
+    }
+
+    fn chain(&mut self, pair: Pair<'a>) -> Expr<'a> {
+        self.binding_tighter_than(0, &mut Parts::of(pair))
+    }
+
+    fn binding_tighter_than(&mut self, precedence: u8, parts: &mut Parts<'a>) -> Expr<'a> {
+        let operand = parts.required();
+        let start = operand.as_span().start();
+        let first = self.operand_of(&mut Parts::of(operand), start);
+        self.operations(first, start, parts, precedence)
+    }
+
+    /// Applies to `first` the operators that follow it and bind tighter than `precedence`.
+    pub(super) fn operations(
+        &mut self,
+        first: Expr<'a>,
+        start: usize,
+        parts: &mut Parts<'a>,
+        precedence: u8,
+    ) -> Expr<'a> {
+        let mut links: Vec<Link> = Vec::new();
+        while let Some(operator) = parts.0.peek().and_then(|p| Operator::from_symbol(p.as_str()))
+            && operator.precedence() > precedence
+        {
+            let span = self.token(&parts.required());
+            if operator.is_comparison() && links.last().is_some_and(|l| l.operator.is_comparison()) {
+                self.error(
+                    Diagnostic::error("comparisons cannot be chained")
+                        .label(span, "second comparison")
+                        .help("write `a < b && b < c`"),
+                );
+            }
+            let operand = self.binding_tighter_than(operator.precedence(), parts);
+            links.push(Link { operator, span, operand });
+        }
+        if links.is_empty() { first } else { self.expr(start, ExprKind::Chain(Box::new(first), links)) }
+    }
+
+    /// Takes one operand from `parts`: prefixes, a primary, suffixes and casts.
+    pub(super) fn operand_of(&mut self, parts: &mut Parts<'a>, start: usize) -> Expr<'a> {
+        let in_operand = |pair: &Pair| !matches!(pair.as_rule(), Rule::infix | Rule::terminator);
+        let pieces: Vec<_> = std::iter::from_fn(|| parts.0.next_if(in_operand)).collect();
+        let levels = (pieces.len() as u32 - 1).max(1);
+        let operand = self.nested(levels, start, |this| this.operand(pieces, start));
+        operand.unwrap_or_else(|| self.expr(start, ExprKind::Bool(false)))
+    }
+
+    fn operand(&mut self, pieces: Vec<Pair<'a>>, start: usize) -> Expr<'a> {
+        let is_prefix = |p: &&Pair| matches!(p.as_rule(), Rule::negate | Rule::not | Rule::borrow);
+        let (prefixes, rest) = pieces.split_at(pieces.iter().take_while(is_prefix).count());
+        let casts = rest.iter().rev().take_while(|pair| pair.as_rule() == Rule::cast).count();
+        let (suffixes, casts) = rest[1..].split_at(rest.len() - 1 - casts);
+
+        let primary_start = rest[0].as_span().start();
+        let kind = self.primary(rest[0].clone());
+        let mut value = self.expr(primary_start, kind);
+        for suffix in suffixes {
+            let kind = self.suffix(value, suffix.clone());
+            value = self.expr(primary_start, kind);
+        }
+        for prefix in prefixes.iter().rev() {
+            let kind = match prefix.as_rule() {
+                Rule::negate => ExprKind::Negate(Box::new(value)),
+                Rule::not => ExprKind::Not(Box::new(value)),
+                _ => ExprKind::Borrow(borrow(prefix.clone()), Box::new(value)),
+            };
+            value = self.expr(prefix.as_span().start(), kind);
+        }
+        for cast in casts {
+            let ty = self.name(Parts::of(cast.clone()).after_keyword().required());
+            value = self.expr(start, ExprKind::Cast(Box::new(value), ty));
+        }
+        value
+    }
+
+    /// The expressions between a pair of brackets.
+    fn list(&mut self, pair: Pair<'a>) -> Vec<Expr<'a>> {
+        let end = pair.as_span().end();
+        let items = Parts::of(pair).filter(|item| item.as_rule() == Rule::expression);
+        let items = items.map(|item| self.expression(item)).collect();
+        self.end = end;
+        items
+    }
+
+    fn suffix(&mut self, value: Expr<'a>, pair: Pair<'a>) -> ExprKind<'a> {
+        match pair.as_rule() {
+            Rule::subscripts => {
+                ExprKind::Index { array: Box::new(value), subscripts: self.list(pair) }
+            }
+            Rule::field => {
+                let position = self.name(pair).text.parse().unwrap_or(usize::MAX);
+                ExprKind::Field(Box::new(value), position)
+            }
+            _ => {
+                let mut parts = Parts::of(pair);
+                let name = self.name(parts.required());
+                let mut arguments = self.list(parts.required());
+                arguments.insert(0, value);
+                ExprKind::Call { ty: None, name, arguments }
+            }
+        }
+    }
+
+    fn primary(&mut self, pair: Pair<'a>) -> ExprKind<'a> {
+        match pair.as_rule() {
+            Rule::number => ExprKind::Number(self.name(pair).text),
+            Rule::boolean => ExprKind::Bool(self.name(pair).text == "true"),
+            Rule::byte => self.byte(pair),
+            Rule::named => self.named(Parts::of(pair)),
+            Rule::parentheses => {
+                let has_comma = Parts::of(pair.clone()).nth(1).is_some();
+                let mut items = self.list(pair);
+                match items.pop_if(|_| !has_comma) {
+                    Some(inner) => ExprKind::Parentheses(Box::new(inner)),
+                    None => ExprKind::Tuple(items),
+                }
+            }
+            Rule::array => self.array(pair),
+            Rule::if_else => self.if_else(Parts::of(pair)),
+            Rule::fp_block => {
+                let mut parts = Parts::of(pair).after_keyword();
+                let words = std::iter::from_fn(|| parts.optional(Rule::word));
+                let words = words.map(|word| self.name(word)).collect();
+                ExprKind::Block(words, self.block(parts.required()))
+            }
+            _ => ExprKind::Block(Vec::new(), self.block(pair)),
+        }
+    }
+
+    fn named(&mut self, mut parts: Parts<'a>) -> ExprKind<'a> {
+        let first = self.name(parts.required());
+        let (ty, name) = match parts.optional(Rule::name) {
+            Some(second) => (Some(first), self.name(second)),
+            None => (None, first),
+        };
+        match (ty, parts.next()) {
+            (_, Some(arguments)) => ExprKind::Call { ty, name, arguments: self.list(arguments) },
+            (Some(ty), None) => ExprKind::Associated { ty, name },
+            (None, None) => ExprKind::Name(name.text),
+        }
+    }
+
+    fn array(&mut self, pair: Pair<'a>) -> ExprKind<'a> {
+        let mut parts = Parts::of(pair.clone());
+        let (Some(value), Some(repeat)) = (parts.next(), parts.optional(Rule::repeat)) else {
+            return ExprKind::List(self.list(pair));
+        };
+        let (value, counts) = (Box::new(self.expression(value)), self.list(repeat));
+        self.token(&pair);
+        ExprKind::Repeat { value, counts }
+    }
+
+    fn if_else(&mut self, parts: Parts<'a>) -> ExprKind<'a> {
+        let (mut arms, mut otherwise) = (Vec::new(), None);
+        for part in parts {
+            match part.as_rule() {
+                Rule::if_arm => {
+                    let mut arm = Parts::of(part).after_keyword();
+                    arms.push((self.expression(arm.required()), self.block(arm.required())));
+                }
+                Rule::block => otherwise = Some(self.block(part)),
+                _ => {}
+            }
+        }
+        ExprKind::If { arms, otherwise }
+    }
+
+    fn byte(&mut self, pair: Pair<'a>) -> ExprKind<'a> {
+        let Name { text, span } = self.name(pair);
+        let inside = &text["b'".len()..text.len() - 1];
+        let byte = match inside.as_bytes() {
+            b"\\n" => Some(b'\n'),
+            b"\\r" => Some(b'\r'),
+            b"\\t" => Some(b'\t'),
+            b"\\0" => Some(0),
+            [b'\\', b'x', _, _] => u8::from_str_radix(&inside[2..], 16).ok(),
+            [b'\\', byte @ (b'\\' | b'\'' | b'"')] | [byte] => Some(*byte),
+            _ => None,
+        };
+        if byte.is_none() {
+            self.error(
+                Diagnostic::error("this is not a byte")
+                    .label(span, "expected one ASCII character, or an escape such as `\\xff`"),
+            );
+        }
+        ExprKind::Byte(byte.unwrap_or(0))
+    }
+}
