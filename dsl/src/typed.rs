@@ -113,6 +113,8 @@ pub struct Extent {
 pub struct Block {
     pub statements: Vec<Statement>,
     pub tail: Option<Box<Expr>>,
+    /// Control never reaches its end.
+    pub diverges: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -127,8 +129,7 @@ pub struct Statement {
 pub enum StatementKind {
     /// One variable for each of the value's scalars.
     Let(Vec<VariableId>, Expr),
-    /// Declares a local array. A `Fill` of it follows.
-    LetArray { array: ArrayId, shape: Vec<u64> },
+    LetArray { array: ArrayId, shape: Vec<u64>, mutable: bool, contents: Contents },
     /// Names a part of an array.
     LetView(ArrayId, View),
     /// Overwrites all of a local array.

@@ -18,7 +18,7 @@ impl<'a> Body<'a, '_> {
     fn statements(&mut self, syntax: &ast::Block<'a>) -> (typed::Block, Ty) {
         let mut block = typed::Block::default();
         let mut pragmas = BlockPragmas::default();
-        let (mut diverges, depth) = (false, self.depth);
+        let depth = self.depth;
         for statement in &syntax.statements {
             if let Written::Pragma(pragma) = &statement.kind {
                 self.block_pragma(pragma, &mut pragmas);
@@ -27,8 +27,9 @@ impl<'a> Body<'a, '_> {
             let is_loop = matches!(statement.kind, Written::For { .. } | Written::While { .. });
             let hints = self.take_hints(&mut pragmas, is_loop);
             let (span, flags) = (statement.span, self.flags);
-            let mut emit = |kind| block.statements.push(typed::Statement { kind, span, flags });
-            diverges |= self.statement(statement, hints, &mut emit).unwrap_or(false);
+            if let Ok(Some(kind)) = self.statement(statement, hints, &mut block.diverges) {
+                block.statements.push(typed::Statement { kind, span, flags });
+            }
             self.measure.size += 1;
             self.depth = depth;
         }
@@ -36,47 +37,47 @@ impl<'a> Body<'a, '_> {
         let (tail, ty) = syntax.tail.as_ref().map(|tail| self.expression(tail)).unzip();
         block.tail = tail.map(Box::new);
         let ty = match ty.unwrap_or(Ty::UNIT) {
-            Ty::Tuple(parts) if parts.is_empty() && diverges => Ty::Never,
+            Ty::Tuple(parts) if parts.is_empty() && block.diverges => Ty::Never,
             ty => ty,
         };
+        block.diverges |= matches!(ty, Ty::Never);
         (block, ty)
     }
 
-    /// Tells whether control never gets past the statement.
+    /// Sets `diverges` if control never gets past the statement.
     fn statement(
         &mut self,
         syntax: &ast::Statement<'a>,
         hints: LoopHints,
-        emit: &mut impl FnMut(StatementKind),
-    ) -> Outcome<bool> {
+        diverges: &mut bool,
+    ) -> Outcome<Option<StatementKind>> {
         let span = syntax.span;
-        let mut diverges = false;
         let kind = match &syntax.kind {
             Written::Let { pattern: ast::Pattern::One(binding), ty, value }
                 if matches!(ty, Some(ast::Type { kind: ast::TypeKind::Array(_), .. }))
                     || ty.is_none() && self.is_array(value) =>
             {
-                let declared = self.let_array(*binding, ty.as_ref(), value, emit);
+                let declared = self.let_array(*binding, ty.as_ref(), value);
                 declared.inspect_err(|&error| self.bind(binding.name.text, Err(error)))?
             }
             Written::Let { pattern, ty, value } => {
                 let (value, found) = self.expression(value);
-                diverges = matches!(found, Ty::Never);
+                *diverges |= matches!(found, Ty::Never);
                 StatementKind::Let(self.let_variables(pattern, ty.as_ref(), found, value.span), value)
             }
             Written::Const(syntax) => {
                 let value = self.const_item(syntax);
                 self.bind(syntax.name.text, value);
-                return Ok(false);
+                return Ok(None);
             }
             Written::Assign { target, operator, value } => self.assign(target, *operator, value, span)?,
             Written::For { .. } | Written::While { .. } => {
                 let checked = self.deeper(|this| this.a_loop(&syntax.kind, hints))?;
-                diverges = checked.endless;
+                *diverges |= checked.endless;
                 StatementKind::Loop(Box::new(checked))
             }
             Written::Break | Written::Continue | Written::Return(_) => {
-                diverges = true;
+                *diverges = true;
                 self.exit(&syntax.kind, span)
             }
             Written::Require { condition, text } => StatementKind::Require {
@@ -89,13 +90,12 @@ impl<'a> Body<'a, '_> {
                     let help = "a statement ends with its block; parentheses make it an operand";
                     self.error(mismatch.help(help));
                 }
-                diverges = matches!(ty, Ty::Never);
+                *diverges |= matches!(ty, Ty::Never);
                 StatementKind::Expr(value)
             }
-            Written::Pragma(_) => return Ok(false),
+            Written::Pragma(_) => return Ok(None),
         };
-        emit(kind);
-        Ok(diverges)
+        Ok(Some(kind))
     }
 
     fn let_variables(
@@ -141,7 +141,6 @@ impl<'a> Body<'a, '_> {
         binding: ast::Binding<'a>,
         written: Option<&ast::Type<'a>>,
         value: &ast::Expr<'a>,
-        emit: &mut impl FnMut(StatementKind),
     ) -> Outcome<StatementKind> {
         let written = written.and_then(|ty| match &ty.kind {
             ast::TypeKind::Array(array) => Some((array, ty.span)),
@@ -180,8 +179,7 @@ impl<'a> Body<'a, '_> {
             origin: Origin::Owned(shape.clone()),
         };
         let array = self.declare_array(binding.name, ty);
-        emit(StatementKind::LetArray { array, shape });
-        Ok(StatementKind::Fill(array, contents))
+        Ok(StatementKind::LetArray { array, shape, mutable: binding.mutable, contents })
     }
 
     fn assign(
