@@ -11,6 +11,9 @@ pub mod ir;
 #[doc(hidden)]
 pub mod legalize;
 #[doc(hidden)]
+pub mod lower;
+mod math;
+#[doc(hidden)]
 pub mod passes;
 #[doc(hidden)]
 pub mod pipeline;

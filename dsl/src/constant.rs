@@ -17,7 +17,8 @@ impl Constant {
 
     /// Rounds `value` to a floating-point type.
     pub fn from_float(ty: Scalar, value: f64) -> Self {
-        let bits = if ty == Scalar::F32 { (value as f32).to_bits().into() } else { value.to_bits() };
+        let bits =
+            if ty == Scalar::F32 { (value as f32).to_bits().into() } else { value.to_bits() };
         Self { ty, bits }
     }
 

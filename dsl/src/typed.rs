@@ -85,6 +85,7 @@ pub struct Function {
     /// Parameters, local arrays and references, with the types of their elements.
     pub arrays: Vec<Named>,
     pub constants: Vec<Constant>,
+    pub builtin_types: Vec<Type>,
     pub callees: Vec<FunctionId>,
 }
 
@@ -99,7 +100,11 @@ pub struct Named {
 pub enum Param {
     Scalar(VariableId),
     /// `&[T]` has no extents.
-    Array { array: ArrayId, mutable: bool, extents: Vec<Extent> },
+    Array {
+        array: ArrayId,
+        mutable: bool,
+        extents: Vec<Extent>,
+    },
 }
 
 /// One axis of a parameter. The expressions are integer arithmetic on scalar parameters.
@@ -129,18 +134,30 @@ pub struct Statement {
 pub enum StatementKind {
     /// One variable for each of the value's scalars.
     Let(Vec<VariableId>, Expr),
-    LetArray { array: ArrayId, shape: Vec<u64>, mutable: bool, contents: Contents },
+    LetArray {
+        array: ArrayId,
+        shape: Vec<u64>,
+        mutable: bool,
+        contents: Contents,
+    },
     /// Names a part of an array.
     LetView(ArrayId, View),
     /// Overwrites all of a local array.
     Fill(ArrayId, Contents),
     /// One place for each of the value's scalars; with an operator, there is one.
-    Assign { places: Vec<Place>, operator: Option<Operator>, value: Expr },
+    Assign {
+        places: Vec<Place>,
+        operator: Option<Operator>,
+        value: Expr,
+    },
     Loop(Box<Loop>),
     Break,
     Continue,
     Return(Option<Expr>),
-    Require { condition: Expr, text: String },
+    Require {
+        condition: Expr,
+        text: String,
+    },
     Expr(Expr),
 }
 
@@ -209,10 +226,14 @@ pub enum ExprKind {
     Chain(Box<Expr>, Vec<Link>),
     Element(Element),
     Len(View),
-    Builtin(Builtin, Vec<Expr>),
+    /// With the position of its result's type in [`Function::builtin_types`].
+    Builtin(Builtin, Vec<Expr>, usize),
     /// A position in [`Function::callees`]. Elementary functions are calls too.
     Call(usize, Vec<Argument>),
-    If { arms: Vec<Arm>, otherwise: Block },
+    If {
+        arms: Vec<Arm>,
+        otherwise: Block,
+    },
     Block(Block),
 }
 

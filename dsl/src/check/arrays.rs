@@ -89,10 +89,16 @@ impl<'a> Body<'a, '_> {
         let (mut view, ty) = self.place(syntax)?;
         if ty.rank > 0 {
             let missing = counted(ty.rank, "more subscript", "more subscripts");
-            return Err(self.not_a_value("an array", syntax.span, &format!("an element needs {missing}")));
+            return Err(self.not_a_value(
+                "an array",
+                syntax.span,
+                &format!("an element needs {missing}"),
+            ));
         }
         let mut subscripts = Vec::new();
-        while let Some(Step::Row(subscript)) = view.steps.pop_if(|step| matches!(step, Step::Row(_))) {
+        while let Some(Step::Row(subscript)) =
+            view.steps.pop_if(|step| matches!(step, Step::Row(_)))
+        {
             subscripts.push(subscript);
         }
         subscripts.reverse();
@@ -132,10 +138,16 @@ impl<'a> Body<'a, '_> {
                 if subscripts.len() > ty.rank {
                     let label = format!("the array has {}", counted(ty.rank, "axis", "axes"));
                     let at = subscripts[ty.rank].span;
-                    return Err(self.error(Diagnostic::error("too many subscripts").label(at, label)));
+                    return Err(
+                        self.error(Diagnostic::error("too many subscripts").label(at, label))
+                    );
                 }
                 for (position, subscript) in subscripts.iter().enumerate() {
-                    view.steps.push(self.step(subscript, &mut ty, position + 1 == subscripts.len())?);
+                    view.steps.push(self.step(
+                        subscript,
+                        &mut ty,
+                        position + 1 == subscripts.len(),
+                    )?);
                 }
             }
             _ => {}
@@ -155,7 +167,12 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    fn step(&mut self, subscript: &ast::Expr<'a>, ty: &mut ArrayTy, is_last: bool) -> Outcome<Step> {
+    fn step(
+        &mut self,
+        subscript: &ast::Expr<'a>,
+        ty: &mut ArrayTy,
+        is_last: bool,
+    ) -> Outcome<Step> {
         let Syntax::Range { start, end, inclusive } = &subscript.kind else {
             (ty.rank, ty.strided) = (ty.rank - 1, ty.strided >> 1);
             match &mut ty.origin {
@@ -170,8 +187,9 @@ impl<'a> Body<'a, '_> {
             "`..=` needs an end"
         } else {
             ty.origin = Origin::Part;
-            let [start, end] = [start, end]
-                .map(|bound| bound.as_ref().map(|bound| self.scalar_in(bound, TypeSet::INTEGERS).0));
+            let [start, end] = [start, end].map(|bound| {
+                bound.as_ref().map(|bound| self.scalar_in(bound, TypeSet::INTEGERS).0)
+            });
             return Ok(Step::Range { start, end, inclusive: *inclusive });
         };
         Err(self.error(Diagnostic::error(refusal).label(subscript.span, "")))
@@ -212,13 +230,18 @@ impl<'a> Body<'a, '_> {
     }
 
     /// The element type and constant shape of a written type.
-    pub(super) fn owned_type(&mut self, ty: &ast::ArrayType<'a>, span: Span) -> Outcome<(Unknown, Vec<u64>)> {
+    pub(super) fn owned_type(
+        &mut self,
+        ty: &ast::ArrayType<'a>,
+        span: Span,
+    ) -> Outcome<(Unknown, Vec<u64>)> {
         if ty.extents.is_empty() || ty.extents.iter().any(|extent| extent.stride.is_some()) {
             let diagnostic = Diagnostic::error("this array needs constant extents and no stride");
             return Err(self.error(diagnostic.label(span, "").help("for example, `[f32; 4]`")));
         }
         self.checker.check_rank(ty.extents.len(), span)?;
-        let shape = ty.extents.iter().map(|extent| self.count(&extent.len)).collect::<Outcome<_>>()?;
+        let shape =
+            ty.extents.iter().map(|extent| self.count(&extent.len)).collect::<Outcome<_>>()?;
         let element = self.named_type(ty.element)?;
         Ok((self.infer.known(element), shape))
     }
@@ -264,11 +287,17 @@ impl<'a> Body<'a, '_> {
         Err(self.error(Diagnostic::error("mismatched shapes").label(span, label)))
     }
 
-    fn literal(&mut self, syntax: &ast::Expr<'a>, element: Unknown, values: &mut Vec<Expr>) -> Outcome<Literal> {
+    fn literal(
+        &mut self,
+        syntax: &ast::Expr<'a>,
+        element: Unknown,
+        values: &mut Vec<Expr>,
+    ) -> Outcome<Literal> {
         match &syntax.kind {
             Syntax::Repeat { value, counts } => {
                 let inner = self.literal(value, element, values)?;
-                let mut shape = counts.iter().map(|count| self.count(count)).collect::<Outcome<Vec<_>>>()?;
+                let mut shape =
+                    counts.iter().map(|count| self.count(count)).collect::<Outcome<Vec<_>>>()?;
                 shape.extend(inner.shape);
                 self.check_shape(&shape, syntax.span)?;
                 Ok(Literal { shape, pattern: inner.pattern })
@@ -284,7 +313,9 @@ impl<'a> Body<'a, '_> {
                         let diagnostic = Diagnostic::error("the rows of an array differ in shape");
                         return Err(self.error(diagnostic.label(item.span, "unlike the first row")));
                     }
-                    list.pattern.extend(row.pattern.iter().cycle().take(row.shape.iter().product::<u64>() as usize));
+                    list.pattern.extend(
+                        row.pattern.iter().cycle().take(row.shape.iter().product::<u64>() as usize),
+                    );
                 }
                 Ok(list)
             }
@@ -305,9 +336,11 @@ impl<'a> Body<'a, '_> {
 
     pub(super) fn too_many_elements(&mut self, span: Span) -> Reported {
         self.error(
-            Diagnostic::error(format!("arrays are larger than the limit of {MAX_TABLE_ELEMENTS} elements"))
-                .label(span, "too large")
-                .help("pass a large array as a parameter"),
+            Diagnostic::error(format!(
+                "arrays are larger than the limit of {MAX_TABLE_ELEMENTS} elements"
+            ))
+            .label(span, "too large")
+            .help("pass a large array as a parameter"),
         )
     }
 }

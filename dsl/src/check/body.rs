@@ -30,6 +30,7 @@ pub struct Body<'a, 'c> {
     pub variables: Vec<(ast::Binding<'a>, Unknown)>,
     pub arrays: Vec<(ast::Name<'a>, ArrayTy)>,
     pub constants: Vec<Constant>,
+    pub builtin_types: Vec<Unknown>,
     pub callees: Vec<FunctionId>,
     pub loops: Vec<OpenLoop>,
     /// The `break`s, `continue`s and `return`s so far.
@@ -51,9 +52,19 @@ pub enum Binding {
 /// Work that waits until the types are decided.
 pub enum Pending<'a> {
     /// `to` is `map(from)`.
-    Derived { from: Unknown, to: Unknown, map: fn(Type) -> Type, span: Span },
+    Derived {
+        from: Unknown,
+        to: Unknown,
+        map: fn(Type) -> Type,
+        span: Span,
+    },
     Literal(Literal<'a>),
-    Call { slot: usize, callee: Callee, depth: u32, span: Span },
+    Call {
+        slot: usize,
+        callee: Callee,
+        depth: u32,
+        span: Span,
+    },
 }
 
 impl<'a, 'c> Body<'a, 'c> {
@@ -71,6 +82,7 @@ impl<'a, 'c> Body<'a, 'c> {
             variables: Vec::new(),
             arrays: Vec::new(),
             constants: Vec::new(),
+            builtin_types: Vec::new(),
             callees: Vec::new(),
             loops: Vec::new(),
             exits: 0,
@@ -106,8 +118,10 @@ impl<'a, 'c> Body<'a, 'c> {
 
         let in_library = self.in_library();
         let mut decide = |ty| self.infer.decide(ty).unwrap_or(Type::Index);
-        let named = |name: ast::Name, ty| typed::Named { name: name.text.into(), ty, span: name.span };
-        let arrays: Vec<_> = self.arrays.iter().map(|(name, ty)| named(*name, decide(ty.element))).collect();
+        let named =
+            |name: ast::Name, ty| typed::Named { name: name.text.into(), ty, span: name.span };
+        let arrays: Vec<_> =
+            self.arrays.iter().map(|(name, ty)| named(*name, decide(ty.element))).collect();
         for (array, (_, ty)) in arrays.iter().zip(&self.arrays) {
             let bytes = ty.owned_elements().saturating_mul((array.ty.scalar().bits() / 8).into());
             self.measure.local_bytes = self.measure.local_bytes.saturating_add(bytes);
@@ -119,9 +133,14 @@ impl<'a, 'c> Body<'a, 'c> {
             params,
             results: results.into_iter().map(&mut decide).collect(),
             body,
-            variables: self.variables.iter().map(|&(each, ty)| named(each.name, decide(ty))).collect(),
+            variables: self
+                .variables
+                .iter()
+                .map(|&(each, ty)| named(each.name, decide(ty)))
+                .collect(),
             arrays,
             constants: self.constants,
+            builtin_types: self.builtin_types.into_iter().map(decide).collect(),
             callees: self.callees,
             ..std::mem::take(function)
         };
@@ -135,7 +154,8 @@ impl<'a, 'c> Body<'a, 'c> {
         for work in pending.iter().rev() {
             if let &Pending::Derived { from, to, map, .. } = work {
                 let wanted = self.infer.candidates(to);
-                let fitting = self.infer.candidates(from).iter().filter(|&ty| wanted.contains(map(ty)));
+                let fitting =
+                    self.infer.candidates(from).iter().filter(|&ty| wanted.contains(map(ty)));
                 self.infer.narrow(from, fitting.collect());
             }
         }
@@ -248,7 +268,8 @@ impl<'a, 'c> Body<'a, 'c> {
             }
             (Ty::Tuple(expected), Ty::Tuple(found)) if expected.len() == found.len() => {
                 let mut pairs = expected.iter().zip(found);
-                return pairs.try_for_each(|(&a, &b)| self.agree(&Ty::Scalar(a), &Ty::Scalar(b), span));
+                return pairs
+                    .try_for_each(|(&a, &b)| self.agree(&Ty::Scalar(a), &Ty::Scalar(b), span));
             }
             _ => None,
         };

@@ -50,12 +50,18 @@ impl<'a> Body<'a, '_> {
         Err(self.error(Diagnostic { help, ..diagnostic.label(name.span, "unknown function") }))
     }
 
-    pub(super) fn check_count(&mut self, name: ast::Name, count: usize, given: &[ast::Expr]) -> Outcome<()> {
+    pub(super) fn check_count(
+        &mut self,
+        name: ast::Name,
+        count: usize,
+        given: &[ast::Expr],
+    ) -> Outcome<()> {
         if given.len() == count {
             return Ok(());
         }
         let message = format!("`{}` takes {}", name.text, counted(count, "argument", "arguments"));
-        Err(self.error(Diagnostic::error(message).label(name.span, format!("given {}", given.len()))))
+        Err(self
+            .error(Diagnostic::error(message).label(name.span, format!("given {}", given.len()))))
     }
 
     fn builtin_call(
@@ -78,14 +84,18 @@ impl<'a> Body<'a, '_> {
             let expected = self.slot(slot, t, argument.span);
             operands.push(self.scalar_of(argument, expected));
         }
-        let results = prototype.results.iter().map(|&slot| self.slot(slot, t, span)).collect();
+        let results: Vec<_> =
+            prototype.results.iter().map(|&slot| self.slot(slot, t, span)).collect();
         match prototype.builtin {
             Some(Builtin::IsNan) => self.warn_of_test("`is_nan`", FpFlags::NNAN, span),
             Some(Builtin::IsFinite) => self.warn_of_test("`is_finite`", FpFlags::NINF, span),
             _ => {}
         }
         let kind = match prototype.builtin {
-            Some(builtin) => ExprKind::Builtin(builtin, operands),
+            Some(builtin) => {
+                self.builtin_types.push(results[0]);
+                ExprKind::Builtin(builtin, operands, self.builtin_types.len() - 1)
+            }
             None => {
                 let arguments = operands.into_iter().map(Argument::Scalar).collect();
                 self.defer_call(Callee::Elementary(prototype, t, self.flags), arguments, span)
@@ -124,10 +134,13 @@ impl<'a> Body<'a, '_> {
     ) -> Outcome<(ExprKind, Ty)> {
         let signature = self.checker.functions[item].signature.clone();
         self.check_count(name, signature.params.len(), arguments)?;
-        let generics: Vec<_> = (signature.generics.iter())
-            .map(|listed| if listed.is_empty() { TypeSet::ANY } else { listed.iter().copied().collect() })
-            .map(|candidates| self.infer.fresh(candidates))
-            .collect();
+        let generics: Vec<_> =
+            (signature.generics.iter())
+                .map(|listed| {
+                    if listed.is_empty() { TypeSet::ANY } else { listed.iter().copied().collect() }
+                })
+                .map(|candidates| self.infer.fresh(candidates))
+                .collect();
         let mut checked = Vec::new();
         let mut passed = HashMap::new();
         for (argument, &(written, array)) in arguments.iter().zip(&signature.params) {
@@ -192,10 +205,17 @@ impl<'a> Body<'a, '_> {
         Ok(self.checker.instance(item, types))
     }
 
-    fn elementary(&mut self, prototype: &Prototype, ty: Type, flags: FpFlags, span: Span) -> Outcome<usize> {
+    fn elementary(
+        &mut self,
+        prototype: &Prototype,
+        ty: Type,
+        flags: FpFlags,
+        span: Span,
+    ) -> Outcome<usize> {
         let name = format!("{}_{ty}", prototype.name);
         let relaxed = flags.contains(FpFlags::AFN).then(|| format!("{name}_afn"));
-        let item = relaxed.iter().chain([&name]).find_map(|name| self.checker.library_function(name));
+        let item =
+            relaxed.iter().chain([&name]).find_map(|name| self.checker.library_function(name));
         let fits = |&item: &usize| {
             let signature = &self.checker.functions[item].signature;
             signature.generics.is_empty()

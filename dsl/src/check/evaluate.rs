@@ -13,11 +13,13 @@ impl<'a> Body<'a, '_> {
         let ast::TypeKind::Array(array) = &syntax.ty.kind else {
             let name = self.checker.scalar_name(&syntax.ty)?;
             let ty = self.named_type(name)?;
-            let value = self.settled(|this| Ok(this.scalar_in(&syntax.value, TypeSet::of(ty)).0))?;
+            let value =
+                self.settled(|this| Ok(this.scalar_in(&syntax.value, TypeSet::of(ty)).0))?;
             return Ok(Binding::Constant(ty, self.evaluate(&value)?));
         };
         let (unknown, shape) = self.owned_type(array, syntax.ty.span)?;
-        let (contents, shape) = self.settled(|this| this.contents(&syntax.value, unknown, Some(shape)))?;
+        let (contents, shape) =
+            self.settled(|this| this.contents(&syntax.value, unknown, Some(shape)))?;
         let Contents::Values { values, pattern } = contents else {
             return Err(self.not_constant(syntax.value.span));
         };
@@ -26,7 +28,8 @@ impl<'a> Body<'a, '_> {
             return Err(self.too_many_elements(syntax.name.span));
         }
         self.checker.table_elements += count;
-        let values = values.iter().map(|value| self.evaluate(value)).collect::<Outcome<Vec<_>>>()?;
+        let values =
+            values.iter().map(|value| self.evaluate(value)).collect::<Outcome<Vec<_>>>()?;
         let values = pattern.iter().cycle().take(count as usize).map(|&at| values[at]).collect();
         let element = self.named_type(array.element)?;
         let tables = &mut self.checker.program.tables;
@@ -65,16 +68,21 @@ impl<'a> Body<'a, '_> {
                 ExprKind::Chain(first, links) => {
                     let mut value = self.evaluate(first)?;
                     for link in links {
-                        if let (Operator::And, 0) | (Operator::Or, 1) = (link.operator, value.bits) {
+                        if let (Operator::And, 0) | (Operator::Or, 1) = (link.operator, value.bits)
+                        {
                             continue;
                         }
-                        value = operate(link.operator, value, self.evaluate(&link.operand)?).ok_or_else(|| {
-                            self.error(Diagnostic::error("a constant divides by zero").label(link.span, ""))
-                        })?;
+                        value = operate(link.operator, value, self.evaluate(&link.operand)?)
+                            .ok_or_else(|| {
+                                self.error(
+                                    Diagnostic::error("a constant divides by zero")
+                                        .label(link.span, ""),
+                                )
+                            })?;
                     }
                     Some(value)
                 }
-                ExprKind::Builtin(builtin, operands) => {
+                ExprKind::Builtin(builtin, operands, _) => {
                     let operands = operands.iter().map(|operand| self.evaluate(operand));
                     apply(*builtin, &operands.collect::<Outcome<Vec<_>>>()?)
                 }
@@ -103,7 +111,10 @@ impl<'a> Body<'a, '_> {
         tail.map(|tail| self.evaluate(tail)).transpose()
     }
 
-    fn evaluate_element(&mut self, Element { view, subscripts }: &Element) -> Outcome<Option<Constant>> {
+    fn evaluate_element(
+        &mut self,
+        Element { view, subscripts }: &Element,
+    ) -> Outcome<Option<Constant>> {
         let (Array::Table(id), []) = (view.array, &view.steps[..]) else { return Ok(None) };
         let mut position = 0;
         for (axis, subscript) in subscripts.iter().enumerate() {
@@ -139,7 +150,9 @@ fn negate(value: Constant) -> Constant {
 fn convert(value: Constant, to: Scalar) -> Constant {
     match (value.ty.is_float(), to) {
         (true, Scalar::F32 | Scalar::F64) => Constant::from_float(to, value.float()),
-        (true, _) => Constant::from_int(to, (value.float() as i128).clamp(to.lowest(), to.highest())),
+        (true, _) => {
+            Constant::from_int(to, (value.float() as i128).clamp(to.lowest(), to.highest()))
+        }
         (false, Scalar::F32) => Constant::from_float(to, (value.int() as f32).into()),
         (false, Scalar::F64) => Constant::from_float(to, value.int() as f64),
         (false, _) => Constant::from_int(to, value.int()),
@@ -151,10 +164,17 @@ fn operate(operator: Operator, a: Constant, b: Constant) -> Option<Constant> {
     use Operator::*;
     use std::cmp::Ordering::*;
     if operator.is_comparison() {
-        let order = if a.ty.is_float() { a.float().partial_cmp(&b.float()) } else { Some(a.int().cmp(&b.int())) };
+        let order = if a.ty.is_float() {
+            a.float().partial_cmp(&b.float())
+        } else {
+            Some(a.int().cmp(&b.int()))
+        };
         return Some(Constant::from_bool(matches!(
             (operator, order),
-            (Lt | Le | Ne, Some(Less)) | (Le | Eq | Ge, Some(Equal)) | (Gt | Ge | Ne, Some(Greater)) | (Ne, None)
+            (Lt | Le | Ne, Some(Less))
+                | (Le | Eq | Ge, Some(Equal))
+                | (Gt | Ge | Ne, Some(Greater))
+                | (Ne, None)
         )));
     }
     if a.ty.is_float() {
@@ -195,13 +215,15 @@ fn apply(builtin: Builtin, operands: &[Constant]) -> Option<Constant> {
         Abs if ty.is_float() => float(f64::abs),
         Abs => Constant::from_int(ty, a.int().abs()),
         Min | Max => {
-            let order = if ty.is_float() { a.float().total_cmp(&b.float()) } else { a.int().cmp(&b.int()) };
+            let order =
+                if ty.is_float() { a.float().total_cmp(&b.float()) } else { a.int().cmp(&b.int()) };
             let is_nan = |value: Constant| ty.is_float() && value.float().is_nan();
             if is_nan(b) || !is_nan(a) && order.is_lt() == (builtin == Min) { a } else { b }
         }
         Clamp => {
             let is_true = |value: Constant| value.bits == 1;
-            let raised = if is_true(operate(Operator::Lt, a, operands[1])?) { operands[1] } else { a };
+            let raised =
+                if is_true(operate(Operator::Lt, a, operands[1])?) { operands[1] } else { a };
             if is_true(operate(Operator::Gt, raised, b)?) { b } else { raised }
         }
         WrappingAdd => operate(Operator::Add, a, b)?,

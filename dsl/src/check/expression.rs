@@ -16,7 +16,11 @@ impl<'a> Body<'a, '_> {
     }
 
     /// An expression whose type is one of `allowed`.
-    pub(super) fn scalar_in(&mut self, syntax: &ast::Expr<'a>, allowed: TypeSet) -> (Expr, Unknown) {
+    pub(super) fn scalar_in(
+        &mut self,
+        syntax: &ast::Expr<'a>,
+        allowed: TypeSet,
+    ) -> (Expr, Unknown) {
         let expected = self.infer.fresh(allowed);
         let (expr, ty) = self.expression(syntax);
         let agreed = self.agree(&Ty::Scalar(expected), &ty, syntax.span);
@@ -53,7 +57,8 @@ impl<'a> Body<'a, '_> {
                 (ExprKind::Parentheses(Box::new(inner)), ty)
             }
             Syntax::Tuple(parts) => {
-                let (parts, types) = parts.iter().map(|part| self.scalar_in(part, TypeSet::ANY)).unzip();
+                let (parts, types) =
+                    parts.iter().map(|part| self.scalar_in(part, TypeSet::ANY)).unzip();
                 (ExprKind::Tuple(parts), Ty::of(types))
             }
             Syntax::Field(tuple, position) => self.field(tuple, *position, span)?,
@@ -74,7 +79,9 @@ impl<'a> Body<'a, '_> {
             }
             Syntax::Cast(inner, ty) => self.cast(inner, *ty, span)?,
             Syntax::Chain(first, links) => self.chain(first, links),
-            Syntax::If { arms, otherwise } => self.may_exit(|this| this.if_else(arms, otherwise.as_ref(), span)),
+            Syntax::If { arms, otherwise } => {
+                self.may_exit(|this| this.if_else(arms, otherwise.as_ref(), span))
+            }
             Syntax::Block(words, block) => self.may_exit(|this| {
                 this.scoped(|this| {
                     this.flags = this.checker.fp_words(words.iter().copied(), this.flags);
@@ -83,14 +90,22 @@ impl<'a> Body<'a, '_> {
                 })
             }),
             Syntax::List(_) | Syntax::Repeat { .. } => {
-                return Err(self.not_a_value("an array", span, "give it a name with `let` or `const`"));
+                return Err(self.not_a_value(
+                    "an array",
+                    span,
+                    "give it a name with `let` or `const`",
+                ));
             }
             Syntax::Borrow(..) => {
                 let help = "only arrays are borrowed, in a call or a `let`";
                 return Err(self.not_a_value("a reference", span, help));
             }
             Syntax::Range { .. } => {
-                return Err(self.not_a_value("a range", span, "a range belongs in `for` or in `&x[..]`"));
+                return Err(self.not_a_value(
+                    "a range",
+                    span,
+                    "a range belongs in `for` or in `&x[..]`",
+                ));
             }
         })
     }
@@ -135,7 +150,12 @@ impl<'a> Body<'a, '_> {
         })
     }
 
-    fn field(&mut self, tuple: &ast::Expr<'a>, position: usize, span: Span) -> Outcome<(ExprKind, Ty)> {
+    fn field(
+        &mut self,
+        tuple: &ast::Expr<'a>,
+        position: usize,
+        span: Span,
+    ) -> Outcome<(ExprKind, Ty)> {
         let (tuple, ty) = self.expression(tuple);
         let part = match (&ty, &tuple.kind) {
             (Ty::Error | Ty::Never, _) => return Ok((tuple.kind, ty)),
@@ -151,7 +171,12 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    fn operand_of(&mut self, symbol: &str, syntax: &ast::Expr<'a>, allowed: TypeSet) -> (Box<Expr>, Unknown) {
+    fn operand_of(
+        &mut self,
+        symbol: &str,
+        syntax: &ast::Expr<'a>,
+        allowed: TypeSet,
+    ) -> (Box<Expr>, Unknown) {
         let (operand, ty) = self.scalar_in(syntax, TypeSet::ANY);
         (Box::new(operand), self.applies_to(symbol, ty, allowed, syntax.span))
     }
@@ -172,7 +197,12 @@ impl<'a> Body<'a, '_> {
         self.infer.fresh(TypeSet::ERROR)
     }
 
-    fn cast(&mut self, syntax: &ast::Expr<'a>, to: ast::Name, span: Span) -> Outcome<(ExprKind, Ty)> {
+    fn cast(
+        &mut self,
+        syntax: &ast::Expr<'a>,
+        to: ast::Name,
+        span: Span,
+    ) -> Outcome<(ExprKind, Ty)> {
         let (inner, from) = self.scalar_in(syntax, TypeSet::ANY);
         let to = self.named_type(to)?;
         // As in Rust, a literal is made in the type that it is cast to, if it can be.

@@ -17,7 +17,8 @@ impl TypeSet {
     pub const FLOATS: Self = Self::scalars(Scalar::F32, Scalar::F64);
     pub const INTEGERS: Self = Self::scalars(Scalar::I8, Scalar::U64).or(Self::INDEX);
     pub const NUMBERS: Self = Self::INTEGERS.or(Self::FLOATS);
-    pub const SIGNED: Self = Self::scalars(Scalar::I8, Scalar::I64).or(Self::INDEX).or(Self::FLOATS);
+    pub const SIGNED: Self =
+        Self::scalars(Scalar::I8, Scalar::I64).or(Self::INDEX).or(Self::FLOATS);
     pub const BITS: Self = Self::INTEGERS.or(Self::BOOL);
     pub const ANY: Self = Self::NUMBERS.or(Self::BOOL);
 

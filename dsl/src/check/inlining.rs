@@ -37,9 +37,11 @@ impl Checker<'_> {
             let span = self.program.functions[id].span;
             if size > MAX_KERNEL_SIZE {
                 self.error(
-                    Diagnostic::error(format!("this kernel is larger than the limit of {MAX_KERNEL_SIZE} operations"))
-                        .label(span, "too large once its helpers are inlined")
-                        .help("each call is a copy of the helper; a loop around one call is not"),
+                    Diagnostic::error(format!(
+                        "this kernel is larger than the limit of {MAX_KERNEL_SIZE} operations"
+                    ))
+                    .label(span, "too large once its helpers are inlined")
+                    .help("each call is a copy of the helper; a loop around one call is not"),
                 );
                 continue;
             }
@@ -49,9 +51,14 @@ impl Checker<'_> {
             if local_bytes > MAX_LOCAL_BYTES {
                 let limit = MAX_LOCAL_BYTES >> 10;
                 self.error(
-                    Diagnostic::error(format!("local arrays are larger than the limit of {limit} KiB"))
-                        .label(span, format!("with its helpers, this kernel has {local_bytes} bytes of them"))
-                        .help("pass a large work area as a `&mut` parameter"),
+                    Diagnostic::error(format!(
+                        "local arrays are larger than the limit of {limit} KiB"
+                    ))
+                    .label(
+                        span,
+                        format!("with its helpers, this kernel has {local_bytes} bytes of them"),
+                    )
+                    .help("pass a large work area as a `&mut` parameter"),
                 );
             }
             total += size;
@@ -63,9 +70,11 @@ impl Checker<'_> {
 
     pub(super) fn program_too_large(&mut self, last: FunctionId) {
         self.error(
-            Diagnostic::error(format!("the file is larger than the limit of {MAX_PROGRAM_SIZE} operations"))
-                .label(self.program.functions[last].span, "this function takes it past the limit")
-                .help("split it into several files"),
+            Diagnostic::error(format!(
+                "the file is larger than the limit of {MAX_PROGRAM_SIZE} operations"
+            ))
+            .label(self.program.functions[last].span, "this function takes it past the limit")
+            .help("split it into several files"),
         );
     }
 

@@ -97,7 +97,11 @@ impl<'a> Checker<'a> {
                 }
                 ast::Item::Function(function) => {
                     let (name, signature) = (function.name, Rc::new(self.signature(&function)));
-                    self.functions.push(FunctionItem { syntax: function.into(), signature, context });
+                    self.functions.push(FunctionItem {
+                        syntax: function.into(),
+                        signature,
+                        context,
+                    });
                     (name, Item::Function(self.functions.len() - 1))
                 }
                 ast::Item::Const(syntax) => {
@@ -183,7 +187,11 @@ impl<'a> Checker<'a> {
                 span: syntax.name.span,
                 ..typed::Function::default()
             });
-            self.instances.push(Instance { item, types: types.clone(), measure: Measure::default() });
+            self.instances.push(Instance {
+                item,
+                types: types.clone(),
+                measure: Measure::default(),
+            });
             self.instances.len() - 1
         })
     }
@@ -248,7 +256,9 @@ impl<'a> Checker<'a> {
                         Diagnostic::error(format!("two kernels generate the name `{generated}`"))
                             .label(*span, "this one does")
                             .label(first, "and so does this one")
-                            .help("a kernel `f` gives `f` and `try_f`, with a suffix for each type"),
+                            .help(
+                                "a kernel `f` gives `f` and `try_f`, with a suffix for each type",
+                            ),
                     );
                     break;
                 }

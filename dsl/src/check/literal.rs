@@ -19,7 +19,12 @@ pub struct Literal<'a> {
 
 impl<'a> Body<'a, '_> {
     /// The minus sign is part of the literal, so that `-128` fits `i8`.
-    pub(super) fn number(&mut self, text: &'a str, negative: bool, span: Span) -> Outcome<(ExprKind, Ty)> {
+    pub(super) fn number(
+        &mut self,
+        text: &'a str,
+        negative: bool,
+        span: Span,
+    ) -> Outcome<(ExprKind, Ty)> {
         let (radix, rest) = match text.split_at_checked(2) {
             Some(("0x", rest)) => (16, rest),
             Some(("0o", rest)) => (8, rest),
@@ -40,7 +45,8 @@ impl<'a> Body<'a, '_> {
             "" => Some(allowed),
             _ => allowed.iter().find(|ty| ty.name() == suffix).map(TypeSet::of),
         };
-        let ends_in_digit = digits.trim_end_matches(['_', '.']).ends_with(|c: char| c.is_digit(radix));
+        let ends_in_digit =
+            digits.trim_end_matches(['_', '.']).ends_with(|c: char| c.is_digit(radix));
         let Some(candidates) = candidates.filter(|_| ends_in_digit) else {
             let help = match suffix {
                 "usize" | "isize" => "the type of positions is `index`, and it needs no suffix",
@@ -62,8 +68,15 @@ impl<'a> Body<'a, '_> {
         let text = format!("{sign}{}", literal.digits.replace('_', ""));
         let value = if scalar.is_float() {
             // Parsed in its own type, because rounding twice can be off by one unit.
-            let value = if scalar == Scalar::F32 { text.parse::<f32>().map(f64::from) } else { text.parse() };
-            value.ok().filter(|value| value.is_finite()).map(|value| Constant::from_float(scalar, value))
+            let value = if scalar == Scalar::F32 {
+                text.parse::<f32>().map(f64::from)
+            } else {
+                text.parse()
+            };
+            value
+                .ok()
+                .filter(|value| value.is_finite())
+                .map(|value| Constant::from_float(scalar, value))
         } else {
             let value = i128::from_str_radix(&text, literal.radix).ok();
             let value = value.filter(|value| (scalar.lowest()..=scalar.highest()).contains(value));
@@ -85,7 +98,8 @@ impl<'a> Body<'a, '_> {
 
     /// A constant whose type is known.
     pub(super) fn constant(&mut self, ty: Type, value: Constant, span: Span) -> (ExprKind, Ty) {
-        if value.ty.is_float() && value.float().is_infinite() && self.flags.contains(FpFlags::NINF) {
+        if value.ty.is_float() && value.float().is_infinite() && self.flags.contains(FpFlags::NINF)
+        {
             self.warn(
                 Diagnostic::warning("an infinity is used under `ninf`")
                     .label(span, "operations here assume that no value is infinite")
@@ -97,7 +111,12 @@ impl<'a> Body<'a, '_> {
     }
 
     /// `T::MAX` and the like.
-    pub(super) fn associated(&mut self, ty: ast::Name, name: ast::Name, span: Span) -> Outcome<(ExprKind, Ty)> {
+    pub(super) fn associated(
+        &mut self,
+        ty: ast::Name,
+        name: ast::Name,
+        span: Span,
+    ) -> Outcome<(ExprKind, Ty)> {
         let ty = self.named_type(ty)?;
         let known = constants_of(ty.scalar());
         if let Some(&(_, value)) = known.iter().find(|(each, _)| *each == name.text) {

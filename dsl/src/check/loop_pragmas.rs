@@ -48,9 +48,11 @@ impl Body<'_, '_> {
     pub(super) fn loop_option(&mut self, option: &PragmaOption, pragmas: &mut LoopPragmas) {
         let Some(&(name, takes)) = OPTIONS.iter().find(|known| known.0 == option.word.text) else {
             let names = OPTIONS.iter().map(|known| known.0);
-            let help = suggest::similar(option.word.text, names.clone())
-                .unwrap_or_else(|| format!("the options are {}", names.collect::<Vec<_>>().join(", ")));
-            let diagnostic = Diagnostic::error(format!("unknown loop option `{}`", option.word.text));
+            let help = suggest::similar(option.word.text, names.clone()).unwrap_or_else(|| {
+                format!("the options are {}", names.collect::<Vec<_>>().join(", "))
+            });
+            let diagnostic =
+                Diagnostic::error(format!("unknown loop option `{}`", option.word.text));
             self.error(diagnostic.label(option.word.span, "").help(help));
             return;
         };
@@ -72,7 +74,12 @@ impl Body<'_, '_> {
     }
 
     /// Gives false if the arguments do not suit the option.
-    fn set_option(&mut self, name: &str, option: &PragmaOption, pragmas: &mut LoopPragmas) -> Outcome<bool> {
+    fn set_option(
+        &mut self,
+        name: &str,
+        option: &PragmaOption,
+        pragmas: &mut LoopPragmas,
+    ) -> Outcome<bool> {
         let arguments = option.arguments.as_deref().unwrap_or_default();
         let words: Vec<_> = arguments.iter().map(|argument| argument.text).collect();
         let hints = &mut pragmas.hints;
@@ -81,7 +88,9 @@ impl Body<'_, '_> {
             ("vectorize", ["enable"]) => hints.vectorize = Some(Vectorize::Enable),
             ("vectorize", ["disable"]) => hints.vectorize = Some(Vectorize::Disable),
             ("vectorize", ["assume_safety"]) => hints.vectorize = Some(Vectorize::AssumeSafety),
-            ("vectorize_width", &[word @ ("fixed" | "scalable")]) => hints.width_kind = Some(kind(word)),
+            ("vectorize_width", &[word @ ("fixed" | "scalable")]) => {
+                hints.width_kind = Some(kind(word))
+            }
             ("vectorize_width", [_] | [_, "fixed" | "scalable"]) => {
                 let width = self.pragma_count(arguments[0], MAX_WIDTH, true)?;
                 let kind = words.get(1).map_or(WidthKind::Fixed, |&word| kind(word));
@@ -91,12 +100,21 @@ impl Body<'_, '_> {
                     (hints.width, hints.width_kind) = (Some(width), Some(kind));
                 }
             }
-            ("vectorize_width_1", []) => (hints.width, hints.width_kind) = (Some(1), Some(WidthKind::Fixed)),
-            ("vectorize_predicate", &[word @ ("enable" | "disable")]) => hints.predicate = Some(word == "enable"),
-            ("interleave", &[word @ ("enable" | "disable")]) => hints.interleave = Some(word == "enable"),
-            ("distribute", &[word @ ("enable" | "disable")]) => hints.distribute = Some(word == "enable"),
+            ("vectorize_width_1", []) => {
+                (hints.width, hints.width_kind) = (Some(1), Some(WidthKind::Fixed))
+            }
+            ("vectorize_predicate", &[word @ ("enable" | "disable")]) => {
+                hints.predicate = Some(word == "enable")
+            }
+            ("interleave", &[word @ ("enable" | "disable")]) => {
+                hints.interleave = Some(word == "enable")
+            }
+            ("distribute", &[word @ ("enable" | "disable")]) => {
+                hints.distribute = Some(word == "enable")
+            }
             ("interleave_count", [_]) => {
-                hints.interleave_count = Some(self.pragma_count(arguments[0], MAX_INTERLEAVE, false)?);
+                hints.interleave_count =
+                    Some(self.pragma_count(arguments[0], MAX_INTERLEAVE, false)?);
             }
             ("unroll", ["enable"]) => hints.unroll = Some(Unroll::Enable),
             ("unroll", ["disable"]) => hints.unroll = Some(Unroll::Disable),
@@ -104,7 +122,8 @@ impl Body<'_, '_> {
             ("unroll_count", [_]) => {
                 pragmas.unroll_count = Some(self.pragma_count(arguments[0], MAX_UNROLL, false)?);
             }
-            ("pipeline" | "licm", ["enable" | "disable"]) | ("pipeline_initiation_interval", [_]) => {
+            ("pipeline" | "licm", ["enable" | "disable"])
+            | ("pipeline_initiation_interval", [_]) => {
                 let diagnostic = Diagnostic::warning(format!("`{name}` has no effect"));
                 self.warn(diagnostic.label(option.span, "accepted only because Clang has it"));
             }
@@ -129,7 +148,8 @@ impl Body<'_, '_> {
             }
             _ => {
                 let takes = if takes_count { "at most a count" } else { "nothing after it" };
-                let diagnostic = Diagnostic::error(format!("`#pragma {}` takes {takes}", word.text));
+                let diagnostic =
+                    Diagnostic::error(format!("`#pragma {}` takes {takes}", word.text));
                 Err(self.error(diagnostic.label(*span, "")))
             }
         };
@@ -151,11 +171,17 @@ impl Body<'_, '_> {
             }
         };
         let count = value.and_then(|value: i128| u32::try_from(value).ok());
-        count.filter(|count| (1..=max).contains(count) && (!power_of_two || count.is_power_of_two())).ok_or_else(|| -> Reported {
-            let what = if power_of_two { "a power of two" } else { "a number" };
-            let label = value.map_or("not an integer constant".into(), |value| format!("this is {value}"));
-            self.error(Diagnostic::error(format!("expected {what} from 1 to {max}")).label(word.span, label))
-        })
+        count
+            .filter(|count| (1..=max).contains(count) && (!power_of_two || count.is_power_of_two()))
+            .ok_or_else(|| -> Reported {
+                let what = if power_of_two { "a power of two" } else { "a number" };
+                let label = value
+                    .map_or("not an integer constant".into(), |value| format!("this is {value}"));
+                self.error(
+                    Diagnostic::error(format!("expected {what} from 1 to {max}"))
+                        .label(word.span, label),
+                )
+            })
     }
 
     /// Reports contradictions, and fills in what one option implies about another.
@@ -166,7 +192,11 @@ impl Body<'_, '_> {
         let contradictions = [
             ("vectorize", "vectorize_width", disabled && hints.width_kind.is_some()),
             ("vectorize", "vectorize_predicate", disabled && hints.predicate == Some(true)),
-            ("interleave", "interleave_count", hints.interleave == Some(false) && several_copies == Some(true)),
+            (
+                "interleave",
+                "interleave_count",
+                hints.interleave == Some(false) && several_copies == Some(true),
+            ),
             ("unroll", "unroll_count", hints.unroll.is_some() && unroll_count.is_some()),
         ];
         for (first, second, _) in contradictions.into_iter().filter(|each| each.2) {

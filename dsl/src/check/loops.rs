@@ -27,7 +27,11 @@ struct Range {
 }
 
 impl<'a> Body<'a, '_> {
-    pub(super) fn a_loop(&mut self, syntax: &Written<'a>, hints: LoopHints) -> Outcome<typed::Loop> {
+    pub(super) fn a_loop(
+        &mut self,
+        syntax: &Written<'a>,
+        hints: LoopHints,
+    ) -> Outcome<typed::Loop> {
         let range = match syntax {
             Written::For { range, .. } => Some(self.range(range)),
             _ => None,
@@ -35,7 +39,9 @@ impl<'a> Body<'a, '_> {
         self.loops.push(OpenLoop { first_variable: self.variables.len(), ..OpenLoop::default() });
         let (kind, body) = self.scoped(|this| {
             let (kind, body) = match (syntax, range) {
-                (Written::For { counter, body, .. }, Some(range)) => (this.counter(*counter, range), body),
+                (Written::For { counter, body, .. }, Some(range)) => {
+                    (this.counter(*counter, range), body)
+                }
                 (Written::While { condition, body }, _) => {
                     (Ok(LoopKind::While(this.scalar_in(condition, TypeSet::BOOL).0)), body)
                 }
@@ -67,10 +73,13 @@ impl<'a> Body<'a, '_> {
     fn range(&mut self, syntax: &ast::Expr<'a>) -> Outcome<Range> {
         match &syntax.without_parentheses().kind {
             Syntax::Range { start: Some(start), end: Some(end), inclusive } => {
-                let [start, end] = [start, end].map(|bound| self.scalar_in(bound, TypeSet::INDEX).0);
+                let [start, end] =
+                    [start, end].map(|bound| self.scalar_in(bound, TypeSet::INDEX).0);
                 Ok(Range { start, end, inclusive: *inclusive, adapters: Vec::new() })
             }
-            Syntax::Call { ty: None, name, arguments } if matches!(name.text, "rev" | "step_by") => {
+            Syntax::Call { ty: None, name, arguments }
+                if matches!(name.text, "rev" | "step_by") =>
+            {
                 self.check_count(*name, if name.text == "rev" { 1 } else { 2 }, arguments)?;
                 let mut range = self.range(&arguments[0])?;
                 range.adapters.push(match arguments.get(1) {

@@ -47,7 +47,9 @@ impl Checker<'_> {
             generics = &generics[..MAX_TYPE_PARAMETERS];
         }
         if function.name.text == "_" {
-            self.error(Diagnostic::error("`_` cannot name a function").label(function.name.span, ""));
+            self.error(
+                Diagnostic::error("`_` cannot name a function").label(function.name.span, ""),
+            );
         }
         self.check_distinct(generics.iter().map(|generic| generic.name));
         self.check_distinct(function.params.iter().map(|param| param.0.name));
@@ -212,7 +214,9 @@ impl<'a> Body<'a, '_> {
             });
         }
         for (param, (_, ty)) in params.iter_mut().zip(&function.params) {
-            if let (typed::Param::Array { extents, .. }, ast::TypeKind::Array(array)) = (param, &ty.kind) {
+            if let (typed::Param::Array { extents, .. }, ast::TypeKind::Array(array)) =
+                (param, &ty.kind)
+            {
                 extents.extend(array.extents.iter().map(|extent| typed::Extent {
                     len: self.extent(&extent.len),
                     stride: extent.stride.as_ref().map(|stride| self.extent(stride)),
@@ -229,9 +233,13 @@ impl<'a> Body<'a, '_> {
             && errors == self.checker.diagnostics.errors()
         {
             self.error(
-                Diagnostic::error("an extent is integer arithmetic on scalar parameters and constants")
-                    .label(span, "not allowed in an extent")
-                    .help("extents may use operators, `as`, `min`, `max`, `clamp`, `abs` and `div_ceil`"),
+                Diagnostic::error(
+                    "an extent is integer arithmetic on scalar parameters and constants",
+                )
+                .label(span, "not allowed in an extent")
+                .help(
+                    "extents may use operators, `as`, `min`, `max`, `clamp`, `abs` and `div_ceil`",
+                ),
             );
         }
         extent
@@ -247,7 +255,7 @@ impl<'a> Body<'a, '_> {
             | ExprKind::Negate(inner)
             | ExprKind::Not(inner)
             | ExprKind::Cast(inner, _) => self.beyond_arithmetic(inner),
-            ExprKind::Builtin(Min | Max | Clamp | Abs | DivCeil, operands) => {
+            ExprKind::Builtin(Min | Max | Clamp | Abs | DivCeil, operands, _) => {
                 operands.iter().find_map(|operand| self.beyond_arithmetic(operand))
             }
             ExprKind::Chain(first, links) => self.beyond_arithmetic(first).or_else(|| {

@@ -31,9 +31,10 @@ impl Checker<'_> {
             ("clang", "fp") => (Kind::ClangFp, 2),
             ("loop", _) => (Kind::Loop, 1),
             ("clang", "loop") => (Kind::Loop, 2),
-            ("unroll" | "nounroll" | "unroll_and_jam" | "nounroll_and_jam" | "vectorize_width_1", _) => {
-                (Kind::Alone, 0)
-            }
+            (
+                "unroll" | "nounroll" | "unroll_and_jam" | "nounroll_and_jam" | "vectorize_width_1",
+                _,
+            ) => (Kind::Alone, 0),
             _ => {
                 return Err(self.error(Diagnostic::error("unknown pragma").label(pragma.span, "").help(
                     "the pragmas are `fp`, `clang fp`, `clang loop`, `loop`, `unroll`, `nounroll`, \
@@ -64,7 +65,9 @@ impl Checker<'_> {
 
     fn fp_pragma(&mut self, kind: &Kind, flags: FpFlags) -> FpFlags {
         match kind {
-            Kind::ClangFp(options) => options.iter().fold(flags, |flags, option| self.clang_fp(option, flags)),
+            Kind::ClangFp(options) => {
+                options.iter().fold(flags, |flags, option| self.clang_fp(option, flags))
+            }
             Kind::Fp(options) => {
                 for option in options.iter().filter(|option| option.arguments.is_some()) {
                     let diagnostic = Diagnostic::error("a floating-point word takes no argument");
@@ -78,10 +81,15 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn fp_words<'w>(&mut self, words: impl Iterator<Item = Name<'w>>, flags: FpFlags) -> FpFlags {
+    pub(super) fn fp_words<'w>(
+        &mut self,
+        words: impl Iterator<Item = Name<'w>>,
+        flags: FpFlags,
+    ) -> FpFlags {
         words.fold(flags, |flags, word| {
             flags.apply_words(word.text).unwrap_or_else(|_| {
-                let diagnostic = Diagnostic::error(format!("unknown floating-point word `{}`", word.text));
+                let diagnostic =
+                    Diagnostic::error(format!("unknown floating-point word `{}`", word.text));
                 self.error(diagnostic.label(word.span, "").help(UnknownFpWord::help()));
                 flags
             })

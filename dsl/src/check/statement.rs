@@ -63,14 +63,19 @@ impl<'a> Body<'a, '_> {
             Written::Let { pattern, ty, value } => {
                 let (value, found) = self.expression(value);
                 *diverges |= matches!(found, Ty::Never);
-                StatementKind::Let(self.let_variables(pattern, ty.as_ref(), found, value.span), value)
+                StatementKind::Let(
+                    self.let_variables(pattern, ty.as_ref(), found, value.span),
+                    value,
+                )
             }
             Written::Const(syntax) => {
                 let value = self.const_item(syntax);
                 self.bind(syntax.name.text, value);
                 return Ok(None);
             }
-            Written::Assign { target, operator, value } => self.assign(target, *operator, value, span)?,
+            Written::Assign { target, operator, value } => {
+                self.assign(target, *operator, value, span)?
+            }
             Written::For { .. } | Written::While { .. } => {
                 let checked = self.deeper(|this| this.a_loop(&syntax.kind, hints))?;
                 *diverges |= checked.endless;
@@ -118,7 +123,10 @@ impl<'a> Body<'a, '_> {
         let bindings = match (pattern, &ty) {
             (ast::Pattern::One(binding), Ty::Tuple(parts)) => {
                 let ids: Vec<_> = parts.iter().map(|&part| self.variable(*binding, part)).collect();
-                self.bind(binding.name.text, Ok(Binding::Variables(first..first + ids.len(), true)));
+                self.bind(
+                    binding.name.text,
+                    Ok(Binding::Variables(first..first + ids.len(), true)),
+                );
                 return ids;
             }
             (ast::Pattern::One(binding), _) => std::slice::from_ref(binding),
@@ -156,7 +164,8 @@ impl<'a> Body<'a, '_> {
             let (view, mut ty) = self.view(value)?;
             if let Some((written, span)) = written {
                 if !written.extents.is_empty() || ty.rank > 1 {
-                    let diagnostic = Diagnostic::error("a reference takes its shape from its value");
+                    let diagnostic =
+                        Diagnostic::error("a reference takes its shape from its value");
                     return Err(self.error(diagnostic.label(span, "leave this type out")));
                 }
                 let element = self.named_type(written.element);
@@ -167,7 +176,8 @@ impl<'a> Body<'a, '_> {
             ty.origin = Origin::Borrowed;
             return Ok(StatementKind::LetView(self.declare_array(binding.name, ty), view));
         }
-        let (element, shape) = written.map(|(ty, span)| self.owned_type(ty, span)).transpose()?.unzip();
+        let (element, shape) =
+            written.map(|(ty, span)| self.owned_type(ty, span)).transpose()?.unzip();
         let element = element.unwrap_or_else(|| self.infer.fresh(TypeSet::ANY));
         let (contents, shape) = self.contents(value, element, shape)?;
         let ty = ArrayTy {
@@ -221,7 +231,11 @@ impl<'a> Body<'a, '_> {
         Ok(StatementKind::Assign { places, operator, value })
     }
 
-    fn places(&mut self, target: &ast::Expr<'a>, places: &mut Vec<(Place, Unknown)>) -> Outcome<()> {
+    fn places(
+        &mut self,
+        target: &ast::Expr<'a>,
+        places: &mut Vec<(Place, Unknown)>,
+    ) -> Outcome<()> {
         let span = target.span;
         let ids = match &target.without_parentheses().kind {
             Syntax::Index { .. } => {

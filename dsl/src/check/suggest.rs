@@ -10,7 +10,8 @@ pub fn similar<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Opt
         true => 0,
         false => strsim::osa_distance(name, candidate),
     };
-    let near = candidates.filter(|&each| each != name && each.len().abs_diff(name.len()) <= tolerance);
+    let near =
+        candidates.filter(|&each| each != name && each.len().abs_diff(name.len()) <= tolerance);
     let (distance, nearest) = near.map(|candidate| (distance(candidate), candidate)).min()?;
     (distance <= tolerance).then(|| format!("did you mean `{nearest}`?"))
 }

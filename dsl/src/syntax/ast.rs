@@ -111,18 +111,39 @@ pub struct Statement<'a> {
 
 #[derive(Debug)]
 pub enum StatementKind<'a> {
-    Let { pattern: Pattern<'a>, ty: Option<Type<'a>>, value: Expr<'a> },
+    Let {
+        pattern: Pattern<'a>,
+        ty: Option<Type<'a>>,
+        value: Expr<'a>,
+    },
     Const(Const<'a>),
-    Assign { target: Expr<'a>, operator: Option<Operator>, value: Expr<'a> },
-    For { counter: Binding<'a>, range: Expr<'a>, body: Block<'a> },
-    While { condition: Expr<'a>, body: Block<'a> },
+    Assign {
+        target: Expr<'a>,
+        operator: Option<Operator>,
+        value: Expr<'a>,
+    },
+    For {
+        counter: Binding<'a>,
+        range: Expr<'a>,
+        body: Block<'a>,
+    },
+    While {
+        condition: Expr<'a>,
+        body: Block<'a>,
+    },
     Break,
     Continue,
     Return(Option<Expr<'a>>),
-    Require { condition: Expr<'a>, text: &'a str },
+    Require {
+        condition: Expr<'a>,
+        text: &'a str,
+    },
     Pragma(Pragma<'a>),
     /// Without a semicolon, the value must be `()`.
-    Expr { value: Expr<'a>, has_semicolon: bool },
+    Expr {
+        value: Expr<'a>,
+        has_semicolon: bool,
+    },
 }
 
 #[derive(Debug)]
@@ -144,23 +165,43 @@ pub enum ExprKind<'a> {
     Bool(bool),
     Name(&'a str),
     /// `T::MAX`.
-    Associated { ty: Name<'a>, name: Name<'a> },
+    Associated {
+        ty: Name<'a>,
+        name: Name<'a>,
+    },
     /// `f(x, y)`, `x.f(y)` or `T::f(x, y)`.
-    Call { ty: Option<Name<'a>>, name: Name<'a>, arguments: Vec<Expr<'a>> },
+    Call {
+        ty: Option<Name<'a>>,
+        name: Name<'a>,
+        arguments: Vec<Expr<'a>>,
+    },
     Parentheses(Box<Expr<'a>>),
     Tuple(Vec<Expr<'a>>),
     Field(Box<Expr<'a>>, usize),
     List(Vec<Expr<'a>>),
-    Repeat { value: Box<Expr<'a>>, counts: Vec<Expr<'a>> },
-    Index { array: Box<Expr<'a>>, subscripts: Vec<Expr<'a>> },
+    Repeat {
+        value: Box<Expr<'a>>,
+        counts: Vec<Expr<'a>>,
+    },
+    Index {
+        array: Box<Expr<'a>>,
+        subscripts: Vec<Expr<'a>>,
+    },
     Borrow(Borrow, Box<Expr<'a>>),
     Negate(Box<Expr<'a>>),
     Not(Box<Expr<'a>>),
     Cast(Box<Expr<'a>>, Name<'a>),
     /// Operators applied from left to right, so that a long sum is not a deep tree.
     Chain(Box<Expr<'a>>, Vec<Link<'a>>),
-    Range { start: Option<Box<Expr<'a>>>, end: Option<Box<Expr<'a>>>, inclusive: bool },
-    If { arms: Vec<(Expr<'a>, Block<'a>)>, otherwise: Option<Block<'a>> },
+    Range {
+        start: Option<Box<Expr<'a>>>,
+        end: Option<Box<Expr<'a>>>,
+        inclusive: bool,
+    },
+    If {
+        arms: Vec<(Expr<'a>, Block<'a>)>,
+        otherwise: Option<Block<'a>>,
+    },
     /// A block, with the words of its `fp(..)` if it has one.
     Block(Vec<Name<'a>>, Block<'a>),
 }

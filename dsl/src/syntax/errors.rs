@@ -30,7 +30,9 @@ pub fn report(root: Pair<'_>, positions: &Positions, diagnostics: &mut Diagnosti
                 let span = positions.span(at..pair.as_span().end());
                 Diagnostic::error(format!("`{}` is a reserved word", pair.as_str()))
                     .label(span, "cannot be used as a name")
-                    .help(instead_of(pair.as_str()).unwrap_or("all of Rust's keywords are reserved"))
+                    .help(
+                        instead_of(pair.as_str()).unwrap_or("all of Rust's keywords are reserved"),
+                    )
             }
             _ if expectation(rule).is_none() && rule != Rule::unclosed_comment => continue,
             _ if rest.starts_with("/*") => Diagnostic::error("this comment is never closed")
@@ -98,7 +100,9 @@ fn unexpected(rule: Rule, text: &str, at: usize, positions: &Positions) -> Diagn
     let help = match (rule, token) {
         (Rule::missing_block, "=") => Some("to compare, write `==`"),
         (Rule::missing_expression, "+") => Some("there is no `++` or unary `+`; write `i += 1`"),
-        (Rule::missing_expression, "*") => Some("there is no `**` or dereference; see `powi`, `powf`"),
+        (Rule::missing_expression, "*") => {
+            Some("there is no `**` or dereference; see `powi`, `powf`")
+        }
         (Rule::missing_name, "(") => Some("a loop reads `for i in 0..n { .. }`"),
         (Rule::missing_initializer, ";") => Some("a variable needs a value from the start"),
         (Rule::missing_brace, _) => Some("a block before this is not closed"),

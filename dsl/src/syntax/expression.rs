@@ -47,7 +47,8 @@ impl<'a> Builder<'a, '_> {
             && operator.precedence() > precedence
         {
             let span = self.token(&parts.required());
-            if operator.is_comparison() && links.last().is_some_and(|l| l.operator.is_comparison()) {
+            if operator.is_comparison() && links.last().is_some_and(|l| l.operator.is_comparison())
+            {
                 self.error(
                     Diagnostic::error("comparisons cannot be chained")
                         .label(span, "second comparison")
@@ -57,7 +58,11 @@ impl<'a> Builder<'a, '_> {
             let operand = self.binding_tighter_than(operator.precedence(), parts);
             links.push(Link { operator, span, operand });
         }
-        if links.is_empty() { first } else { self.expr(start, ExprKind::Chain(Box::new(first), links)) }
+        if links.is_empty() {
+            first
+        } else {
+            self.expr(start, ExprKind::Chain(Box::new(first), links))
+        }
     }
 
     /// Takes one operand from `parts`: prefixes, a primary, suffixes and casts.

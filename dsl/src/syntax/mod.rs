@@ -82,7 +82,12 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// Builds something `levels` further in, or refuses to.
-    fn nested<T>(&mut self, levels: u32, at: usize, build: impl FnOnce(&mut Self) -> T) -> Option<T> {
+    fn nested<T>(
+        &mut self,
+        levels: u32,
+        at: usize,
+        build: impl FnOnce(&mut Self) -> T,
+    ) -> Option<T> {
         if self.depth + levels > MAX_NESTING {
             if !self.failed {
                 self.error(too_deep(self.positions.span(at..at)));
