@@ -191,7 +191,11 @@ impl<'a> Interpreter<'a> {
             (_, Some(array), _) => self.read(inst, array, &mut out)?,
             (_, _, Some(array)) => self.write(inst, array)?,
             (Op::View(_), ..) => return Err("checks must be exposed before a run".into()),
-            (Op::Machine(op), ..) => self.machine(op, inst, &mut out),
+            (Op::Machine(op), ..) => {
+                let args: Vec<_> = inst.args.iter().map(|&arg| self.lanes(arg)).collect();
+                let count = self.lanes(inst.result()).len();
+                out.extend(op.eval(&args, self.f.elem(inst.result()), count));
+            }
             (op, ..) if op.is_lanewise() => self.lanewise(inst, &mut out),
             _ => self.across_lanes(inst, &mut out)?,
         }

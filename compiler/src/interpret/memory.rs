@@ -29,6 +29,8 @@ struct Layout<'a> {
     stride: i64,
     offsets: Option<&'a [Number]>,
     mask: Option<&'a [Number]>,
+    /// The lanes from here on take no part.
+    end: usize,
 }
 
 impl Layout<'_> {
@@ -38,8 +40,7 @@ impl Layout<'_> {
             Some(offsets) => offsets[lane].as_int() as i64,
             None => lane as i64 * self.stride + i64::from(member),
         };
-        self.mask
-            .is_none_or(|mask| mask[lane].is_true())
+        (lane < self.end && self.mask.is_none_or(|mask| mask[lane].is_true()))
             .then(|| self.position.wrapping_add(offset))
     }
 }
@@ -52,13 +53,17 @@ impl Interpreter<'_> {
             Op::StoreGroup { factor, members, .. } => (factor, members.count_ones() as usize),
             _ => (1, usize::from(inst.results.is_empty())),
         };
-        let is_indexed = matches!(inst.op, Op::Gather(_) | Op::Scatter(_) | Op::Lookup { .. });
+        let machine = if let Op::Machine(op) = &inst.op { op.as_access() } else { None };
+        let (op, bytes) = machine.unwrap_or((inst.op.clone(), None));
+        let bits = op.reads().or(op.writes()).map_or(8, |array| self.f.array(array).elem.bits());
+        let is_indexed = matches!(op, Op::Gather(_) | Op::Scatter(_) | Op::Lookup { .. });
         let (values, mask) = inst.args[1 + usize::from(is_indexed)..].split_at(stored);
         let layout = Layout {
             position: self.index(inst.args[0]),
             stride: stride.into(),
             offsets: is_indexed.then(|| self.lanes(inst.args[1])),
             mask: mask.first().map(|&mask| self.lanes(mask)),
+            end: bytes.map_or(usize::MAX, |bytes| (bytes * 8 / bits) as usize),
         };
         (layout, values)
     }
@@ -98,7 +103,7 @@ impl Interpreter<'_> {
                 if starts_unwritten && !memory.written[at] {
                     return Err(format!("position {at} is read before it is written"));
                 }
-                out.push(resized(memory.elements[at], ty));
+                out.push(machine::resize(memory.elements[at], ty));
             }
         }
         Ok(())
@@ -117,7 +122,7 @@ impl Interpreter<'_> {
         }
         let memory = &mut self.memory[array.0 as usize];
         for (at, number) in stores {
-            memory.elements[at] = resized(number, self.f.array(array).elem);
+            memory.elements[at] = machine::resize(number, self.f.array(array).elem);
             memory.written[at] = true;
         }
         Ok(())
@@ -130,9 +135,4 @@ impl Interpreter<'_> {
         let period = bytes * 8 / array.elem.bits();
         (-i128::from(position) - i128::from(start)).rem_euclid(period.into()) as usize
     }
-}
-
-/// Extends or truncates an integer for an access that changes its width.
-fn resized(number: Number, ty: Scalar) -> Number {
-    if number.ty() == ty { number } else { Number::int(ty, number.as_int()) }
 }

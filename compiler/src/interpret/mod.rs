@@ -5,7 +5,6 @@
 
 mod control;
 mod lanes;
-mod machine;
 mod memory;
 
 use crate::ir::{FailureId, Function, Number};

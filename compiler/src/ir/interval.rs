@@ -128,6 +128,7 @@ fn unwrapped(f: &Function, inst: &Inst, position: usize, ty: Scalar) -> Option<I
             arg(0)
         }
         Op::Splice | Op::Spread => arg(0).union(arg(1)),
+        Op::Machine(ref op) => op.range(f, &inst.args)?,
         Op::Len(_) => Interval::new(0, Array::MAX_LEN),
         Op::View(super::ViewOp::Len) => Interval::new(0, Array::MAX_LEN),
         Op::LaneCount(lanes) => Interval::new(lanes.at(1).into(), lanes.at(16).into()),

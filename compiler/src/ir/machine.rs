@@ -3,41 +3,134 @@
 //! After legalization every vector fills exactly one register, so a mask's lane count tells the
 //! width of the elements that it governs. A value with fewer lanes lies in the low ones.
 
-use super::ArrayId;
+mod eval;
+mod rules;
+
+pub use eval::resize;
+
+use super::{ArrayId, Op};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum MachineOp {
-    /// [vector]: the low half of the lanes at twice the width. Integers extend by the operand's
-    /// signedness, `f32` becomes `f64`, and a mask stays a mask.
+    /// [vector]: the low half of the lanes at twice the width, converted as by `Convert`, but `u16`
+    /// to `f32` as by `FromHalf`. A mask stays a mask.
     WidenLow,
     WidenHigh,
-    /// [low, high]: the lanes of both at half the width. Integers are truncated, `f64` is rounded,
-    /// and masks stay masks.
+    /// [low, high]: the lanes of both at half the width. Integers are truncated and masks stay
+    /// masks; `f64` is rounded to `f32` or goes to `i32` as by `ConvertInRange`; `f32` goes to `u16`
+    /// as by `ToHalf`.
     Narrow,
+    /// [low, high]: likewise, with integers clamped.
+    NarrowSaturate,
     /// [a, b]: `a[0], b[0], a[1], b[1], ..` from the low halves.
     ZipLow,
     ZipHigh,
     /// [a, b]: the even lanes of `a`, then those of `b`.
     UnzipEven,
     UnzipOdd,
-    /// [position, mask?]: consecutive integers, extended to the result's wider lanes.
+    /// [a, b]: for each lane, the number of one among those of `a` and then `b`, or [`ANY_LANE`].
+    Shuffle(Box<[u8]>),
+    /// [tables.., indices]: each lane takes the lane of the tables, laid end to end, that its
+    /// unsigned index of equal width names. An index past the end gives some value.
+    Permute {
+        tables: u32,
+    },
+    /// [table, indices] of bytes: each lane takes the one that the low four bits of its index name
+    /// within its own block of 16, or zero if the top bit is set.
+    PermuteBlocks,
+    /// [scalars..]: one for each lane.
+    Build,
+    /// [vector]: the same bits in lanes of another width, the low ones first.
+    Reinterpret,
+    /// [value, amount]: the amount, a vector or a scalar of the same elements, is below the width.
+    ShlBounded,
+    ShrBounded,
+    /// [a, b] of 64-bit integers: the products of their low halves, extended by their signedness.
+    MulHalves,
+    /// [sums, a, b]: `WideningSum` of `AbsDiff`.
+    SumAbsDiff,
+    /// `ConvertInRange` of `RoundTiesEven`, to integers of equal width.
+    RoundToInt,
+    /// [position]: the first `bytes` of the register; the rest is zero.
+    LoadLow {
+        array: ArrayId,
+        bytes: u32,
+    },
+    /// [position, value]
+    StoreLow {
+        array: ArrayId,
+        bytes: u32,
+    },
+    /// [position, mask?]: consecutive integers, extended by their signedness to the result's wider
+    /// lanes. Here and in `LoadLow` and the stores, elements of type `bool` count as `u8`.
     LoadExtend(ArrayId),
     /// [position, value, mask?]: integers, truncated to the array's narrower elements.
     StoreTruncate(ArrayId),
+    /// [position, offsets, mask?]: a gather into integer lanes as wide as the offsets, and wider
+    /// than the elements. Signed elements extend their sign, and others their bits by zero.
+    GatherExtend(ArrayId),
+    /// [position, offsets, value, mask?]: the inverse.
+    ScatterTruncate(ArrayId),
+}
+
+/// In a [`MachineOp::Shuffle`], a lane whose value does not matter.
+pub const ANY_LANE: u8 = u8::MAX;
+
+impl From<MachineOp> for Op {
+    fn from(op: MachineOp) -> Self {
+        Self::Machine(op)
+    }
 }
 
 impl MachineOp {
+    /// The plain access that this one amounts to once elements go through [`resize`], and how many
+    /// bytes of the register take part, if not all.
+    pub fn as_access(&self) -> Option<(Op, Option<u32>)> {
+        Some(match *self {
+            Self::LoadLow { array, bytes } => (Op::Load(array), Some(bytes)),
+            Self::StoreLow { array, bytes } => (Op::Store(array), Some(bytes)),
+            Self::LoadExtend(array) => (Op::Load(array), None),
+            Self::StoreTruncate(array) => (Op::Store(array), None),
+            Self::GatherExtend(array) => (Op::Gather(array), None),
+            Self::ScatterTruncate(array) => (Op::Scatter(array), None),
+            _ => return None,
+        })
+    }
+
     pub fn reads(&self) -> Option<ArrayId> {
-        match *self {
-            Self::LoadExtend(array) => Some(array),
-            _ => None,
-        }
+        self.as_access()?.0.reads()
     }
 
     pub fn writes(&self) -> Option<ArrayId> {
-        match *self {
-            Self::StoreTruncate(array) => Some(array),
-            _ => None,
+        self.as_access()?.0.writes()
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Shuffle(_) => "shuffle",
+            Self::LoadLow { .. } => "load_low",
+            Self::StoreLow { .. } => "store_low",
+            Self::WidenLow => "widen_low",
+            Self::WidenHigh => "widen_high",
+            Self::Narrow => "narrow",
+            Self::NarrowSaturate => "narrow_saturate",
+            Self::ZipLow => "zip_low",
+            Self::ZipHigh => "zip_high",
+            Self::UnzipEven => "unzip_even",
+            Self::UnzipOdd => "unzip_odd",
+            Self::Permute { .. } => "permute",
+            Self::PermuteBlocks => "permute_blocks",
+            Self::Build => "build",
+            Self::Reinterpret => "reinterpret",
+            Self::ShlBounded => "shl_bounded",
+            Self::ShrBounded => "shr_bounded",
+            Self::MulHalves => "mul_halves",
+            Self::SumAbsDiff => "sum_abs_diff",
+            Self::RoundToInt => "round_to_int",
+            Self::LoadExtend(_) => "load_extend",
+            Self::StoreTruncate(_) => "store_truncate",
+            Self::GatherExtend(_) => "gather_extend",
+            Self::ScatterTruncate(_) => "scatter_truncate",
         }
     }
 }

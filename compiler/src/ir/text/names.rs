@@ -2,7 +2,7 @@
 
 use dslc_dsl::{Unroll, Vectorize, WidthKind};
 
-use crate::ir::{Combine, Fence, LoopRole, MachineOp, Op, ViewOp};
+use crate::ir::{Combine, Fence, LoopRole, Op, ViewOp};
 
 /// Defines `mnemonic`, and for the operations that a file names by one word, its inverse.
 macro_rules! mnemonics {
@@ -127,7 +127,7 @@ mnemonics! {
         Op::Lookup { .. } => "lookup",
         Op::Speculate => "speculate",
         Op::Guard => "guard",
-        Op::Machine(op) => machine_name(op),
+        Op::Machine(op) => op.name(),
     }
 }
 
@@ -151,20 +151,6 @@ fn reduce_name(combine: Combine) -> &'static str {
         Combine::And => "reduce.and",
         Combine::Or => "reduce.or",
         Combine::Xor => "reduce.xor",
-    }
-}
-
-fn machine_name(op: &MachineOp) -> &'static str {
-    match op {
-        MachineOp::WidenLow => "widen_low",
-        MachineOp::WidenHigh => "widen_high",
-        MachineOp::Narrow => "narrow",
-        MachineOp::ZipLow => "zip_low",
-        MachineOp::ZipHigh => "zip_high",
-        MachineOp::UnzipEven => "unzip_even",
-        MachineOp::UnzipOdd => "unzip_odd",
-        MachineOp::LoadExtend(_) => "load_extend",
-        MachineOp::StoreTruncate(_) => "store_truncate",
     }
 }
 

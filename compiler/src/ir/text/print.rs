@@ -191,6 +191,10 @@ impl<'a, 'b> Printer<'a, 'b> {
                 write!(out, " factor({factor}) members({members:#b})")
             }
             Op::Lookup { entries, .. } => write!(out, " entries({entries})"),
+            Op::Machine(MachineOp::Shuffle(ref pattern)) => write!(out, " {pattern:?}"),
+            Op::Machine(MachineOp::LoadLow { bytes, .. } | MachineOp::StoreLow { bytes, .. }) => {
+                write!(out, " bytes({bytes})")
+            }
             _ => Ok(()),
         }
     }

@@ -1,6 +1,5 @@
 //! Checks that a function is well formed, in one walk.
 
-mod machine;
 mod rules;
 
 use super::text::InstText;

@@ -1,6 +1,6 @@
 //! The type rule of each operation, as `op.rs` states it.
 
-use super::{ensure, machine, types};
+use super::{ensure, types};
 use crate::ir::*;
 
 const INDEX: Type = Type::INDEX;
@@ -41,7 +41,7 @@ pub(in crate::ir) fn check(
             matches!(operands.as_slice(), [Type::BOOL, details @ ..]
                 if results.is_empty() && details.iter().all(|&ty| is_integer(ty)))
         }
-        (Op::Machine(op), _) => machine::fits(op, array, &operands, results),
+        (Op::Machine(op), _) => op.accepts(array.map(|array| array.elem), &operands, results),
         (_, Some(array)) => memory(op, array.elem, &operands, results),
         (Op::Transpose, _) => {
             let rows = Some(Lanes::fixed(args.len() as u32));

@@ -1,0 +1,223 @@
+//! x86-64-v3. Costs lie between those of Zen 3 and Skylake.
+//!
+//! A mask is an integer register whose lanes are all ones or all zeros.
+
+use std::sync::LazyLock;
+
+use super::Form::{Immediate, Masked, Uniform};
+use super::{Class, Cost, SCALAR, Table, Target, x86};
+use crate::ir::{ArrayId, MachineOp::*, Op::*, Scalar};
+
+pub static AVX2: Target = Target {
+    tier: "avx2",
+    cfg: x86::CFG,
+    features: &["avx2", "bmi1", "bmi2", "f16c", "fma", "lzcnt", "movbe", "popcnt"],
+    register_bits: 256,
+    has_fma: true,
+    estimate_bits: Some(11),
+    table: &TABLE,
+    ..SCALAR
+};
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let mut t = Table::new(256, affix);
+    x86::common_rows(&mut t);
+    t.define(include_str!("helpers/avx2.rs"));
+    for rows in [integers, floats, masks, conversions, lanes, memory] {
+        rows(&mut t);
+    }
+    t
+});
+
+const ARRAY: ArrayId = Table::ARRAY;
+const SIMPLE: Cost = c(0.25, 1.0);
+const SHIFT: Cost = c(0.5, 1.0);
+const MULTIPLY: Cost = c(0.5, 3.0);
+const CROSSING: Cost = c(1.0, 4.0);
+
+const fn c(compute: f32, latency: f32) -> Cost {
+    Cost::compute(compute, latency)
+}
+
+fn affix(name: &str, class: Class) -> String {
+    match (name, class.elem()) {
+        ("reg", Scalar::F32) => "__m256".into(),
+        ("reg", Scalar::F64) => "__m256d".into(),
+        ("reg", _) => "__m256i".into(),
+        ("set", Scalar::I64 | Scalar::U64) => "epi64x".into(),
+        ("set", _) => x86::suffix("epi", class),
+        _ => x86::suffix(name, class),
+    }
+}
+
+fn integers(t: &mut Table) {
+    t.vector(Add, "int", SIMPLE, "_mm256_add_{s}($0, $1)");
+    t.vector(Sub, "int", SIMPLE, "_mm256_sub_{s}($0, $1)");
+    t.vector(Mul, "x16", MULTIPLY, "_mm256_mullo_epi16($0, $1)");
+    t.vector(Mul, "x32", c(0.75, 5.0), "_mm256_mullo_epi32($0, $1)");
+    t.vector(MulHigh, "x16", MULTIPLY, "_mm256_mulhi_{ep}($0, $1)");
+    t.vector(MulHalves, "i64", MULTIPLY, "_mm256_mul_epi32($0, $1)");
+    t.vector(MulHalves, "u64", MULTIPLY, "_mm256_mul_epu32($0, $1)");
+    t.vector(Abs, "i8 i16 i32", SHIFT, "_mm256_abs_{s}($0)");
+    t.vector(Min, "x8 x16 x32", SIMPLE, "_mm256_min_{ep}($0, $1)");
+    t.vector(Max, "x8 x16 x32", SIMPLE, "_mm256_max_{ep}($0, $1)");
+    t.vector(SaturatingAdd, "x8 x16", SHIFT, "_mm256_adds_{ep}($0, $1)");
+    t.vector(SaturatingSub, "x8 x16", SHIFT, "_mm256_subs_{ep}($0, $1)");
+    t.vector(Average, "u8 u16", SHIFT, "_mm256_avg_{ep}($0, $1)");
+    t.vector(And, "int mask", SIMPLE, "_mm256_and_si256($0, $1)");
+    t.vector(Or, "int mask", SIMPLE, "_mm256_or_si256($0, $1)");
+    t.vector(Xor, "int mask", SIMPLE, "_mm256_xor_si256($0, $1)");
+    t.vector(Not, "int mask", c(0.15, 1.0), "not($0)");
+    for (op, bounded, name, types, by_lane) in [
+        (Shl, ShlBounded, "sll", "x16 x32 x64", "x32 x64"),
+        (Shr, ShrBounded, "srl", "u16 u32 u64", "u32 u64"),
+        (Shr, ShrBounded, "sra", "i16 i32", "i32"),
+    ] {
+        t.form(Immediate, op, types, SHIFT, &format!("_mm256_{name}i_{{s}}::<$k>($0)"));
+        let spelling = format!("_mm256_{name}_{{s}}($0, _mm_cvtsi32_si128($1 as i32))");
+        t.form(Uniform, bounded.clone(), types, c(0.75, 2.0), &spelling);
+        t.vector(bounded, by_lane, SHIFT, &format!("_mm256_{name}v_{{s}}($0, $1)"));
+    }
+
+    let sums = "u8>x16 u8>x32 u8>x64";
+    let spelling = "_mm256_add_{>s}($0, _mm256_sad_epu8($1, _mm256_setzero_si256()))";
+    t.vector(WideningSum, sums, c(0.75, 1.0), spelling);
+    t.vector(SumAbsDiff, sums, c(0.75, 1.0), "_mm256_add_{>s}($0, _mm256_sad_epu8($1, $2))");
+    let spelling = "_mm256_add_epi32($0, _mm256_madd_epi16($1, $2))";
+    t.vector(WideningDot, "i16>i16>x32", c(0.6, 1.0), spelling);
+}
+
+fn floats(t: &mut Table) {
+    t.vector(Add, "float", c(0.3, 3.0), "_mm256_add_{s}($0, $1)");
+    t.vector(Sub, "float", c(0.3, 3.0), "_mm256_sub_{s}($0, $1)");
+    t.vector(Mul, "float", c(0.4, 3.0), "_mm256_mul_{s}($0, $1)");
+    t.vector(MulAdd, "float", c(0.5, 4.0), "_mm256_fmadd_{s}($0, $1, $2)");
+    t.vector(Div, "f32", c(4.0, 11.0), "_mm256_div_ps($0, $1)");
+    t.vector(Div, "f64", c(5.0, 13.0), "_mm256_div_pd($0, $1)");
+    t.vector(Sqrt, "f32", c(5.5, 14.0), "_mm256_sqrt_ps($0)");
+    t.vector(Sqrt, "f64", c(9.0, 20.0), "_mm256_sqrt_pd($0)");
+    t.vector(RecipEstimate, "f32", c(0.75, 4.0), "_mm256_rcp_ps($0)");
+    t.vector(RsqrtEstimate, "f32", c(0.75, 4.0), "_mm256_rsqrt_ps($0)");
+    t.vector(Lesser, "float", c(0.5, 2.0), "_mm256_min_{s}($0, $1)");
+    t.vector(Greater, "float", c(0.5, 2.0), "_mm256_max_{s}($0, $1)");
+    t.vector(Neg, "float", c(0.1, 1.0), "_mm256_xor_{s}($0, _mm256_set1_{s}(-0.0))");
+    t.vector(Abs, "float", SIMPLE, "_mm256_andnot_{s}(_mm256_set1_{s}(-0.0), $0)");
+    for (op, mode) in x86::ROUNDINGS {
+        t.vector(op, "float", c(0.5, 4.0), &format!("_mm256_round_{{s}}::<{mode}>($0)"));
+    }
+}
+
+fn masks(t: &mut Table) {
+    t.vector(Eq, "int", SIMPLE, "_mm256_cmpeq_{s}($0, $1)");
+    t.vector(Lt, "signed", c(0.3, 1.0), "_mm256_cmpgt_{s}($1, $0)");
+    for (op, name) in [(Eq, "EQ_OQ"), (Ne, "NEQ_UQ"), (Lt, "LT_OQ"), (Le, "LE_OQ")] {
+        let spelling = format!("_mm256_cast{{s}}_si256(_mm256_cmp_{{s}}::<_CMP_{name}>($0, $1))");
+        t.vector(op, "float", c(0.5, 2.0), &spelling);
+    }
+    t.vector(Select, "int mask", SHIFT, "_mm256_blendv_epi8($2, $1, $0)");
+    t.vector(Select, "float", SHIFT, "_mm256_blendv_{s}($2, $1, _mm256_castsi256_{s}($0))");
+    t.vector(Splat, "mask", c(1.0, 5.0), "_mm256_set1_epi32(-i32::from($0))");
+    t.vector(
+        FirstLanes,
+        "mask",
+        Cost::load(0.5, 9.0).and(0.75),
+        "first_bytes($0.clamp(0, {lanes}) * {bytes})",
+    );
+
+    let signs = c(1.0, 4.0);
+    t.vector(MaskToBits, "m8", signs, "_mm256_movemask_epi8($0) as u32 as u64");
+    t.vector(MaskToBits, "m16", c(1.75, 8.0), "short_signs($0)");
+    t.vector(MaskToBits, "m32", signs, "_mm256_movemask_ps(_mm256_castsi256_ps($0)) as u64");
+    t.vector(MaskToBits, "m64", signs, "_mm256_movemask_pd(_mm256_castsi256_pd($0)) as u64");
+    // Two bits for each lane are cheaper to get than one.
+    t.vector(Any, "m16", signs, "_mm256_movemask_epi8($0) != 0");
+    let counted = c(1.25, 6.0);
+    t.vector(CountTrue, "m16", counted, "i64::from(_mm256_movemask_epi8($0).count_ones() / 2)");
+    t.vector(FirstTrue, "m16", counted, "i64::from(_mm256_movemask_epi8($0).trailing_zeros() / 2)");
+    t.vector(
+        LastTrue,
+        "m16",
+        counted,
+        "15 - i64::from(_mm256_movemask_epi8($0).leading_zeros() / 2)",
+    );
+}
+
+fn conversions(t: &mut Table) {
+    t.vector(Bitcast, "int>int", Cost::FREE, "$0");
+    t.vector(Bitcast, "float>int", Cost::FREE, "_mm256_cast{s}_si256($0)");
+    t.vector(Bitcast, "int>float", Cost::FREE, "_mm256_castsi256_{>s}($0)");
+    t.vector(Convert, "i32>f32", MULTIPLY, "_mm256_cvtepi32_ps($0)");
+    t.vector(Convert, "f32>i32", c(1.75, 5.0), "saturating_i32($0)");
+    t.vector(ConvertInRange, "f32>i32", MULTIPLY, "_mm256_cvttps_epi32($0)");
+    t.vector(RoundToInt, "f32", MULTIPLY, "_mm256_cvtps_epi32($0)");
+
+    let integers = "x8>x16 x16>x32 x32>x64 m8>m16 m16>m32 m32>m64 i32>f64";
+    for (op, half, cost) in [(WidenLow, 0, CROSSING), (WidenHigh, 1, c(1.5, 7.0))] {
+        let spelling = format!("_mm256_cvt{{ep}}_{{>s}}(_mm256_extracti128_si256::<{half}>($0))");
+        t.vector(op.clone(), integers, cost, &spelling);
+        let spelling = format!("_mm256_cvtps_pd(_mm256_extractf128_ps::<{half}>($0))");
+        t.vector(op.clone(), "f32>f64", cost, &spelling);
+        let spelling = format!("_mm256_cvtph_ps(_mm256_extracti128_si256::<{half}>($0))");
+        t.vector(op, "u16>f32", cost, &spelling);
+    }
+    let pack = c(1.5, 5.0);
+    t.vector(Narrow, "m16>m8 m32>m16", pack, "in_order(_mm256_packs_{s}($0, $1))");
+    t.vector(Narrow, "x64>x32 m64>m32", pack, "in_order(even_words($0, $1))");
+    t.vector(NarrowSaturate, "i16>i8 i32>i16", pack, "in_order(_mm256_packs_{s}($0, $1))");
+    t.vector(NarrowSaturate, "i16>u8 i32>u16", pack, "in_order(_mm256_packus_{s}($0, $1))");
+    let halves = c(2.5, 8.0);
+    t.vector(
+        Narrow,
+        "f64>f32",
+        halves,
+        "_mm256_setr_m128(_mm256_cvtpd_ps($0), _mm256_cvtpd_ps($1))",
+    );
+    let spelling = "_mm256_setr_m128i(_mm256_cvttpd_epi32($0), _mm256_cvttpd_epi32($1))";
+    t.vector(Narrow, "f64>i32", halves, spelling);
+    let spelling = "_mm256_setr_m128i(_mm256_cvtps_ph::<0>($0), _mm256_cvtps_ph::<0>($1))";
+    t.vector(Narrow, "f32>u16", halves, spelling);
+}
+
+fn lanes(t: &mut Table) {
+    t.vector(Splat, "signed", SHIFT, "_mm256_set1_{set}($0)");
+    t.vector(Splat, "unsigned", SHIFT, "_mm256_set1_{set}($0 as {signed})");
+    t.vector(Splat, "float", c(0.25, 3.0), "_mm256_set1_{s}($0)");
+    t.vector(Permute { tables: 1 }, "x32", c(1.25, 6.0), "_mm256_permutevar8x32_epi32($0, $1)");
+    t.vector(Permute { tables: 1 }, "f32", c(1.25, 6.0), "_mm256_permutevar8x32_ps($0, $1)");
+    t.vector(PermuteBlocks, "u8", SHIFT, "_mm256_shuffle_epi8($0, $1)");
+}
+
+fn memory(t: &mut Table) {
+    let load = Cost::load(0.5, 8.0).and(0.5);
+    t.form(Masked, Load(ARRAY), "x32 x64", load, "_mm256_maskload_{s}($p.cast(), $1)");
+    t.form(Masked, Load(ARRAY), "float", load, "_mm256_maskload_{s}($p, $1)");
+    // AMD's cores run these in microcode.
+    for (ints, float, cycles) in [("x32", "f32", 12.0), ("x64", "f64", 6.0)] {
+        let store = Cost::store(cycles).and(cycles / 2.0);
+        t.form(Masked, Store(ARRAY), ints, store, "_mm256_maskstore_{s}($p.cast(), $2, $1)");
+        t.form(Masked, Store(ARRAY), float, store, "_mm256_maskstore_{s}($p, $2, $1)");
+    }
+    for (from, to, bytes) in
+        [(8, 16, 16), (8, 32, 8), (8, 64, 4), (16, 32, 16), (16, 64, 8), (32, 64, 16)]
+    {
+        let spelling = format!("_mm256_cvt{{ep}}_{{>s}}(load_low::<__m128i, {bytes}>($p.cast()))");
+        t.vector(
+            LoadExtend(ARRAY),
+            &format!("x{from}>x{to}"),
+            Cost::load(0.5, 9.0).and(0.75),
+            &spelling,
+        );
+    }
+    for (ints, float, cycles) in [("x32", "f32", 8.0), ("x64", "f64", 5.0)] {
+        let cost = Cost::load(cycles / 2.0, 22.0).and(cycles);
+        let name = "i{bits}gather_{s}::<{bytes}>";
+        let plain = format!("_mm256_{name}($p.cast(), $1)");
+        t.vector(Gather(ARRAY), &format!("{ints} {float}"), cost, &plain);
+        let masked = format!("_mm256_mask_{name}(_mm256_setzero_si256(), $p.cast(), $1, $2)");
+        t.form(Masked, Gather(ARRAY), ints, cost, &masked);
+        let masked = format!(
+            "_mm256_mask_{name}(_mm256_setzero_{{s}}(), $p, $1, _mm256_castsi256_{{s}}($2))"
+        );
+        t.form(Masked, Gather(ARRAY), float, cost, &masked);
+    }
+}

@@ -1,0 +1,98 @@
+//! What each tier can do. Passes read these records, and never a tier's name.
+//!
+//! A tier is one file with a [`Target`] and the rows of its [`Table`]. Legalization replaces an
+//! operation that has no row by others that do, so a table may start small.
+
+mod avx2;
+mod key;
+pub mod rust;
+mod scalar;
+mod table;
+mod x86;
+
+use std::sync::LazyLock;
+
+pub use avx2::AVX2;
+pub use key::{Class, Form, Key};
+pub use scalar::SCALAR;
+pub use table::{Row, Table};
+
+/// One tier, or a variant of one that uses further CPU features.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// `scalar`, `avx2`, `avx512`, `neon`, `sve` or `portable`.
+    pub tier: &'static str,
+    /// The CPU features, in Rust's spelling, that a variant needs beyond its tier's.
+    pub extensions: &'static [&'static str],
+    /// The `cfg` predicate under which the code compiles, unless it does everywhere.
+    pub cfg: Option<&'static str>,
+    /// The tier's CPU features, in Rust's spelling.
+    pub features: &'static [&'static str],
+    /// The code needs the runtime's `wide` crate, so a bare `rustc` cannot compile it.
+    pub needs_crate: bool,
+    /// The size of a vector register; if scalable, at a vscale of 1. Zero without vectors.
+    pub register_bits: u32,
+    pub scalable: bool,
+    pub vector_registers: u32,
+    /// Masks have registers of their own, and make any access partial at next to no cost.
+    pub predicated: bool,
+    pub has_fma: bool,
+    /// The correct bits in `RecipEstimate` and `RsqrtEstimate` of `f32`, if there are any.
+    pub estimate_bits: Option<u32>,
+    pub table: &'static LazyLock<Table>,
+}
+
+impl Target {
+    /// What `#[target_feature]` enables.
+    pub fn all_features(&self) -> impl Iterator<Item = &'static str> {
+        self.features.iter().chain(self.extensions).copied()
+    }
+}
+
+/// Cycles on a typical core of a tier. The first three are reciprocal throughputs, on units that
+/// work side by side.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cost {
+    pub compute: f32,
+    pub load: f32,
+    pub store: f32,
+    pub latency: f32,
+    /// Some of the work is done one lane after another.
+    pub lane_by_lane: bool,
+}
+
+impl Cost {
+    pub const FREE: Self = Self::compute(0.0, 0.0);
+
+    pub const fn compute(compute: f32, latency: f32) -> Self {
+        Self { compute, load: 0.0, store: 0.0, latency, lane_by_lane: false }
+    }
+
+    pub const fn load(load: f32, latency: f32) -> Self {
+        Self { load, ..Self::compute(0.0, latency) }
+    }
+
+    pub const fn store(store: f32) -> Self {
+        Self { store, ..Self::compute(0.0, 1.0) }
+    }
+
+    /// The same access, which also takes `compute` cycles of the other units.
+    #[must_use]
+    pub const fn and(self, compute: f32) -> Self {
+        Self { compute, ..self }
+    }
+
+    /// The cycles of the busiest unit.
+    pub fn throughput(self) -> f32 {
+        self.compute.max(self.load).max(self.store)
+    }
+}
+
+/// The identifiers and numbers in a piece of code, without its holes.
+pub(crate) fn words(code: &str) -> impl Iterator<Item = &str> {
+    let pieces = code.split(|c: char| !c.is_ascii_alphanumeric() && !"_$".contains(c));
+    pieces.filter(|word| !word.is_empty() && !word.starts_with('$'))
+}
+
+/// Every tier and variant: for each architecture, the best first.
+pub static ALL: &[&Target] = &[&AVX2, &SCALAR];

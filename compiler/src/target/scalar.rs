@@ -1,0 +1,37 @@
+//! The tier without vectors, which runs on any CPU.
+
+use std::sync::LazyLock;
+
+use super::{Cost, Table, Target, rust};
+use crate::ir::Op::{MulAdd, Sqrt};
+
+pub static SCALAR: Target = Target {
+    tier: "scalar",
+    extensions: &[],
+    cfg: None,
+    features: &[],
+    needs_crate: false,
+    register_bits: 0,
+    scalable: false,
+    vector_registers: 16,
+    predicated: false,
+    has_fma: false,
+    estimate_bits: None,
+    table: &TABLE,
+};
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let mut t = Table::new(0, |name, _| panic!("no affix `{name}`"));
+    rows(&mut t);
+    t
+});
+
+/// The scalar rows of a tier that may assume nothing of the CPU.
+pub(super) fn rows(t: &mut Table) {
+    rust::scalar_rows(t);
+    t.define(include_str!("helpers/scalar.rs"));
+    // Rounding twice is exact for a root, and LLVM knows it.
+    t.scalar(Sqrt, "f32", Cost::compute(5.0, 15.0), "square_root($0.into()) as f32");
+    t.scalar(Sqrt, "f64", Cost::compute(9.0, 20.0), "square_root($0)");
+    t.scalar(MulAdd, "f64", Cost::compute(40.0, 50.0), "fused_multiply_add($0, $1, $2)");
+}
