@@ -3,6 +3,8 @@
 #[doc(hidden)]
 pub mod analysis;
 #[doc(hidden)]
+pub mod emit;
+#[doc(hidden)]
 pub mod guards;
 #[doc(hidden)]
 pub mod interpret;

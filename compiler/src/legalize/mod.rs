@@ -4,7 +4,13 @@ use crate::ir::{Function, Inst};
 use crate::pipeline::Runner;
 use crate::target::{Cost, Target};
 
-pub fn stage(_run: &mut Runner<'_>) {}
+mod scalable;
+
+pub fn stage(run: &mut Runner<'_>) {
+    if run.target.scalable {
+        run.pass("prepare scalable", |f, target, _| scalable::prepare(f, target));
+    }
+}
 
 /// Prices instructions by what legalization makes of them, and remembers the answers.
 #[derive(Debug)]

@@ -11,7 +11,6 @@ use crate::ir::{ArrayId, MachineOp::*, Op::*, Scalar};
 pub static AVX2: Target = Target {
     tier: "avx2",
     cfg: x86::CFG,
-    features: &["avx2", "bmi1", "bmi2", "f16c", "fma", "lzcnt", "movbe", "popcnt"],
     register_bits: 256,
     has_fma: true,
     estimate_bits: Some(11),

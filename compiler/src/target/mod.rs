@@ -26,8 +26,6 @@ pub struct Target {
     pub extensions: &'static [&'static str],
     /// The `cfg` predicate under which the code compiles, unless it does everywhere.
     pub cfg: Option<&'static str>,
-    /// The tier's CPU features, in Rust's spelling.
-    pub features: &'static [&'static str],
     /// The code needs the runtime's `wide` crate, so a bare `rustc` cannot compile it.
     pub needs_crate: bool,
     /// The size of a vector register; if scalable, at a vscale of 1. Zero without vectors.
@@ -43,9 +41,10 @@ pub struct Target {
 }
 
 impl Target {
-    /// What `#[target_feature]` enables.
+    /// What `#[target_feature]` enables: the features that dispatch tests for.
     pub fn all_features(&self) -> impl Iterator<Item = &'static str> {
-        self.features.iter().chain(self.extensions).copied()
+        let isa: dslc_runtime::Isa = self.tier.parse().expect("the runtime knows every tier");
+        isa.features().iter().chain(self.extensions).copied()
     }
 }
 

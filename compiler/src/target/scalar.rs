@@ -9,7 +9,6 @@ pub static SCALAR: Target = Target {
     tier: "scalar",
     extensions: &[],
     cfg: None,
-    features: &[],
     needs_crate: false,
     register_bits: 0,
     scalable: false,

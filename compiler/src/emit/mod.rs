@@ -1,0 +1,3 @@
+//! Turns compiled functions into text.
+
+pub mod rust;

@@ -1,0 +1,193 @@
+//! Statements: bindings, checks, branches, loops, and guards as breaks out of labelled blocks.
+
+use super::{Printer, tuple};
+use crate::ir::{Block, FailureId, Inst, Loop, LoopRole, Op, Scalar, Value};
+
+impl<'a> Printer<'a> {
+    pub(super) fn statements(&mut self, block: &'a Block) {
+        for inst in self.f.insts(block) {
+            match inst.op {
+                Op::Check(failure) | Op::Require(failure) => self.check(inst, failure),
+                Op::If { rare } => self.branch(inst, rare),
+                Op::Loop(_) => self.repeat(inst.as_loop().expect("the operation is a loop")),
+                Op::Speculate => self.speculate(inst),
+                Op::Guard => self.guard(inst),
+                _ if inst.results.is_empty() => self.code.line(&(self.expression(inst) + ";")),
+                _ if inst.results.iter().all(|result| self.use_counts[result.index()] == 0) => {}
+                _ => {
+                    let stem = inst.op.reads().map(|array| self.names.array(array).to_owned());
+                    let binding = self.bind(&inst.results, stem.as_deref());
+                    self.code.line(&format!("{binding}{};", self.expression(inst)));
+                }
+            }
+        }
+    }
+
+    /// Names `values`, and gives the start of their `let`, if there are any.
+    fn bind(&mut self, values: &[Value], stem: Option<&str>) -> String {
+        for &value in values {
+            let usual = match self.f.ty(value) {
+                ty if ty.is_mask() => "m",
+                ty if ty.is_vector() => "v",
+                ty if ty.elem() == Scalar::Bool => "c",
+                _ => "t",
+            };
+            let name = self.names.numbered(stem.unwrap_or(usual));
+            self.names.set(value, name);
+        }
+        if values.is_empty() { String::new() } else { format!("let {} = ", self.all(values)) }
+    }
+
+    fn all(&self, values: &[Value]) -> String {
+        tuple(values.iter().map(|&value| self.operand(value)))
+    }
+
+    /// The statements of `block`, and then what it yields.
+    fn value_of(&mut self, block: &'a Block) {
+        self.statements(block);
+        if !block.yields.is_empty() {
+            self.code.line(&self.all(&block.yields));
+        }
+    }
+
+    fn end(&mut self, inst: &Inst) {
+        self.code.close(if inst.results.is_empty() { "}" } else { "};" });
+    }
+
+    fn unless(&mut self, condition: Value) {
+        self.code.open(&format!("if !{} {{", self.operand(condition)));
+        self.code.line("cold();");
+    }
+
+    fn check(&mut self, inst: &Inst, FailureId(site): FailureId) {
+        let detail = |k: usize| match inst.args.get(k) {
+            None => "0".to_owned(),
+            Some(&value) if self.f.elem(value) == Scalar::I64 => self.operand(value),
+            Some(&value) => format!("{} as i64", self.operand(value)),
+        };
+        let fault = format!("Fault {{ site: {site}, details: [{}, {}] }}", detail(1), detail(2));
+        self.unless(inst.args[0]);
+        self.code.verbatim(&format!("return Err({fault});"));
+        self.code.close("}");
+    }
+
+    fn branch(&mut self, inst: &'a Inst, rare: bool) {
+        let binding = self.bind(&inst.results, None);
+        self.code.open(&format!("{binding}if {} {{", self.operand(inst.args[0])));
+        if rare {
+            self.code.line("cold();");
+        }
+        self.value_of(&inst.blocks[0]);
+        if !inst.blocks[1].insts.is_empty() || !inst.results.is_empty() {
+            self.code.reopen("} else {");
+            self.value_of(&inst.blocks[1]);
+        }
+        self.end(inst);
+    }
+
+    /// The counter and the carried values are variables, which hold the results afterwards.
+    fn repeat(&mut self, l: Loop<'a>) {
+        let role = match l.info.role {
+            LoopRole::Source => "The loop",
+            LoopRole::Vector => "The vector loop",
+            LoopRole::Remainder => "The remainder of the loop",
+            LoopRole::Conservative => "The checked copy of the loop",
+        };
+        if l.inst.span.line > 0 {
+            self.code.verbatim(&format!("// {role} of line {}.", l.inst.span.line));
+        }
+        let counter = self.names.fresh(["i", "j", "k"][self.loop_depth % 3]);
+        self.names.set(l.counter, counter.clone());
+        self.bind(l.carried, Some("s"));
+        let initial = std::iter::once(&l.start).chain(l.initial);
+        for ((&param, &result), &initial) in l.body.params.iter().zip(&l.inst.results).zip(initial)
+        {
+            let (name, ty) = (self.names.of(param).to_owned(), self.type_name(self.f.ty(param)));
+            self.code.line(&format!("let mut {name}: {ty} = {};", self.operand(initial)));
+            self.names.set(result, name);
+        }
+        // No machine counts that far from so low.
+        let is_endless = self.f.int_constant(l.end) == Some(i64::MAX.into())
+            && self.f.range(l.start).high < 1 << 62
+            && self.f.int_constant(l.step) == Some(1);
+        if is_endless && self.f.int_constant(l.stop) != Some(0) {
+            self.code.open("loop {");
+        } else {
+            self.code.open(&format!("while {counter} < {} {{", self.operand(l.end)));
+        }
+        if l.info.role != LoopRole::Source {
+            self.code.line("keep_loop();");
+        }
+        self.loop_depth += 1;
+        self.statements(l.body);
+        self.loop_depth -= 1;
+        self.advance(l);
+        self.code.line(&format!("{counter} += {};", self.operand(l.step)));
+        self.code.close("}");
+    }
+
+    fn advance(&mut self, l: Loop<'a>) {
+        let is_carried = |value: &Value| l.carried.binary_search(value).is_ok();
+        let mut stop = self.operand(l.stop);
+        if is_carried(&l.stop) {
+            let copy = self.names.fresh("stop");
+            self.code.line(&format!("let {copy} = {stop};"));
+            stop = copy;
+        }
+        let changes = l.carried.iter().zip(l.next).filter(|(old, new)| old != new);
+        let (old, new): (Vec<Value>, Vec<Value>) = changes.unzip();
+        let at_once = if new.iter().any(is_carried) { new.len() } else { 1 };
+        for (old, new) in old.chunks(at_once).zip(new.chunks(at_once)) {
+            self.code.line(&format!("{} = {};", self.all(old), self.all(new)));
+        }
+        if self.f.int_constant(l.stop) != Some(0) {
+            self.code.open(&format!("if {stop} {{"));
+            self.code.line("break;");
+            self.code.close("}");
+        }
+    }
+
+    fn speculate(&mut self, inst: &'a Inst) {
+        let (fast, conservative) = (&inst.blocks[0], &inst.blocks[1]);
+        let binding = self.bind(&inst.results, None);
+        if !self.may_leave(fast) {
+            self.code.open(&format!("{binding}{{"));
+            self.value_of(fast);
+            return self.end(inst);
+        }
+        let (done, resume) = (self.names.fresh("done"), self.names.fresh("resume"));
+        self.code.open(&format!("{binding}'{done}: {{"));
+        let state = self.bind(&conservative.params, None);
+        self.code.open(&format!("{state}'{resume}: {{"));
+        self.resume_labels.push(resume);
+        self.statements(fast);
+        self.resume_labels.pop();
+        self.leave(&done, &fast.yields);
+        self.code.close(if state.is_empty() { "}" } else { "};" });
+        self.code.line("deoptimized();");
+        self.value_of(conservative);
+        self.end(inst);
+    }
+
+    /// Whether a guard in `block` belongs to the fast block around it.
+    fn may_leave(&self, block: &Block) -> bool {
+        self.f.insts(block).any(|inst| {
+            let own = usize::from(inst.op == Op::Speculate);
+            inst.op == Op::Guard || inst.blocks[own..].iter().any(|inner| self.may_leave(inner))
+        })
+    }
+
+    fn guard(&mut self, inst: &'a Inst) {
+        self.unless(inst.args[0]);
+        self.statements(&inst.blocks[0]);
+        let label = self.resume_labels.last().expect("a guard is in a fast block").clone();
+        self.leave(&label, &inst.blocks[0].yields);
+        self.code.close("}");
+    }
+
+    fn leave(&mut self, label: &str, values: &[Value]) {
+        let values =
+            if values.is_empty() { String::new() } else { format!(" {}", self.all(values)) };
+        self.code.line(&format!("break '{label}{values};"));
+    }
+}

@@ -1,0 +1,121 @@
+//! Fills the holes in the spelling of one instruction.
+
+use super::Printer;
+use crate::ir::machine::ANY_LANE;
+use crate::ir::{ArrayId, Inst, MachineOp, Number, Op, Value};
+use crate::target::{Class, Form, Key};
+
+impl Printer<'_> {
+    /// A name, a literal or a call.
+    pub(super) fn operand(&self, value: Value) -> String {
+        let Some(number) = self.f.constant(value) else { return self.names.of(value).to_owned() };
+        let class = Class::of(self.f.ty(value), self.target.register_bits);
+        if let Class::Scalar(_) = class {
+            return literal(number);
+        }
+        let splat = self.target.table.get(&Key::new(&Op::Splat, Form::Plain, &[class]));
+        fill(&splat.expect("a table can splat every vector").spelling, |_| literal(number))
+    }
+
+    pub(super) fn expression(&self, inst: &Inst) -> String {
+        match inst.op {
+            Op::Len(array) => return format!("{} as i64", self.names.length(array)),
+            Op::AlignmentGap { array, bytes } => {
+                let size = self.f.array(array).elem.bits() / 8;
+                let address = format!("{}.addr()", self.pointer(array, inst.args[0], false));
+                return format!("({address}.wrapping_neg() % {bytes} / {size}) as i64");
+            }
+            _ => {}
+        }
+        let key = || Key::of_inst(self.f, self.target.register_bits, inst);
+        let Some(row) = self.target.table.row(self.f, inst) else {
+            panic!("legalization left {:?}, which `{}` lacks", key(), self.target.tier)
+        };
+        fill(&row.spelling, |hole| match (hole, &inst.op) {
+            ('*', _) => list(inst.args.iter().map(|&arg| self.operand(arg))),
+            ('k', op) => {
+                let last = self.f.constant(inst.args[inst.args.len() - 1]);
+                let last = last.expect("an immediate row has a constant operand");
+                match op {
+                    Op::Shl | Op::Shr | Op::RotateLeft => {
+                        (last.bits() % u64::from(last.ty().bits())).to_string()
+                    }
+                    _ => untyped(last),
+                }
+            }
+            ('p', op) => {
+                let array = op.reads().or(op.writes()).expect("only an access has a pointer");
+                let plain =
+                    if let Op::Machine(op) = op { op.as_access().map(|(op, _)| op) } else { None };
+                let is_indexed =
+                    matches!(plain.as_ref().unwrap_or(op), Op::Gather(_) | Op::Scatter(_));
+                self.pointer(array, inst.args[0], !is_indexed && key().form != Form::Masked)
+            }
+            ('s', Op::Machine(MachineOp::Shuffle(pattern))) => {
+                list(settle(pattern).iter().map(u8::to_string))
+            }
+            _ => self.operand(inst.args[hole.to_digit(10).expect("a known hole") as usize]),
+        })
+    }
+
+    /// Unless it `is_inside` the array, the address wraps, which is defined anywhere.
+    fn pointer(&self, array: ArrayId, position: Value, is_inside: bool) -> String {
+        let base = self.names.array(array);
+        let method = if is_inside { "offset" } else { "wrapping_offset" };
+        match self.f.int_constant(position) {
+            Some(0) => base.to_owned(),
+            Some(at @ 1..0x8000) => format!("{base}.{method}({at})"),
+            _ => format!("{base}.{method}({} as isize)", self.operand(position)),
+        }
+    }
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join(", ")
+}
+
+fn fill(spelling: &str, hole: impl Fn(char) -> String) -> String {
+    let mut pieces = spelling.split('$');
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (filling, rest) = (hole(piece.as_bytes()[0].into()), &piece[1..]);
+        // A sign binds less tightly than a method call.
+        let (open, close) =
+            if filling.starts_with('-') && rest.starts_with('.') { ("(", ")") } else { ("", "") };
+        text.extend([open, &filling, close, rest]);
+    }
+    text
+}
+
+/// Names a lane for each that does not matter. LLVM drops those that nothing reads, and the others
+/// continue the nearest run, which keeps the pattern simple.
+fn settle(pattern: &[u8]) -> Vec<u8> {
+    let count = pattern.len() as u8;
+    let mut last = pattern.iter().find(|&&k| k != ANY_LANE).map_or(0, |&k| k);
+    let mut next = |k: u8| {
+        last = if k == ANY_LANE { last / count * count + (last + 1) % count } else { k };
+        last
+    };
+    pattern.iter().map(|&k| next(k)).collect()
+}
+
+pub(super) fn literal(number: Number) -> String {
+    let text = untyped(number);
+    let is_numeral = text.trim_start_matches('-').starts_with(char::is_numeric);
+    if is_numeral { format!("{text}_{}", number.ty()) } else { text }
+}
+
+/// A constant for a place whose type is known.
+pub(super) fn untyped(number: Number) -> String {
+    let (ty, float) = (number.ty(), number.as_float());
+    match ty {
+        _ if float.is_nan() => format!("{ty}::from_bits({:#x})", number.bits()),
+        _ if float == f64::INFINITY => format!("{ty}::INFINITY"),
+        _ if float == f64::NEG_INFINITY => format!("{ty}::NEG_INFINITY"),
+        _ if ty.is_int() && ty.bits() > 16 && number.as_int() == ty.highest() => {
+            format!("{ty}::MAX")
+        }
+        _ if ty.is_signed() && number.as_int() == ty.lowest() => format!("{ty}::MIN"),
+        _ => number.to_string(),
+    }
+}

@@ -1,0 +1,174 @@
+//! Prints legalized functions as Rust, for every tier whose table spells Rust.
+//!
+//! The text needs only `core`. It goes in a module that also has `Fault` and `deoptimized` in scope.
+
+mod control;
+mod expression;
+mod layout;
+mod names;
+
+use rustc_hash::FxHashSet;
+
+use crate::ir::{ArrayId, Function, Number, PublicType, Storage, Type, Value};
+use crate::target::{Class, Target, words};
+use expression::{literal, untyped};
+use layout::Code;
+use names::Names;
+
+/// Lints that judge the kernel's own arithmetic, or the shape that SSA gives to code.
+const ALLOWED: &str =
+    "#[allow(unused_assignments, unused_mut, unused_unsafe, unused_variables, clippy::all)]";
+
+/// The imports and helpers that `functions`, printed by [`function`], rely on.
+pub fn prelude(target: &Target, functions: &[String]) -> String {
+    let table = &**target.table;
+    let mut used: FxHashSet<&str> = functions.iter().flat_map(|text| words(text)).collect();
+    let mut is_needed = vec![false; table.helpers.len()];
+    while let Some(next) =
+        (0..is_needed.len()).find(|&k| !is_needed[k] && used.contains(item_name(table.helpers[k])))
+    {
+        is_needed[next] = true;
+        used.extend(words(table.helpers[next]));
+    }
+    let imports = table.imports.lines().map(|line| format!("#[allow(unused_imports)]\n{line}\n"));
+    let helpers = table.helpers.iter().zip(is_needed).filter(|(_, is_needed)| *is_needed);
+    // A variable or a comment may share a helper's name.
+    let helpers = helpers.map(|(item, _)| format!("#[allow(unused)]\n{item}\n"));
+    imports.chain(helpers).collect::<Vec<_>>().join("\n")
+}
+
+fn item_name(item: &str) -> &str {
+    let code = item.lines().filter(|line| !line.starts_with(['/', '#'])).flat_map(words);
+    let mut rest =
+        code.skip_while(|word| !["fn", "struct", "static", "macro_rules"].contains(word));
+    rest.nth(1).expect("a helper is a named item")
+}
+
+/// `f` as an unsafe function over pointers and lengths. `name` must not be that of a helper or an
+/// intrinsic, as none that ends with a tier's name is.
+pub fn function(f: &Function, target: &Target, name: &str) -> String {
+    let mut printer = Printer::new(f, target);
+    printer.header(name);
+    printer.body();
+    printer.code.finish()
+}
+
+struct Printer<'a> {
+    f: &'a Function,
+    target: &'a Target,
+    code: Code,
+    names: Names<'a>,
+    use_counts: Vec<u32>,
+    /// The labels that guards break to, the innermost last.
+    resume_labels: Vec<String>,
+    loop_depth: usize,
+}
+
+impl<'a> Printer<'a> {
+    fn new(f: &'a Function, target: &'a Target) -> Self {
+        let (code, names, use_counts) = (Code::default(), Names::new(f, target), f.use_counts());
+        Self { f, target, code, names, use_counts, resume_labels: Vec::new(), loop_depth: 0 }
+    }
+
+    fn type_name(&self, ty: Type) -> String {
+        self.target.table.affix("reg", Class::of(ty, self.target.register_bits))
+    }
+
+    /// The scalar parameters of the body, each with its type for callers.
+    fn scalar_params(&self) -> impl Iterator<Item = (Value, PublicType)> + use<'a> {
+        let scalars = self.f.signature.params.iter().filter(|param| param.array.is_none());
+        self.f.body.params.iter().copied().zip(scalars.map(|param| param.ty))
+    }
+
+    fn header(&mut self, name: &str) {
+        let mut scalars = self.f.body.params.iter();
+        let mut params = Vec::new();
+        for param in &self.f.signature.params {
+            let Some(array) = param.array else {
+                let value = *scalars.next().expect("the body takes every scalar");
+                params.push(format!("{}: {}", self.names.of(value), public_type(param.ty)));
+                continue;
+            };
+            let kind = if self.f.array(array).is_mutable() { "mut" } else { "const" };
+            params.push(format!("{}: *{kind} {}", self.names.array(array), public_type(param.ty)));
+            params.push(format!("{}: usize", self.names.length(array)));
+        }
+        let results = tuple(self.f.signature.results.iter().map(|&ty| public_type(ty).to_owned()));
+        let features: Vec<&str> = self.target.all_features().collect();
+        self.code.verbatim("/// # Safety");
+        self.code.verbatim(
+            "/// The CPU has the tier's features, and each pointer is valid for its length.",
+        );
+        self.code.verbatim(ALLOWED);
+        if !features.is_empty() {
+            self.code.verbatim(&format!("#[target_feature(enable = \"{}\")]", features.join(",")));
+        }
+        self.code.line("#[inline]");
+        let params = params.join(", ");
+        self.code
+            .open(&format!("pub(super) unsafe fn {name}({params}) -> Result<{results}, Fault> {{"));
+    }
+
+    fn body(&mut self) {
+        for (value, _) in self.scalar_params().filter(|&(_, ty)| ty == PublicType::Index) {
+            self.code.line(&format!("let {0} = {0} as i64;", self.names.of(value)));
+        }
+        let accesses = self.f.walk(&self.f.body).map(|inst| match inst.op {
+            crate::ir::Op::AlignmentGap { array, .. } => Some(array),
+            ref op => op.reads().or(op.writes()),
+        });
+        let mut used: Vec<ArrayId> = accesses.flatten().collect();
+        used.sort();
+        used.dedup();
+        used.into_iter().for_each(|array| self.declare(array));
+
+        self.code.verbatim("// SAFETY: every access stands behind the checks, guards and masks that keep it inside");
+        self.code.verbatim("// its array, and every cast is between plain data of one size.");
+        self.code.open("unsafe {");
+        self.statements(&self.f.body);
+        let results = self.f.body.yields.iter().zip(&self.f.signature.results);
+        let results = tuple(results.map(|(&value, &ty)| match ty {
+            PublicType::Index => format!("{} as usize", self.operand(value)),
+            PublicType::Scalar(_) => self.operand(value),
+        }));
+        self.code.line(&format!("Ok({results})"));
+        self.code.close("}");
+        self.code.close("}");
+    }
+
+    /// Gives an array its memory, and its name a pointer to that.
+    fn declare(&mut self, id: ArrayId) {
+        let array = self.f.array(id);
+        let (name, elem) = (self.names.array(id).to_owned(), array.elem);
+        let holds_indices =
+            |param: &crate::ir::Param| param.array == Some(id) && param.ty == PublicType::Index;
+        let memory = match &array.storage {
+            Storage::Param { .. } if self.f.signature.params.iter().any(holds_indices) => {
+                return self.code.line(&format!("let {name} = {name}.cast::<i64>();"));
+            }
+            Storage::Param { .. } => return,
+            Storage::Local { len } => format!("[{}; {len}]", literal(Number::from_bits(elem, 0))),
+            Storage::Scratch { len } => {
+                format!("::core::mem::MaybeUninit::<Aligned<[{elem}; {len}]>>::uninit()")
+            }
+            Storage::Constant(data) => {
+                let entries = data.iter().map(|&n| untyped(n)).collect::<Vec<_>>().join(", ");
+                let table = format!("static TABLE_{}: Aligned<[{elem}; {}]>", id.0, data.len());
+                self.code.line(&format!("{table} = Aligned([{entries}]);"));
+                return self.code.line(&format!("let {name} = TABLE_{}.0.as_ptr();", id.0));
+            }
+        };
+        self.code.line(&format!("let mut {name} = {memory};"));
+        self.code.line(&format!("let {name} = (&raw mut {name}).cast::<{elem}>();"));
+    }
+}
+
+fn public_type(ty: PublicType) -> &'static str {
+    if ty == PublicType::Index { "usize" } else { ty.scalar().name() }
+}
+
+/// One item as it is, and any other number in parentheses.
+fn tuple(items: impl IntoIterator<Item = String>) -> String {
+    let mut items: Vec<String> = items.into_iter().collect();
+    if items.len() == 1 { items.remove(0) } else { format!("({})", items.join(", ")) }
+}
