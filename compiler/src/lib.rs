@@ -3,7 +3,12 @@
 #[doc(hidden)]
 pub mod analysis;
 #[doc(hidden)]
+pub mod build;
+#[doc(hidden)]
+pub mod driver;
+#[doc(hidden)]
 pub mod emit;
+mod error;
 #[doc(hidden)]
 pub mod guards;
 #[doc(hidden)]
@@ -16,6 +21,8 @@ pub mod legalize;
 pub mod lower;
 mod math;
 #[doc(hidden)]
+pub mod options;
+#[doc(hidden)]
 pub mod passes;
 #[doc(hidden)]
 pub mod pipeline;
@@ -25,3 +32,6 @@ pub mod report;
 pub mod target;
 #[doc(hidden)]
 pub mod vectorize;
+
+pub use build::Build;
+pub use error::Error;

@@ -1,1 +1,42 @@
-fn main() {}
+//! The `dslc` program.
+
+mod arguments;
+mod build;
+mod explain;
+mod failure;
+mod terminal;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use arguments::{Arguments, Check, Command, Shared};
+use clap::Parser;
+use dslc::driver::Program;
+use dslc::driver::parallel::on_large_stack;
+use failure::Failure;
+
+fn main() -> ExitCode {
+    let Arguments { command, shared } = Arguments::parse();
+    let outcome = on_large_stack(|| match &command {
+        Command::Check(options) => check(options, &shared),
+        Command::Build(options) => build::build(options, &shared),
+        Command::Explain(options) => explain::explain(options, &shared),
+    });
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn check(options: &Check, shared: &Shared) -> Result<(), Failure> {
+    let check_one = |path: &Path| {
+        let program = shared.load(path)?;
+        program.compile(&shared.tiers())?;
+        warn(&program);
+        Ok(())
+    };
+    let errors: Vec<_> = options.files.iter().filter_map(|path| check_one(path).err()).collect();
+    if errors.is_empty() { Ok(()) } else { Err(Failure::Input(errors)) }
+}
+
+/// Shows the warnings of a program that compiled. An error holds them itself.
+fn warn(program: &Program) {
+    terminal::note(&program.sources.render(&program.warnings, true));
+}

@@ -1,3 +1,4 @@
 //! Turns compiled functions into text.
 
+pub mod interface;
 pub mod rust;

@@ -5,7 +5,7 @@ use core::ffi::c_char;
 use std::ffi::CString;
 use std::string::ToString;
 
-use super::{Error, Isa};
+use super::{Error, Isa, Site};
 
 /// The bytes of one array.
 #[derive(Clone, Copy, Debug)]
@@ -74,10 +74,12 @@ std::thread_local! {
     static MESSAGE: RefCell<CString> = RefCell::default();
 }
 
-/// Keeps the error for `last_error`, and gives the status of a failed call.
+/// Keeps an error for `last_error`, and gives the status of a failed call. The arguments all fit in
+/// registers, so the caller needs no stack frame for this.
 #[cold]
-pub fn fail(error: Error) -> i32 {
-    LAST_ERROR.set(Some(error));
+#[inline(never)]
+pub fn fail(sites: &'static [Site], site: u32, first: i64, second: i64) -> i32 {
+    LAST_ERROR.set(Some(super::error(sites, site, [first, second])));
     1
 }
 

@@ -15,10 +15,12 @@ impl Site {
     pub const fn new(file: &'static str, line: u32, pieces: &'static [&'static str]) -> Self {
         Self { file, line, pieces }
     }
+}
 
-    pub const fn error(&'static self, details: [i64; 2]) -> Error {
-        Error { site: self, details }
-    }
+/// The error of one of a kernel's sites.
+#[cold]
+pub fn error(sites: &'static [Site], site: u32, details: [i64; 2]) -> Error {
+    Error { site: &sites[site as usize], details }
 }
 
 /// Why a kernel stopped: a subscript out of range, a wrong shape, an integer division by zero, a

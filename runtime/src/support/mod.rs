@@ -12,5 +12,5 @@ mod error;
 mod isa;
 
 pub use dispatch::{can_run, tier_among};
-pub use error::{Error, Site};
+pub use error::{Error, Site, error};
 pub use isa::{Isa, UnknownIsa};

@@ -1,0 +1,144 @@
+//! The command line.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use dslc::build::files;
+use dslc::driver::Program;
+use dslc::options::{self, Tiers};
+use dslc_dsl::FpFlags;
+
+/// Compiles plain loops to vector code for x86-64 and AArch64.
+#[derive(Parser)]
+#[command(
+    name = "dslc",
+    version,
+    after_help = "\
+Examples:
+  dslc check kernels/*.dsl
+  dslc explain blas.dsl --isa avx2
+  dslc run blas.dsl dot [1,2,3] [4,5,6]
+  dslc bench blas.dsl dot
+  dslc build blas.dsl --emit staticlib -o libblas.a
+
+The exit status is 0 on success, 1 when the input is wrong, and 2 when the call is."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Report errors and warnings, and pragmas that a tier cannot honour
+    #[command(after_help = "Example:\n  dslc check kernels/*.dsl")]
+    Check(Check),
+    /// Compile to Rust, a C library and its header, assembly or IR
+    #[command(after_help = "\
+Examples:
+  dslc build blas.dsl -o src/blas.rs
+  dslc build blas.dsl --emit header -o blas.h
+  dslc build blas.dsl --emit cdylib -o libblas.so
+  dslc build blas.dsl --emit asm --isa sve --target aarch64-unknown-linux-gnu")]
+    Build(Build),
+    /// Tell what was done with each loop, or why not and what would change it
+    #[command(after_help = "\
+Examples:
+  dslc explain blas.dsl
+  dslc explain blas.dsl --isa avx2,neon --format json")]
+    Explain(Explain),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Shared {
+    /// Only these tiers, of avx512, avx2, sve, neon, portable and scalar
+    #[arg(long, global = true, value_name = "LIST")]
+    pub isa: Option<Tiers>,
+    /// The target of assembly and libraries, if not this machine
+    #[arg(long, global = true, value_name = "TRIPLE")]
+    pub target: Option<String>,
+    /// Floating-point words to start the file with, such as `strict`, `fast` or `nsz,arcp`. Also
+    /// Clang's -ffast-math, -ffinite-math-only, -fno-signed-zeros, -freciprocal-math and
+    /// -ffp-contract=off|on|fast
+    #[arg(long, short, global = true, value_name = "WORDS", value_parser = fp_words)]
+    fp: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Kernel files (.dsl) or IR files (.ir)
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// A kernel file (.dsl) or an IR file (.ir)
+    pub file: PathBuf,
+    /// What to make
+    #[arg(long, value_name = "KIND", default_value = "rust")]
+    pub emit: Emit,
+    /// Where to write. Without it text goes to standard output, and a library to this folder
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// Add the C functions to `rust` and `asm` output
+    #[arg(long)]
+    pub c_interface: bool,
+    /// Show the IR after each pass on standard error
+    #[arg(long)]
+    pub dump_passes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    /// A module for a crate that depends on dslc-runtime
+    Rust,
+    /// The kernels before any optimization, in a form that dslc reads back
+    Ir,
+    /// The assembly of each tier
+    Asm,
+    /// The C header of the libraries
+    Header,
+    /// A static C library
+    Staticlib,
+    /// A shared C library
+    Cdylib,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// A kernel file (.dsl) or an IR file (.ir)
+    pub file: PathBuf,
+    /// For people or for programs
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// `-ffast-math` arrives as `-f` with the value `fast-math`. As one option with `--fp`, the two
+/// keep their order. No word has a hyphen, and every flag does.
+fn fp_words(value: &str) -> Result<String, String> {
+    let words =
+        if value.contains('-') { options::words_of_flag(&format!("-f{value}"))? } else { value };
+    FpFlags::empty().apply_words(words).map_err(|unknown| unknown.to_string())?;
+    Ok(words.to_owned())
+}
+
+impl Shared {
+    pub fn tiers(&self) -> Tiers {
+        self.isa.clone().unwrap_or_default()
+    }
+
+    pub fn load(&self, path: &Path) -> Result<Program, dslc::Error> {
+        let fp = FpFlags::DEFAULT_MODE.apply_words(&self.fp.join(" "));
+        files::load(path, fp.expect("the words were checked as arguments"), &mut |_| ())
+    }
+}

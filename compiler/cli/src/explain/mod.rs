@@ -1,0 +1,33 @@
+//! `dslc explain`.
+
+mod json;
+mod text;
+
+use dslc::report::RemarkKind;
+
+use crate::arguments::{Explain, Format, Shared};
+use crate::failure::Failure;
+use crate::terminal;
+
+pub fn explain(options: &Explain, shared: &Shared) -> Result<(), Failure> {
+    let program = shared.load(&options.file)?;
+    let compilation = program.compile_despite_pragmas(&shared.tiers());
+    match options.format {
+        Format::Text => terminal::show(&text::describe(&compilation))?,
+        Format::Json => terminal::emit(format!("{:#}\n", json::describe(&compilation)).as_bytes())?,
+    }
+    let unmet = compilation.unmet_pragmas();
+    if !unmet.is_empty() {
+        return Err(program.error(unmet).into());
+    }
+    crate::warn(&program);
+    Ok(())
+}
+
+/// Each kind of remark, with its heading in text and its key in JSON.
+const REMARKS: [(RemarkKind, &str, &str); 4] = [
+    (RemarkKind::Transformation, "change", "transformations"),
+    (RemarkKind::Guard, "guard", "guards"),
+    (RemarkKind::Relaxation, "relaxed", "relaxations"),
+    (RemarkKind::LaneByLane, "lane by lane", "lane_by_lane"),
+];

@@ -1,0 +1,124 @@
+//! The report for people: each loop's source line, and under it what the tiers made of it.
+
+use std::collections::BTreeMap;
+
+use anstyle::{AnsiColor, Style};
+use dslc::driver::{Compilation, Kernel};
+use dslc::ir::{Lanes, Span};
+use dslc::report::LoopReport;
+use dslc_dsl::Sources;
+
+const BOLD: Style = Style::new().bold();
+const MARGIN: Style = AnsiColor::BrightBlue.on_default().bold();
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const BLOCKED: Style = AnsiColor::Yellow.on_default().bold();
+
+pub fn describe(compilation: &Compilation<'_>) -> String {
+    let sources = &compilation.program.sources;
+    let kernels = compilation.kernels.iter().map(|kernel| describe_kernel(kernel, sources));
+    kernels.collect::<Vec<_>>().join("\n")
+}
+
+fn describe_kernel(kernel: &Kernel, sources: &Sources) -> String {
+    let signature = &kernel.exposed.signature;
+    let file = sources.name(signature.span.file).unwrap_or_default();
+    let mut text =
+        format!("{BOLD}kernel {}{BOLD:#} ({file}:{})\n", signature.name, signature.span.line);
+
+    // That the scalar tier has no vectors is news only to someone who asked for it alone.
+    let mut tiers: Vec<_> = kernel.tiers().collect();
+    if tiers.len() > 1 {
+        tiers.retain(|version| version.target.register_bits > 0);
+    }
+    let mut loops: BTreeMap<Span, Vec<(&str, &LoopReport)>> = BTreeMap::new();
+    for version in tiers {
+        for entry in &version.compiled.report.loops {
+            loops.entry(entry.span).or_default().push((version.target.tier, entry));
+        }
+    }
+    if loops.is_empty() {
+        text += "  has no loops\n";
+    }
+    for (span, entries) in &loops {
+        text += &format!("\n{}", source_line(*span, sources));
+        text += &describe_loop(entries, sources);
+    }
+    text
+}
+
+/// What differs between the tiers stands under each, and what they all share stands once.
+fn describe_loop(entries: &[(&str, &LoopReport)], sources: &Sources) -> String {
+    let mut groups: Vec<(Vec<&str>, String, Vec<String>)> = Vec::new();
+    for &(tier, entry) in entries {
+        let (verdict, details) = (verdict(entry), details(entry, sources));
+        match groups.iter_mut().find(|group| (&group.1, &group.2) == (&verdict, &details)) {
+            Some(group) => group.0.push(tier),
+            None => groups.push((vec![tier], verdict, details)),
+        }
+    }
+    let mut common = if groups.len() > 1 { groups[0].2.clone() } else { Vec::new() };
+    common.retain(|detail| groups.iter().all(|group| group.2.contains(detail)));
+
+    let mut text = String::new();
+    for (tiers, verdict, details) in &groups {
+        text += &format!("       {BOLD}{}{BOLD:#}: {verdict}\n", tiers.join(", "));
+        text.extend(details.iter().filter(|detail| !common.contains(detail)).map(String::as_str));
+    }
+    if !common.is_empty() {
+        text += &format!("       {BOLD}on each of these{BOLD:#}:\n{}", common.concat());
+    }
+    text
+}
+
+fn verdict(entry: &LoopReport) -> String {
+    let width = match entry.lanes {
+        None => format!("{BLOCKED}not vectorized{BLOCKED:#}"),
+        Some(Lanes { min, scalable }) => {
+            let unit = if min == 1 { "lane" } else { "lanes" };
+            let per = if scalable { " per 128 bits" } else { "" };
+            format!("{GOOD}vectorized{GOOD:#}, {min} {unit}{per}")
+        }
+    };
+    match entry.interleave {
+        0 | 1 => width,
+        copies => format!("{width}, interleaved {copies} times"),
+    }
+}
+
+fn details(entry: &LoopReport, sources: &Sources) -> Vec<String> {
+    let detail = |heading: &str, text: &str| format!("         {heading}: {text}\n");
+    let is_elsewhere = |span: Span| span.line > 0 && span.line != entry.span.line;
+    let mut details = Vec::new();
+    if let Some(reason) = entry.reason.as_ref().filter(|_| entry.lanes.is_none()) {
+        let mut text = detail("because", &reason.text);
+        if is_elsewhere(reason.span) {
+            text += &format!("       {}", source_line(reason.span, sources));
+        }
+        details.push(text);
+        details.extend(reason.help.iter().map(|help| detail("help", help)));
+    }
+    details.extend(entry.tail.iter().map(|tail| detail("tail", tail)));
+    for (kind, heading, _) in super::REMARKS {
+        details.extend(entry.remarks.iter().filter(|remark| remark.kind == kind).map(|remark| {
+            if is_elsewhere(remark.span) && remark.span.file == entry.span.file {
+                detail(&format!("{heading} (line {})", remark.span.line), &remark.text)
+            } else {
+                detail(heading, &remark.text)
+            }
+        }));
+    }
+    details
+}
+
+fn source_line(span: Span, sources: &Sources) -> String {
+    const MAX_CHARACTERS: usize = 100;
+    let line = sources.line(span.file, span.line).unwrap_or("(no source text)").trim();
+    let mut shown: String = line.chars().filter(|c| !c.is_control()).take(MAX_CHARACTERS).collect();
+    if line.chars().nth(MAX_CHARACTERS).is_some() {
+        shown += " ...";
+    }
+    if span.file != 0 {
+        shown += &format!("  (in {})", sources.name(span.file).unwrap_or_default());
+    }
+    format!("{MARGIN}{:>4} |{MARGIN:#} {shown}\n", span.line)
+}

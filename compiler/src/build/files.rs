@@ -1,0 +1,67 @@
+//! Reading kernel files, and writing outputs whole or not at all.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use dslc_dsl::FpFlags;
+use rustc_hash::FxHashMap;
+
+use crate::Error;
+use crate::driver::Program;
+
+/// Far above the limits on source and on IR, so that those can say what is wrong. It only keeps a
+/// device or a mistaken data set from filling the memory.
+const MAX_FILE_BYTES: u64 = 128 << 20;
+
+/// Loads a `.dsl` or `.ir` file. `on_read` hears of each file that is tried, imports included.
+pub fn load(path: &Path, fp: FpFlags, on_read: &mut dyn FnMut(&Path)) -> Result<Program, Error> {
+    let mut read = |path: &Path| {
+        on_read(path);
+        read_text(path)
+    };
+    let text = read(path).map_err(|cause| Error::file("read", path, cause))?;
+    // A file keeps the name under which it was first reached, whatever path leads to it later.
+    let mut names = FxHashMap::default();
+    let mut name_of = |path: &Path| -> String {
+        let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        names.entry(identity).or_insert_with(|| path.to_string_lossy().into_owned()).clone()
+    };
+    Program::parse(&name_of(path), &text, fp, &mut |user, written| {
+        let path = Path::new(user).parent().unwrap_or(Path::new("")).join(written);
+        Ok((name_of(&path), read(&path)?))
+    })
+}
+
+fn read_text(path: &Path) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    let read =
+        fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes));
+    if read.map_err(|error| error.to_string())? as u64 == MAX_FILE_BYTES {
+        return Err(format!("the file is over {} MiB, far past the limit", MAX_FILE_BYTES >> 20));
+    }
+    dslc_dsl::decode(&bytes).map_err(|error| error.to_string())
+}
+
+/// Gives the file these contents unless it has them. Whatever fails, it holds the old or the new.
+pub fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
+    replace(path, contents).map_err(|cause| Error::file("write", path, cause))
+}
+
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    // Renaming over a link or a device, such as `/dev/null`, would replace that itself.
+    let old = fs::metadata(path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return fs::write(path, contents);
+    }
+    let path = if old.is_some() { &path.canonicalize()? } else { path };
+    if fs::read(path).is_ok_and(|old| old == contents) {
+        return Ok(());
+    }
+    // A temporary file would otherwise be private to its owner.
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let mut new = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    new.write_all(contents)?;
+    new.persist(path)?;
+    Ok(())
+}

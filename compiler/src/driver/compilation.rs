@@ -1,0 +1,133 @@
+//! Every kernel of a file, on every chosen tier.
+
+use dslc_dsl::Diagnostic;
+
+use super::{Program, parallel};
+use crate::Error;
+use crate::ir::{self, Function, Span};
+use crate::options::Tiers;
+use crate::passes::expose_checks;
+use crate::pipeline::{self, Compiled};
+use crate::report::Reason;
+use crate::target::Target;
+
+pub struct Compilation<'a> {
+    pub program: &'a Program,
+    /// In the order in which dispatch tries them.
+    pub targets: Vec<&'static Target>,
+    pub kernels: Vec<Kernel>,
+}
+
+pub struct Kernel {
+    /// Before any optimization, with its checks exposed.
+    pub exposed: Function,
+    /// One for each tier, and for each variant that may improve on its tier.
+    pub versions: Vec<Version>,
+}
+
+pub struct Version {
+    pub target: &'static Target,
+    pub compiled: Compiled,
+}
+
+/// Sees a function after each pass: its target, the pass's name, and the function.
+pub type Watcher<'a> = &'a mut dyn FnMut(&Target, &'static str, &Function);
+
+impl Program {
+    /// Fails if a pragma cannot be honoured.
+    pub fn compile(&self, tiers: &Tiers) -> Result<Compilation<'_>, Error> {
+        let compilation = self.compile_despite_pragmas(tiers);
+        let errors = compilation.unmet_pragmas();
+        if errors.is_empty() { Ok(compilation) } else { Err(self.error(errors)) }
+    }
+
+    /// For reports, which have the most to say about a pragma that cannot be honoured.
+    pub fn compile_despite_pragmas(&self, tiers: &Tiers) -> Compilation<'_> {
+        let targets = tiers.targets().to_vec();
+        let exposed = parallel::map(&self.module.kernels, expose_checks);
+        let jobs: Vec<_> = exposed
+            .iter()
+            .flat_map(|f| families(&targets).map(move |family| (f, family)))
+            .collect();
+        let results = parallel::map(&jobs, |(f, family)| versions(f, family, &mut |_, _, _| ()));
+        let mut results = results.into_iter();
+        let kernels = exposed.into_iter().map(|exposed| Kernel {
+            exposed,
+            versions: results.by_ref().take(families(&targets).count()).flatten().collect(),
+        });
+        Compilation { program: self, kernels: kernels.collect(), targets }
+    }
+
+    /// Runs the pipeline only to show it to `watcher`.
+    pub fn watch_passes(&self, tiers: &Tiers, watcher: Watcher<'_>) {
+        for exposed in self.module.kernels.iter().map(expose_checks) {
+            for family in families(tiers.targets()) {
+                versions(&exposed, family, watcher);
+            }
+        }
+    }
+}
+
+/// Each tier's variants, followed by the tier itself.
+fn families<'a>(targets: &'a [&'static Target]) -> impl Iterator<Item = &'a [&'static Target]> {
+    targets.chunk_by(|a, b| a.tier == b.tier)
+}
+
+fn versions(exposed: &Function, family: &[&'static Target], watcher: Watcher<'_>) -> Vec<Version> {
+    let (&tier, variants) = family.split_last().expect("a family has its tier");
+    let mut worth_trying = vec![false; variants.len()];
+    let base = pipeline::compile(exposed, tier, &mut |pass, f| {
+        watcher(tier, pass, f);
+        for (variant, worth) in variants.iter().zip(&mut worth_trying) {
+            *worth = *worth || may_improve(variant, f);
+        }
+    });
+    let promising = variants.iter().zip(worth_trying).filter(|&(_, worth)| worth);
+    let mut versions: Vec<_> = promising
+        .map(|(&target, _)| {
+            let observer = &mut |pass, f: &Function| watcher(target, pass, f);
+            Version { target, compiled: pipeline::compile(exposed, target, observer) }
+        })
+        .collect();
+    versions.push(Version { target: tier, compiled: base });
+    versions
+}
+
+fn may_improve(_variant: &Target, _f: &ir::Function) -> bool {
+    true
+}
+
+impl Kernel {
+    /// The versions of the tiers themselves, without their variants.
+    pub fn tiers(&self) -> impl Iterator<Item = &Version> {
+        self.versions.iter().filter(|version| version.target.extensions.is_empty())
+    }
+}
+
+impl Compilation<'_> {
+    /// An error for each pragma that cannot be honoured, once however many tiers agree on it.
+    pub fn unmet_pragmas(&self) -> Vec<Diagnostic> {
+        let mut unmet: Vec<(Span, &Reason, &'static str)> = Vec::new();
+        for version in self.kernels.iter().flat_map(Kernel::tiers) {
+            let loops = version.compiled.report.loops.iter();
+            let found = loops.filter_map(|entry| entry.unmet.as_ref());
+            unmet.extend(found.map(|(pragma, reason)| (*pragma, reason, version.target.tier)));
+        }
+        unmet.sort_by_key(|&(pragma, reason, tier)| (pragma, reason.span, &reason.text, tier));
+        unmet.dedup();
+        let groups = unmet.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1));
+        groups
+            .map(|group| {
+                let (pragma, reason, _) = group[0];
+                let tiers: Vec<_> = group.iter().map(|&(.., tier)| tier).collect();
+                let mut error =
+                    Diagnostic::error(format!("this pragma cannot be honoured: {}", reason.text))
+                        .label(pragma, format!("not met on {}", tiers.join(", ")));
+                if reason.span != pragma && reason.span.line > 0 {
+                    error = error.label(reason.span, "because of this");
+                }
+                Diagnostic { help: reason.help.clone(), ..error }
+            })
+            .collect()
+    }
+}

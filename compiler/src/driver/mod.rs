@@ -1,0 +1,80 @@
+//! From text and settings to compiled kernels or diagnostics. It knows no files or environment.
+
+mod compilation;
+pub mod parallel;
+
+use std::path::Path;
+
+pub use compilation::{Compilation, Kernel, Version};
+use dslc_dsl::{Diagnostic, FpFlags, Loader, Severity, Sources};
+
+use crate::emit::interface::names;
+use crate::{Error, ir, lower};
+
+/// A kernel file or an IR file without errors, in source form.
+#[derive(Clone, Debug)]
+pub struct Program {
+    stem: String,
+    /// The files that spans refer to. Those of an IR file have no text.
+    pub sources: Sources,
+    pub module: ir::Module,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Program {
+    /// Reads the text of the file `name`: IR if that ends in `.ir`, and else the kernel language.
+    pub fn parse(
+        name: &str,
+        text: &str,
+        fp: FpFlags,
+        loader: &mut Loader<'_>,
+    ) -> Result<Self, Error> {
+        let path = Path::new(name);
+        let (module, sources, warnings) = if path.extension().is_some_and(|end| end == "ir") {
+            read_ir(name, text)?
+        } else {
+            match lower::from_source(name, text, fp, loader) {
+                (Some(module), sources, warnings) => (module, sources, warnings),
+                (None, sources, diagnostics) => {
+                    return Err(Error::in_sources(&sources, diagnostics));
+                }
+            }
+        };
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let errors = names::check(&stem, module.kernels.iter().map(|kernel| &*kernel.signature));
+        let program = Self { stem, sources, module, warnings };
+        if errors.is_empty() { Ok(program) } else { Err(program.error(errors)) }
+    }
+
+    /// The file's name without its folder and extension, which C functions start with.
+    pub fn stem(&self) -> &str {
+        &self.stem
+    }
+
+    /// The name of a span's file. Generated code leaves out the folder, so that it is the same
+    /// wherever the file lies.
+    pub fn file_name(&self, file: u32) -> &str {
+        let path = self.sources.name(file).unwrap_or_default();
+        Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path)
+    }
+
+    /// These errors, after the warnings.
+    pub fn error(&self, errors: Vec<Diagnostic>) -> Error {
+        debug_assert!(errors.iter().any(|error| error.severity == Severity::Error));
+        Error::in_sources(&self.sources, [self.warnings.clone(), errors].concat())
+    }
+}
+
+fn read_ir(name: &str, text: &str) -> Result<(ir::Module, Sources, Vec<Diagnostic>), Error> {
+    let mut sources = Sources::new();
+    let module = Err::<ir::Module, _>(Diagnostic::error("IR files cannot be read yet")).map_err(
+        |error| {
+            sources.add(name, Some(text.to_owned()));
+            Error::in_sources(&sources, vec![error])
+        },
+    )?;
+    for file in &module.files {
+        sources.add(file, None);
+    }
+    Ok((module, sources, Vec::new()))
+}

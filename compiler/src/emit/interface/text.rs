@@ -1,0 +1,64 @@
+//! Laying out generated text, and keeping users' words from becoming code.
+
+/// Lists are broken at this width, which leaves room for the modules around them.
+const WIDTH: usize = 84;
+
+/// `head { body }`, with the body indented.
+pub fn block(head: &str, body: &str) -> String {
+    let mut text = format!("{head} {{\n");
+    for line in body.trim_end().lines() {
+        text.extend([if line.is_empty() { "" } else { "    " }, line, "\n"]);
+    }
+    text + "}\n"
+}
+
+/// The items that are not empty, with an empty line between them.
+pub fn items(items: impl IntoIterator<Item = String>) -> String {
+    items.into_iter().filter(|item| !item.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+/// `open a, b close` on one line if it fits, and else with one line for each member.
+pub fn list(open: &str, members: &[String], close: &str) -> String {
+    let line = format!("{open}{}{close}", members.join(", "));
+    if line.len() <= WIDTH || members.is_empty() {
+        return line;
+    }
+    let lines: String = members.iter().map(|member| format!("    {member},\n")).collect();
+    format!("{open}\n{lines}{close}")
+}
+
+/// One line in which nothing ends a line or changes the direction of the text.
+pub fn printable(text: &str) -> String {
+    let mut line = String::new();
+    for character in text.chars() {
+        match character {
+            '\t' => line.push_str("    "),
+            '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}' => {
+                line.extend(character.escape_unicode());
+            }
+            _ if character.is_control() => line.extend(character.escape_unicode()),
+            _ => line.push(character),
+        }
+    }
+    line.trim_end().to_owned()
+}
+
+/// A Rust documentation comment.
+pub fn rust_doc(text: &str) -> String {
+    text.lines().map(|line| printable(&format!("/// {line}")) + "\n").collect()
+}
+
+/// A C comment. Spaces part whatever would close it, open another, or be a trigraph.
+pub fn c_comment(text: &str) -> String {
+    let defuse = |line: &str| {
+        printable(line).replace("*/", "* /").replace("/*", "/ *").replace("??", "? ? ")
+    };
+    match text.lines().collect::<Vec<_>>()[..] {
+        [] => String::new(),
+        [line] => format!("/** {} */\n", defuse(line)),
+        ref lines => {
+            let line = |line: &&str| format!(" * {}", defuse(line)).trim_end().to_owned() + "\n";
+            format!("/**\n{} */\n", lines.iter().map(line).collect::<String>())
+        }
+    }
+}

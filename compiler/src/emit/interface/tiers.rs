@@ -1,0 +1,133 @@
+//! The kernels' own code, in one module for each tier and variant.
+
+use super::call::Call;
+use super::names;
+use super::text::{block, items, list};
+use crate::driver::{Compilation, parallel};
+use crate::ir::Function;
+use crate::options::isa_of;
+use crate::target::{self, Target};
+use crate::{emit, pipeline};
+
+/// What the tiers' functions expect of the module around theirs.
+pub const SHARED: &str = "\
+/// A run-time error: which of the kernel's sites failed, and the numbers for its message.
+pub struct Fault {
+    pub site: u32,
+    pub details: [i64; 2],
+}
+
+pub static DEOPTIMIZATIONS: ::core::sync::atomic::AtomicUsize =
+    ::core::sync::atomic::AtomicUsize::new(0);
+
+#[inline]
+pub fn deoptimized() {
+    DEOPTIMIZATIONS.fetch_add(1, ::core::sync::atomic::Ordering::Relaxed);
+}
+";
+
+const IMPORTS: &str = "#[allow(unused_imports)]\nuse super::{Fault, deoptimized};\n";
+
+pub struct Tier {
+    pub target: &'static Target,
+    /// The module's name.
+    pub name: String,
+    /// For each kernel of the file, its function if it has one here.
+    pub functions: Vec<Option<String>>,
+}
+
+impl Tier {
+    /// The tiers in the order of dispatch. A variant holds only the kernels that it changes.
+    pub fn all(compilation: &Compilation<'_>, calls: &[Call<'_>]) -> Vec<Self> {
+        let kernels: Vec<_> = compilation.kernels.iter().zip(calls).collect();
+        let mut tiers: Vec<Self> = Vec::new();
+        for &target in compilation.targets.iter().rev() {
+            let words = [target.tier].into_iter().chain(target.extensions.iter().copied());
+            let name = names::ascii(&words.collect::<Vec<_>>().join("_"));
+            let mut tier = Self { target, name, functions: Vec::new() };
+            tier.functions = parallel::map(&kernels, |(kernel, call)| {
+                let version = kernel.versions.iter().find(|v| std::ptr::eq(v.target, target))?;
+                Some(tier.print(&version.compiled.function, call))
+            });
+            if let Some(base) = tiers.iter().find(|base| base.target.tier == target.tier) {
+                tier.drop_what_equals(base);
+            }
+            if target.extensions.is_empty() || tier.functions.iter().any(Option::is_some) {
+                tiers.push(tier);
+            }
+        }
+        tiers.reverse();
+        tiers
+    }
+
+    /// The code that a C call runs when its arrays overlap.
+    pub fn for_overlap(calls: &[Call<'_>]) -> Self {
+        let name = "overlapping".to_owned();
+        let mut tier = Self { target: &target::SCALAR, name, functions: Vec::new() };
+        tier.functions = parallel::map(calls, |call| {
+            let compile =
+                || pipeline::compile(call.kernel, &target::SCALAR, &mut |_, _| ()).function;
+            call.can_overlap().then(|| tier.print(&compile(), call))
+        });
+        tier
+    }
+
+    pub fn is_native(&self) -> bool {
+        !self.target.needs_crate
+    }
+
+    fn print(&self, f: &Function, call: &Call<'_>) -> String {
+        emit::rust::function(f, self.target, &call.function())
+    }
+
+    fn drop_what_equals(&mut self, base: &Self) {
+        /// What follows the function's name.
+        fn body(function: &str) -> Option<&str> {
+            Some(function.split_once("unsafe fn ")?.1.split_once('(')?.1)
+        }
+        for (own, base) in self.functions.iter_mut().zip(&base.functions) {
+            own.take_if(|own| body(own) == base.as_deref().and_then(body));
+        }
+    }
+
+    /// The attribute that keeps the tier to its architecture, with its line's end.
+    pub fn cfg(&self) -> String {
+        self.target.cfg.map_or_else(String::new, |cfg| format!("#[cfg({cfg})]\n"))
+    }
+
+    /// The kernels that have a function here.
+    pub fn members<'a, T>(&self, kernels: &'a [T]) -> impl Iterator<Item = &'a T> {
+        kernels.iter().zip(&self.functions).filter_map(|(kernel, f)| f.as_ref().map(|_| kernel))
+    }
+
+    pub fn module(&self) -> String {
+        let functions: Vec<_> = self.functions.iter().flatten().cloned().collect();
+        let prelude = emit::rust::prelude(self.target, &functions);
+        let body = items([IMPORTS.to_owned(), prelude].into_iter().chain(functions));
+        self.cfg() + &block(&format!("mod {}", self.name), &body)
+    }
+
+    /// A module with a pointer to each function. Another crate that named the function itself would
+    /// compile it again, at its own level of optimization.
+    pub fn pointers(&self, calls: &[Call<'_>]) -> String {
+        let statics = self.members(calls).map(|call| {
+            let name = call.function();
+            let types: Vec<_> = call.raw().into_iter().map(|(_, ty)| ty).collect();
+            let end = format!(") -> Result<{}, crate::Fault> =", call.result_type());
+            let head = list(&format!("pub static {name}: unsafe fn("), &types, &end);
+            format!("{head} crate::{}::{name};\n", self.name)
+        });
+        self.cfg() + &block(&format!("pub mod {}", self.name), &statics.collect::<String>())
+    }
+}
+
+/// The arms of `dispatch!` for the kernel at this position; `path` names its function in a tier.
+pub fn candidates(tiers: &[Tier], kernel: usize, path: impl Fn(&Tier) -> String) -> String {
+    let (scalar, others) = tiers.split_last().expect("dispatch falls back on the scalar tier");
+    let arms = others.iter().filter(|tier| tier.functions[kernel].is_some()).map(|tier| {
+        let extensions: String =
+            tier.target.extensions.iter().map(|feature| format!(" + {feature:?}")).collect();
+        format!("{}{:?}{extensions} => {},\n", tier.cfg(), isa_of(tier.target), path(tier))
+    });
+    arms.chain([format!("_ => {},\n", path(scalar))]).collect()
+}
