@@ -1,0 +1,144 @@
+//! Moves what does not change in a loop to just before it.
+
+use rustc_hash::FxHashMap;
+
+use super::support::{is_costly, written_arrays};
+use crate::ir::*;
+
+/// Hoists loads only out of loops that are sure to run, so that no branch comes between loops.
+pub fn keeping_nests(f: &Function) -> Option<Function> {
+    run(f, false)
+}
+
+/// Also hoists loads out of a loop that may be empty, by first testing that it is not.
+pub fn with_loads(f: &Function) -> Option<Function> {
+    run(f, true)
+}
+
+fn run(f: &Function, may_test: bool) -> Option<Function> {
+    let (depths, moved) = (vec![0; f.value_count()], vec![false; f.value_count()]);
+    let mut plan =
+        Plan { f, may_test, depths, moved, before: FxHashMap::default(), loops: Vec::new() };
+    plan.block(&f.body, Place::default());
+    (!plan.before.is_empty()).then(|| Hoister { rw: Rewriter::new(f), plan }.run())
+}
+
+struct Plan<'a> {
+    f: &'a Function,
+    may_test: bool,
+    /// How many blocks will be around each value.
+    depths: Vec<u32>,
+    /// By first result.
+    moved: Vec<bool>,
+    /// By a loop's counter, what goes before it.
+    before: FxHashMap<Value, Vec<&'a Inst>>,
+    /// The counter of each enclosing loop, and the depth of its body.
+    loops: Vec<(Value, u32)>,
+}
+
+/// A block's depth, and the depths that its instructions may not rise above.
+#[derive(Clone, Copy, Default)]
+struct Place<'a> {
+    depth: u32,
+    floor: u32,
+    costly_floor: u32,
+    /// The loop whose body this is.
+    owner: Option<Loop<'a>>,
+}
+
+impl<'a> Plan<'a> {
+    fn block(&mut self, block: &'a Block, place: Place<'a>) {
+        let f = self.f;
+        self.settle(&block.params, place.depth);
+        let is_hot = |it: &Loop| matches!(it.info.role, LoopRole::Source | LoopRole::Vector);
+        let owner = place.owner.filter(|it| is_hot(it) && (self.may_test || is_sure_to_run(f, it)));
+        // While loads may move, the arrays whose loads may not.
+        let mut written = owner.map(|_| written_arrays(f, block));
+        for inst in f.insts(block) {
+            let floor = match (inst.op.reads(), &written) {
+                (Some(array), Some(written)) if !written.contains(&array) => place.depth - 1,
+                _ if !inst.op.is_pure() => place.depth,
+                _ if is_costly(&inst.op) => place.costly_floor,
+                _ => place.floor,
+            };
+            let needed = inst.args.iter().map(|arg| self.depths[arg.index()]).fold(floor, u32::max);
+            match self.loops.iter().find(|&&(_, body)| body > needed) {
+                Some(&(counter, body)) => {
+                    self.before.entry(counter).or_default().push(inst);
+                    self.moved[inst.result().index()] = true;
+                    self.settle(&inst.results, body - 1);
+                }
+                None => self.settle(&inst.results, place.depth),
+            }
+            self.inner_blocks(inst, place);
+            let may_exit = |inst: &Inst| inst.op.may_exit();
+            if written.is_some()
+                && (may_exit(inst) || inst.blocks.iter().any(|it| f.walk(it).any(may_exit)))
+            {
+                written = None;
+            }
+        }
+    }
+
+    fn inner_blocks(&mut self, inst: &'a Inst, outer: Place<'a>) {
+        let depth = outer.depth + 1;
+        for (position, block) in inst.blocks.iter().enumerate() {
+            let mut place = Place { depth, owner: inst.as_loop(), ..outer };
+            match (&inst.op, position) {
+                (Op::If { rare: true }, 0) | (Op::Speculate, 1) | (Op::Guard, _) => {
+                    (place.floor, place.costly_floor) = (depth, depth);
+                }
+                (Op::If { .. }, _) => place.costly_floor = depth,
+                _ => {}
+            }
+            let outer_loops = self.loops.len();
+            self.loops.extend(place.owner.map(|it| (it.counter, depth)));
+            self.block(block, place);
+            self.loops.truncate(outer_loops);
+        }
+    }
+
+    fn settle(&mut self, values: &[Value], depth: u32) {
+        values.iter().for_each(|value| self.depths[value.index()] = depth);
+    }
+}
+
+fn is_sure_to_run(f: &Function, it: &Loop<'_>) -> bool {
+    f.range(it.start).high < f.range(it.end).low
+}
+
+struct Hoister<'a> {
+    rw: Rewriter<'a>,
+    plan: Plan<'a>,
+}
+
+impl<'a> Rewrite<'a> for Hoister<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        if inst.results.first().is_some_and(|result| self.plan.moved[result.index()]) {
+            return;
+        }
+        let Some(it) = inst.as_loop() else { return self.copy(inst) };
+        let hoisted = self.plan.before.remove(&it.counter).unwrap_or_default();
+        let needs_test =
+            !is_sure_to_run(self.rw.source, &it) && hoisted.iter().any(|inst| !inst.op.is_pure());
+        if needs_test {
+            self.rw.b.open(&[]);
+        }
+        hoisted.into_iter().for_each(|inst| self.rw.copy(inst));
+        self.copy(inst);
+        if needs_test {
+            let rw = &mut self.rw;
+            let (args, results) = (rw.get_all(&inst.args), rw.get_all(&inst.results));
+            let run = rw.b.close(results);
+            rw.b.open(&[]);
+            let skip = rw.b.close([&args[..1], &args[3..]].concat());
+            let runs = rw.b.op(Op::Lt, &args[..2]);
+            let results = rw.b.control(Op::If { rare: false }, &[runs], vec![run, skip]);
+            rw.set_all(&inst.results, &results);
+        }
+    }
+}

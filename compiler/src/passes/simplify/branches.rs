@@ -1,0 +1,208 @@
+//! The canonical forms of `If`.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Canonical, Simplifier};
+use crate::ir::*;
+use crate::passes::support::is_costly;
+
+/// The most operations, in both blocks together, that are cheaper to compute than to branch around.
+const MOST_SPECULATED: usize = 16;
+
+impl<'a> Simplifier<'a> {
+    /// Rewrites the `If` that `insts` starts with, together with those right after it that have its
+    /// condition. Returns the instructions that are left.
+    pub(super) fn branches(&mut self, insts: &'a [InstId]) -> &'a [InstId] {
+        let f = self.rw.source;
+        let (group, rest) = insts.split_at(mergeable(f, insts));
+        let (branches, between): (Vec<&Inst>, Vec<&Inst>) =
+            group.iter().map(|&id| f.inst(id)).partition(|inst| !inst.blocks.is_empty());
+        for inst in between {
+            self.rw.stand_at(inst);
+            self.inst(inst);
+        }
+
+        let first = branches[0];
+        let mut condition = self.operand(first.args[0]);
+        let mut sides = [0, 1];
+        if let (Op::If { rare: false }, Some([opposite])) =
+            (&first.op, self.rw.b.operands(condition, &Op::Not))
+        {
+            (condition, sides) = (opposite, [1, 0]);
+        }
+        let results = match self.rw.b.constant(condition) {
+            Some(known) => self.side(&branches, usize::from(!known.is_true())),
+            None => {
+                let blocks = [true, false].map(|truth| {
+                    self.rw.b.open(&[]);
+                    self.fill(|this| {
+                        this.conditions.assume(&this.rw.b, condition, truth);
+                        this.side(&branches, sides[usize::from(!truth)])
+                    })
+                });
+                self.choose(first, condition, blocks)
+            }
+        };
+        let old: Vec<Value> = branches.iter().flat_map(|inst| inst.results.clone()).collect();
+        self.rw.set_all(&old, &results);
+        rest
+    }
+
+    /// Inlines one block of each of `branches`.
+    fn side(&mut self, branches: &[&'a Inst], side: usize) -> Vec<Value> {
+        let mut all = Vec::new();
+        for inst in branches {
+            let yields = self.inline(&inst.blocks[side], &[]);
+            self.rw.set_all(&inst.results, &yields);
+            all.extend(yields);
+        }
+        all
+    }
+
+    /// Emits the choice between two finished blocks, in the place of `inst`.
+    fn choose(&mut self, inst: &Inst, condition: Value, mut blocks: [Block; 2]) -> Vec<Value> {
+        let is_rare = inst.op == Op::If { rare: true };
+        let count = blocks[0].yields.len();
+        let mut stores = Vec::new();
+        self.rw.stand_at(inst);
+        while let Some(store) =
+            (!is_rare).then(|| sink_store(&mut self.rw.b, &mut blocks)).flatten()
+        {
+            stores.push(store);
+        }
+
+        let mut results = if !is_rare && are_cheap(&self.rw.b, &blocks) {
+            let [yes, no] = blocks.map(|block| self.splice(&block));
+            self.rw.stand_at(inst);
+            let select = |(yes, no)| self.rw.b.canonical(Op::Select, &[condition, yes, no]);
+            yes.into_iter().zip(no).map(select).collect()
+        } else {
+            self.branch(inst, condition, blocks)
+        };
+        for ((array, position), value) in stores.into_iter().zip(results.split_off(count)).rev() {
+            self.rw.b.effect(Op::Store(array), &[position, value]);
+        }
+        results
+    }
+
+    /// Emits a real `If`, unless it repeats one. Results that do not need it are worked out beside it.
+    fn branch(&mut self, inst: &Inst, condition: Value, blocks: [Block; 2]) -> Vec<Value> {
+        let b = &mut self.rw.b;
+        let earlier = self.regions.get(&condition).map(|&id| b.inst(id));
+        let repeated = earlier
+            .filter(|earlier| repeats(b, &earlier.blocks, &blocks, &mut FxHashMap::default()));
+        let mut results = match repeated {
+            Some(earlier) => earlier.results.clone(),
+            None => b.control(inst.op.clone(), &[condition], blocks.to_vec()),
+        };
+        if let Some(id) = results.first().and_then(|&result| b.def_id(result)) {
+            self.regions.insert(condition, id);
+            self.region_log.push(condition);
+        }
+        let is_rare = inst.op == Op::If { rare: true };
+        for (k, result) in results.iter_mut().enumerate() {
+            let (yes, no) = (blocks[0].yields[k], blocks[1].yields[k]);
+            let are_outside = !b.is_inside(yes, &blocks[0]) && !b.is_inside(no, &blocks[1]);
+            if yes == no {
+                *result = yes;
+            } else if are_outside && !is_rare && !b.ty(yes).is_vector() {
+                *result = b.canonical(Op::Select, &[condition, yes, no]);
+            }
+        }
+        results
+    }
+}
+
+/// How many of `insts` are `If`s like the first, or pure instructions between them that can go first.
+fn mergeable(f: &Function, insts: &[InstId]) -> usize {
+    let first = f.inst(insts[0]);
+    let mut results: FxHashSet<Value> = first.results.iter().copied().collect();
+    let mut count = 1;
+    for (position, &id) in insts.iter().enumerate().skip(1) {
+        let inst = f.inst(id);
+        if inst.op == first.op && inst.args == first.args {
+            results.extend(&inst.results);
+            count = position + 1;
+        } else if !inst.op.is_pure() || inst.args.iter().any(|arg| results.contains(arg)) {
+            break;
+        }
+    }
+    count
+}
+
+fn are_cheap(f: &Function, blocks: &[Block; 2]) -> bool {
+    let insts = || blocks.iter().flat_map(|block| f.insts(block));
+    insts().all(|inst| inst.op.is_pure() && !is_costly(&inst.op))
+        && insts().filter(|inst| !matches!(inst.op, Op::Fence(_))).count() <= MOST_SPECULATED
+        && blocks[0].yields.iter().all(|&value| !f.ty(value).is_vector())
+}
+
+/// If both blocks end by storing to one position, makes them yield the value instead.
+fn sink_store(b: &mut Builder, blocks: &mut [Block; 2]) -> Option<(ArrayId, Value)> {
+    let last_store = |block: &Block| {
+        let at = block.insts.iter().rposition(|&id| !b.inst(id).op.is_pure())?;
+        let inst = b.inst(block.insts[at]);
+        match (&inst.op, inst.args.as_slice()) {
+            (&Op::Store(array), &[position, value]) => Some((at, array, position, value)),
+            _ => None,
+        }
+    };
+    let stores = [last_store(&blocks[0])?, last_store(&blocks[1])?];
+    let [(_, array, first, value), (_, other_array, second, other_value)] = stores;
+    if array != other_array || b.ty(value).is_vector() || b.ty(other_value).is_vector() {
+        return None;
+    }
+    let position = in_common(b, first, second, 6)?;
+    for (block, (at, .., value)) in blocks.iter_mut().zip(stores) {
+        block.insts.remove(at);
+        block.yields.push(value);
+    }
+    Some((array, position))
+}
+
+/// Computes here what two sibling blocks both compute.
+fn in_common(b: &mut Builder, first: Value, second: Value, depth: u32) -> Option<Value> {
+    if first == second {
+        return Some(first);
+    }
+    let (one, other, ty) = (b.def(first)?.clone(), b.def(second)?.clone(), b.ty(first));
+    let is_integer = |value| !b.elem(value).is_float();
+    let is_plain =
+        one.op.is_pure() && one.results.len() == 1 && one.args.iter().copied().all(is_integer);
+    if depth == 0 || !is_plain || one.op != other.op || ty != b.ty(second) {
+        return None;
+    }
+    let args = one.args.iter().zip(&other.args).map(|(&x, &y)| in_common(b, x, y, depth - 1));
+    let args = args.collect::<Option<Vec<Value>>>()?;
+    Some(b.typed(one.op, &args, ty))
+}
+
+/// Whether `later` is a copy of `earlier` that is sure to yield the same, and to do nothing new.
+fn repeats(
+    f: &Builder,
+    earlier: &[Block],
+    later: &[Block],
+    twins: &mut FxHashMap<Value, Value>,
+) -> bool {
+    let same = |old: &[Value], new: &[Value], twins: &FxHashMap<Value, Value>| {
+        old.iter().eq(new.iter().map(|value| twins.get(value).unwrap_or(value)))
+    };
+    earlier.iter().zip(later).all(|(old, new)| {
+        twins.extend(new.params.iter().copied().zip(old.params.iter().copied()));
+        let mut pairs = f.insts(old).zip(f.insts(new));
+        old.insts.len() == new.insts.len()
+            && pairs.all(|(old, new)| {
+                twins.extend(new.results.iter().copied().zip(old.results.iter().copied()));
+                let is_steady = new.op.writes().is_none()
+                    && new.op.reads().is_none_or(|array| !f.array(array).is_mutable());
+                let are_checks = matches!((&old.op, &new.op), (Op::Check(_), Op::Check(_)));
+                is_steady
+                    && (old.op == new.op || are_checks)
+                    && old.flags == new.flags
+                    && f.types(&old.results) == f.types(&new.results)
+                    && same(&old.args, &new.args, twins)
+                    && repeats(f, &old.blocks, &new.blocks, twins)
+            })
+            && same(&old.yields, &new.yields, twins)
+    })
+}

@@ -1,0 +1,52 @@
+//! The identities of floats that need no permission.
+
+use super::Canonical;
+use crate::ir::*;
+
+pub fn unary(b: &mut Builder, op: &Op, x: Value) -> Option<Value> {
+    let inner = b.def(x).map(|inst| (&inst.op, inst.args.first().copied()));
+    match (op, inner) {
+        // No relaxation looks into these in any case.
+        (
+            Op::Fence(_),
+            None | Some((Op::Fence(_) | Op::Load(_) | Op::Loop(_) | Op::Convert, _)),
+        ) => Some(x),
+        (Op::Neg, Some((Op::Neg, operand))) => operand,
+        (Op::Abs, Some((Op::Neg | Op::Abs | Op::CopySign, Some(operand)))) => {
+            Some(b.op(Op::Abs, &[operand]))
+        }
+        _ => None,
+    }
+}
+
+/// A commutative operation has its constant on the right.
+pub fn binary(b: &mut Builder, op: &Op, x: Value, y: Value) -> Option<Value> {
+    let negated = |value| b.operands(value, &Op::Neg).map(|[operand]| operand);
+    let constant = b.constant(y).map(Number::as_float);
+    match (op, negated(x), negated(y), constant) {
+        (Op::Add | Op::Sub, .., Some(zero @ 0.0))
+            if zero.is_sign_negative() == (*op == Op::Add) =>
+        {
+            Some(x)
+        }
+        (Op::Mul, .., Some(1.0)) => Some(x),
+        (Op::Mul, .., Some(-1.0)) => Some(b.canonical(Op::Neg, &[x])),
+        (Op::Div, .., Some(divisor)) => {
+            let reciprocal = exact_reciprocal(divisor, b.elem(y))?;
+            let reciprocal = b.float(b.ty(y), reciprocal);
+            Some(b.canonical(Op::Mul, &[x, reciprocal]))
+        }
+        (Op::Add, _, Some(y), _) => Some(b.canonical(Op::Sub, &[x, y])),
+        (Op::Add, Some(x), _, None) => Some(b.canonical(Op::Sub, &[y, x])),
+        (Op::Sub, _, Some(y), _) => Some(b.canonical(Op::Add, &[x, y])),
+        (Op::Mul | Op::Div, Some(x), Some(y), _) => Some(b.op(op.clone(), &[x, y])),
+        _ => None,
+    }
+}
+
+/// The reciprocal of a power of two, if both are normal numbers of `ty`.
+fn exact_reciprocal(divisor: f64, ty: Scalar) -> Option<f64> {
+    let is_normal = |x: f64| if ty == Scalar::F32 { (x as f32).is_normal() } else { x.is_normal() };
+    let has_no_fraction = divisor.to_bits() << 12 == 0;
+    (has_no_fraction && is_normal(divisor) && is_normal(divisor.recip())).then(|| divisor.recip())
+}

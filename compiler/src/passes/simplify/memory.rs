@@ -1,0 +1,136 @@
+//! What the arrays are known to hold, so that a load can reuse an earlier load or store.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::polynomial::{Polynomial, Polynomials};
+use crate::ir::*;
+
+/// The most elements that are remembered of one array, which keeps the pass linear.
+const MOST_CELLS: usize = 32;
+
+pub struct Memory<'a> {
+    source: &'a Function,
+    polynomials: OnceCell<Polynomials<'a>>,
+    /// A number for each polynomial that a position has without its constant term.
+    bases: FxHashMap<Polynomial, usize>,
+    places: FxHashMap<Value, (usize, i64)>,
+    cells: Vec<Vec<Cell>>,
+    made: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Cell {
+    position: Position,
+    mask: Option<Value>,
+    value: Value,
+    serial: usize,
+}
+
+/// In the source function, and in the new one.
+#[derive(Clone, Copy)]
+struct Position {
+    old: Value,
+    new: Value,
+}
+
+impl Position {
+    fn of(rw: &mut Rewriter<'_>, access: &Inst) -> Self {
+        Self { old: access.args[0], new: rw.get(access.args[0]) }
+    }
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(source: &'a Function) -> Self {
+        let (bases, places) = Default::default();
+        let cells = vec![Vec::new(); source.arrays.len()];
+        Self { source, polynomials: OnceCell::new(), bases, places, cells, made: 0 }
+    }
+
+    /// A point to come back to with [`Self::forget_since`]. What is overwritten stays forgotten.
+    pub fn mark(&self) -> usize {
+        self.made
+    }
+
+    pub fn forget_since(&mut self, mark: usize) {
+        if mark < self.made {
+            self.cells.iter_mut().for_each(|cells| cells.retain(|cell| cell.serial < mark));
+        }
+    }
+
+    pub fn forget_arrays(&mut self, arrays: &[ArrayId]) {
+        arrays.iter().for_each(|array| self.cells[array.0 as usize].clear());
+    }
+
+    /// The value that `load` would give.
+    pub fn recall(&mut self, rw: &mut Rewriter<'_>, array: ArrayId, load: &Inst) -> Option<Value> {
+        let (position, ty) = (Position::of(rw, load), self.source.ty(load.result()));
+        if let (Storage::Constant(table), Type::Scalar(_), Some(at), 1) = (
+            &self.source.array(array).storage,
+            ty,
+            rw.b.int_constant(position.new),
+            load.args.len(),
+        ) {
+            return Some(rw.b.number(ty, *table.get(usize::try_from(at).ok()?)?));
+        }
+        let mask = load.args.get(1).map(|&mask| rw.get(mask));
+        let cells = self.cells[array.0 as usize].clone();
+        let mut fitting =
+            cells.iter().rev().filter(|cell| cell.mask == mask && rw.b.ty(cell.value) == ty);
+        let found = fitting.find(|cell| self.distance(&rw.b, cell.position, position) == Some(0));
+        found.map(|cell| cell.value)
+    }
+
+    /// Notes that the source's `value` is at the position of `access`.
+    pub fn remember(&mut self, rw: &mut Rewriter<'_>, array: ArrayId, access: &Inst, value: Value) {
+        let is_load = access.op.reads().is_some();
+        let mask = access.args.get(1).filter(|_| is_load).map(|&mask| rw.get(mask));
+        let cells = &mut self.cells[array.0 as usize];
+        if cells.len() == MOST_CELLS {
+            cells.remove(0);
+        }
+        cells.push(Cell {
+            position: Position::of(rw, access),
+            mask,
+            value: rw.get(value),
+            serial: self.made,
+        });
+        self.made += 1;
+    }
+
+    pub fn note_write(&mut self, rw: &mut Rewriter<'_>, inst: &Inst) {
+        let Some(array) = inst.op.writes() else { return };
+        let mut cells = std::mem::take(&mut self.cells[array.0 as usize]);
+        let (Op::Store(_), &[_, value]) = (&inst.op, inst.args.as_slice()) else { return };
+        let most_lanes = |ty: Type| ty.lanes().map_or(1, |lanes| i64::from(lanes.at(16)));
+        let (position, written) = (Position::of(rw, inst), most_lanes(self.source.ty(value)));
+        cells.retain(|cell| {
+            let distance = self.distance(&rw.b, cell.position, position);
+            distance.is_some_and(|it| it >= most_lanes(rw.b.ty(cell.value)) || it <= -written)
+        });
+        self.cells[array.0 as usize] = cells;
+        self.remember(rw, array, inst, value);
+    }
+
+    /// `to - from`, if that is a constant.
+    fn distance(&mut self, new: &Function, from: Position, to: Position) -> Option<i64> {
+        if from.new == to.new {
+            return Some(0);
+        }
+        if let (Some(from), Some(to)) = (new.int_constant(from.new), new.int_constant(to.new)) {
+            return Some((to - from) as i64);
+        }
+        let ((first_base, from), (second_base, to)) = (self.place(from.old), self.place(to.old));
+        (first_base == second_base).then(|| to.wrapping_sub(from))
+    }
+
+    fn place(&mut self, position: Value) -> (usize, i64) {
+        *self.places.entry(position).or_insert_with(|| {
+            let polynomial =
+                self.polynomials.get_or_init(|| Polynomials::new(self.source)).of(position);
+            let (offset, fresh) = (polynomial.constant_term(), self.bases.len());
+            (*self.bases.entry(polynomial.plus(offset.wrapping_neg())).or_insert(fresh), offset)
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! The entry to the local rules, and those about conversions. Every rule is exact, and holds for
+//! scalars and vectors alike.
+
+use super::{floats, integers, logic};
+use crate::ir::*;
+
+/// Like the builder's own methods, but the result is in canonical form.
+pub trait Canonical {
+    fn canonical(&mut self, op: Op, args: &[Value]) -> Value;
+    fn canonical_typed(&mut self, op: Op, args: &[Value], ty: Type) -> Value;
+    fn canonical_convert(&mut self, value: Value, to: Scalar) -> Value;
+
+    /// `op(a, constant)`, with a constant of the type of `a`.
+    fn canonical_int(&mut self, op: Op, a: Value, constant: i128) -> Value;
+}
+
+impl Canonical for Builder {
+    fn canonical(&mut self, op: Op, args: &[Value]) -> Value {
+        rewrite(self, &op, args).unwrap_or_else(|| self.op(op, args))
+    }
+
+    fn canonical_typed(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        match op {
+            Op::Convert => self.canonical_convert(args[0], ty.elem()),
+            Op::Bitcast if ty.elem().is_int() && self.elem(args[0]).is_int() => {
+                self.canonical_convert(args[0], ty.elem())
+            }
+            Op::Bitcast => {
+                self.typed(op, &self.operands(args[0], &Op::Bitcast).unwrap_or([args[0]]), ty)
+            }
+            _ => rewrite(self, &op, args).unwrap_or_else(|| self.typed(op, args, ty)),
+        }
+    }
+
+    fn canonical_convert(&mut self, mut value: Value, to: Scalar) -> Value {
+        while let Some([inner]) = self.operands(value, &Op::Convert)
+            && self.elem(value) != to
+            && is_needless_step(self, inner, self.elem(value), to)
+        {
+            value = inner;
+        }
+        self.convert(value, to)
+    }
+
+    fn canonical_int(&mut self, op: Op, a: Value, constant: i128) -> Value {
+        let constant = self.int(self.ty(a), constant);
+        self.canonical(op, &[a, constant])
+    }
+}
+
+/// Whether converting `value` to `via` and then to `to` is better done at once.
+fn is_needless_step(f: &Function, value: Value, via: Scalar, to: Scalar) -> bool {
+    let from = f.elem(value);
+    if from.is_float() || via.is_float() {
+        return (from, via) == (Scalar::F32, Scalar::F64);
+    }
+    let is_kept = f.range(value).fits(via);
+    if to.is_float() {
+        // Machines convert from 32 bits, so a step to that width is worth having.
+        return is_kept && from.is_int() && from.bits() < 64 && via.bits() == 64;
+    }
+    via.is_int() && to.is_int() && (is_kept || to.bits() <= via.bits())
+}
+
+fn rewrite(b: &mut Builder, op: &Op, args: &[Value]) -> Option<Value> {
+    if !op.is_lanewise() || args.iter().all(|&arg| b.constant(arg).is_some()) {
+        return None;
+    }
+    let elem = b.elem(args[0]);
+    match *args {
+        [condition, yes, no] if matches!(op, Op::Select) => logic::select(b, condition, yes, no),
+        [x] if elem.is_float() => floats::unary(b, op, x),
+        [x] if elem.is_int() => integers::unary(b, op, x),
+        [x] if matches!(op, Op::Not) => logic::not(b, x),
+        [x, y] => {
+            let (x, y) =
+                if op.is_commutative() && b.constant(x).is_some() { (y, x) } else { (x, y) };
+            match elem {
+                Scalar::Bool => logic::binary(b, op, x, y),
+                Scalar::F32 | Scalar::F64 => floats::binary(b, op, x, y),
+                _ => integers::binary(b, op, x, y),
+            }
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,303 @@
+//! Unrolls short constant loops before anything else looks at them, and other loops as their
+//! pragmas ask.
+
+use std::cell::OnceCell;
+
+use dslc_dsl::{Unroll, Vectorize};
+
+use crate::analysis::polynomial::Polynomials;
+use crate::ir::*;
+use crate::report::{Reason, RemarkKind, Report};
+
+/// The most iterations, and the most instructions in all, of a loop that is unrolled unasked.
+const SHORT_TRIPS: u64 = 16;
+const SHORT_SIZE: u64 = 1200;
+/// Up to this distance between iterations, the vectorizer loads and stores whole vectors.
+const WIDEST_GROUP: u64 = 4;
+/// The most instructions that pragmas may add to one kernel.
+const MOST_ASKED: u64 = 50_000;
+/// The copies, and the most instructions in all, for `unroll(enable)` on a loop of unknown length.
+const DEFAULT_COUNT: u64 = 4;
+const DEFAULT_SIZE: u64 = 400;
+
+/// Before guards: removes loops altogether.
+pub fn fully(f: &Function, report: &mut Report) -> Option<Function> {
+    let is_candidate = |it: Loop| {
+        trips(f, &it.inst.args).is_some_and(|trips| trips <= SHORT_TRIPS || request(&it).is_some())
+    };
+    let has_work = f.walk(&f.body).filter_map(Inst::as_loop).any(is_candidate);
+    has_work.then(|| Unroller::new(f, report, false).run_if_changed()).flatten()
+}
+
+/// After vectorization: meets the pragmas of the loops that are left.
+pub fn as_asked(f: &Function, report: &mut Report) -> Option<Function> {
+    let has_work = f.walk(&f.body).filter_map(Inst::as_loop).any(|it| request(&it).is_some());
+    has_work.then(|| Unroller::new(f, report, true).run_if_changed()).flatten()
+}
+
+fn request(it: &Loop<'_>) -> Option<Unroll> {
+    let is_main = matches!(it.info.role, LoopRole::Source | LoopRole::Vector);
+    it.info
+        .hints
+        .unroll
+        .filter(|unroll| is_main && !matches!(unroll, Unroll::Disable | Unroll::Count(0 | 1)))
+}
+
+/// The iterations of a loop with the operands `args`, unless it stops early.
+fn trips(f: &Function, args: &[Value]) -> Option<u64> {
+    let (start, end) = (args[0], args[1]);
+    let length = match f.operands(end, &Op::Add) {
+        Some([base, length])
+            if base == start && f.range(base).plus(f.range(length)).fits(Scalar::I64) =>
+        {
+            f.int_constant(length)?
+        }
+        _ => f.int_constant(end).filter(|&end| end < i64::MAX.into())? - f.int_constant(start)?,
+    };
+    Some((length.max(0) as u64).div_ceil(f.int_constant(args[2])? as u64))
+}
+
+/// Whether the pragmas ask the vectorizer to do something with this loop.
+fn is_for_vectorizer(hints: &LoopHints) -> bool {
+    matches!(hints.vectorize, Some(Vectorize::Enable | Vectorize::AssumeSafety))
+        || [hints.interleave, hints.distribute, hints.predicate].contains(&Some(true))
+        || hints.unroll_and_jam.is_some_and(|jam| jam != Unroll::Disable)
+}
+
+struct Unroller<'a, 'r> {
+    rw: Rewriter<'a>,
+    report: &'r mut Report,
+    is_vectorized: bool,
+    /// Of the enclosing loops, in the source function, and whether each is being unrolled.
+    counters: Vec<(Value, bool)>,
+    polynomials: OnceCell<Polynomials<'a>>,
+    budget: u64,
+    changed: bool,
+}
+
+/// Between iterations: whether the loop has stopped, then its counter and carried values.
+type State = Vec<Value>;
+
+impl<'a> Rewrite<'a> for Unroller<'a, '_> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        let Some(it) = inst.as_loop() else { return self.copy(inst) };
+        let args = self.rw.get_all(&inst.args);
+        let trips = trips(&self.rw.b, &args);
+        let copies = if self.is_vectorized {
+            self.late_copies(&it, trips)
+        } else {
+            self.early_copies(&it, trips)
+        };
+        self.counters.push((it.counter, copies.is_some()));
+        match copies {
+            Some(copies) if trips.is_some_and(|trips| trips <= copies) => {
+                self.replace(&it, &args, copies)
+            }
+            Some(copies) => self.widen(&it, &args, copies),
+            None => self.copy(inst),
+        }
+        self.counters.pop();
+        self.changed |= copies.is_some();
+    }
+}
+
+impl<'a, 'r> Unroller<'a, 'r> {
+    fn new(f: &'a Function, report: &'r mut Report, is_vectorized: bool) -> Self {
+        let (rw, polynomials) = (Rewriter::new(f), OnceCell::new());
+        Self {
+            rw,
+            report,
+            is_vectorized,
+            counters: Vec::new(),
+            polynomials,
+            budget: MOST_ASKED,
+            changed: false,
+        }
+    }
+
+    fn run_if_changed(mut self) -> Option<Function> {
+        let function = self.run();
+        self.changed.then_some(function)
+    }
+
+    fn early_copies(&mut self, it: &Loop<'a>, trips: Option<u64>) -> Option<u64> {
+        let (hints, trips) = (&it.info.hints, trips?);
+        match hints.unroll {
+            _ if is_for_vectorizer(hints) => None,
+            Some(Unroll::Full) => self.afford(it, trips),
+            Some(Unroll::Enable) if trips.saturating_mul(self.size(it.body)) <= self.budget / 8 => {
+                self.afford(it, trips)
+            }
+            None if trips <= 1 || (trips <= SHORT_TRIPS && self.gains(it, trips)) => Some(trips),
+            _ => None,
+        }
+    }
+
+    fn late_copies(&mut self, it: &Loop<'a>, trips: Option<u64>) -> Option<u64> {
+        let copies = match (request(it)?, trips) {
+            (Unroll::Count(count), _) => trips.unwrap_or(u64::MAX).min(count.into()),
+            (Unroll::Full, Some(trips)) => trips,
+            // The source loop's length is constant, but the vector's is not.
+            (Unroll::Full, None) if self.rw.source.int_constant(it.step).is_none() => return None,
+            (Unroll::Full, None) => {
+                let reason =
+                    Reason::new(it.inst.span, "the number of its iterations is not a constant");
+                return self.refuse(it, reason.help("ask for `unroll_count(N)`"));
+            }
+            _ => Some(DEFAULT_COUNT).filter(|count| count * self.size(it.body) <= DEFAULT_SIZE)?,
+        };
+        self.afford(it, copies)
+    }
+
+    /// Takes `copies` of the body out of the budget.
+    fn afford(&mut self, it: &Loop<'a>, copies: u64) -> Option<u64> {
+        let size = self.rw.source.walk(it.body).count() as u64 + 1;
+        let Some(left) = self.budget.checked_sub(copies.saturating_mul(size)) else {
+            let text =
+                format!("unrolling would add more than {MOST_ASKED} operations to the kernel");
+            return self.refuse(
+                it,
+                Reason::new(it.inst.span, text).help("ask for a smaller `unroll_count`"),
+            );
+        };
+        self.budget = left;
+        Some(copies)
+    }
+
+    fn refuse(&mut self, it: &Loop<'a>, reason: Reason) -> Option<u64> {
+        self.report.of(it.inst.span).unmet.get_or_insert((it.info.hints.span, reason));
+        None
+    }
+
+    /// The instructions of `block`, were its short loops unrolled.
+    fn size(&self, block: &Block) -> u64 {
+        let f = self.rw.source;
+        let size = |inst: &Inst| {
+            let trips = inst.as_loop().and_then(|_| trips(f, &inst.args));
+            let copies = trips.filter(|&trips| trips <= SHORT_TRIPS).unwrap_or(1);
+            inst.blocks
+                .iter()
+                .map(|block| self.size(block).saturating_mul(copies))
+                .fold(1, u64::saturating_add)
+        };
+        f.insts(block).map(size).fold(0, u64::saturating_add).min(u32::MAX.into())
+    }
+
+    /// Whether a short loop is better gone: for a local array to become values, or for a loop around
+    /// it to be vectorized.
+    fn gains(&self, it: &Loop<'a>, trips: u64) -> bool {
+        let f = self.rw.source;
+        if trips * self.size(it.body) > SHORT_SIZE {
+            return false;
+        }
+        let polynomials = self.polynomials.get_or_init(|| Polynomials::new(f));
+        let accesses = f.walk(it.body).filter_map(|inst| {
+            let array = f.array(inst.op.reads().or(inst.op.writes())?);
+            Some((array, polynomials.of(inst.args[0])))
+                .filter(|(_, position)| position.mentions(it.counter))
+        });
+        let (mut reaches_local, mut walks_rows) = (false, false);
+        for (array, position) in accesses {
+            let slope =
+                |counter| position.linear_in(counter).and_then(|(slope, _)| slope.as_constant());
+            let outer = || {
+                self.counters
+                    .iter()
+                    .filter(|(_, unrolled)| !unrolled)
+                    .map(|&(counter, _)| slope(counter))
+            };
+            match array.storage {
+                Storage::Local { .. } => reaches_local = true,
+                Storage::Param { .. }
+                    if trips > WIDEST_GROUP && matches!(slope(it.counter), Some(1 | -1)) =>
+                {
+                    walks_rows |= outer().any(|slope| slope != Some(0))
+                        && !outer().any(|slope| matches!(slope, Some(1 | -1)));
+                }
+                _ => {}
+            }
+        }
+        let is_short = |inner: Loop| {
+            let length = f.range(inner.end).high - f.range(inner.start).low;
+            length <= SHORT_TRIPS.into() && !is_for_vectorizer(&inner.info.hints)
+        };
+        let is_innermost = f.walk(it.body).filter_map(Inst::as_loop).all(is_short);
+        !walks_rows && (reaches_local || (is_innermost && !self.counters.is_empty()))
+    }
+
+    /// Puts `copies` of the body in the place of the loop.
+    fn replace(&mut self, it: &Loop<'a>, args: &[Value], copies: u64) {
+        let state = self.iterate(it, args[2], &[&args[..1], &args[3..]].concat(), copies);
+        self.rw.set_all(&it.inst.results, &state[1..]);
+        let (span, entry) = (it.inst.span, self.report.of(it.inst.span));
+        if self.is_vectorized {
+            entry.remark(RemarkKind::Transformation, span, "fully unrolled");
+        } else {
+            entry.reason = Some(Reason::new(span, "it is fully unrolled"));
+        }
+    }
+
+    /// Emits a loop with `copies` of the body, and the plain loop for the iterations that are left.
+    fn widen(&mut self, it: &Loop<'a>, args: &[Value], copies: u64) {
+        let (start, end, step) = (args[0], args[1], args[2]);
+        let hints = LoopHints { unroll: Some(Unroll::Disable), ..it.info.hints };
+        let b = &mut self.rw.b;
+        let reach = b.op_int(Op::Mul, step, i128::from(copies) - 1);
+        let cannot_wrap = b.range(end).minus(b.range(reach)).fits(Scalar::I64);
+        let wide_end = b.op(if cannot_wrap { Op::Sub } else { Op::SaturatingSub }, &[end, reach]);
+        let (wide_step, running) = (b.op(Op::Add, &[reach, step]), b.bool(false));
+        let wide_args = [&[start, wide_end, wide_step, running, start], &args[3..]].concat();
+        let params = b.open_loop(&wide_args);
+        let state = self.iterate(it, step, &[&params[..1], &params[3..]].concat(), copies);
+        self.rw.stand_at(it.inst);
+        let b = &mut self.rw.b;
+        let body = b.close([&state[..1], &state].concat());
+        let results =
+            b.control(Op::Loop(Box::new(LoopInfo { hints, ..*it.info })), &wide_args, vec![body]);
+
+        let may_stop = b.int_constant(state[0]) != Some(0);
+        let (stopped, resume) =
+            if may_stop { (results[1], results[2]) } else { (running, results[0]) };
+        let rest_end = b.op(Op::Select, &[stopped, resume, end]);
+        let rest_args = [&[resume, rest_end, step], &results[3..]].concat();
+        let body = self.loop_body(it.body, &rest_args);
+        let role =
+            if it.info.role == LoopRole::Source { LoopRole::Remainder } else { it.info.role };
+        self.rw.stand_at(it.inst);
+        let results =
+            self.rw.b.control(Op::Loop(Box::new(LoopInfo { hints, role })), &rest_args, vec![body]);
+        self.rw.set_all(&it.inst.results, &results);
+        let text = format!("unrolled {copies} times");
+        self.report.of(it.inst.span).remark(RemarkKind::Transformation, it.inst.span, text);
+    }
+
+    /// Runs the body `copies` times from `params`, each time unless it has stopped.
+    fn iterate(&mut self, it: &Loop<'a>, step: Value, params: &[Value], copies: u64) -> State {
+        let mut state = [&[self.rw.b.bool(false)], params].concat();
+        let mut counter = params[0];
+        for done in 1..=copies {
+            let advance = self.rw.b.op_int(Op::Mul, step, done.into());
+            let next_counter = self.rw.b.op(Op::Add, &[params[0], advance]);
+            let is_conditional = self.rw.b.int_constant(state[0]) != Some(0);
+            if is_conditional {
+                self.rw.b.open(&[]);
+            }
+            let mut next = self.inline(it.body, &[&[counter], &state[2..]].concat());
+            self.rw.stand_at(it.inst);
+            let b = &mut self.rw.b;
+            next.insert(1, b.op(Op::Select, &[next[0], counter, next_counter]));
+            if is_conditional {
+                let running = b.close(next);
+                b.open(&[]);
+                let blocks = vec![b.close(state.clone()), running];
+                next = b.control(Op::If { rare: false }, &state[..1], blocks);
+            }
+            (state, counter) = (next, next_counter);
+        }
+        state
+    }
+}
