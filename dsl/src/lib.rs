@@ -27,3 +27,4 @@ pub use operator::Operator;
 pub use scalar::Scalar;
 pub use sources::Sources;
 pub use span::Span;
+pub use syntax::name::is_name;

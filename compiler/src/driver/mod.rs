@@ -67,12 +67,10 @@ impl Program {
 
 fn read_ir(name: &str, text: &str) -> Result<(ir::Module, Sources, Vec<Diagnostic>), Error> {
     let mut sources = Sources::new();
-    let module = Err::<ir::Module, _>(Diagnostic::error("IR files cannot be read yet")).map_err(
-        |error| {
-            sources.add(name, Some(text.to_owned()));
-            Error::in_sources(&sources, vec![error])
-        },
-    )?;
+    let module = ir::text::read(text).map_err(|error| {
+        sources.add(name, Some(text.to_owned()));
+        Error::in_sources(&sources, vec![error])
+    })?;
     for file in &module.files {
         sources.add(file, None);
     }

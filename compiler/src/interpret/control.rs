@@ -3,13 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::memory::Memory;
-use super::{Argument, Outcome, Settings, Stop};
+use super::{Argument, Outcome, Settings, Stop, Watcher};
 use crate::ir::text::InstText;
 use crate::ir::*;
 
 pub(super) struct Interpreter<'a> {
     pub f: &'a Function,
     pub settings: &'a Settings,
+    watcher: Watcher<'a>,
     pub memory: Vec<Memory>,
     /// The lanes of all values; those of value `v` start at `offsets[v]`.
     cells: Vec<Number>,
@@ -34,7 +35,7 @@ enum Exit<'a> {
 pub(super) type Fault = String;
 
 impl<'a> Interpreter<'a> {
-    pub fn new(f: &'a Function, settings: &'a Settings) -> Self {
+    pub fn new(f: &'a Function, settings: &'a Settings, watcher: Watcher<'a>) -> Self {
         let (mut cells, mut offsets) = (Vec::new(), vec![0]);
         for value in (0..f.value_count() as u32).map(Value) {
             let lanes = f.ty(value).lanes().map_or(1, |lanes| lanes.at(settings.vscale));
@@ -47,6 +48,7 @@ impl<'a> Interpreter<'a> {
         Self {
             f,
             settings,
+            watcher,
             memory: f.arrays.iter().map(Memory::new).collect(),
             cells,
             offsets,
@@ -200,7 +202,9 @@ impl<'a> Interpreter<'a> {
             _ => self.across_lanes(inst, &mut out)?,
         }
         self.pending = out;
-        self.define(&inst.results)
+        self.define(&inst.results)?;
+        (self.watcher)(inst, &|value| self.cells[self.offsets[value.index()]]);
+        Ok(())
     }
 
     fn branch(&mut self, block: &'a Block, owner: &Inst) -> Result<(), Exit<'a>> {

@@ -7,7 +7,7 @@ mod control;
 mod lanes;
 mod memory;
 
-use crate::ir::{FailureId, Function, Number};
+use crate::ir::{FailureId, Function, Inst, Number, Value};
 
 /// The argument of one parameter.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,5 +70,17 @@ pub enum Stop {
 
 /// Runs `f`, which must pass the verifier, on one argument for each parameter of its signature.
 pub fn run(f: &Function, arguments: &[Argument], settings: &Settings) -> Outcome {
-    control::Interpreter::new(f, settings).run(arguments)
+    run_watched(f, arguments, settings, &mut |_, _| {})
+}
+
+/// Sees each computation and access once it is done, and the first lane of any value.
+pub type Watcher<'a> = &'a mut dyn FnMut(&Inst, &dyn Fn(Value) -> Number);
+
+pub fn run_watched(
+    f: &Function,
+    arguments: &[Argument],
+    settings: &Settings,
+    watcher: Watcher<'_>,
+) -> Outcome {
+    control::Interpreter::new(f, settings, watcher).run(arguments)
 }

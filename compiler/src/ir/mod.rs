@@ -25,4 +25,4 @@ pub use machine::MachineOp;
 pub use op::*;
 pub use rewrite::{Rewrite, Rewriter};
 pub use types::{Lanes, Number, Type};
-pub use verify::verify;
+pub use verify::{verify, verify_source};

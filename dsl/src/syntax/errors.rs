@@ -5,7 +5,7 @@ use crate::Diagnostic;
 use crate::diagnostic::Diagnostics;
 
 /// Rust's keywords, strict and reserved.
-const RESERVED: &[&str] = &[
+pub const RESERVED: &[&str] = &[
     "Self", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue",
     "crate", "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if",
     "impl", "in", "let", "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub",

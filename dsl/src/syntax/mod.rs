@@ -4,6 +4,7 @@ pub mod ast;
 mod errors;
 mod expression;
 mod item;
+pub mod name;
 mod positions;
 mod statement;
 

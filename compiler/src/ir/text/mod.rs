@@ -5,9 +5,13 @@
 
 mod names;
 mod print;
+mod read;
+mod read_body;
+mod tokens;
 
 pub use names::mnemonic;
 pub use print::InstText;
+pub use read::read;
 
 /// The first line of a file, up to the version.
 const HEADER: &str = "dslc ir version";

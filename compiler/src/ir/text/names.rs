@@ -15,7 +15,6 @@ macro_rules! mnemonics {
             }
         }
 
-        #[allow(dead_code)]
         pub(super) fn plain_op(word: &str) -> Option<Op> {
             match word {
                 $($word => Some($($op)+),)*

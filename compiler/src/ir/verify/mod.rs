@@ -1,6 +1,10 @@
 //! Checks that a function is well formed, in one walk.
 
 mod rules;
+mod source;
+
+pub(super) use rules::check as check_types;
+pub use source::verify_source;
 
 use super::text::InstText;
 use super::*;

@@ -224,7 +224,7 @@ fn view_op(op: ViewOp, array: Option<&Array>, args: &[Type], results: &[Type]) -
     match (op, results) {
         (ViewOp::Shape { strided }, &[View(to, axes)]) => {
             // The last axis has no stride.
-            (to, rank) == (elem, 1)
+            to == elem
                 && 32 - strided.leading_zeros() < axes
                 && are_integers(rest, axes.saturating_add(strided.count_ones()))
         }
