@@ -1,0 +1,77 @@
+//! What a failed comparison reports.
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use dslc::interpret::Argument;
+use dslc::ir::{Function, Number};
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// The pass, or other part of the compiler, that is to blame.
+    pub culprit: String,
+    pub kind: Kind,
+    pub target: String,
+    /// The input, and what differs.
+    pub details: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Rejected,
+    Panic,
+    Malformed,
+    /// A stray access, or another broken contract of the IR.
+    Fault,
+    Endless,
+    Mismatch,
+}
+
+impl Finding {
+    pub fn new(culprit: &str, kind: Kind, details: impl Into<String>) -> Self {
+        Self { culprit: culprit.into(), kind, target: String::new(), details: details.into() }
+    }
+
+    /// Equal for findings that are likely to have one cause.
+    pub fn signature(&self) -> (String, Kind, String) {
+        let cause = match self.kind {
+            Kind::Mismatch | Kind::Endless => "",
+            _ => self.details.lines().next().unwrap_or_default(),
+        };
+        let words = cause.split('`').step_by(2).flat_map(str::chars).filter(|c| c.is_alphabetic());
+        (self.culprit.clone(), self.kind, words.take(40).collect())
+    }
+}
+
+/// As comments, to stand at the top of a kernel file.
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "// {:?} in {} {}", self.kind, self.culprit, self.target)?;
+        self.details.lines().try_for_each(|line| writeln!(f, "// {line}"))
+    }
+}
+
+/// Runs a part of the compiler, and gives the message of its panic.
+pub fn catching<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();
+        text.lines().take(3).collect::<Vec<_>>().join("\n")
+    })
+}
+
+/// A line for each argument.
+pub fn show_arguments(f: &Function, arguments: &[Argument]) -> String {
+    let lines = f.signature.params.iter().zip(arguments).map(|(param, argument)| match argument {
+        Argument::Scalar(number) => format!("{} = {number}\n", param.name),
+        Argument::Array(elements) => {
+            format!("{} ({} long) = {}\n", param.name, elements.len(), show_numbers(elements))
+        }
+    });
+    lines.collect()
+}
+
+pub fn show_numbers(numbers: &[Number]) -> String {
+    let shown: Vec<_> = numbers.iter().take(48).map(Number::to_string).collect();
+    format!("[{}{}]", shown.join(", "), if shown.len() < numbers.len() { ", .." } else { "" })
+}

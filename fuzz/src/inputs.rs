@@ -1,0 +1,257 @@
+//! Finds inputs for any kernel, knowing only its IR.
+//!
+//! Random arguments mostly fail the first check. So the reference runs, and the arguments are
+//! repaired by what its error says, until the kernel gets to its end with arrays that only just
+//! suffice.
+
+use dslc::interpret::{Argument, Stop};
+use dslc::ir::{FpFlags, Function, Number, PublicType, Scalar};
+use fastrand::Rng;
+
+use crate::reference::Case;
+
+const LONGEST: usize = 6000;
+
+pub struct Inputs<'a> {
+    kernel: &'a Function,
+    pub rng: Rng,
+    /// Floats should mostly be small and whole, or nothing could be compared.
+    is_relaxed: bool,
+    /// The largest extent to draw.
+    pub scale: usize,
+}
+
+/// How the elements of one array are drawn.
+#[derive(Clone, Copy)]
+enum Style {
+    Between(i64, i64),
+    /// One value but for a few elements, so that searches go far and branches are uniform.
+    Mostly(i64),
+    Rising,
+    Noise,
+    Awkward,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(kernel: &'a Function, seed: u64) -> Self {
+        let rounds_freely = FpFlags::all() - FpFlags::NSZ;
+        let is_relaxed = kernel.walk(&kernel.body).any(|inst| inst.flags.intersects(rounds_freely));
+        Self { kernel, rng: Rng::with_seed(seed), is_relaxed, scale: 300 }
+    }
+
+    /// An input on which the kernel ends in time, and usually without an error.
+    pub fn case(&mut self) -> Option<Case> {
+        let mut case = self.drawn();
+        let mut grown = Vec::new();
+        for _ in 0..8 + 3 * case.arguments.len() {
+            let mut arguments = case.arguments.clone();
+            match &case.expected.result {
+                Ok(_) | Err(Stop::Fault(_)) => break,
+                Err(Stop::StepLimit) => self.reduce(&mut arguments),
+                Err(Stop::Failure { message, .. }) => {
+                    grown.extend(self.repair(&mut arguments, message))
+                }
+            }
+            case = Case::new(self.kernel, arguments);
+        }
+        if case.expected.result.is_ok() && !grown.is_empty() {
+            let mut arguments = case.arguments.clone();
+            for k in grown {
+                let array = self.kernel.signature.params[k].array.expect("only arrays grow");
+                self.resize(&mut arguments, k, case.reach[array.0 as usize]);
+            }
+            let tight = Case::new(self.kernel, arguments);
+            case = if tight.expected.result.is_ok() { tight } else { case };
+        }
+        (case.expected.result != Err(Stop::StepLimit)).then_some(case)
+    }
+
+    /// `case` with one thing wrong: an array cut short, or an odd element or scalar.
+    pub fn spoiled(&mut self, case: &Case) -> Option<Case> {
+        let mut arguments = case.arguments.clone();
+        match self.rng.choice(&mut arguments)? {
+            Argument::Array(elements) if elements.is_empty() => return None,
+            Argument::Array(elements) => {
+                let at = self.rng.usize(..elements.len());
+                match self.rng.u32(..4) {
+                    0 => elements.truncate(at),
+                    1 => elements.truncate(elements.len() - 1),
+                    _ => elements[at] = self.awkward(elements[at].ty()),
+                }
+            }
+            Argument::Scalar(number) => *number = self.awkward(number.ty()),
+        }
+        Some(Case::new(self.kernel, arguments))
+            .filter(|case| case.expected.result != Err(Stop::StepLimit))
+    }
+
+    fn drawn(&mut self) -> Case {
+        let (params, len) = (&self.kernel.signature.params, self.extent());
+        let is_square = self.rng.bool();
+        let mut extents = 0;
+        let arguments = params.iter().map(|param| match (param.array, param.ty) {
+            (Some(_), ty) => Argument::Array(self.elements(ty.scalar(), len)),
+            (None, PublicType::Index) => {
+                extents += 1;
+                let extent = if is_square && extents == 1 { len } else { self.extent() };
+                Argument::Scalar(Number::int(Scalar::I64, extent as i128))
+            }
+            (None, PublicType::Scalar(ty)) => {
+                let style =
+                    if self.rng.u32(..5) == 0 { self.style(ty) } else { Style::Between(-1, 4) };
+                Argument::Scalar(self.number(ty, style, 9, 1))
+            }
+        });
+        let arguments = arguments.collect();
+        Case::new(self.kernel, arguments)
+    }
+
+    fn extent(&mut self) -> usize {
+        let most = [3, 10, 20, 20, 40, 70, 70, 140, 300][self.rng.usize(..9)];
+        self.rng.usize(..=self.scale.min(most))
+    }
+
+    /// Makes the work smaller: one extent or every array.
+    fn reduce(&mut self, arguments: &mut [Argument]) {
+        let spared = self.rng.usize(..=arguments.len());
+        for (k, (param, argument)) in self.kernel.signature.params.iter().zip(arguments).enumerate()
+        {
+            match argument {
+                Argument::Array(elements) => elements.truncate(elements.len() * 2 / 3),
+                Argument::Scalar(number) if param.ty.scalar().is_int() && k != spared => {
+                    *number = Number::int(number.ty(), (number.as_int() / 3).clamp(-3, 40));
+                }
+                Argument::Scalar(_) => {}
+            }
+        }
+    }
+
+    /// Answers an error. Gives the parameter whose array has grown with room to spare.
+    fn repair(&mut self, arguments: &mut [Argument], message: &str) -> Option<usize> {
+        let params = &self.kernel.signature.params;
+        let name = message.split('`').nth(1);
+        let named = params.iter().position(|p| p.array.is_some() && Some(p.name.as_str()) == name);
+        let numbers: Vec<i64> =
+            message.split([' ', ',']).filter_map(|word| word.parse().ok()).collect();
+        let modest = |n: i64| usize::try_from(n).ok().filter(|&n| n < LONGEST);
+        match (named, numbers.as_slice()) {
+            (Some(k), &[_, needed]) if message.contains("shape needs") => match modest(needed) {
+                Some(len) => self.resize(arguments, k, len),
+                None => self.reduce(arguments),
+            },
+            (Some(k), &[subscript, _]) if modest(subscript).is_some() && self.rng.u32(..8) > 0 => {
+                self.resize(arguments, k, LONGEST.min(8 * subscript as usize + 300));
+                return Some(k);
+            }
+            _ if message.contains("require") && self.rng.u32(..4) > 0 => {
+                self.relate_lengths(arguments, &numbers)
+            }
+            _ => self.tame(arguments),
+        }
+        None
+    }
+
+    /// Guesses at a `require`: one length is a multiple of another, or of a number in the message.
+    fn relate_lengths(&mut self, arguments: &mut [Argument], numbers: &[i64]) {
+        let sizes = arguments.iter().map(|argument| match argument {
+            Argument::Array(elements) => elements.len() as i64,
+            Argument::Scalar(number) => number.bits() as i64,
+        });
+        let sizes: Vec<_> =
+            sizes.chain(numbers.iter().copied()).filter(|n| (0..1000).contains(n)).collect();
+        let size =
+            self.rng.choice(sizes).unwrap_or(1) as usize * [1, 1, 1, 2, 3, 4][self.rng.usize(..6)];
+        let k = self.rng.usize(..arguments.len().max(1));
+        self.resize(arguments, k, size);
+    }
+
+    /// Makes some integers small and positive, as subscripts and divisors need to be.
+    fn tame(&mut self, arguments: &mut [Argument]) {
+        for argument in arguments {
+            let numbers = match argument {
+                Argument::Array(elements) => elements.as_mut_slice(),
+                Argument::Scalar(number) => std::slice::from_mut(number),
+            };
+            let most = [2, 4, 12, 60][self.rng.usize(..4)];
+            if self.rng.u32(..3) > 0 {
+                let is_wild = |number: &&mut Number| {
+                    number.ty().is_int() && !(1..=60).contains(&number.as_int())
+                };
+                for number in numbers.iter_mut().filter(is_wild) {
+                    *number = Number::int(number.ty(), self.rng.i128(1..=most));
+                }
+            }
+        }
+    }
+
+    /// New elements are like the old ones.
+    fn resize(&mut self, arguments: &mut [Argument], k: usize, len: usize) {
+        let Some(Argument::Array(elements)) = arguments.get_mut(k) else { return };
+        if elements.len() < 8 {
+            elements.extend(self.elements(self.kernel.signature.params[k].ty.scalar(), 16));
+        }
+        let old = elements.clone();
+        elements.resize_with(len, || old[self.rng.usize(..old.len())]);
+    }
+
+    fn style(&mut self, ty: Scalar) -> Style {
+        let is_wild = !(self.is_relaxed && ty.is_float()) || self.rng.u32(..20) == 0;
+        match self.rng.u32(..if is_wild { 14 } else { 8 }) {
+            0 => Style::Between(0, 1),
+            1..4 => Style::Between(-4, 4),
+            4 => Style::Between(0, 30),
+            5 | 6 => Style::Mostly(self.rng.i64(0..7)),
+            7 => Style::Rising,
+            8..12 => Style::Noise,
+            _ => Style::Awkward,
+        }
+    }
+
+    fn elements(&mut self, ty: Scalar, len: usize) -> Vec<Number> {
+        let style = self.style(ty);
+        (0..len).map(|position| self.number(ty, style, position, len)).collect()
+    }
+
+    fn number(&mut self, ty: Scalar, style: Style, position: usize, len: usize) -> Number {
+        let whole = match style {
+            Style::Between(low, high) => self.rng.i64(low..=high),
+            Style::Mostly(_) if self.rng.usize(..len) < 3 => self.rng.i64(-1..8),
+            Style::Mostly(usual) => usual,
+            Style::Rising => position as i64 / 2,
+            Style::Noise if ty.is_float() => {
+                return Number::float(ty, (self.rng.f64() - 0.4) * 10f64.powi(self.rng.i32(-1..4)));
+            }
+            Style::Noise => self.rng.i64(..),
+            Style::Awkward => return self.awkward(ty),
+        };
+        Number::int(ty, whole.into())
+    }
+
+    fn awkward(&mut self, ty: Scalar) -> Number {
+        awkward(&mut self.rng, ty)
+    }
+}
+
+/// A value at the edge of its type, or of a conversion to another.
+pub fn awkward(rng: &mut Rng, ty: Scalar) -> Number {
+    if !ty.is_float() {
+        let edges =
+            [0, 0, ty.lowest(), ty.highest(), 1 << rng.u32(..ty.bits()), rng.i128(-130..260)];
+        return Number::int(ty, edges[rng.usize(..edges.len())] + [0, 0, 1, -1][rng.usize(..4)]);
+    }
+    let infinity = Number::float(ty, f64::INFINITY).bits();
+    let power = Number::float(
+        ty,
+        2f64.powi([-14, -1, 7, 8, 15, 16, 23, 24, 31, 32, 52, 63, 64][rng.usize(..13)]),
+    );
+    let magnitude = match rng.u32(..10) {
+        0 => Number::float(ty, f64::NAN).bits(),
+        1 => infinity - rng.u64(..2),
+        2 | 3 => 0,
+        4 => rng.u64(1..1 << 23),
+        5 | 6 => power.bits() + rng.u64(..3) - 1,
+        7 => rng.u64(..infinity),
+        _ => Number::float(ty, f64::from(rng.u32(..8)) / 2.0).bits(),
+    };
+    Number::from_bits(ty, magnitude | u64::from(rng.bool()) << (ty.bits() - 1))
+}

@@ -1,0 +1,12 @@
+//! Differential testing of the compiler. `docs/testing.md` tells how to run it.
+//!
+//! The reference is the interpreter on a kernel's unoptimized IR. [`passes`] holds every later form
+//! of the IR to it.
+
+pub mod coverage;
+pub mod finding;
+pub mod generate;
+pub mod inputs;
+pub mod passes;
+pub mod reference;
+pub mod shrink;

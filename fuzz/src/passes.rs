@@ -1,0 +1,213 @@
+//! Compares the IR after each pass with the reference, in the interpreter.
+
+use dslc::interpret::{self, ForcedExit, Outcome, Settings, Stop};
+use dslc::ir::{self, FpFlags, Function, Module};
+use dslc::pipeline;
+use dslc::report::Report;
+use dslc::target::{self, Target};
+
+use crate::coverage::Coverage;
+use crate::finding::{Finding, Kind, catching, show_arguments};
+use crate::inputs::Inputs;
+use crate::reference::{Case, Latitude, compare};
+
+/// What to try on each kernel.
+#[derive(Clone, Debug)]
+pub struct Effort {
+    pub targets: Vec<&'static Target>,
+    /// Inputs to draw. Each is followed by a spoiled copy.
+    pub inputs: usize,
+    /// The largest extent.
+    pub scale: usize,
+}
+
+impl Default for Effort {
+    fn default() -> Self {
+        Self { targets: target::ALL.to_vec(), inputs: 4, scale: 300 }
+    }
+}
+
+pub fn target_name(target: &Target) -> String {
+    [&[target.tier], target.extensions].concat().join("+")
+}
+
+/// The module of a file that uses no other.
+pub fn lower(text: &str) -> Result<Module, Finding> {
+    let mut no_files = |_: &str, _: &str| Err("there is only one file".to_owned());
+    let lowered = catching(|| {
+        dslc::lower::from_source("fuzz.dsl", text, FpFlags::DEFAULT_MODE, &mut no_files)
+    });
+    let (module, sources, diagnostics) =
+        lowered.map_err(|text| Finding::new("lower", Kind::Panic, text))?;
+    module.ok_or_else(|| Finding::new("lower", Kind::Rejected, sources.render(&diagnostics, false)))
+}
+
+/// The reference form of a kernel.
+pub fn expose(source: &Function) -> Result<Function, Finding> {
+    ir::verify_source(source).map_err(|text| Finding::new("lower", Kind::Malformed, text))?;
+    let blame = |kind, text| Finding::new("expose_checks", kind, text);
+    let exposed = catching(|| dslc::passes::expose_checks(source))
+        .map_err(|text| blame(Kind::Panic, text))?;
+    ir::verify(&exposed).map_err(|text| blame(Kind::Malformed, text))?;
+    Ok(exposed)
+}
+
+pub fn cases(kernel: &Function, seed: u64, effort: &Effort) -> Vec<Case> {
+    let mut inputs = Inputs::new(kernel, seed);
+    inputs.scale = effort.scale;
+    let mut cases = Vec::new();
+    for _ in 0..effort.inputs {
+        if let Some(case) = inputs.case() {
+            let spoiled = inputs.spoiled(&case);
+            cases.extend([case].into_iter().chain(spoiled));
+        }
+    }
+    cases
+}
+
+/// Checks every kernel of a file on every target.
+pub fn check_file(
+    text: &str,
+    seed: u64,
+    effort: &Effort,
+    coverage: &mut Coverage,
+) -> Result<(), Finding> {
+    for source in &lower(text)?.kernels {
+        let kernel = expose(source)?;
+        let cases = cases(&kernel, seed, effort);
+        coverage.count_kernel(&cases);
+        let mut rng = fastrand::Rng::with_seed(seed);
+        for &target in &effort.targets {
+            let trace = Trace::new(&kernel, target)?;
+            coverage.count_plan(target, &trace.report, trace.last());
+            let longest = cases
+                .iter()
+                .max_by_key(|case| (case.latitude < Latitude::Values, case.expected.steps));
+            if let Some(case) = longest {
+                trace.check_each_pass(case, &trace.settings(case, &mut rng))?;
+            }
+            for case in &cases {
+                trace.check_variants(case, &mut rng)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// One kernel after each pass for one target.
+pub struct Trace<'a> {
+    kernel: &'a Function,
+    target: &'static Target,
+    stages: Vec<(&'static str, Function)>,
+    pub report: Report,
+}
+
+impl<'a> Trace<'a> {
+    pub fn new(kernel: &'a Function, target: &'static Target) -> Result<Self, Finding> {
+        let mut stages = vec![("expose_checks", kernel.clone())];
+        let compiled = catching(|| {
+            pipeline::compile(kernel, target, &mut |pass, f| stages.push((pass, f.clone())))
+        });
+        let mut trace = Self { kernel, target, stages, report: Report::default() };
+        for (pass, f) in &trace.stages[1..] {
+            ir::verify(f).map_err(|text| trace.blame(pass, Kind::Malformed, text))?;
+        }
+        let culprit = format!("the pass after {}", trace.stages[trace.stages.len() - 1].0);
+        trace.report = compiled.map_err(|text| trace.blame(&culprit, Kind::Panic, text))?.report;
+        Ok(trace)
+    }
+
+    fn blame(&self, culprit: &str, kind: Kind, details: String) -> Finding {
+        Finding { target: target_name(self.target), ..Finding::new(culprit, kind, details) }
+    }
+
+    /// What the emitter is given.
+    pub fn last(&self) -> &Function {
+        &self.stages[self.stages.len() - 1].1
+    }
+
+    pub fn settings(&self, case: &Case, rng: &mut fastrand::Rng) -> Settings {
+        let vscale =
+            if self.target.scalable { [1, 1, 2, 2, 3, 4, 5, 16][rng.usize(..8)] } else { 1 };
+        let step_limit = 100_000 + 300 * case.expected.steps;
+        Settings { vscale, misalignment: rng.u32(..64), forced_exit: None, step_limit }
+    }
+
+    /// Checks the last stage as it is, with a guard that fails, and at another address.
+    fn check_variants(&self, case: &Case, rng: &mut fastrand::Rng) -> Result<(), Finding> {
+        let settings = self.settings(case, rng);
+        let plain = self.check(case, &settings)?;
+        if case.latitude == Latitude::Values {
+            let moved = Settings { misalignment: rng.u32(..64), ..settings };
+            let other = self.check(case, &moved)?;
+            return compare(self.kernel, &other, &plain, Latitude::Exact).map_err(|text| {
+                let input = show_arguments(self.kernel, &case.arguments);
+                self.blame(
+                    "alignment",
+                    Kind::Mismatch,
+                    format!("{text}\n{settings:?}\n{moved:?}\n{input}"),
+                )
+            });
+        }
+        let reached: Vec<_> =
+            plain.guard_visits.iter().enumerate().filter(|guard| *guard.1 > 0).collect();
+        if let Some((guard, &visits)) = rng.choice(reached) {
+            let forced_exit = Some(ForcedExit { guard: Some(guard), visit: rng.u64(1..=visits) });
+            self.check(case, &Settings { forced_exit, ..settings })?;
+        }
+        Ok(())
+    }
+
+    /// Runs the last stage. If it is wrong, blames the first stage that is.
+    pub fn check(&self, case: &Case, settings: &Settings) -> Result<Outcome, Finding> {
+        let last = self.stages.len() - 1;
+        self.check_stage(last, case, settings).or_else(|finding| {
+            (0..last).try_for_each(|stage| self.check_any_guard(stage, case, settings))?;
+            Err(finding)
+        })
+    }
+
+    /// Guards have other numbers at an earlier stage, so each takes a turn at failing.
+    fn check_any_guard(
+        &self,
+        stage: usize,
+        case: &Case,
+        settings: &Settings,
+    ) -> Result<(), Finding> {
+        let plain = self.check_stage(stage, case, &Settings { forced_exit: None, ..*settings })?;
+        let Some(exit) = settings.forced_exit else { return Ok(()) };
+        (0..plain.guard_visits.len()).try_for_each(|guard| {
+            let forced_exit = Some(ForcedExit { guard: Some(guard), ..exit });
+            self.check_stage(stage, case, &Settings { forced_exit, ..*settings }).map(drop)
+        })
+    }
+
+    fn check_each_pass(&self, case: &Case, settings: &Settings) -> Result<(), Finding> {
+        (1..self.stages.len())
+            .try_for_each(|stage| self.check_stage(stage, case, settings).map(drop))
+    }
+
+    fn check_stage(
+        &self,
+        stage: usize,
+        case: &Case,
+        settings: &Settings,
+    ) -> Result<Outcome, Finding> {
+        let (pass, f) = &self.stages[stage];
+        let judged = catching(|| interpret::run(f, &case.arguments, settings))
+            .map_err(|text| (Kind::Panic, format!("in the interpreter: {text}")))
+            .and_then(|got| case.judge(self.kernel, &got).map(|()| got));
+        judged.map_err(|(kind, text)| {
+            let Settings { vscale, misalignment, forced_exit, .. } = settings;
+            let how = format!(
+                "vscale {vscale}, misalignment {misalignment}, forced exit {forced_exit:?}"
+            );
+            let error = match &case.expected.result {
+                Err(Stop::Failure { message, .. }) => format!("the source stops: {message}\n"),
+                _ => String::new(),
+            };
+            let input = show_arguments(self.kernel, &case.arguments);
+            self.blame(pass, kind, format!("{text}\n{how}\n{error}{input}"))
+        })
+    }
+}
