@@ -47,41 +47,40 @@ impl Diagnostic {
 /// The diagnostics of one run, without repeats: a generic function is checked once for each type.
 #[derive(Default)]
 pub(crate) struct Diagnostics {
-    list: Vec<Diagnostic>,
+    errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
     /// Counts those that were dropped too.
-    errors: usize,
+    error_count: usize,
 }
 
 impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
-        self.errors += usize::from(diagnostic.severity == Severity::Error);
+        let is_error = diagnostic.severity == Severity::Error;
+        self.error_count += usize::from(is_error);
+        let list = if is_error { &mut self.errors } else { &mut self.warnings };
         let is_repeat = |earlier: &Diagnostic| {
-            earlier.message == diagnostic.message && earlier.place() == diagnostic.place()
+            earlier.place() == diagnostic.place() && earlier.message == diagnostic.message
         };
-        if self.count(diagnostic.severity) < MAX_DIAGNOSTICS && !self.list.iter().any(is_repeat) {
-            self.list.push(diagnostic);
+        if list.len() < MAX_DIAGNOSTICS && !list.iter().any(is_repeat) {
+            list.push(diagnostic);
         }
     }
 
-    fn count(&self, severity: Severity) -> usize {
-        self.list.iter().filter(|each| each.severity == severity).count()
-    }
-
     pub fn errors(&self) -> usize {
-        self.errors
+        self.error_count
     }
 
     /// Whether further errors would be dropped.
     pub fn is_full(&self) -> bool {
-        self.errors >= MAX_DIAGNOSTICS && self.count(Severity::Error) == MAX_DIAGNOSTICS
+        self.errors.len() == MAX_DIAGNOSTICS
     }
 
     /// In source order.
-    pub fn finish(mut self) -> Vec<Diagnostic> {
-        self.list.sort_by_key(Diagnostic::place);
-        if self.is_full() {
-            self.list.push(Diagnostic::error(format!("stopped after {MAX_DIAGNOSTICS} errors")));
-        }
-        self.list
+    pub fn finish(self) -> Vec<Diagnostic> {
+        let stopped = self.is_full().then(|| format!("stopped after {MAX_DIAGNOSTICS} errors"));
+        let mut list = [self.errors, self.warnings].concat();
+        list.sort_by_key(Diagnostic::place);
+        list.extend(stopped.map(Diagnostic::error));
+        list
     }
 }

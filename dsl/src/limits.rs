@@ -24,6 +24,12 @@ pub const MAX_TABLE_ELEMENTS: u64 = 1 << 21;
 /// Axes of one array.
 pub const MAX_RANK: usize = 32;
 
+/// Parts of one tuple.
+pub const MAX_TUPLE_PARTS: usize = 64;
+
+/// Bytes in one name.
+pub const MAX_NAME_BYTES: usize = 255;
+
 /// Errors, and separately warnings, that one run reports.
 pub const MAX_DIAGNOSTICS: usize = 100;
 

@@ -116,13 +116,18 @@ impl File {
     ) -> Option<Snippet<'a, annotate_snippets::Annotation<'a>>> {
         let lines = labels.iter().map(|(span, _)| span.line);
         let (first, last) = (lines.clone().min()?, lines.max()?);
-        let shown = self.line_range(first)?.start..self.line_range(last)?.end;
-        let source = &self.text.as_deref()?[shown.clone()];
+        let text = self.text.as_deref()?;
+        // A generated line may be megabytes long, and only the part near the labels is shown.
+        let labelled = labels.iter().filter_map(|(span, _)| self.bytes(*span));
+        let enough = text.ceil_char_boundary(labelled.map(|bytes| bytes.start).max()? + 1000);
+        let shown = self.line_range(first)?.start..self.line_range(last)?.end.min(enough);
+        let source = &text[shown.clone()];
         let mut snippet = Snippet::source(source).path(&self.name).line_start(first as usize);
         for (span, text) in labels {
             let bytes = self.bytes(*span)?;
             let kind = kinds.next().unwrap_or(AnnotationKind::Context);
-            let annotation = kind.span(bytes.start - shown.start..bytes.end - shown.start);
+            let annotation =
+                kind.span(bytes.start - shown.start..bytes.end.min(shown.end) - shown.start);
             snippet =
                 snippet.annotation(annotation.label((!text.is_empty()).then_some(text.as_str())));
         }

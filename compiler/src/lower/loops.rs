@@ -15,8 +15,9 @@ struct Counting {
     base: Value,
     scale: Value,
     descending: bool,
-    /// `start` is zero, and `end` holds a count that may need all 64 bits.
-    is_huge: bool,
+    /// The true last `t`, wrapped, if `end` may have been cut off at `i64::MAX`. No program runs
+    /// long enough to miss those iterations, but `rev` starts from them.
+    last: Option<Value>,
 }
 
 impl<'a> Lowering<'a> {
@@ -138,14 +139,8 @@ impl<'a> Lowering<'a> {
 
     fn counting(&mut self, kind: &'a LoopKind, statement: &Statement) -> Flow<Counting> {
         let (zero, one, end) = (self.b.index(0), self.b.index(1), self.b.index(i64::MAX));
-        let mut counting = Counting {
-            start: zero,
-            end,
-            base: zero,
-            scale: one,
-            descending: false,
-            is_huge: false,
-        };
+        let mut counting =
+            Counting { start: zero, end, base: zero, scale: one, descending: false, last: None };
         let LoopKind::For { start, end, inclusive, adapters, .. } = kind else {
             return Ok(counting);
         };
@@ -157,8 +152,8 @@ impl<'a> Lowering<'a> {
         for adapter in adapters {
             match adapter {
                 Adapter::Rev => {
-                    let sum = self.b.op(Op::Add, &[counting.start, counting.end]);
-                    let mirror = self.b.op_int(Op::Sub, sum, 1);
+                    let last = self.last(&counting);
+                    let mirror = self.b.op(Op::Add, &[counting.start, last]);
                     counting.base = self.counter_at(&counting, mirror);
                     counting.descending ^= true;
                 }
@@ -172,12 +167,6 @@ impl<'a> Lowering<'a> {
                     self.step_by(&mut counting, step);
                 }
             }
-        }
-        if counting.is_huge {
-            // No program runs long enough to miss the iterations that this cuts off.
-            let count = self.b.convert(counting.end, Scalar::U64);
-            let count = self.b.op_int(Op::Min, count, MAX);
-            counting.end = self.b.convert(count, Scalar::I64);
         }
         Ok(counting)
     }
@@ -197,35 +186,44 @@ impl<'a> Lowering<'a> {
         if self.b.range(start).low > i64::MIN.into() {
             counting.base = self.b.index(1);
         } else {
-            // Only `MIN..=MAX` can do neither, and never gets to the iteration that it loses.
+            // Only `MIN..=MAX` can do neither, and is cut off.
             let is_top = self.b.op_int(Op::Eq, last, MAX);
             let has_room = self.b.op_int(Op::Ne, start, i64::MIN.into());
             let moves = self.b.op(Op::And, &[is_top, has_room]);
             counting.base = self.b.convert(moves, Scalar::I64);
             let last = self.b.op(Op::Sub, &[last, counting.base]);
             counting.end = self.b.op_int(Op::SaturatingAdd, last, 1);
+            counting.last = Some(last);
         }
         counting.start = self.b.op(Op::Sub, &[start, counting.base]);
     }
 
+    fn last(&mut self, counting: &Counting) -> Value {
+        counting.last.unwrap_or_else(|| self.b.op_int(Op::Sub, counting.end, 1))
+    }
+
     fn step_by(&mut self, counting: &mut Counting, step: Value) {
-        let Counting { start, mut end, .. } = *counting;
-        if !counting.is_huge {
-            end = self.b.op(Op::Max, &[start, end]);
+        let Counting { start, end, .. } = *counting;
+        let (zero, longest) = (self.b.index(0), self.b.range(end).minus(self.b.range(start)).high);
+        if counting.last.is_none() && longest <= MAX {
+            let end = self.b.op(Op::Max, &[start, end]);
+            let distance = self.b.op(Op::Sub, &[end, start]);
+            // Changes nothing, but tells the sign to the intervals.
+            let distance = self.b.op(Op::Max, &[distance, zero]);
+            counting.end = self.div_ceil(distance, step);
+        } else {
+            let last = self.last(counting);
+            let distance = self.b.op(Op::Sub, &[last, start]);
+            let operands = [distance, step].map(|value| self.b.convert(value, Scalar::U64));
+            let steps = self.b.op(Op::Div, &operands);
+            let cut = self.b.op_int(Op::Min, steps, MAX - 1);
+            let cut = self.b.convert(cut, Scalar::I64);
+            let choice = [self.b.op(Op::Lt, &[start, end]), self.b.op_int(Op::Add, cut, 1), zero];
+            counting.end = self.b.op(Op::Select, &choice);
+            counting.last = Some(self.b.convert(steps, Scalar::I64));
         }
-        let is_huge = counting.is_huge || self.b.range(end).minus(self.b.range(start)).high > MAX;
-        let ty = if is_huge { Scalar::U64 } else { Scalar::I64 };
-        let distance = self.b.op(Op::Sub, &[end, start]);
-        let distance = self.b.convert(distance, ty);
-        let (distance, divisor) = (self.b.op_int(Op::Max, distance, 0), self.b.convert(step, ty));
-        let count = self.div_ceil(distance, divisor);
-        *counting = Counting {
-            start: self.b.index(0),
-            end: self.b.convert(count, Scalar::I64),
-            base: self.counter_at(counting, start),
-            scale: self.b.op(Op::Mul, &[counting.scale, step]),
-            descending: counting.descending,
-            is_huge,
-        };
+        counting.base = self.counter_at(counting, start);
+        counting.scale = self.b.op(Op::Mul, &[counting.scale, step]);
+        counting.start = zero;
     }
 }

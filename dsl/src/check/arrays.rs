@@ -293,6 +293,7 @@ impl<'a> Body<'a, '_> {
         element: Unknown,
         values: &mut Vec<Expr>,
     ) -> Outcome<Literal> {
+        self.may_continue(syntax.span)?;
         match &syntax.kind {
             Syntax::Repeat { value, counts } => {
                 let inner = self.literal(value, element, values)?;

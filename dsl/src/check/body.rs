@@ -11,6 +11,7 @@ use super::items::{Context, Item};
 use super::literal::Literal;
 use super::loops::OpenLoop;
 use super::{Checker, Outcome, Reported};
+use crate::limits::{MAX_KERNEL_SIZE, MAX_TABLE_ELEMENTS};
 use crate::syntax::ast;
 use crate::typed::{self, Constant, ExprKind, FunctionId, Type, VariableId};
 use crate::{Diagnostic, FpFlags, Span};
@@ -37,6 +38,8 @@ pub struct Body<'a, 'c> {
     pub exits: usize,
     pub depth: u32,
     pub measure: Measure,
+    /// `None` once it has been passed.
+    size_limit: Option<u64>,
 }
 
 /// What a name stands for.
@@ -88,11 +91,14 @@ impl<'a, 'c> Body<'a, 'c> {
             exits: 0,
             depth: 0,
             measure: Measure::default(),
+            // Each element of a table counts as a value and as a place.
+            size_limit: Some(2 * MAX_TABLE_ELEMENTS),
         }
     }
 
     /// Checks one instance, and fills in its place in the program.
     pub fn function(mut self, id: FunctionId) {
+        self.size_limit = Some(MAX_KERNEL_SIZE);
         let instance = &self.checker.instances[id];
         let item = &self.checker.functions[instance.item];
         let (syntax, signature) = (item.syntax.clone(), item.signature.clone());
@@ -178,6 +184,20 @@ impl<'a, 'c> Body<'a, 'c> {
                 }
             }
         }
+    }
+
+    /// Fails once there is no point in going on, which bounds the work on hopeless input.
+    pub fn may_continue(&mut self, span: Span) -> Outcome<()> {
+        let limit =
+            self.size_limit.filter(|_| !self.checker.diagnostics.is_full()).ok_or(Reported)?;
+        if self.measure.size > limit {
+            self.size_limit = None;
+            let message = format!("this item is larger than the limit of {limit} operations");
+            return Err(
+                self.error(Diagnostic::error(message).label(span, "the limit is passed here"))
+            );
+        }
+        Ok(())
     }
 
     pub fn in_library(&self) -> bool {

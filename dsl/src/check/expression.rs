@@ -40,6 +40,7 @@ impl<'a> Body<'a, '_> {
 
     fn expression_kind(&mut self, syntax: &ast::Expr<'a>) -> Outcome<(ExprKind, Ty)> {
         let span = syntax.span;
+        self.may_continue(span)?;
         Ok(match &syntax.kind {
             Syntax::Number(text) => self.number(text, false, span)?,
             Syntax::Byte(byte) => {

@@ -31,6 +31,9 @@ impl Checker<'_> {
                 self.expand_calls(id, &mut visits);
             }
         }
+        if self.diagnostics.errors() > 0 {
+            return;
+        }
         let mut total = 0;
         for id in self.program.kernels.clone() {
             let Measure { size, depth, local_bytes, .. } = self.instances[id].measure;

@@ -45,9 +45,11 @@ impl<'a> Body<'a, '_> {
             "" => Some(allowed),
             _ => allowed.iter().find(|ty| ty.name() == suffix).map(TypeSet::of),
         };
-        let ends_in_digit =
-            digits.trim_end_matches(['_', '.']).ends_with(|c: char| c.is_digit(radix));
-        let Some(candidates) = candidates.filter(|_| ends_in_digit) else {
+        let is_valid = match is_float {
+            true => digits.replace('_', "").parse::<f64>().is_ok(),
+            false => digits.contains(|c: char| c.is_digit(radix)),
+        };
+        let Some(candidates) = candidates.filter(|_| is_valid) else {
             let help = match suffix {
                 "usize" | "isize" => "the type of positions is `index`, and it needs no suffix",
                 _ => "numbers look like `12`, `0xff`, `1.5e-3` or, with a type, `1.0f32`",

@@ -27,8 +27,12 @@ impl<'a> Body<'a, '_> {
             let is_loop = matches!(statement.kind, Written::For { .. } | Written::While { .. });
             let hints = self.take_hints(&mut pragmas, is_loop);
             let (span, flags) = (statement.span, self.flags);
-            if let Ok(Some(kind)) = self.statement(statement, hints, &mut block.diverges) {
-                block.statements.push(typed::Statement { kind, span, flags });
+            match self.statement(statement, hints, &mut block.diverges) {
+                Ok(kind) => {
+                    block.statements.extend(kind.map(|kind| typed::Statement { kind, span, flags }))
+                }
+                // It might have been a `return`.
+                Err(_) => block.diverges = true,
             }
             self.measure.size += 1;
             self.depth = depth;
@@ -52,6 +56,7 @@ impl<'a> Body<'a, '_> {
         diverges: &mut bool,
     ) -> Outcome<Option<StatementKind>> {
         let span = syntax.span;
+        self.may_continue(span)?;
         let kind = match &syntax.kind {
             Written::Let { pattern: ast::Pattern::One(binding), ty, value }
                 if matches!(ty, Some(ast::Type { kind: ast::TypeKind::Array(_), .. }))
@@ -87,7 +92,7 @@ impl<'a> Body<'a, '_> {
             }
             Written::Require { condition, text } => StatementKind::Require {
                 condition: self.scalar_in(condition, TypeSet::BOOL).0,
-                text: text.split_whitespace().collect::<Vec<_>>().join(" "),
+                text: quote(text),
             },
             Written::Expr { value, has_semicolon } => {
                 let (value, ty) = self.expression(value);
@@ -281,4 +286,13 @@ impl<'a> Body<'a, '_> {
         }
         Ok(())
     }
+}
+
+/// Source text on one line, cut to a length that suits a message.
+fn quote(text: &str) -> String {
+    let mut line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if let Some((cut, _)) = line.char_indices().nth(120) {
+        line.replace_range(cut.., "...");
+    }
+    line
 }

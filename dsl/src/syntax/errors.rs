@@ -1,8 +1,10 @@
-//! Messages for the grammar's `missing_` and `stray_` matches, and for reserved words.
+//! Messages for the grammar's `missing_` and `stray_` matches, and for names and tuples that
+//! are not allowed.
 
 use super::{Pair, Positions, Rule};
 use crate::Diagnostic;
 use crate::diagnostic::Diagnostics;
+use crate::limits::{MAX_NAME_BYTES, MAX_TUPLE_PARTS};
 
 /// Rust's keywords, strict and reserved.
 pub const RESERVED: &[&str] = &[
@@ -34,6 +36,16 @@ pub fn report(root: Pair<'_>, positions: &Positions, diagnostics: &mut Diagnosti
                         instead_of(pair.as_str()).unwrap_or("all of Rust's keywords are reserved"),
                     )
             }
+            Rule::name if pair.as_str().len() > MAX_NAME_BYTES => Diagnostic::error(format!(
+                "a name is longer than the limit of {MAX_NAME_BYTES} bytes"
+            ))
+            .label(positions.span(at..at), "starts here"),
+            Rule::tuple_type | Rule::tuple_pattern | Rule::parentheses if is_long_tuple(&pair) => {
+                Diagnostic::error(format!(
+                    "a tuple has more than the limit of {MAX_TUPLE_PARTS} parts"
+                ))
+                .label(positions.span(at..at), "starts here")
+            }
             _ if expectation(rule).is_none() && rule != Rule::unclosed_comment => continue,
             _ if rest.starts_with("/*") => Diagnostic::error("this comment is never closed")
                 .label(positions.span(at..at + 2), "no `*/` matches this"),
@@ -55,6 +67,11 @@ pub fn report(root: Pair<'_>, positions: &Positions, diagnostics: &mut Diagnosti
         }
     }
     quiet_until.is_some()
+}
+
+fn is_long_tuple(pair: &Pair) -> bool {
+    let parts = pair.clone().into_inner();
+    parts.filter(|part| part.as_rule() != Rule::trailing_comma).count() > MAX_TUPLE_PARTS
 }
 
 fn expectation(rule: Rule) -> Option<&'static str> {
