@@ -5,6 +5,7 @@ use super::call::{Call, arguments, declarations, tuple};
 use super::names;
 use super::text::{block, items, list};
 use super::tiers::{Tier, candidates};
+use crate::analysis::in_place;
 
 /// The module of the exported functions and all that is behind them.
 pub fn module(stem: &str, calls: &[Call<'_>], tiers: &[Tier], overlap: &Tier) -> String {
@@ -82,7 +83,7 @@ fn overlap_test(call: &Call<'_>, overlap: &Tier) -> String {
         format!("Region::{kind}({name}, {})", slice.len)
     });
     let position = |id| call.arrays().position(|(_, slice)| slice.id == id);
-    let pairs = [].into_iter().filter_map(|(a, b)| {
+    let pairs = in_place::pairs(call.kernel).into_iter().filter_map(|(a, b)| {
         let (a, b) = (position(a)?, position(b)?);
         Some(format!("({}, {})", a.min(b), a.max(b)))
     });

@@ -1,0 +1,197 @@
+//! Chooses, for each check in a loop, the guards that take its place.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::copies::has_stop;
+use super::hazard::{Clip, Crossing, Hazard, Parts};
+use super::remarks::{Outcome, Remarks};
+use crate::analysis::facts::{Facts, Literal};
+use crate::ir::{Block, Function, Inst, InstId, Loop, LoopRole, Op, Span, Value};
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// The checks that fast code does without.
+    pub covered: FxHashSet<InstId>,
+    /// By the counter of their loop.
+    pub speculations: FxHashMap<Value, Speculation>,
+}
+
+#[derive(Debug, Default)]
+pub struct Speculation {
+    /// Ruled out before the loop.
+    pub hazards: Vec<Hazard>,
+    /// The fast loop ends before any of these begins.
+    pub clips: Vec<Clip>,
+}
+
+/// Up to so many hazards of one loop are compared with each other.
+const MOST_COMPARED: usize = 24;
+
+pub fn plan(f: &Function, remarks: &mut Remarks) -> Plan {
+    let (facts, plan) = (Facts::new(f), Plan::default());
+    let mut planner = Planner { f, facts, plan, remarks, loops: Vec::new(), branches: Vec::new() };
+    planner.block(&f.body);
+    planner.plan
+}
+
+struct Planner<'a, 'r> {
+    f: &'a Function,
+    facts: Facts<'a>,
+    plan: Plan,
+    remarks: &'r mut Remarks,
+    /// The enclosing loops, outermost first.
+    loops: Vec<OpenLoop>,
+    /// What the enclosing branches have tested.
+    branches: Vec<Parts>,
+}
+
+struct OpenLoop {
+    crossing: Crossing,
+    keyword: Span,
+    may_clip: bool,
+    /// How many of the branches enclose the loop.
+    branches: usize,
+    speculation: Speculation,
+}
+
+/// Where one hazard is dealt with: at the enclosing loop of this depth.
+enum Place {
+    Before(usize, Vec<Hazard>),
+    Clipping(usize, Vec<Clip>),
+}
+
+impl<'a> Planner<'a, '_> {
+    fn block(&mut self, block: &'a Block) {
+        for &id in &block.insts {
+            let inst = self.f.inst(id);
+            match inst.op {
+                Op::Check(_) if self.cover(inst) => _ = self.plan.covered.insert(id),
+                Op::If { .. } => self.branch(inst),
+                _ => inst.as_loop().into_iter().for_each(|lp| self.nest(lp)),
+            }
+            if let Op::Check(_) | Op::Require(_) = inst.op {
+                self.facts.assume(Literal::new(inst.args[0], true));
+            }
+        }
+    }
+
+    fn branch(&mut self, inst: &'a Inst) {
+        for (block, truth) in inst.blocks.iter().zip([true, false]) {
+            let (mark, literal) = (self.facts.mark(), Literal::new(inst.args[0], truth));
+            self.branches.push(Parts::saying(&mut self.facts, literal));
+            self.facts.assume(literal);
+            self.block(block);
+            self.facts.forget(mark);
+            self.branches.pop();
+        }
+    }
+
+    fn nest(&mut self, lp: Loop<'a>) {
+        if lp.info.role != LoopRole::Source {
+            return;
+        }
+        let (mark, has_stop) = (self.facts.mark(), has_stop(self.f, lp));
+        let (bounds, depth) = (self.facts.enter(lp), self.loops.len() as u32);
+        self.loops.push(OpenLoop {
+            crossing: Crossing { counter: lp.counter, bounds, depth, has_stop },
+            keyword: lp.inst.span,
+            may_clip: has_stop || self.f.walk(lp.body).all(|inst| inst.as_loop().is_none()),
+            branches: self.branches.len(),
+            speculation: Speculation::default(),
+        });
+        self.block(lp.body);
+        self.facts.forget(mark);
+        let mut speculation = self.loops.pop().expect("the loop is open").speculation;
+        speculation.hazards = self.essential(speculation.hazards);
+        if !speculation.hazards.is_empty() || !speculation.clips.is_empty() {
+            self.plan.speculations.insert(lp.counter, speculation);
+        }
+    }
+
+    /// Whether every way in which `check` can fail is now dealt with outside its loop.
+    fn cover(&mut self, check: &Inst) -> bool {
+        let Some(keyword) = self.loops.last().map(|lp| lp.keyword) else { return false };
+        let hazards = Hazard::all_of(&mut self.facts, check.args[0]);
+        let places: Option<Vec<Place>> = hazards.into_iter().map(|one| self.place(one)).collect();
+        let is_covered = places.is_some();
+        let (mut innermost, mut clips) = (None, false);
+        for place in places.into_iter().flatten() {
+            match place {
+                Place::Before(depth, hazards) => {
+                    innermost = innermost.max((!hazards.is_empty()).then_some(depth));
+                    self.loops[depth].speculation.hazards.extend(hazards);
+                }
+                Place::Clipping(depth, more) => {
+                    clips = true;
+                    self.loops[depth].speculation.clips.extend(more);
+                }
+            }
+        }
+        let outcome = match innermost.map(|depth| self.loops[depth].keyword) {
+            _ if !is_covered => Outcome::Stays,
+            _ if clips => Outcome::Clipped,
+            Some(outer) if outer != keyword => Outcome::WidenedToLine(outer.line),
+            Some(_) => Outcome::Widened,
+            None => Outcome::Proved,
+        };
+        self.remarks.add(self.f, keyword, check, outcome);
+        is_covered
+    }
+
+    /// Takes `hazard` out of as many loops as it can leave.
+    fn place(&mut self, hazard: Hazard) -> Option<Place> {
+        let (mut hazards, mut place, mut branches) = (vec![hazard], None, self.branches.len());
+        for (depth, lp) in self.loops.iter().enumerate().rev() {
+            for tested in &self.branches[lp.branches..branches] {
+                hazards.iter_mut().for_each(|hazard| hazard.context.extend(tested));
+            }
+            branches = lp.branches;
+            let facts = &mut self.facts;
+            let wider = hazards.iter().map(|hazard| hazard.across(facts, &lp.crossing));
+            let Some(wider) = wider.collect::<Option<Vec<_>>>() else {
+                let clips = hazards.iter().map(|hazard| hazard.clips(facts, &lp.crossing));
+                let clips = lp.may_clip.then(|| clips.collect::<Option<Vec<_>>>()).flatten();
+                return clips.map(|clips| Place::Clipping(depth, clips.concat())).or(place);
+            };
+            hazards = wider.concat();
+            if hazards.len() > MOST_COMPARED {
+                break;
+            }
+            place = Some(Place::Before(depth, hazards.clone()));
+        }
+        place
+    }
+
+    /// Fewer and simpler hazards that cover all of `hazards`.
+    fn essential(&mut self, hazards: Vec<Hazard>) -> Vec<Hazard> {
+        let hazards = widest_of_each_shape(hazards).into_iter();
+        let mut hazards: Vec<_> = hazards.filter_map(|one| one.pruned(&mut self.facts)).collect();
+        if hazards.len() <= MOST_COMPARED {
+            for position in (0..hazards.len()).rev() {
+                let hazard = hazards.remove(position);
+                if !hazards.iter().any(|other| hazard.is_within(other, &mut self.facts)) {
+                    hazards.insert(position, hazard);
+                }
+            }
+        }
+        hazards
+    }
+}
+
+/// Of hazards that differ only in the constant of their one violation, keeps the widest.
+fn widest_of_each_shape(hazards: Vec<Hazard>) -> Vec<Hazard> {
+    let (mut kept, mut positions) = (Vec::<Hazard>::new(), FxHashMap::default());
+    for hazard in hazards {
+        let mut key = hazard.violation.clone();
+        if let [only] = &mut key.inequalities[..] {
+            *only = only.plus(-only.constant_term());
+        }
+        let position = *positions.entry((key, hazard.context.clone())).or_insert(kept.len());
+        match kept.get_mut(position) {
+            Some(earlier) if earlier.violation < hazard.violation => *earlier = hazard,
+            Some(_) => {}
+            None => kept.push(hazard),
+        }
+    }
+    kept
+}

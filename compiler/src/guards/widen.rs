@@ -1,0 +1,150 @@
+//! Replaces the checks in loops by guards around them.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::copies::{Verbatim, guard, has_stop, loop_over, resumed, unless_stopped};
+use super::formula::Formulas;
+use super::hazard::{Clip, Hazard};
+use super::plan::{Plan, Speculation, plan};
+use super::remarks::Remarks;
+use crate::ir::{Block, Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Value};
+use crate::report::Report;
+
+pub fn widen(f: &Function, report: &mut Report) -> Function {
+    let mut remarks = Remarks::default();
+    let plan = plan(f, &mut remarks);
+    remarks.write(report);
+    Widen { rw: Rewriter::new(f), plan: &plan }.run()
+}
+
+struct Widen<'a> {
+    rw: Rewriter<'a>,
+    plan: &'a Plan,
+}
+
+impl<'a> Rewrite<'a> for Widen<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inline(&mut self, block: &'a Block, args: &[Value]) -> Vec<Value> {
+        let (source, plan) = (self.rw.source, self.plan);
+        self.rw.set_all(&block.params, args);
+        for &id in block.insts.iter().filter(|id| !plan.covered.contains(id)) {
+            self.rw.stand_at(source.inst(id));
+            self.inst(source.inst(id));
+        }
+        self.rw.get_all(&block.yields)
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        match inst.as_loop().and_then(|lp| Some((lp, self.plan.speculations.get(&lp.counter)?))) {
+            Some((lp, speculation)) => self.speculate(lp, speculation),
+            None => self.copy(inst),
+        }
+    }
+}
+
+impl<'a> Widen<'a> {
+    /// A loop that is not clipped resumes only from its start, and so needs no state.
+    fn speculate(&mut self, lp: Loop<'a>, speculation: &Speculation) {
+        let args = self.rw.get_all(&lp.inst.args);
+        let (start, end, step) = (args[0], args[1], args[2]);
+        let is_clipped = !speculation.clips.is_empty();
+        let first = [&[start], &args[3..]].concat();
+        let state = if is_clipped { first.as_slice() } else { &[] };
+
+        self.rw.b.open(&[]);
+        let mut formulas = Formulas::new(&mut self.rw, lp.body);
+        let is_safe = none_of(&mut formulas, &speculation.hazards);
+        guard(&mut formulas.rw.b, is_safe, state);
+        let safe_end = clipped(&mut formulas, &speculation.clips, start, end);
+        let mut last = loop_over(self, lp.inst, *lp.info, &resumed(&first, safe_end, step));
+        if is_clipped {
+            let may_stop_first = has_stop(self.rw.source, lp)
+                && speculation.clips.iter().any(|clip| clip.is_conditional);
+            last = self.after_clip(lp, last, safe_end, may_stop_first);
+        }
+        let fast = self.rw.b.close(last);
+
+        let state = self.rw.b.open(&self.rw.b.types(state));
+        let rest = resumed(if is_clipped { &state } else { &first }, end, step);
+        let last = Verbatim::conservative(&mut self.rw).loop_over(lp.inst, &rest);
+        let conservative = self.rw.b.close(last);
+
+        let results = self.rw.b.control(Op::Speculate, &[], vec![fast, conservative]);
+        self.rw.set_all(&lp.inst.results, &results);
+    }
+
+    /// Deoptimizes if iterations are left. A guard may leave although its condition holds, so a
+    /// loop that has stopped must not reach it.
+    ///
+    /// A search whose output is just long enough stops in the first unsafe iteration, before it
+    /// gets to the check. If it `may_stop_first`, that one iteration is tried with its checks.
+    fn after_clip(
+        &mut self,
+        lp: Loop<'a>,
+        last: Vec<Value>,
+        reached: Value,
+        may_stop_first: bool,
+    ) -> Vec<Value> {
+        unless_stopped(self, lp, last, reached, |this, last| {
+            let (end, step) = (this.rw.get(lp.end), this.rw.get(lp.step));
+            let b = &mut this.rw.b;
+            if may_stop_first {
+                let next = b.op(Op::Add, &[last[0], step]);
+                let next = b.op(Op::Min, &[next, end]);
+                let mut edge = Verbatim { rw: &mut this.rw, role: LoopRole::Remainder };
+                let last = edge.loop_over(lp.inst, &resumed(&last, next, step));
+                return this.after_clip(lp, last, next, false);
+            }
+            let is_done = b.op(Op::Le, &[end, last[0]]);
+            guard(b, is_done, &last);
+            last
+        })
+    }
+}
+
+/// A `bool` that is true only if no hazard holds. Those with one context share its test.
+fn none_of(formulas: &mut Formulas<'_, '_>, hazards: &[Hazard]) -> Value {
+    let mut by_context = BTreeMap::<_, Vec<_>>::new();
+    for hazard in hazards {
+        by_context.entry(&hazard.context).or_default().push(&hazard.violation);
+    }
+    let mut all = formulas.rw.b.bool(true);
+    for (context, violations) in by_context {
+        let mut is_right = formulas.rw.b.bool(true);
+        for violation in violations {
+            let absent = formulas.rules_out(violation);
+            is_right = formulas.and(is_right, absent);
+        }
+        let is_unreached = formulas.rules_out(context);
+        let is_safe = formulas.or(is_right, is_unreached);
+        all = formulas.and(all, is_safe);
+    }
+    all
+}
+
+/// The first iteration in which a clip's hazard may hold, or `end`.
+fn clipped(formulas: &mut Formulas<'_, '_>, clips: &[Clip], start: Value, end: Value) -> Value {
+    fn key(clip: &Clip) -> impl std::hash::Hash + Eq {
+        (&clip.context, &clip.bound.scale, clip.bound.rest.shape())
+    }
+    let mut earliest = FxHashMap::default();
+    for (position, clip) in clips.iter().enumerate() {
+        let rank = (clip.bound.rest.constant_term(), position);
+        earliest.entry(key(clip)).and_modify(|best| *best = rank.max(*best)).or_insert(rank);
+    }
+    let mut safe_end = end;
+    for (position, clip) in clips.iter().enumerate() {
+        if earliest[&key(clip)].1 == position {
+            let first = formulas.threshold(&clip.bound, start);
+            let is_unreached = formulas.rules_out(&clip.context);
+            let first = formulas.rw.b.op(Op::Select, &[is_unreached, end, first]);
+            safe_end = formulas.rw.b.op(Op::Min, &[safe_end, first]);
+        }
+    }
+    safe_end
+}
