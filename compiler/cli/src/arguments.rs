@@ -49,6 +49,19 @@ Examples:
   dslc explain blas.dsl
   dslc explain blas.dsl --isa avx2,neon --format json")]
     Explain(Explain),
+    /// Run a kernel once, and print its mutable arrays and its results
+    #[command(after_help = "\
+Examples:
+  dslc run blas.dsl dot [1,2,3] [4,5,6]
+  dslc run blas.dsl saxpy a=2 x=x.npy y=y.npy --save y=out.npy
+  dslc run blas.dsl saxpy 2 [1,2] '[0;2]' --interpret")]
+    Run(Run),
+    /// Time each tier of this CPU against `scalar`, on made-up inputs
+    #[command(after_help = "\
+Examples:
+  dslc bench blas.dsl
+  dslc bench audio.dsl fir 'taps=[0.1;32]' --sizes 1000,100000")]
+    Bench(Bench),
 }
 
 #[derive(Args)]
@@ -121,6 +134,43 @@ pub struct Explain {
 pub enum Format {
     Text,
     Json,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// A kernel file (.dsl) or an IR file (.ir)
+    pub file: PathBuf,
+    /// The kernel's name, with its suffix if it is generic
+    pub kernel: String,
+    /// Numbers, lists such as [1,2,3] or [0;100], or .npy files, in order or as NAME=VALUE. A
+    /// mutable array that is left out is zeros, as long as its shape or else the longest array
+    #[arg(value_name = "ARG", allow_negative_numbers = true)]
+    pub arguments: Vec<String>,
+    /// Write a mutable array, `result` or `result.N` to a .npy file in place of printing it
+    #[arg(long, value_name = "NAME=FILE", value_parser = name_and_file)]
+    pub save: Vec<(String, PathBuf)>,
+    /// Run the unoptimized kernel in the interpreter, which needs no rustc
+    #[arg(long, conflicts_with = "isa")]
+    pub interpret: bool,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    /// A kernel file (.dsl) or an IR file (.ir)
+    pub file: PathBuf,
+    /// Only this kernel
+    pub kernel: Option<String>,
+    /// Arguments as `run` takes them. The others are made up
+    #[arg(value_name = "ARG", allow_negative_numbers = true)]
+    pub arguments: Vec<String>,
+    /// About how many elements the arrays have
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "256,4096,65536")]
+    pub sizes: Vec<u32>,
+}
+
+fn name_and_file(value: &str) -> Result<(String, PathBuf), &'static str> {
+    let (name, file) = value.split_once('=').ok_or("write it as NAME=FILE, such as y=out.npy")?;
+    Ok((name.to_owned(), file.into()))
 }
 
 /// `-ffast-math` arrives as `-f` with the value `fast-math`. As one option with `--fp`, the two

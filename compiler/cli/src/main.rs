@@ -1,9 +1,12 @@
 //! The `dslc` program.
 
 mod arguments;
+mod bench;
 mod build;
+mod call;
 mod explain;
 mod failure;
+mod run;
 mod terminal;
 
 use std::path::Path;
@@ -13,14 +16,23 @@ use arguments::{Arguments, Check, Command, Shared};
 use clap::Parser;
 use dslc::driver::Program;
 use dslc::driver::parallel::on_large_stack;
+use dslc_runtime::Isa;
 use failure::Failure;
 
 fn main() -> ExitCode {
     let Arguments { command, shared } = Arguments::parse();
+    // The libraries that `run` and `bench` load are built for one tier each, and must use that one.
+    // The runtime remembers what the variable said.
+    Isa::current();
+    // SAFETY: there is no other thread yet.
+    unsafe { std::env::remove_var("DSLC_ISA") };
+
     let outcome = on_large_stack(|| match &command {
         Command::Check(options) => check(options, &shared),
         Command::Build(options) => build::build(options, &shared),
         Command::Explain(options) => explain::explain(options, &shared),
+        Command::Run(options) => run::run(options, &shared),
+        Command::Bench(options) => bench::bench(options, &shared),
     });
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -1,0 +1,83 @@
+//! Times one kernel on one input, on several tiers.
+
+use std::time::{Duration, Instant};
+
+use dslc::interpret::Argument;
+use dslc::ir::Function;
+
+use crate::call::native::{Frame, Native, numbers};
+
+const BATCH: Duration = Duration::from_millis(2);
+const ROUNDS: u32 = 15;
+/// No further round starts after this.
+const PATIENCE: Duration = Duration::from_millis(1500);
+
+pub struct Measurement {
+    pub nanoseconds: f64,
+    /// The largest absolute difference from the strict results and arrays.
+    pub difference: f64,
+    /// In one call.
+    pub deoptimizations: usize,
+}
+
+/// The error is the kernel's own message.
+///
+/// # Safety
+/// In `strict` and in each of `tiers`, the kernel at `position` has the signature of `kernel`.
+pub unsafe fn measure(
+    kernel: &Function,
+    position: usize,
+    arguments: &[Argument],
+    strict: &Native,
+    tiers: &[Native],
+) -> Result<Vec<Measurement>, String> {
+    let input = Frame::new(kernel, arguments);
+    let time = |native: &Native, frame: &mut Frame, count| {
+        frame.restore(&input);
+        let start = Instant::now();
+        // SAFETY: the frame is that of `kernel`.
+        unsafe { native.call(position, frame, count) }.map(|()| start.elapsed())
+    };
+    let frame = &mut input.clone();
+    time(strict, frame, 1)?;
+    let expected = frame.values();
+
+    let (mut measurements, mut counts) = (Vec::new(), Vec::new());
+    for native in tiers {
+        let before = native.deoptimizations();
+        let mut elapsed = time(native, frame, 1)?;
+        let deoptimizations = native.deoptimizations() - before;
+        let difference = largest_difference(&frame.values(), &expected);
+        let mut count = 1;
+        while elapsed < BATCH {
+            count *= 2;
+            elapsed = time(native, frame, count)?;
+        }
+        measurements.push(Measurement { nanoseconds: f64::INFINITY, difference, deoptimizations });
+        counts.push(count);
+    }
+    // The tiers take turns, so that a busy spell harms them alike. Noise only ever adds time.
+    let start = Instant::now();
+    for _ in (0..ROUNDS).take_while(|&round| round == 0 || start.elapsed() < PATIENCE) {
+        for ((native, &count), measurement) in tiers.iter().zip(&counts).zip(&mut measurements) {
+            let each = time(native, frame, count)?.as_secs_f64() * 1e9 / count as f64;
+            measurement.nanoseconds = measurement.nanoseconds.min(each);
+        }
+    }
+    Ok(measurements)
+}
+
+fn largest_difference(actual: &[Argument], expected: &[Argument]) -> f64 {
+    let pairs = actual.iter().flat_map(numbers).zip(expected.iter().flat_map(numbers));
+    let differences = pairs.filter(|(a, b)| a != b).map(|(a, b)| {
+        if !a.ty().is_float() {
+            return a.as_int().abs_diff(b.as_int()) as f64;
+        }
+        match (a.as_float().is_nan(), b.as_float().is_nan()) {
+            (true, true) => 0.0,
+            (false, false) => (a.as_float() - b.as_float()).abs(),
+            _ => f64::INFINITY,
+        }
+    });
+    differences.fold(0.0, f64::max)
+}

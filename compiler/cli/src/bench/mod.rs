@@ -1,0 +1,173 @@
+//! `dslc bench`.
+
+mod inputs;
+mod measure;
+mod strict;
+
+use anstyle::Style;
+use dslc::driver::Program;
+use dslc::interpret::Argument;
+use dslc::ir::Function;
+use dslc_runtime::Isa;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use inputs::Recipe;
+use measure::{Measurement, measure};
+
+use crate::arguments::{Bench, Shared};
+use crate::call::native::{Native, numbers};
+use crate::call::{self, values};
+use crate::failure::Failure;
+use crate::terminal;
+
+const BOLD: Style = Style::new().bold();
+/// A size is left out if the smaller ones foretell a longer scalar call than this.
+const MAX_NANOSECONDS: f64 = 2e9;
+
+pub fn bench(options: &Bench, shared: &Shared) -> Result<(), Failure> {
+    let mut program = shared.load(&options.file)?;
+    if let Some(name) = &options.kernel {
+        call::keep_kernel(&mut program, name)?;
+    }
+    let kernels = &program.module.kernels;
+    let given = kernels.iter().map(|kernel| {
+        let given = values::bind(kernel, &options.arguments)?.into_iter();
+        Ok(given.map(|given| Some(given?.argument)).collect())
+    });
+    let given: Vec<Vec<_>> = given.collect::<Result<_, Failure>>()?;
+    let mut isas = call::runnable_tiers(shared)?;
+    isas.retain(|&isa| isa != Isa::Scalar);
+    isas.push(Isa::Scalar);
+
+    let progress = ProgressBar::new((isas.len() + 1 + kernels.len()) as u64);
+    let style = ProgressStyle::with_template("{bar:30} {msg}").expect("the template is valid");
+    let progress = progress.with_style(style).with_finish(ProgressFinish::AndClear);
+    let session = Session::new(&program, isas, progress)?;
+    session.progress.suspend(|| crate::warn(&program));
+
+    let mut untimed = Vec::new();
+    for (position, (kernel, given)) in kernels.iter().zip(&given).enumerate() {
+        let name = &kernel.signature.name;
+        session.progress.set_message(format!("timing {name}"));
+        let mut text = format!("{BOLD}{name}{BOLD:#}\n");
+        if let Err(cause) = session.time(position, given, &options.sizes, &mut text) {
+            text += &format!("  not timed: {cause}\n");
+            untimed.push(name.as_str());
+        }
+        session.progress.suspend(|| terminal::show(&(text + "\n")))?;
+        session.progress.inc(1);
+    }
+    match untimed[..] {
+        [] => Ok(()),
+        _ => Err(Failure::input(format!(
+            "no made-up input suits {}: name the kernel, and give it arguments as NAME=VALUE",
+            untimed.join(", ")
+        ))),
+    }
+}
+
+struct Session<'a> {
+    program: &'a Program,
+    /// `scalar` comes last.
+    isas: Vec<Isa>,
+    tiers: Vec<Native>,
+    strict: Native,
+    progress: ProgressBar,
+}
+
+impl<'a> Session<'a> {
+    fn new(program: &'a Program, isas: Vec<Isa>, progress: ProgressBar) -> Result<Self, Failure> {
+        let build = |program: &Program, isa, what: &str| {
+            progress.set_message(format!("compiling {what}"));
+            Native::build(program, isa).inspect(|_| progress.inc(1))
+        };
+        let tiers = isas.iter().map(|&isa| build(program, isa, isa.name()));
+        let tiers = tiers.collect::<Result<_, _>>()?;
+        let strict = build(&strict::strict_copy(program), Isa::Scalar, "the strict reference")?;
+        Ok(Self { program, isas, tiers, strict, progress })
+    }
+
+    /// Adds a table for each size to `text`.
+    fn time(
+        &self,
+        position: usize,
+        given: &[Option<Argument>],
+        sizes: &[u32],
+        text: &mut String,
+    ) -> Result<(), String> {
+        let kernel = &self.program.module.kernels[position];
+        let recipe = Recipe::find(kernel, given)?;
+        let mut history: Vec<(f64, f64)> = Vec::new();
+        let mut last_inputs = String::new();
+        for &size in sizes {
+            if forecast(&history, size.into()) > MAX_NANOSECONDS {
+                *text += &format!("  size {size} is left out: a call would take seconds\n");
+                continue;
+            }
+            let arguments = recipe.arguments(size as usize).ok_or("an array would be too large")?;
+            let inputs = describe_inputs(kernel, &arguments);
+            if inputs == last_inputs {
+                continue;
+            }
+            // SAFETY: the libraries were all built from this program's kernels, in their order.
+            let rows = unsafe { measure(kernel, position, &arguments, &self.strict, &self.tiers) }?;
+            let elements = arguments.iter().map(|argument| numbers(argument).len()).max();
+            *text += &format!("  {inputs}\n{}", self.table(&rows, elements.unwrap_or(0)));
+            history.extend(rows.last().map(|scalar| (f64::from(size), scalar.nanoseconds)));
+            last_inputs = inputs;
+        }
+        Ok(())
+    }
+
+    fn table(&self, rows: &[Measurement], elements: usize) -> String {
+        let line = |[tier, time, rate, gain, difference, deoptimizations]: [&str; 6]| {
+            format!(
+                "    {tier:8}{time:>12}{rate:>13}{gain:>10}{difference:>18}{deoptimizations:>17}\n"
+            )
+        };
+        let mut table = line([
+            "tier",
+            "time",
+            "elements/ns",
+            "speed-up",
+            "diff. from strict",
+            "deoptimizations",
+        ]);
+        let scalar = rows.last().map_or(f64::NAN, |row| row.nanoseconds);
+        for (isa, &Measurement { nanoseconds, difference, deoptimizations }) in
+            self.isas.iter().zip(rows)
+        {
+            table += &line([
+                isa.name(),
+                &duration(nanoseconds),
+                &format!("{:.3}", elements as f64 / nanoseconds),
+                &format!("{:.2}x", scalar / nanoseconds),
+                &if difference == 0.0 { "0".to_owned() } else { format!("{difference:.1e}") },
+                &deoptimizations.to_string(),
+            ]);
+        }
+        table
+    }
+}
+
+/// The time at `size`, if it keeps growing by the power that the last two sizes show.
+fn forecast(history: &[(f64, f64)], size: f64) -> f64 {
+    let [.., (small, quick), (large, slow)] = *history else { return 0.0 };
+    slow * (size / large).powf((slow / quick).log(large / small))
+}
+
+fn duration(nanoseconds: f64) -> String {
+    match nanoseconds {
+        ..1e3 => format!("{nanoseconds:.1} ns"),
+        ..1e6 => format!("{:.2} us", nanoseconds / 1e3),
+        _ => format!("{:.2} ms", nanoseconds / 1e6),
+    }
+}
+
+fn describe_inputs(kernel: &Function, arguments: &[Argument]) -> String {
+    let inputs =
+        kernel.signature.params.iter().zip(arguments).map(|(param, argument)| match argument {
+            Argument::Array(elements) => format!("{}[{}]", param.name, elements.len()),
+            Argument::Scalar(_) => format!("{}={}", param.name, values::show(argument, param.ty)),
+        });
+    format!("({})", inputs.collect::<Vec<_>>().join(", "))
+}

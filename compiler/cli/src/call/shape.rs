@@ -1,0 +1,68 @@
+//! The declared shapes of array parameters, for given scalar arguments.
+
+use dslc::interpret::Argument;
+use dslc::ir::{ArrayId, Function, Number, Op, Value, ViewOp, eval};
+
+pub struct Shape {
+    pub extents: Vec<usize>,
+    /// Enough elements for the shape; without strides, the only length that fits it.
+    pub len: usize,
+}
+
+/// The operands of an array's shape, extents first, and the axes that have strides.
+fn declared(kernel: &Function, array: ArrayId) -> Option<(&[Value], u32)> {
+    kernel.insts(&kernel.body).find_map(|inst| {
+        let Op::View(ViewOp::Shape { strided }) = inst.op else { return None };
+        let (&whole, operands) = inst.args.split_first()?;
+        (kernel.def(whole)?.op == Op::View(ViewOp::Whole(array))).then_some((operands, strided))
+    })
+}
+
+pub fn is_declared(kernel: &Function, array: ArrayId) -> bool {
+    declared(kernel, array).is_some()
+}
+
+/// The most axes that any parameter has.
+pub fn highest_rank(kernel: &Function) -> u32 {
+    let shapes = kernel.signature.params.iter().filter_map(|param| declared(kernel, param.array?));
+    let rank = |(operands, strided): (&[Value], u32)| operands.len() as u32 - strided.count_ones();
+    shapes.map(rank).max().unwrap_or(1)
+}
+
+impl Shape {
+    /// `None` if the array has no shape, or these arguments give it none. `kernel` is in source
+    /// form, and of the arguments only the scalars are needed.
+    pub fn of(kernel: &Function, array: ArrayId, arguments: &[Option<Argument>]) -> Option<Self> {
+        let (operands, strided) = declared(kernel, array)?;
+        let known = scalar_values(kernel, arguments);
+        let number = |&value: &Value| kernel.constant(value).or(known[value.index()]);
+        let numbers = operands.iter().map(|value| usize::try_from(number(value)?.as_int()).ok());
+        let mut extents = numbers.collect::<Option<Vec<_>>>()?;
+        let mut strides = extents.split_off(operands.len() - strided.count_ones() as usize);
+        let mut len = 1_usize;
+        for (axis, &extent) in extents.iter().enumerate().rev() {
+            let has_stride = strided.checked_shr(axis as u32).is_some_and(|bits| bits & 1 == 1);
+            len = extent.checked_mul(if has_stride { strides.pop()? } else { len })?;
+        }
+        Some(Self { extents, len })
+    }
+}
+
+/// Each value of the outermost block that follows from the scalar arguments by arithmetic.
+fn scalar_values(kernel: &Function, arguments: &[Option<Argument>]) -> Vec<Option<Number>> {
+    let mut known = vec![None; kernel.value_count()];
+    let params = kernel.signature.params.iter().zip(arguments);
+    let scalars = params.filter(|(param, _)| param.array.is_none());
+    for (value, (_, argument)) in kernel.body.params.iter().zip(scalars) {
+        if let Some(Argument::Scalar(number)) = argument {
+            known[value.index()] = Some(*number);
+        }
+    }
+    for inst in kernel.insts(&kernel.body).filter(|inst| inst.op.is_lanewise()) {
+        let operands = inst.args.iter().map(|&arg| kernel.constant(arg).or(known[arg.index()]));
+        let operands = operands.collect::<Option<Vec<_>>>();
+        known[inst.result().index()] =
+            operands.map(|operands| eval::lane(&inst.op, &operands, kernel.elem(inst.result())));
+    }
+    known
+}
