@@ -58,3 +58,20 @@ fn damaged_examples_give_diagnostics_or_valid_code() {
     }
     assert!(accepted > 300);
 }
+
+#[test]
+fn every_kind_of_nesting_fits_the_stack() {
+    let nest = |open: &str, inside: &str, close: &str| {
+        [&open.repeat(240), inside, &close.repeat(240)].concat()
+    };
+    let ladder = nest("(1 | 1 ^ 1 & 1 << 1 + 1 * ", "1", ")");
+    let (parts, reversed) = (nest("", "x", "[0..]"), nest("", "(0..1)", ".rev()"));
+    let text = format!(
+        "const C: index = {ladder};
+         kernel k(x: &[f32; {ladder}]) -> bool {{
+             for i in {reversed} {{ require {parts}[i] == 0.0; }}
+             x[{ladder} - C] != x[{ladder} - C]
+         }}"
+    );
+    check(&text, &[&[0]], "false");
+}

@@ -3,7 +3,7 @@
 use super::body::{Binding, Body};
 use super::infer::{TypeSet, Unknown};
 use super::{Outcome, Reported, counted};
-use crate::limits::MAX_TABLE_ELEMENTS;
+use crate::limits::{MAX_TABLE_ELEMENTS, with_stack};
 use crate::syntax::ast::{self, Borrow, ExprKind as Syntax};
 use crate::typed::{Array, ArrayId, Contents, Element, Expr, Step, View};
 use crate::{Diagnostic, Span};
@@ -110,8 +110,10 @@ impl<'a> Body<'a, '_> {
         let span = syntax.span;
         let not_an_array = Diagnostic::error("expected an array").label(span, "not an array");
         let (mut view, mut ty) = match &syntax.kind {
-            Syntax::Parentheses(inner) | Syntax::Borrow(_, inner) => self.place(inner)?,
-            Syntax::Index { array, .. } => self.place(array)?,
+            Syntax::Parentheses(inner) | Syntax::Borrow(_, inner) => {
+                with_stack(|| self.place(inner))?
+            }
+            Syntax::Index { array, .. } => with_stack(|| self.place(array))?,
             Syntax::Name(name) => {
                 let (array, ty) = match self.lookup(name, span)? {
                     Binding::Array(id) => (Array::Named(id), self.arrays[id].1.clone()),
@@ -296,7 +298,7 @@ impl<'a> Body<'a, '_> {
         self.may_continue(syntax.span)?;
         match &syntax.kind {
             Syntax::Repeat { value, counts } => {
-                let inner = self.literal(value, element, values)?;
+                let inner = with_stack(|| self.literal(value, element, values))?;
                 let mut shape =
                     counts.iter().map(|count| self.count(count)).collect::<Outcome<Vec<_>>>()?;
                 shape.extend(inner.shape);
@@ -306,7 +308,7 @@ impl<'a> Body<'a, '_> {
             Syntax::List(items) => {
                 let mut list = Literal { shape: vec![items.len() as u64], pattern: Vec::new() };
                 for (position, item) in items.iter().enumerate() {
-                    let row = self.literal(item, element, values)?;
+                    let row = with_stack(|| self.literal(item, element, values))?;
                     if position == 0 {
                         list.shape.extend(&row.shape);
                         self.check_shape(&list.shape, syntax.span)?;

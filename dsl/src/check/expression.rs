@@ -331,7 +331,7 @@ fn same_place(a: &ast::Expr, b: &ast::Expr) -> bool {
         }
         (Syntax::Chain(a, x), Syntax::Chain(b, y)) => {
             let same = |(x, y): (&ast::Link, &ast::Link)| {
-                x.operator == y.operator && same_place(&x.operand, &y.operand)
+                x.operator == y.operator && with_stack(|| same_place(&x.operand, &y.operand))
             };
             same_place(a, b) && x.len() == y.len() && x.iter().zip(y).all(same)
         }

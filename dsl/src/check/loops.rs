@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::Outcome;
 use super::body::{Binding, Body};
 use super::infer::{Ty, TypeSet};
+use crate::limits::with_stack;
 use crate::syntax::ast::{self, ExprKind as Syntax, StatementKind as Written};
 use crate::typed::{self, Adapter, Expr, LoopKind, StatementKind, Type, VariableId};
 use crate::{Diagnostic, LoopHints, Span};
@@ -81,7 +82,7 @@ impl<'a> Body<'a, '_> {
                 if matches!(name.text, "rev" | "step_by") =>
             {
                 self.check_count(*name, if name.text == "rev" { 1 } else { 2 }, arguments)?;
-                let mut range = self.range(&arguments[0])?;
+                let mut range = with_stack(|| self.range(&arguments[0]))?;
                 range.adapters.push(match arguments.get(1) {
                     Some(step) => Adapter::StepBy(self.scalar_in(step, TypeSet::INDEX).0),
                     None => Adapter::Rev,

@@ -7,7 +7,7 @@ use super::body::{Binding, Body};
 use super::infer::{TypeSet, Unknown};
 use super::items::defined_twice;
 use super::{Checker, Outcome, Reported, suggest};
-use crate::limits::MAX_RANK;
+use crate::limits::{MAX_RANK, with_stack};
 use crate::syntax::ast;
 use crate::typed::{self, Builtin, ExprKind, Type};
 use crate::{Diagnostic, Operator, Span};
@@ -254,14 +254,14 @@ impl<'a> Body<'a, '_> {
             ExprKind::Parentheses(inner)
             | ExprKind::Negate(inner)
             | ExprKind::Not(inner)
-            | ExprKind::Cast(inner, _) => self.beyond_arithmetic(inner),
+            | ExprKind::Cast(inner, _) => with_stack(|| self.beyond_arithmetic(inner)),
             ExprKind::Builtin(Min | Max | Clamp | Abs | DivCeil, operands, _) => {
                 operands.iter().find_map(|operand| self.beyond_arithmetic(operand))
             }
             ExprKind::Chain(first, links) => self.beyond_arithmetic(first).or_else(|| {
                 links.iter().find_map(|link| match link.operator {
                     Operator::And | Operator::Or => Some(link.span),
-                    _ => self.beyond_arithmetic(&link.operand),
+                    _ => with_stack(|| self.beyond_arithmetic(&link.operand)),
                 })
             }),
             _ => Some(expr.span),
