@@ -46,10 +46,11 @@ impl Checker<'_> {
             self.error(Diagnostic::error(message).label(extra.name.span, "one too many"));
             generics = &generics[..MAX_TYPE_PARAMETERS];
         }
-        if function.name.text == "_" {
-            self.error(
-                Diagnostic::error("`_` cannot name a function").label(function.name.span, ""),
-            );
+        let public = function.params.iter().filter(|_| function.is_kernel);
+        let names = public.map(|param| param.0.name).chain([function.name]);
+        for blank in names.filter(|name| name.text == "_") {
+            let diagnostic = Diagnostic::error("functions and a kernel's parameters need names");
+            self.error(diagnostic.label(blank.span, "callers see this name"));
         }
         self.check_distinct(generics.iter().map(|generic| generic.name));
         self.check_distinct(function.params.iter().map(|param| param.0.name));

@@ -171,6 +171,7 @@ fn each_wrong_item_draws_one_error() {
         ("kernel f<T: f32>() {} kernel f_f32() {}", "two kernels generate the name `f_f32`"),
         ("kernel f() {} kernel f() {}", "`f` is defined twice"),
         ("kernel f(x: u8, x: u8) {}", "`x` is defined twice"),
+        ("fn g(_: u8, _: u8) {} kernel f(_: u8) {}", "a kernel's parameters need names"),
         ("kernel f<T>(x: T) {}", "must list its types"),
         ("kernel f<T: u8 | u8>(x: T) {}", "`u8` is listed twice"),
         ("kernel f<T: f32 | f64>(x: T) { let z = nothing; }", "cannot find `nothing`"),
