@@ -3,32 +3,76 @@
 //! A pass gives `None` if it finds nothing to do, which it tries to find out without building a
 //! function.
 
+mod apply_fp_words;
+mod count_loops;
+mod divide;
 mod drop_fences;
 mod expose_checks;
 mod hoist;
+mod narrow;
+mod promote_locals;
+mod reassociate;
+mod recognise_idioms;
+mod relax;
 mod remove_dead_code;
 mod simplify;
 mod support;
 mod unroll;
+mod unswitch;
 
 use crate::ir::Function;
 use crate::pipeline::Runner;
 use crate::report::Report;
+pub use apply_fp_words::apply_fp_words;
 pub use expose_checks::expose_checks;
 pub use simplify::Canonical;
 
+const DEEPEST_COUNTED_NEST: usize = 4;
+
 /// Before guards are placed. Leaves no fence, and settles every element-wise rounding.
 pub fn prepare(run: &mut Runner<'_>) {
+    let target = run.target;
     pass(run, "unroll", unroll::fully);
+    pass(run, "promote_locals", |f, _| promote_locals::run(f));
     pass(run, "simplify", |f, _| simplify::run(f));
+    if pass(run, "count_loops", |f, _| count_loops::run(f)) {
+        pass(run, "unroll", unroll::fully);
+        pass(run, "promote_locals", |f, _| promote_locals::run(f));
+        pass(run, "simplify", |f, _| simplify::run(f));
+    }
+    pass(run, "relax", |f, report| relax::run(f, target, report));
     pass(run, "drop_fences", |f, _| drop_fences::run(f));
     clean_up(run, hoist::keeping_nests);
+    // Hoisting shows more steps and conditions to be invariant, one loop of a nest at a time.
+    let mut is_untidy = pass(run, "unswitch", unswitch::run);
+    for _ in 0..DEEPEST_COUNTED_NEST {
+        is_untidy |= pass(run, "count_loops", |f, _| count_loops::run(f));
+        if !std::mem::take(&mut is_untidy) {
+            break;
+        }
+        pass(run, "simplify", |f, _| simplify::run(f));
+        clean_up(run, hoist::keeping_nests);
+    }
 }
 
 /// After guards are placed, before vectorization.
 pub fn optimize(run: &mut Runner<'_>) {
     pass(run, "simplify", |f, _| simplify::run(f));
     clean_up(run, hoist::keeping_nests);
+    let mut changed = pass(run, "reassociate", |f, _| reassociate::run(f));
+    if run.target.register_bits > 0 {
+        changed |= pass(run, "divide", divide::run);
+        changed |= pass(run, "recognise_idioms", recognise_idioms::run);
+        // Needless conversions and dead code would ask for bits that nothing needs.
+        if changed {
+            pass(run, "simplify", |f, _| simplify::run(f));
+            pass(run, "remove_dead_code", |f, _| remove_dead_code::run(f));
+        }
+        changed |= pass(run, "narrow", |f, _| narrow::run(f));
+    }
+    if changed {
+        clean_up(run, hoist::keeping_nests);
+    }
 }
 
 /// After vectorization.

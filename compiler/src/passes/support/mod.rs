@@ -1,6 +1,10 @@
 //! Analyses that only these passes need.
 
+pub mod chains;
 pub mod conditions;
+pub mod float_bounds;
+pub mod hot;
+pub mod ranks;
 
 use crate::ir::{ArrayId, Block, Function, Inst, Interval, Op, Scalar, Value};
 

@@ -1,0 +1,163 @@
+//! Takes the liberties that each floating-point operation's flags allow.
+//!
+//! A rewrite needs its flags on every operation that it consumes, and what it makes carries their
+//! intersection. Nothing that changes a rounding looks through a fence. This runs before guards are
+//! placed, so vector, remainder and conservative code all round alike.
+
+mod identities;
+mod products;
+mod sums;
+
+use rustc_hash::FxHashMap;
+
+use super::support::chains::{Chains, Term};
+use super::support::conditions::arms;
+use super::support::float_bounds::{AllFloatBounds, FloatBounds};
+use super::support::ranks::Rank;
+use super::support::unfenced;
+use crate::ir::*;
+use crate::report::{RemarkKind, Report};
+use crate::target::Target;
+
+pub fn run(f: &Function, target: &Target, report: &mut Report) -> Option<Function> {
+    let works_on_floats = |inst: &Inst| inst.op.is_lanewise() && f.elem(inst.args[0]).is_float();
+    f.walk(&f.body).any(works_on_floats).then(|| Relaxer::new(f, target, report).run())
+}
+
+struct Relaxer<'a, 'r> {
+    rw: Rewriter<'a>,
+    target: &'r Target,
+    report: &'r mut Report,
+    chains: Chains<'a>,
+    divisors: products::Divisors,
+    /// Of the new function: a regrouped chain may overflow where the source's does not.
+    bounds: AllFloatBounds,
+    /// The results under an update's fence, with the carried value that each becomes, if any.
+    updates: FxHashMap<Value, Option<Value>>,
+    /// The innermost loop.
+    enclosing: Option<Span>,
+}
+
+impl<'a> Rewrite<'a> for Relaxer<'a, '_> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        if let Some(it) = inst.as_loop() {
+            return self.repeat(&it);
+        }
+        if !inst.op.is_lanewise() || !self.rw.source.elem(inst.args[0]).is_float() {
+            return self.copy(inst);
+        }
+        if self.chains.is_interior(inst.result()) {
+            return;
+        }
+        let new = match inst.op {
+            Op::Add | Op::Sub => {
+                let (terms, flags) = self.terms(inst);
+                self.sum(terms, flags)
+            }
+            Op::Mul | Op::Div
+                if inst.op == Op::Mul
+                    || self.divisors.inverts(self.rw.source, inst, &self.chains.ranks) =>
+            {
+                let (terms, flags) = self.terms(inst);
+                self.product(terms, flags)
+            }
+            _ => {
+                let args = self.rw.get_all(&inst.args);
+                self.emit(inst.op.clone(), &args, self.rw.source.ty(inst.result()), inst.flags)
+            }
+        };
+        self.rw.set(inst.result(), new);
+    }
+}
+
+impl<'a, 'r> Relaxer<'a, 'r> {
+    fn new(f: &'a Function, target: &'r Target, report: &'r mut Report) -> Self {
+        let divisors = products::Divisors::of(f);
+        let chains = Chains::new(f, |inst, ranks| match inst.op {
+            _ if !inst.flags.contains(FpFlags::REASSOC) => None,
+            Op::Add | Op::Sub => Some(Combine::Add),
+            Op::Mul => Some(Combine::Mul),
+            Op::Div => divisors.inverts(f, inst, ranks).then_some(Combine::Mul),
+            _ => None,
+        });
+        let (rw, bounds) = (Rewriter::new(f), AllFloatBounds::default());
+        Self { rw, target, report, chains, divisors, bounds, updates: updates(f), enclosing: None }
+    }
+
+    fn repeat(&mut self, it: &Loop<'a>) {
+        let (f, args) = (self.rw.source, self.rw.get_all(&it.inst.args));
+        let params = self.rw.b.open_loop(&args);
+        for (k, (&carried, &next)) in it.carried.iter().zip(it.next).enumerate() {
+            if f.elem(carried).is_float()
+                && !self.bounds(args[k + 3]).may_be_nan
+                && stays_a_number(f, carried, next, 4)
+            {
+                self.bounds.exclude_nan(&self.rw.b, params[k + 1]);
+            }
+        }
+        let outer = self.enclosing.replace(it.inst.span);
+        let yields = self.inline(it.body, &params);
+        self.enclosing = outer;
+        self.rw.stand_at(it.inst);
+        let body = self.rw.b.close(yields);
+        let results = self.rw.b.control(it.inst.op.clone(), &args, vec![body]);
+        self.rw.set_all(&it.inst.results, &results);
+    }
+
+    /// The new values of the chain that ends in `root`, with the one that it updates ranked last.
+    fn terms(&mut self, root: &Inst) -> (Vec<Term>, FpFlags) {
+        let (mut terms, flags) = self.chains.terms(root);
+        if let Some(&carried) = self.updates.get(&root.result()) {
+            let own = terms.iter().position(|term| Some(term.value) == carried);
+            if let Some(own) = own.or(terms.iter().position(|term| term.rank.is_carried())) {
+                terms[own].rank = Rank::LAST;
+            }
+        }
+        terms.iter_mut().for_each(|term| term.value = self.rw.get(term.value));
+        (terms, flags)
+    }
+
+    fn bounds(&mut self, value: Value) -> FloatBounds {
+        self.bounds.of(&self.rw.b, value)
+    }
+
+    /// [`Self::emit`], for a result of the first operand's type.
+    fn arithmetic(&mut self, op: Op, args: &[Value], flags: FpFlags) -> Value {
+        self.emit(op, args, self.rw.b.ty(args[0]), flags)
+    }
+
+    fn remark(&mut self, text: &str) {
+        if let Some(enclosing) = self.enclosing {
+            self.report.of(enclosing).remark(RemarkKind::Relaxation, self.rw.b.span, text);
+        }
+    }
+}
+
+fn updates(f: &Function) -> FxHashMap<Value, Option<Value>> {
+    let mut updates = FxHashMap::default();
+    for inst in f.walk(&f.body).filter(|inst| inst.op == Op::Fence(Fence::Update)) {
+        updates.insert(inst.args[0], None);
+    }
+    for it in f.walk(&f.body).filter_map(Inst::as_loop) {
+        for (&carried, &next) in it.carried.iter().zip(it.next) {
+            updates.entry(unfenced(f, next)).and_modify(|own| *own = Some(carried));
+        }
+    }
+    updates
+}
+
+/// Whether `next` cannot be NaN unless `carried` is.
+fn stays_a_number(f: &Function, carried: Value, next: Value, depth: u32) -> bool {
+    let next = unfenced(f, next);
+    let holds = |&value: &Value| depth > 0 && stays_a_number(f, carried, value, depth - 1);
+    match (arms(f, next), f.def(next)) {
+        (Some((_, arms)), _) => arms.iter().all(holds),
+        (_, Some(Inst { op: Op::Min | Op::Max, args, .. })) => args.iter().any(holds),
+        (_, Some(Inst { op: Op::Lesser | Op::Greater, args, .. })) => holds(&args[1]),
+        _ => next == carried,
+    }
+}
