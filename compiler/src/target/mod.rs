@@ -7,6 +7,7 @@ mod avx2;
 mod key;
 pub mod rust;
 mod scalar;
+pub mod sve;
 mod table;
 mod x86;
 
@@ -15,6 +16,7 @@ use std::sync::LazyLock;
 pub use avx2::AVX2;
 pub use key::{Class, Form, Key};
 pub use scalar::SCALAR;
+pub use sve::SVE;
 pub use table::{Row, Table};
 
 /// One tier, or a variant of one that uses further CPU features.
@@ -94,4 +96,4 @@ pub(crate) fn words(code: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Every tier and variant: for each architecture, the best first.
-pub static ALL: &[&Target] = &[&AVX2, &SCALAR];
+pub static ALL: &[&Target] = &[&AVX2, &SVE, &SCALAR];

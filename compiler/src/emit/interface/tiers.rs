@@ -77,7 +77,8 @@ impl Tier {
     }
 
     fn print(&self, f: &Function, call: &Call<'_>) -> String {
-        emit::rust::function(f, self.target, &call.function())
+        let print = if self.target.scalable { emit::sve::function } else { emit::rust::function };
+        print(f, self.target, &call.function())
     }
 
     fn drop_what_equals(&mut self, base: &Self) {

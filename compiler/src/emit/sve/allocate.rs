@@ -1,0 +1,160 @@
+//! Gives each virtual register a physical one, by regalloc2, and has its checker prove the result.
+
+use regalloc2::checker::Checker;
+use regalloc2::{
+    Algorithm, Block, Function, InstRange, Operand, OperandConstraint, OperandKind, OperandPos,
+    Output, PRegSet, RegClass, RegallocOptions, VReg,
+};
+
+use super::code::{self, BlockId, Code, Exit};
+use super::frame;
+
+/// Code with its instructions and blocks numbered in order, as the allocator wants them.
+#[derive(Debug)]
+pub struct Numbered<'a> {
+    code: &'a Code,
+    numbers: Vec<Block>,
+    ranges: Vec<InstRange>,
+    successors: Vec<Vec<Block>>,
+    predecessors: Vec<Vec<Block>>,
+    insts: Vec<Entry<'a>>,
+}
+
+#[derive(Debug)]
+struct Entry<'a> {
+    inst: &'a code::Inst,
+    /// The uses, then the definitions.
+    operands: Vec<Operand>,
+    exit: Option<&'a Exit>,
+}
+
+impl<'a> Numbered<'a> {
+    pub fn new(code: &'a Code) -> Self {
+        let mut numbers = vec![Block::invalid(); code.blocks.len()];
+        for (number, &id) in code.order.iter().enumerate() {
+            numbers[id] = Block::new(number);
+        }
+        let (mut ranges, mut successors, mut insts) = (Vec::new(), Vec::new(), Vec::new());
+        let mut predecessors = vec![Vec::new(); code.order.len()];
+        for &id in &code.order {
+            let (block, first) = (&code.blocks[id], regalloc2::Inst::new(insts.len()));
+            insts.extend(block.insts.iter().enumerate().map(|(position, inst)| {
+                let exit = (position + 1 == block.insts.len()).then_some(&block.exit);
+                Entry { inst, operands: operands(inst), exit }
+            }));
+            ranges.push(InstRange::new(first, regalloc2::Inst::new(insts.len())));
+            let next: Vec<Block> = block.exit.successors().iter().map(|&id| numbers[id]).collect();
+            next.iter().for_each(|next| predecessors[next.index()].push(numbers[id]));
+            successors.push(next);
+        }
+        Self { code, numbers, ranges, successors, predecessors, insts }
+    }
+
+    pub fn number(&self, block: BlockId) -> Block {
+        self.numbers[block]
+    }
+
+    pub fn inst(&self, inst: regalloc2::Inst) -> &'a code::Inst {
+        self.insts[inst.index()].inst
+    }
+
+    fn block(&self, block: Block) -> &'a code::Block {
+        &self.code.blocks[self.code.order[block.index()]]
+    }
+
+    /// # Panics
+    /// If the allocator or its checker finds a fault, which no input can cause.
+    pub fn allocate(&self) -> Output {
+        let machine = frame::allocatable();
+        let options =
+            RegallocOptions { verbose_log: false, validate_ssa: true, algorithm: Algorithm::Ion };
+        let output = regalloc2::run(self, &machine, &options).expect("the code can be allocated");
+        let mut checker = Checker::new(self, &machine);
+        checker.prepare(&output);
+        checker.run().expect("the allocation keeps every value");
+        output
+    }
+}
+
+/// Every physical register that the allocation touches.
+pub fn used_registers(output: &Output) -> PRegSet {
+    let moved = output.edits.iter().flat_map(|(_, regalloc2::Edit::Move { from, to })| [from, to]);
+    output.allocs.iter().chain(moved).filter_map(|place| place.as_reg()).collect::<PRegSet>()
+}
+
+fn operands(inst: &code::Inst) -> Vec<Operand> {
+    let uses = inst.uses.iter().map(|used| {
+        Operand::new(used.register, used.constraint, OperandKind::Use, OperandPos::Early)
+    });
+    let defs = inst.defs.iter().map(|def| {
+        let constraint = inst.destroyed_by(def).map_or(def.constraint, OperandConstraint::Reuse);
+        Operand::new(def.register, constraint, OperandKind::Def, OperandPos::Late)
+    });
+    uses.chain(defs).collect()
+}
+
+impl Function for Numbered<'_> {
+    fn num_insts(&self) -> usize {
+        self.insts.len()
+    }
+
+    fn num_blocks(&self) -> usize {
+        self.ranges.len()
+    }
+
+    fn entry_block(&self) -> Block {
+        Block::new(0)
+    }
+
+    fn block_insns(&self, block: Block) -> InstRange {
+        self.ranges[block.index()]
+    }
+
+    fn block_succs(&self, block: Block) -> &[Block] {
+        &self.successors[block.index()]
+    }
+
+    fn block_preds(&self, block: Block) -> &[Block] {
+        &self.predecessors[block.index()]
+    }
+
+    fn block_params(&self, block: Block) -> &[VReg] {
+        &self.block(block).params
+    }
+
+    fn is_block_cold(&self, block: Block) -> bool {
+        self.block(block).cold
+    }
+
+    fn is_ret(&self, inst: regalloc2::Inst) -> bool {
+        matches!(self.insts[inst.index()].exit, Some(Exit::Return))
+    }
+
+    fn is_branch(&self, inst: regalloc2::Inst) -> bool {
+        matches!(self.insts[inst.index()].exit, Some(Exit::Jump(..) | Exit::Branch { .. }))
+    }
+
+    fn branch_blockparams(&self, block: Block, _: regalloc2::Inst, _: usize) -> &[VReg] {
+        match &self.block(block).exit {
+            Exit::Jump(_, args) => args,
+            _ => &[],
+        }
+    }
+
+    fn inst_operands(&self, inst: regalloc2::Inst) -> &[Operand] {
+        &self.insts[inst.index()].operands
+    }
+
+    fn inst_clobbers(&self, _: regalloc2::Inst) -> PRegSet {
+        PRegSet::empty()
+    }
+
+    fn num_vregs(&self) -> usize {
+        self.code.depths.len()
+    }
+
+    /// Slots serve only as names: [`frame::Spills`] lays them out.
+    fn spillslot_size(&self, _: RegClass) -> usize {
+        1
+    }
+}
