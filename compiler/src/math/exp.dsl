@@ -1,0 +1,116 @@
+// Exponentials. With `x = n ln 2 + r` and `|r| <= ln 2 / 2`, `e^x` is `2^n e^r`.
+
+fn exp_f32(x: f32) -> f32 { exp_with(x, &EXP_F32) }
+fn exp_f64(x: f64) -> f64 { exp_with(x, &EXP_F64) }
+fn exp_f32_afn(x: f32) -> f32 { exp_with(x, &EXP_QUICK_F32) }
+fn exp_f64_afn(x: f64) -> f64 { exp_with(x, &EXP_QUICK_F64) }
+
+fn exp2_f32(x: f32) -> f32 { exp2_with(x, &EXP2_F32) }
+fn exp2_f64(x: f64) -> f64 { exp2_with(x, &EXP2_F64) }
+fn exp2_f32_afn(x: f32) -> f32 { exp2_with(x, &EXP2_QUICK_F32) }
+fn exp2_f64_afn(x: f64) -> f64 { exp2_with(x, &EXP2_QUICK_F64) }
+
+fn exp_m1_f32(x: f32) -> f32 { exp_m1_precise(x, &EXP_M1_F32) }
+fn exp_m1_f64(x: f64) -> f64 { exp_m1_precise(x, &EXP_M1_F64) }
+fn exp_m1_f32_afn(x: f32) -> f32 { exp_m1_quick(x, &EXP_M1_QUICK_F32) }
+fn exp_m1_f64_afn(x: f64) -> f64 { exp_m1_quick(x, &EXP_M1_QUICK_F64) }
+
+// Whether `2^n` or `2^-n` may be too near the end of the normal numbers, or `x` is NaN.
+fn exp_is_extreme<T>(x: T) -> bool {
+    exceeds(x, by_type(86.0, 707.0))
+}
+
+// Beyond this, `e^x` is infinite or zero.
+fn exp_saturation<T>() -> T {
+    by_type(110.0, 750.0)
+}
+
+// `n + bias` shifted, and `r`.
+fn exp_reduce<T>(x: T, bias: T) -> (T, T) {
+    let (log2_e, _) = log2_of_e();
+    let (ln_2, ln_2_low) = ln_of_2();
+    let (shifted, n) = nearest(x, log2_e, bias);
+    (shifted, mul_add(n, -ln_2_low, mul_add(n, -ln_2, x)))
+}
+
+// Likewise from a pair to a pair.
+fn exp_reduce_pair<T>(x: T, x_low: T, bias: T) -> (T, T, T) {
+    let (log2_e, _) = log2_of_e();
+    let (ln_2, ln_2_low) = ln_of_2();
+    let (shifted, n) = nearest(x, log2_e, bias);
+    let (r, r_low) = ordered_sum(mul_add(n, -ln_2, x), mul_add(n, -ln_2_low, x_low));
+    (shifted, r, r_low)
+}
+
+// `e^x * 2^doublings` within 1 ULP, for any `x`.
+fn exp_anywhere<T>(x: T, doublings: T) -> T {
+    let (shifted, r) = exp_reduce(saturate(x, exp_saturation()), doublings);
+    let power = if is_single(x) {
+        polynomial(r as f32, &EXP_F32) as T
+    } else {
+        polynomial(r as f64, &EXP_F64) as T
+    };
+    scale_any(power, shifted)
+}
+
+fn exp_with<T>(x: T, c: &[T]) -> T {
+    if unlikely(exp_is_extreme(x)) {
+        exp_anywhere(x, 0.0)
+    } else {
+        let (shifted, r) = exp_reduce(x, 0.0);
+        scale_normal(polynomial(r, c), shifted)
+    }
+}
+
+// `n` shifted, and `2^(x - n)`.
+fn exp2_parts<T>(x: T, c: &[T]) -> (T, T) {
+    let shifted = x + shifter();
+    (shifted, polynomial(x - (shifted - shifter()), c))
+}
+
+fn exp2_with<T>(x: T, c: &[T]) -> T {
+    if unlikely(exceeds(x, exponent_bias() - 2.0)) {
+        let (shifted, power) = exp2_parts(saturate(x, exponent_bias() + 60.0), c);
+        scale_any(power, shifted)
+    } else {
+        let (shifted, power) = exp2_parts(x, c);
+        scale_normal(power, shifted)
+    }
+}
+
+// `e^x - 1 = 2^n (e^r - 1) + (2^n - 1)`
+fn exp_m1_quick<T>(x: T, c: &[T]) -> T {
+    if unlikely(exp_is_extreme(x)) {
+        exp_anywhere(x, 0.0) - 1.0
+    } else {
+        let (shifted, r) = exp_reduce(x, exponent_bias());
+        let power = from_exponent(shifted);
+        restore_sign(mul_add(power, mul_add(r * r, polynomial(r, c), r), power - 1.0), x)
+    }
+}
+
+// `e^r - 1`. The second part holds the cubic and higher terms, so it reaches 3% of the first.
+fn exp_m1_reduced<T>(r: T, r_low: T, c: &[T]) -> (T, T) {
+    let (quadratic, error) = exact_mul_add(0.5 * r, r, r);
+    let low = error + mul_add(r_low, quadratic, r_low);
+    (quadratic, mul_add((r * r) * r, polynomial(r, c), low))
+}
+
+// `e^x - 1`, for an `x` that is not extreme.
+fn exp_m1_pair<T>(x: T, x_low: T, c: &[T]) -> (T, T) {
+    let (shifted, r, r_low) = exp_reduce_pair(x, x_low, exponent_bias());
+    let (growth, growth_low) = exp_m1_reduced(r, r_low, c);
+    let power = from_exponent(shifted);
+    let (base, base_low) = ordered_sum(power, -1.0);
+    let (sum, error) = exact_mul_add(power, growth, base);
+    (sum, mul_add(power, growth_low, error + base_low))
+}
+
+fn exp_m1_precise<T>(x: T, c: &[T]) -> T {
+    if unlikely(exp_is_extreme(x)) {
+        exp_anywhere(x, 0.0) - 1.0
+    } else {
+        let (sum, low) = exp_m1_pair(x, 0.0, c);
+        restore_sign(sum + low, x)
+    }
+}
