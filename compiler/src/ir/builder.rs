@@ -100,6 +100,11 @@ impl Builder {
         params
     }
 
+    /// Gives a block's parameter the bounds that all its arguments are known to have.
+    pub fn assume(&mut self, param: Value, range: Interval) {
+        self.function.values[param.index()].range = range;
+    }
+
     pub fn close(&mut self, yields: Vec<Value>) -> Block {
         let OpenBlock { mut block, computations } = self.open.pop().expect("a block is open");
         for computation in &computations {
@@ -180,8 +185,14 @@ impl Builder {
 
     /// [`Self::typed`], for an operation whose operands settle the type of its result.
     pub fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        let ty = self.result_type(&op, args);
+        self.typed(op, args, ty)
+    }
+
+    /// The type that [`Self::op`] gives.
+    pub fn result_type(&self, op: &Op, args: &[Value]) -> Type {
         let first = args.first().map_or(Type::INDEX, |&arg| self.ty(arg));
-        let ty = match op {
+        match op {
             Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::InRange => first.with_elem(Scalar::Bool),
             Op::AbsDiff => first.with_elem(first.elem().unsigned()),
             Op::FromHalf => first.with_elem(Scalar::F32),
@@ -191,8 +202,7 @@ impl Builder {
             Op::CountTrue | Op::FirstTrue | Op::LastTrue => Type::INDEX,
             Op::MaskToBits => Scalar::U64.into(),
             _ => first,
-        };
-        self.typed(op, args, ty)
+        }
     }
 
     /// `op(a, constant)`, with a constant of the type of `a`.

@@ -5,7 +5,7 @@ use super::{Builder, Number, Op, Type, Value, eval};
 
 impl Builder {
     /// A constant or an existing value that equals `op(args)`.
-    pub(super) fn fold(&mut self, op: &Op, args: &[Value], ty: Type) -> Option<Value> {
+    pub fn fold(&mut self, op: &Op, args: &[Value], ty: Type) -> Option<Value> {
         let constants: Option<Vec<Number>> = args.iter().map(|&arg| self.constant(arg)).collect();
         match (op, constants.as_deref()) {
             (Op::RecipEstimate | Op::RsqrtEstimate, _) => None,

@@ -38,7 +38,7 @@ pub enum MachineOp {
     /// [table, indices] of bytes: each lane takes the one that the low four bits of its index name
     /// within its own block of 16, or zero if the top bit is set.
     PermuteBlocks,
-    /// [scalars..]: one for each lane.
+    /// [scalars..]: one for each lane that every register has; any others repeat the first.
     Build,
     /// [vector]: the same bits in lanes of another width, the low ones first.
     Reinterpret,
@@ -47,6 +47,8 @@ pub enum MachineOp {
     ShrBounded,
     /// [a, b] of 64-bit integers: the products of their low halves, extended by their signedness.
     MulHalves,
+    /// [vector]: in each wider lane, the sum of the integers that it lies over.
+    SumAdjacent,
     /// [sums, a, b]: `WideningSum` of `AbsDiff`.
     SumAbsDiff,
     /// `ConvertInRange` of `RoundTiesEven`, to integers of equal width.
@@ -125,6 +127,7 @@ impl MachineOp {
             Self::ShlBounded => "shl_bounded",
             Self::ShrBounded => "shr_bounded",
             Self::MulHalves => "mul_halves",
+            Self::SumAdjacent => "sum_adjacent",
             Self::SumAbsDiff => "sum_abs_diff",
             Self::RoundToInt => "round_to_int",
             Self::LoadExtend(_) => "load_extend",

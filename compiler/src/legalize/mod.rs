@@ -1,31 +1,31 @@
 //! Rewrites vector code into the registers and instructions that a target has.
+//!
+//! `split` walks the function and cuts each vector into registers. It makes every instruction
+//! through a `Machine`, which takes the target's row, or else a shared expansion from `expand`, or
+//! else works lane by lane.
 
-use crate::ir::{Function, Inst};
-use crate::pipeline::Runner;
-use crate::target::{Cost, Target};
-
+mod bounds;
+mod expand;
+mod machine;
+mod price;
 mod scalable;
+mod split;
+mod term;
+mod wide;
+
+pub use price::Pricer;
+
+use crate::ir::Function;
+use crate::pipeline::Runner;
+use crate::report::Report;
+use crate::target::Target;
 
 pub fn stage(run: &mut Runner<'_>) {
-    if run.target.scalable {
-        run.pass("prepare scalable", |f, target, _| scalable::prepare(f, target));
-    }
+    run.pass("legalize", |f, target, report| legalize(f, target, report).0);
 }
 
-/// Prices instructions by what legalization makes of them, and remembers the answers.
-#[derive(Debug)]
-pub struct Pricer<'a> {
-    pub target: &'a Target,
-}
-
-impl<'a> Pricer<'a> {
-    pub fn new(target: &'a Target) -> Self {
-        Self { target }
-    }
-
-    /// The cost of one instruction of `f` that has no blocks, scalar or vector, inside a loop: work
-    /// on constants alone is free.
-    pub fn cost(&mut self, _f: &Function, _inst: &Inst) -> Cost {
-        Cost { compute: 0.3, latency: 1.0, ..Cost::default() }
-    }
+/// Also tells whether any work is done lane by lane.
+fn legalize(f: &Function, target: &Target, report: &mut Report) -> (Function, bool) {
+    let prepared = target.scalable.then(|| scalable::prepare(f, target));
+    split::split(prepared.as_ref().unwrap_or(f), target, report)
 }

@@ -78,6 +78,14 @@ fn integers(t: &mut Table) {
         t.vector(bounded, by_lane, SHIFT, &format!("_mm256_{name}v_{{s}}($0, $1)"));
     }
 
+    let bytes = "_mm256_set1_epi8(1)";
+    t.vector(SumAdjacent, "u8>u16", MULTIPLY, &format!("_mm256_maddubs_epi16($0, {bytes})"));
+    t.vector(SumAdjacent, "i8>i16", MULTIPLY, &format!("_mm256_maddubs_epi16({bytes}, $0)"));
+    let shorts = "_mm256_set1_epi16(1)";
+    t.vector(SumAdjacent, "i16>i32", MULTIPLY, &format!("_mm256_madd_epi16($0, {shorts})"));
+    let spelling = format!("_mm256_madd_epi16(_mm256_maddubs_epi16($0, {bytes}), {shorts})");
+    t.vector(SumAdjacent, "u8>u32", c(1.0, 6.0), &spelling);
+    t.vector(SumAdjacent, "u8>u64", MULTIPLY, "_mm256_sad_epu8($0, _mm256_setzero_si256())");
     let sums = "u8>x16 u8>x32 u8>x64";
     let spelling = "_mm256_add_{>s}($0, _mm256_sad_epu8($1, _mm256_setzero_si256()))";
     t.vector(WideningSum, sums, c(0.75, 1.0), spelling);

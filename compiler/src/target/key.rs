@@ -45,7 +45,7 @@ pub enum Form {
 ///
 /// | operations | classes |
 /// |---|---|
-/// | conversions, `Widen..`, `Narrow..` | operand, result |
+/// | conversions, `Widen..`, `Narrow..`, `SumAdjacent` | operand, result |
 /// | `LoadExtend`, `GatherExtend` | element (as a vector), result |
 /// | `StoreTruncate`, `ScatterTruncate` | value, element (as a vector) |
 /// | `WideningSum`, `SumAbsDiff` | operand, sums |
@@ -96,7 +96,9 @@ impl Key {
             Op::Convert | Op::ConvertInRange | Op::Saturate | Op::Bitcast => {
                 key(&[arg(0), result()])
             }
-            Op::Machine(WidenLow | WidenHigh | Narrow | NarrowSaturate) => key(&[arg(0), result()]),
+            Op::Machine(WidenLow | WidenHigh | Narrow | NarrowSaturate | SumAdjacent) => {
+                key(&[arg(0), result()])
+            }
             Op::Machine(LoadExtend(_) | GatherExtend(_)) => key(&[element, result()]),
             Op::Machine(StoreTruncate(_)) => key(&[arg(1), element]),
             Op::Machine(ScatterTruncate(_)) => key(&[arg(2), element]),

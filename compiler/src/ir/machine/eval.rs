@@ -42,7 +42,7 @@ impl MachineOp {
                 128.. => Number::int(ty, 0),
                 index => a[j / 16 * 16 + index % 16],
             },
-            Self::Build => args[j][0],
+            Self::Build => args.get(j).unwrap_or(&a)[0],
             Self::Reinterpret => {
                 let (from, to) = (a[0].ty().bits() as usize, ty.bits() as usize);
                 let byte = |bit: usize| (a[bit / from].bits() >> (bit % from)) & 0xff;
@@ -56,6 +56,10 @@ impl MachineOp {
             Self::MulHalves => {
                 let half = |x: Number| resize(x, Scalar::int(32, ty.is_signed())).as_int();
                 Number::int(ty, half(a[j]) * half(args[1][j]))
+            }
+            Self::SumAdjacent => {
+                let group = a.chunks(a.len() / count).nth(j).unwrap_or_default();
+                Number::int(ty, group.iter().map(|x| x.as_int()).sum())
             }
             Self::SumAbsDiff => {
                 let group = args[1].len() / count;

@@ -1,0 +1,125 @@
+//! Conversions of scalars, and of vectors to elements of the same width.
+
+use crate::ir::{FpFlags, Interval, MachineOp, Op, Scalar, Type};
+use crate::legalize::bounds::Bounds;
+use crate::legalize::term::Term;
+
+/// Added to a whole `f64` below 2^51 in magnitude, this leaves it in the low bits.
+const SHIFTER: f64 = (3u64 << 51) as f64;
+
+pub(super) fn cheaper<'m>(op: &Op, x: Term<'m>, ty: Type) -> Option<Term<'m>> {
+    let (from, to) = (x.elem(), ty.elem());
+    if from.is_unsigned() && to.is_float() && x.range().fits(from.signed()) && from.bits() >= 32 {
+        return Some(x.signed().convert(to));
+    }
+    if !from.is_float() || !to.is_int() {
+        return None;
+    }
+    if *op == Op::Convert {
+        let Bounds { low, high, may_be_nan } = Bounds::of(x);
+        let fits = !may_be_nan && low >= to.lowest() as f64 && high < (to.highest() + 1) as f64;
+        return fits.then(|| x.cast(Op::ConvertInRange, to));
+    }
+    let [unrounded] = x.operands(&Op::RoundTiesEven).filter(|_| to == from.signed())?;
+    x.m.native(MachineOp::RoundToInt, &[unrounded], ty)
+}
+
+pub(super) fn expand<'m>(op: &Op, x: Term<'m>, to: Scalar) -> Option<Term<'m>> {
+    let from = x.elem();
+    Some(match op {
+        _ if from == Scalar::Bool => x.select(x.m.int(x.ty().with_elem(to), 1), 0),
+        Op::Saturate => clamp(x, Interval::of(to)).convert(to),
+        _ if !x.is_vector() => return None,
+        Op::Convert if from.is_int() && to.is_int() => x.view(to),
+        Op::Convert if from.is_int() && from != Scalar::I32 => to_float(x, to),
+        Op::Convert if from.is_float() => {
+            let limit = (to.highest() + 1) as f64;
+            let fitting =
+                at_least(without_nan(x, to), to.lowest() as f64).cast(Op::ConvertInRange, to);
+            x.like(limit).with(Op::Le, x).select(fitting.like(to.highest()), fitting)
+        }
+        Op::ConvertInRange if to == Scalar::U32 => {
+            let (half, signed) = (2f64.powi(31), |x: Term<'m>| x.cast(op.clone(), Scalar::I32));
+            x.below(half).select(signed(x), signed(x - half) ^ i32::MIN).unsigned()
+        }
+        Op::ConvertInRange if from == Scalar::F64 => {
+            let (whole, unit) = (x.apply(Op::Trunc), 2f64.powi(32));
+            let high = (whole * unit.recip()).apply(Op::Floor);
+            ((small_integer(high) << 32) + small_integer(whole - high * unit)).view(to)
+        }
+        _ => return None,
+    })
+}
+
+/// The nearest `i64` to an `f64` below 2^51 in magnitude.
+pub(in crate::legalize) fn small_integer(x: Term<'_>) -> Term<'_> {
+    (x + SHIFTER).signed() - x.like(SHIFTER).signed()
+}
+
+fn to_float(x: Term<'_>, to: Scalar) -> Term<'_> {
+    if to == Scalar::F64 && x.range().within(-(1 << 51), 1 << 51) {
+        return small_float(x);
+    }
+    // Both halves convert exactly, so only their sum rounds.
+    let half = x.width() / 2;
+    let (high, low) = (x >> half, x & ((1i128 << half) - 1));
+    let exact =
+        |part| if to == Scalar::F64 { small_float(part) } else { Term::signed(part).convert(to) };
+    exact(high) * 2f64.powi(half as i32) + exact(low)
+}
+
+/// The inverse of [`small_integer`].
+fn small_float(x: Term<'_>) -> Term<'_> {
+    let shifter = x.m.number(x.ty().with_elem(Scalar::F64), SHIFTER.into());
+    (x.signed() + shifter.signed()).view(Scalar::F64) - shifter
+}
+
+/// An integer clamped to `range`, as far as its type reaches.
+pub(in crate::legalize) fn clamp(x: Term<'_>, range: Interval) -> Term<'_> {
+    x.max(range.low.max(x.elem().lowest())).min(range.high.min(x.elem().highest()))
+}
+
+/// For an unsigned type, [`at_least`] already turns a NaN into zero.
+fn without_nan(x: Term<'_>, to: Scalar) -> Term<'_> {
+    let is_number = !Bounds::of(x).may_be_nan || x.m.flags.get().contains(FpFlags::NNAN);
+    if is_number || to.is_unsigned() { x } else { x.equals(x).select(x, 0) }
+}
+
+fn at_least(x: Term<'_>, limit: f64) -> Term<'_> {
+    let Bounds { low, may_be_nan, .. } = Bounds::of(x);
+    if low >= limit && !may_be_nan { x } else { x.with(Op::Greater, limit) }
+}
+
+/// A float that truncates to `x as to`, for a type whose limits the float holds exactly.
+pub(in crate::legalize) fn fit(x: Term<'_>, to: Scalar) -> Term<'_> {
+    // Rounding and clamping to whole limits may trade places, and the conversion can then round.
+    if let Some([unrounded]) = x.operands(&Op::RoundTiesEven) {
+        return fit(unrounded, to).apply(Op::RoundTiesEven);
+    }
+    let (raised, limit) = (at_least(without_nan(x, to), to.lowest() as f64), to.highest() as f64);
+    if Bounds::of(raised).high <= limit { raised } else { raised.with(Op::Lesser, limit) }
+}
+
+/// The difference between the exponent biases of `f32` and half floats, in place.
+const REBIAS: i32 = 112 << 23;
+
+/// From a half float in the low bits of a `u32`.
+pub(in crate::legalize) fn from_half(half: Term<'_>) -> Term<'_> {
+    let magnitude = half.signed() & 0x7fff;
+    let normal = (magnitude << 13) + REBIAS;
+    let subnormal = (magnitude.convert(Scalar::F32) * 2f64.powi(-24)).signed();
+    let large = magnitude.below(0x7c00).select(normal, normal + REBIAS);
+    let sign = (half.signed() & 0x8000) << 16;
+    (magnitude.below(0x400).select(subnormal, large) | sign).view(Scalar::F32)
+}
+
+/// To a half float in the low bits of a `u32`.
+pub(in crate::legalize) fn to_half(x: Term<'_>) -> Term<'_> {
+    let magnitude = x.signed() & i32::MAX;
+    let normal = (magnitude - (REBIAS - 0xfff) + ((magnitude >> 13) & 1)) >> 13;
+    // The last place of 0.5 is that of a subnormal half.
+    let subnormal = (magnitude.view(Scalar::F32) + 0.5).signed() - x.like(0.5).signed();
+    let finite = magnitude.below(113 << 23).select(subnormal, normal.min(0x7c00));
+    let result = x.equals(x).select(finite, 0x7e00);
+    result.unsigned() | ((x.unsigned() >> 16) & 0x8000)
+}

@@ -1,0 +1,86 @@
+//! Float operations from simpler ones, all exact.
+
+use super::widths;
+use crate::ir::{FpFlags, Op, Scalar};
+use crate::legalize::bounds::Bounds;
+use crate::legalize::term::Term;
+
+pub(super) fn expand<'m>(op: &Op, args: &[Term<'m>]) -> Option<Term<'m>> {
+    let (a, b, elem) = (args[0], args[args.len() - 1], args[0].elem());
+    let sign = elem.signed().lowest();
+    Some(match op {
+        Op::Neg => (a.signed() ^ sign).view(elem),
+        Op::Abs => (a.signed() & !sign).view(elem),
+        Op::CopySign => ((a.signed() & !sign) | (b.signed() & sign)).view(elem),
+        Op::Ne => !a.equals(b),
+        Op::Le => a.below(b) | a.equals(b),
+        Op::Lesser => a.below(b).select(a, b),
+        Op::Greater => a.above(b).select(a, b),
+        Op::Min | Op::Max => extreme(*op == Op::Min, a, b),
+        Op::RoundTiesEven => {
+            let (magnitude, whole) = (a.apply(Op::Abs), 2f64.powi(fraction_bits(elem)));
+            let rounded = (magnitude + whole - whole).with(Op::CopySign, a);
+            magnitude.below(whole).select(rounded, a)
+        }
+        Op::Floor => {
+            let nearest = a.apply(Op::RoundTiesEven);
+            nearest - nearest.above(a).select(a.like(1), 0)
+        }
+        Op::Ceil => -(-a).apply(Op::Floor),
+        Op::Trunc => a.apply(Op::Abs).apply(Op::Floor).with(Op::CopySign, a),
+        Op::Round => {
+            let almost_half = 0.5 - 0.25 / 2f64.powi(fraction_bits(elem));
+            (a + a.like(almost_half).with(Op::CopySign, a)).apply(Op::Trunc)
+        }
+        Op::Scale => scale(a, b),
+        Op::RecipEstimate => a.like(1) / a,
+        Op::RsqrtEstimate => a.like(1) / a.apply(Op::Sqrt),
+        Op::MulAdd if elem == Scalar::F32 => {
+            widths::widened([a, args[1], b], Scalar::F64, elem, |[a, b, c]| odd_sum(a * b, c))
+        }
+        _ => return None,
+    })
+}
+
+fn fraction_bits(elem: Scalar) -> i32 {
+    if elem == Scalar::F32 { 23 } else { 52 }
+}
+
+/// `Min` or `Max`: one comparison, and more only for the corners that may arise.
+fn extreme<'m>(is_min: bool, a: Term<'m>, b: Term<'m>) -> Term<'m> {
+    let flags = a.m.flags.get();
+    let may_be_nan = |x| Bounds::of(x).may_be_nan && !flags.contains(FpFlags::NNAN);
+    let (a, b) = if may_be_nan(b) && !may_be_nan(a) { (b, a) } else { (a, b) };
+    let mut result = a.with(if is_min { Op::Lesser } else { Op::Greater }, b);
+    if may_be_nan(b) {
+        result = b.equals(b).select(result, a);
+    }
+    let wins_ties = b.constant().is_some_and(|b| b.as_float().is_sign_negative() == is_min);
+    let zeros_may_meet = Bounds::of(a).may_be_zero() && Bounds::of(b).may_be_zero();
+    if zeros_may_meet && !wins_ties && !flags.intersects(FpFlags::REASSOC | FpFlags::NSZ) {
+        let merged = a.signed().with(if is_min { Op::Or } else { Op::And }, b.signed());
+        result = a.equals(b).select(merged.view(a.elem()), result);
+    }
+    result
+}
+
+fn scale<'m>(x: Term<'m>, n: Term<'m>) -> Term<'m> {
+    let bias: i128 = if x.elem() == Scalar::F32 { 127 } else { 1023 };
+    let power = |biased: Term<'m>| (biased << fraction_bits(x.elem())).view(x.elem());
+    if n.range().within(1 - bias, bias) {
+        return x * power(n + bias);
+    }
+    let both = (n + 2 * bias).unsigned();
+    x * power(both >> 1) * power(both - (both >> 1))
+}
+
+/// `a + b` rounded to the neighbour whose last digit is odd, after which a narrower rounding gives
+/// what it would of the exact sum.
+fn odd_sum<'m>(a: Term<'m>, b: Term<'m>) -> Term<'m> {
+    let sum = a + b;
+    let share = sum - a;
+    let error = (a - (sum - share)) + (b - share);
+    let is_too_large = (error.unsigned() ^ sum.unsigned()) >> 63;
+    let odd = ((sum.unsigned() - is_too_large) | 1).view(Scalar::F64);
+    error.apply(Op::Abs).above(0).select(odd, sum)
+}

@@ -1,0 +1,79 @@
+//! Operations on one register that know the numbers of lanes.
+
+use crate::ir::machine::ANY_LANE;
+use crate::ir::{MachineOp, Op, Type};
+use crate::legalize::machine::Machine;
+use crate::legalize::term::Term;
+use crate::target::Class;
+
+pub(super) fn expand<'m>(
+    m: &'m Machine<'m>,
+    op: &Op,
+    args: &[Term<'m>],
+    ty: Type,
+) -> Option<Term<'m>> {
+    let count = ty.lanes()?.min;
+    let numbers = m.register(Class::of(ty, m.target.register_bits).elem());
+    let from = |source: &dyn Fn(u32) -> u32| shuffle(args, count, |j| Some(source(j)));
+    Some(match op {
+        Op::Iota => m.constants(ty.elem(), i128::from),
+        Op::Splat if ty.is_mask() => args[0].convert(numbers.elem()).splat().equals(1),
+        Op::FirstLanes => {
+            let end = args[0].max(0).min(count).convert(numbers.elem());
+            m.typed(Op::Iota, &[], numbers).below(end.splat())
+        }
+        Op::Machine(MachineOp::ZipLow) => from(&|j| j % 2 * count + j / 2),
+        Op::Machine(MachineOp::ZipHigh) => from(&|j| j % 2 * count + (count + j) / 2),
+        Op::Machine(MachineOp::UnzipEven) => from(&|j| 2 * j),
+        Op::Machine(MachineOp::UnzipOdd) => from(&|j| 2 * j + 1),
+        Op::Machine(MachineOp::Shuffle(pattern)) => {
+            let unsigned = ty.elem().unsigned();
+            let source = |j: u32| u32::from(pattern[j as usize]);
+            let indices = m.constants(unsigned, |j| (source(j) % count).into());
+            let permuted = |x| m.native(MachineOp::Permute { tables: 1 }, &[x, indices], ty);
+            if args[0].value == args[1].value {
+                return permuted(args[0]);
+            }
+            let is_first = m.constants(unsigned, |j| (source(j) < count).into()).equals(1);
+            is_first.select(permuted(args[0])?, permuted(args[1])?)
+        }
+        _ => return None,
+    })
+}
+
+/// A register whose lane `j`, below `count`, is lane `source(j)` of the registers laid end to end.
+/// The other lanes, and those with no source, hold anything.
+pub(in crate::legalize) fn shuffle<'m>(
+    registers: &[Term<'m>],
+    count: u32,
+    source: impl Fn(u32) -> Option<u32>,
+) -> Term<'m> {
+    let (m, like) = (registers[0].m, registers[0]);
+    let size = m.lanes_of(like.width());
+    let locate = |k: u32| (registers[(k / size) as usize], k % size);
+    let mut lanes: Vec<_> =
+        (0..size).map(|j| (j < count).then(|| source(j)).flatten().map(locate)).collect();
+    for (j, lane) in (0..).zip(&mut lanes) {
+        *lane = lane.map(|(x, k)| (x, if x.uniform().is_some() { j } else { k }));
+    }
+    // Each round merges the first two registers that are still read.
+    loop {
+        let mut read = lanes.iter().flatten().map(|&(x, _)| x);
+        let Some(a) = read.next() else { return like };
+        let b = read.find(|x| x.value != a.value).unwrap_or(a);
+        let number = |lane: &Option<(Term<'m>, u32)>| match *lane {
+            Some((x, k)) if x.value == a.value => k as u8,
+            Some((x, k)) if x.value == b.value => (size + k) as u8,
+            _ => ANY_LANE,
+        };
+        let pattern: Box<[u8]> = lanes.iter().map(number).collect();
+        if (0..).zip(&pattern).all(|(j, &k)| k == j || k == ANY_LANE) {
+            return a;
+        }
+        let op = MachineOp::Shuffle(pattern.clone());
+        let merged = a.as_numbers().with(op, b.as_numbers()).back_to(like);
+        for ((j, lane), _) in (0..).zip(&mut lanes).zip(pattern).filter(|(_, k)| *k != ANY_LANE) {
+            *lane = Some((merged, j));
+        }
+    }
+}

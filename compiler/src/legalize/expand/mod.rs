@@ -1,0 +1,92 @@
+//! What stands in for an operation that has no row, on scalars and on single registers.
+//!
+//! An expansion may use operations that are expanded in turn. These never are, and every table with
+//! vectors has them: `Add`, `Sub`, `And`, `Or`, `Xor`, `Eq`, `Select`, `Splat`, `Bitcast`,
+//! `Reinterpret`, `Extract`, `Build`, `Load`, `Store`, and `Shuffle` or `Permute`.
+
+mod bits;
+pub(super) mod convert;
+mod float;
+mod integer;
+pub(super) mod lanes;
+mod multiply;
+pub(super) mod widths;
+
+use super::machine::Machine;
+use super::term::Term;
+use crate::ir::{MachineOp, Op, Scalar, Type};
+
+/// Something better than the row, for operands that are known in part.
+pub(super) fn cheaper<'m>(op: &Op, args: &[Term<'m>], ty: Type) -> Option<Term<'m>> {
+    match (op, args) {
+        (Op::Fence(_), &[x]) => Some(x),
+        (Op::Mul, &[x, factor]) if ty.is_vector() && ty.elem().is_int() => {
+            let factor = factor.constant()?.bits();
+            factor.is_power_of_two().then(|| x << factor.ilog2())
+        }
+        (Op::Convert | Op::ConvertInRange, &[x]) => convert::cheaper(op, x, ty),
+        _ => None,
+    }
+}
+
+pub(super) fn expand<'m>(
+    m: &'m Machine<'m>,
+    op: &Op,
+    args: &[Term<'m>],
+    ty: Type,
+) -> Option<Term<'m>> {
+    use MachineOp::*;
+    match op {
+        Op::Machine(op @ (WidenLow | WidenHigh | Narrow | NarrowSaturate)) => {
+            Some(widths::resize(op, args, ty))
+        }
+        Op::Machine(ZipLow | ZipHigh | UnzipEven | UnzipOdd | Shuffle(_))
+        | Op::Iota
+        | Op::FirstLanes
+        | Op::Splat => lanes::expand(m, op, args, ty),
+        Op::Convert | Op::ConvertInRange | Op::Saturate | Op::Bitcast => {
+            convert::expand(op, args[0], ty.elem())
+        }
+        Op::FromHalf => Some(convert::from_half(args[0].convert(Scalar::U32))),
+        Op::ToHalf => Some(convert::to_half(args[0]).convert(Scalar::U16)),
+        _ if args[0].elem() == Scalar::Bool => logic(op, args),
+        _ if args[0].elem().is_float() => float::expand(op, args),
+        _ => integer::expand(op, args)
+            .or_else(|| bits::expand(op, args))
+            .or_else(|| multiply::expand(op, args)),
+    }
+}
+
+fn logic<'m>(op: &Op, args: &[Term<'m>]) -> Option<Term<'m>> {
+    Some(match (op, args) {
+        (Op::Not, &[a]) => a ^ 1,
+        (Op::Ne, &[a, b]) => a ^ b,
+        (Op::Eq, &[a, b]) => !(a ^ b),
+        (Op::Lt, &[a, b]) => !a & b,
+        (Op::Le, &[a, b]) => !a | b,
+        (Op::Min, &[a, b]) => a & b,
+        (Op::Max, &[a, b]) => a | b,
+        (Op::Select, &[c, a, b]) if a.elem() == Scalar::Bool => (c & a) | (!c & b),
+        _ => return None,
+    })
+}
+
+/// The last resort: the scalar operation on each lane that matters.
+pub(super) fn lane_by_lane<'m>(
+    m: &'m Machine<'m>,
+    op: &Op,
+    args: &[Term<'m>],
+    ty: Type,
+) -> Term<'m> {
+    assert!(op.is_lanewise() && ty.is_vector(), "`{}` lacks {op:?} for {ty}", m.target.tier);
+    m.went_lane_by_lane.set(true);
+    let width = args[0].width();
+    let lane = |j: u32| {
+        let scalars: Vec<_> = args.iter().map(|arg| arg.lane(m.index(j))).collect();
+        let result = m.typed(op.clone(), &scalars, ty.elem());
+        if ty.is_mask() { result.convert(Scalar::int(width, true)) } else { result }
+    };
+    let live = m.live_bits.get().min(m.target.register_bits).div_ceil(width);
+    let built = m.build(&(0..live).map(lane).collect::<Vec<_>>());
+    if ty.is_mask() { built.equals(1) } else { built }
+}

@@ -1,0 +1,236 @@
+//! Loads and stores of one register, or of some of its lanes.
+
+use crate::ir::{ArrayId, Lanes, MachineOp, Op, Scalar, Type};
+use crate::legalize::expand::lanes::shuffle;
+use crate::legalize::term::Term;
+use crate::legalize::wide::Wide;
+
+/// A masked store that takes this many cycles is worth some branches to avoid.
+const SLOW_STORE: f32 = 4.0;
+
+/// Which of the lanes that matter take part.
+#[derive(Clone, Copy)]
+pub(super) enum Active<'m> {
+    All,
+    /// Those below `count`, which may be any number. It `varies` if branches on it would be guesses.
+    First {
+        count: Term<'m>,
+        varies: bool,
+    },
+    Mask(Term<'m>),
+}
+
+/// The consecutive elements that the first `live` lanes of a register of `elem` stand for.
+#[derive(Clone, Copy)]
+pub(super) struct Access<'m> {
+    pub array: ArrayId,
+    pub position: Term<'m>,
+    pub elem: Scalar,
+    pub live: Lanes,
+    pub active: Active<'m>,
+}
+
+impl<'m> Access<'m> {
+    fn ty(self) -> Type {
+        self.position.m.register(self.elem)
+    }
+
+    fn stored(self) -> Scalar {
+        self.position.m.f().array(self.array).elem
+    }
+
+    /// The mask to give an instruction, unless every lane of the register takes part.
+    pub fn mask(self) -> Option<Term<'m>> {
+        let (m, width) = (self.position.m, self.elem.bits());
+        let is_full = self.ty().lanes() == Some(self.live);
+        Some(match self.active {
+            Active::All if is_full => return None,
+            Active::All => m.first_lanes(m.count(self.live), width),
+            Active::First { count, .. } if is_full => m.first_lanes(count, width),
+            Active::First { count, .. } => m.first_lanes(count.min(m.count(self.live)), width),
+            Active::Mask(mask) => {
+                Wide { lanes: self.live, parts: vec![mask] }.zero_padded().parts[0]
+            }
+        })
+    }
+
+    /// A bit for each lane that takes part.
+    pub fn bits(self) -> Term<'m> {
+        let mask = self
+            .mask()
+            .unwrap_or_else(|| self.position.m.int(self.position.m.mask(self.elem.bits()), 1));
+        Wide { lanes: self.live, parts: vec![mask] }.bits()
+    }
+
+    /// `count` lanes from `position` on, all taking part.
+    fn piece(self, position: Term<'m>, count: u32) -> Self {
+        Self { position, live: Lanes::fixed(count), active: Active::All, ..self }
+    }
+
+    /// The size of an unmasked access to part of a register, if that is what this is.
+    fn low_bytes(self) -> Option<u32> {
+        let bits = self.live.min * self.elem.bits();
+        let is_low =
+            matches!(self.active, Active::All) && bits < self.position.m.target.register_bits;
+        (is_low && !self.live.scalable && self.stored().bits() == self.elem.bits())
+            .then_some(bits / 8)
+    }
+
+    /// By one instruction, if there is one.
+    pub fn native_load(self) -> Option<Term<'m>> {
+        let (m, array) = (self.position.m, self.array);
+        let low =
+            |bytes| m.native(MachineOp::LoadLow { array, bytes }, &[self.position], self.ty());
+        self.low_bytes().and_then(low).or_else(|| {
+            let op = if self.stored() == self.elem {
+                Op::Load(array)
+            } else {
+                MachineOp::LoadExtend(array).into()
+            };
+            m.native(
+                op,
+                &[self.position].into_iter().chain(self.mask()).collect::<Vec<_>>(),
+                self.ty(),
+            )
+        })
+    }
+
+    pub fn load(self) -> Term<'m> {
+        let m = self.position.m;
+        let zero = m.int(self.ty(), 0);
+        let whole = || vec![self.piece(self.position, self.live.min).load()];
+        self.native_load().unwrap_or_else(|| match self.active {
+            Active::All => panic!("`{}` cannot load {} lanes", m.target.tier, self.live.min),
+            Active::First { count, .. } => {
+                m.branch(count.below(self.live.min), || vec![self.load_pieces(count.max(0))], whole)
+                    [0]
+            }
+            Active::Mask(_) => {
+                let (bits, each) = (self.bits(), |lane| self.position + lane);
+                m.branch(bits.equals(self.all_bits()), whole, || {
+                    vec![self.load_each(bits, each, zero)]
+                })[0]
+            }
+        })
+    }
+
+    fn all_bits(self) -> i128 {
+        (1 << self.live.min) - 1
+    }
+
+    /// One piece for each bit of `count`, from the last and smallest, each pushing up those before.
+    fn load_pieces(self, count: Term<'m>) -> Term<'m> {
+        let m = count.m;
+        let (zero, size) = (m.int(self.ty(), 0), m.lanes_of(self.elem.bits()));
+        (0..self.live.min.ilog2()).map(|k| 1u32 << k).fold(zero, |later, piece| {
+            let prepend = || {
+                let first = self.piece(self.position + (count & -(2 * piece as i32)), piece).load();
+                // The lanes past a piece are zero.
+                vec![shuffle(&[first, later], size, |j| {
+                    Some(if j / piece == 1 { size + j - piece } else { j })
+                })]
+            };
+            m.branch((count & piece).differs(0), prepend, || vec![later])[0]
+        })
+    }
+
+    /// Loads the lanes whose `bits` are set, one at a time, into `others`.
+    pub fn load_each(
+        self,
+        bits: Term<'m>,
+        position: impl Fn(Term<'m>) -> Term<'m>,
+        others: Term<'m>,
+    ) -> Term<'m> {
+        let (m, numbers) = (bits.m, self.elem.signed());
+        let iota = m.typed(Op::Iota, &[], m.register(numbers));
+        m.for_each_bit(bits, &[others], |lane, vector| {
+            let element = self.load_element(position(lane)).splat();
+            vec![iota.equals(lane.convert(numbers).splat()).select(element, vector[0])]
+        })[0]
+    }
+
+    pub fn load_element(self, position: Term<'m>) -> Term<'m> {
+        position.m.verbatim(Op::Load(self.array), &[position], self.stored()).convert(self.elem)
+    }
+
+    pub fn store_element(self, position: Term<'m>, element: Term<'m>) {
+        let element = if self.stored() == Scalar::Bool { element.differs(0) } else { element };
+        position.m.effect(Op::Store(self.array), &[position, element]);
+    }
+
+    fn store_op(self) -> Op {
+        let array = self.array;
+        if self.stored() == self.elem {
+            Op::Store(array)
+        } else {
+            MachineOp::StoreTruncate(array).into()
+        }
+    }
+
+    fn store_args(self, value: Term<'m>) -> Vec<Term<'m>> {
+        [self.position, value].into_iter().chain(self.mask()).collect()
+    }
+
+    /// The cycles of the one instruction that does this store, if there is one.
+    pub fn store_cycles(self, value: Term<'m>) -> Option<f32> {
+        Some(value.m.row_for(&self.store_op(), &self.store_args(value), None)?.cost.store)
+    }
+
+    pub fn store(self, value: Term<'m>) {
+        let (m, array) = (value.m, self.array);
+        let low =
+            |bytes| m.native_effect(MachineOp::StoreLow { array, bytes }, &[self.position, value]);
+        if self.low_bytes().is_some_and(low) {
+            return;
+        }
+        let cycles = self.store_cycles(value);
+        let native = || m.effect(self.store_op(), &self.store_args(value));
+        let whole = || self.piece(self.position, self.live.min).store(value);
+        match (self.active, cycles) {
+            (_, Some(cycles)) if cycles < SLOW_STORE || m.target.predicated => native(),
+            (Active::All | Active::First { varies: true, .. }, Some(_)) => native(),
+            (Active::All, None) => {
+                panic!("`{}` cannot store {} lanes", m.target.tier, self.live.min)
+            }
+            (Active::First { count, .. }, _) => {
+                m.either(
+                    count.below(self.live.min),
+                    || self.store_pieces(value, count.max(0)),
+                    whole,
+                );
+            }
+            (Active::Mask(_), _) => {
+                let bits = self.bits();
+                m.either(bits.equals(self.all_bits()), whole, || match cycles {
+                    Some(_) => m.either(bits.differs(0), native, || ()),
+                    None => self.store_each(bits, |lane| self.position + lane, value),
+                });
+            }
+        }
+    }
+
+    /// One piece for each bit of `count`, from the first and largest.
+    fn store_pieces(self, value: Term<'m>, count: Term<'m>) {
+        (0..self.live.min.ilog2()).rev().map(|k| 1u32 << k).fold(value, |rest, piece| {
+            let store = || {
+                self.piece(self.position + (count & (self.live.min - 2 * piece)), piece)
+                    .store(rest);
+                vec![shuffle(&[rest], piece - 1, |j| Some(piece + j))]
+            };
+            value.m.branch((count & piece).differs(0), store, || vec![rest])[0]
+        });
+    }
+
+    /// Stores the lanes whose `bits` are set, one at a time from the first.
+    pub fn store_each(
+        self,
+        bits: Term<'m>,
+        position: impl Fn(Term<'m>) -> Term<'m>,
+        value: Term<'m>,
+    ) {
+        value.m.for_each_bit(bits, &[], |lane, _| {
+            self.store_element(position(lane), value.lane(lane));
+            Vec::new()
+        });
+    }
+}

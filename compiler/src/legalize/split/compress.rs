@@ -1,0 +1,133 @@
+//! `Compress` and `Expand`, by permutes whose indices come from a table of every mask.
+
+use super::Splitter;
+use super::access::{Access, Active};
+use super::reorder::BLOCK_BITS;
+use crate::ir::{ArrayId, Inst, Interval, Lanes, MachineOp, Number, Op, Scalar, Storage};
+use crate::legalize::expand::lanes::shuffle;
+use crate::legalize::term::Term;
+use crate::legalize::wide::Wide;
+
+/// The most lanes that one table serves.
+const TABLE_LANES: u32 = 8;
+
+impl<'m> Splitter<'m> {
+    pub(super) fn compress(&self, inst: &Inst) -> Wide<'m> {
+        let original = self.vector_at(inst.args[0], self.width(inst.result()));
+        let (m, op, data) = (self.m, &inst.op, original.map(Term::as_numbers));
+        let mask = self.vector_at(inst.args[1], data.width());
+        let unit = permute_unit(data.parts[0]);
+        let size = match unit {
+            _ if data.parts[0].has(op.clone()) => data.live().min,
+            Some(Scalar::U8) => data.live().min.min(TABLE_LANES).min(BLOCK_BITS / data.width()),
+            _ => data.live().min.min(TABLE_LANES),
+        };
+        // The permuted chunk from lane `start` on, and how many lanes it chooses.
+        let chunk = |x: Term<'m>, start: u32| {
+            let part = mask.part((start / data.live().min) as usize);
+            if x.has(op.clone()) {
+                return (
+                    x.with(op.clone(), part.zero_padded().parts[0]),
+                    part.query(&Op::CountTrue),
+                );
+            }
+            let bits = (part.bits() >> (start % data.live().min)) & ((1 << size) - 1);
+            (permute(op, x, bits.signed(), size, unit), bits.apply(Op::CountOnes).signed())
+        };
+        let moved = match op {
+            _ if size == data.lanes.min => data.map(|x| chunk(x, 0).0),
+            Op::Compress => {
+                let scratch = Scratch::holding(&data);
+                (0..data.lanes.min).step_by(size as usize).fold(m.index(0), |position, start| {
+                    let (packed, count) =
+                        chunk(shuffle(&data.parts, size, |j| Some(start + j)), start);
+                    scratch.at(position, size).store(packed);
+                    position + count
+                });
+                m.wide(data.lanes, data.width(), |_, start| {
+                    scratch.at(start, data.live().min).load()
+                })
+            }
+            _ => {
+                let (scratch, mut position, mut chunks) =
+                    (Scratch::holding(&data), m.index(0), Vec::new());
+                for start in (0..data.lanes.min).step_by(size as usize) {
+                    let (spread, count) = chunk(scratch.at(position, size).load(), start);
+                    chunks.push(Wide { lanes: Lanes::fixed(size), parts: vec![spread] });
+                    position = position + count;
+                }
+                let chunks: Vec<_> = chunks.iter().collect();
+                Wide::arrange(&chunks, data.lanes.min, |j| ((j / size) as usize, j % size))
+            }
+        };
+        moved.map(|part| part.back_to(original.parts[0]))
+    }
+}
+
+/// The lanes in which the target can permute `x`, if any.
+fn permute_unit(x: Term<'_>) -> Option<Scalar> {
+    let permutes = |elem: Scalar| x.m.has(MachineOp::Permute { tables: 1 }, &[elem]);
+    if x.width() >= 32 && x.m.target.register_bits > BLOCK_BITS && permutes(Scalar::U32) {
+        return Some(Scalar::U32);
+    }
+    (permutes(Scalar::U8) || x.m.has(MachineOp::PermuteBlocks, &[Scalar::U8])).then_some(Scalar::U8)
+}
+
+/// `op` on the first `size` lanes of `x`, for the mask with these `bits`.
+fn permute<'m>(op: &Op, x: Term<'m>, bits: Term<'m>, size: u32, unit: Option<Scalar>) -> Term<'m> {
+    let m = x.m;
+    let units = unit.map_or(1, |unit| x.width() / unit.bits());
+    let row = |mask: u32| {
+        let mut chosen = (0..size).filter(move |j| mask >> j & 1 != 0);
+        (0..size).map(move |j| match op {
+            Op::Compress => chosen.next().unwrap_or(0),
+            _ => (mask & ((1 << j) - 1)).count_ones(),
+        })
+    };
+    let indices = (0..1 << size).flat_map(row).flat_map(|lane| lane * units..(lane + 1) * units);
+    let table = Storage::Constant(indices.map(|k| Number::int(Scalar::U8, k.into())).collect());
+    let (array, live) = (m.array("permutes", Scalar::U8, table), Lanes::fixed(size * units));
+    let row =
+        Access { array, position: bits * live.min, elem: Scalar::U8, live, active: Active::All };
+    let Some(unit) = unit else {
+        m.went_lane_by_lane.set(true);
+        let lane = |j: u32| x.lane(row.load_element(row.position + j).convert(Scalar::I64));
+        return m.build(&(0..size).map(lane).collect::<Vec<_>>());
+    };
+    let widened = || {
+        Wide { lanes: live, parts: vec![row.load()] }.resize(unit, Interval::of(Scalar::I8)).parts
+            [0]
+    };
+    let indices = Access { elem: unit, ..row }.native_load().unwrap_or_else(widened);
+    let whole = MachineOp::Permute { tables: 1 };
+    let op = if indices.has(whole.clone()) { whole } else { MachineOp::PermuteBlocks };
+    x.view(unit).with(op, indices).view(x.elem())
+}
+
+/// A copy of a vector on the stack.
+struct Scratch {
+    array: ArrayId,
+    elem: Scalar,
+}
+
+impl Scratch {
+    fn holding(vector: &Wide<'_>) -> Self {
+        let storage = Storage::Scratch { len: vector.lanes.min };
+        let scratch =
+            Self { array: vector.m().array("lanes", vector.elem(), storage), elem: vector.elem() };
+        for (k, &part) in vector.parts.iter().enumerate() {
+            scratch.at(vector.start(k), vector.live().min).store(part);
+        }
+        scratch
+    }
+
+    fn at<'m>(&self, position: Term<'m>, count: u32) -> Access<'m> {
+        Access {
+            array: self.array,
+            position,
+            elem: self.elem,
+            live: Lanes::fixed(count),
+            active: Active::All,
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Accesses to interleaved members, as whole registers and shuffles.
+
+use super::Splitter;
+use super::access::{Access, Active};
+use super::indexed::Indexed;
+use super::memory::in_register;
+use super::reorder::BLOCK_BITS;
+use crate::ir::{ArrayId, Inst, Interval, Lanes, MachineOp, Op, Scalar, Value};
+use crate::legalize::expand::lanes::shuffle;
+use crate::legalize::machine::values;
+use crate::legalize::term::Term;
+use crate::legalize::wide::Wide;
+
+impl<'m> Splitter<'m> {
+    pub(super) fn load_group(&mut self, inst: &Inst, array: ArrayId, factor: u32) {
+        let (m, lanes, mask) = (self.m, self.lanes(inst.result()), inst.args.get(1));
+        let elem = in_register(self.f.array(array).elem);
+        let mut members = vec![Wide { lanes, parts: Vec::new() }; factor as usize];
+        for group in self.groups(inst, mask, lanes, elem, factor) {
+            let (args, ty) = (group.operands(&[]), m.register(elem));
+            let loaded = if self.has_group_row(inst, &args) {
+                let loaded = m.builder().push(
+                    inst.op.clone(),
+                    &values(&args),
+                    Vec::new(),
+                    &vec![ty; members.len()],
+                );
+                m.terms(loaded)
+            } else if m.target.scalable {
+                let member = |r| self.gathered(&self.strided(inst, mask, lanes, factor, r));
+                members = (0..factor).map(member).collect();
+                break;
+            } else {
+                let chunks: Vec<_> = (0..factor).map(|c| group.chunk(c, u32::MAX).load()).collect();
+                group.separate(&group.move_blocks(&chunks, false))
+            };
+            members.iter_mut().zip(loaded).for_each(|(member, part)| member.parts.push(part));
+        }
+        inst.results
+            .iter()
+            .zip(members)
+            .for_each(|(&result, member)| self.set_loaded(result, member));
+    }
+
+    pub(super) fn store_group(&self, inst: &Inst, _array: ArrayId, factor: u32, members: u32) {
+        let (stored, mask) = inst.args[1..].split_at(members.count_ones() as usize);
+        let data: Vec<_> = stored.iter().map(|&value| self.data(value)).collect();
+        let (m, lanes, mask) = (self.m, data[0].lanes, mask.first());
+        let has_gaps = data.len() < factor as usize;
+        for (k, group) in
+            self.groups(inst, mask, lanes, data[0].elem(), factor).into_iter().enumerate()
+        {
+            let parts: Vec<_> = data.iter().map(|member| member.parts[k]).collect();
+            let args = group.operands(&parts);
+            if self.has_group_row(inst, &args) {
+                m.effect(inst.op.clone(), &args);
+            } else if m.target.scalable || (has_gaps && !m.target.predicated) {
+                for (r, member) in (0..factor).filter(|r| members >> r & 1 != 0).zip(&data) {
+                    self.scattered(&self.strided(inst, mask, lanes, factor, r), member);
+                }
+                break;
+            } else {
+                let nearest =
+                    |r: u32| parts[(members & ((1 << r) - 1)).count_ones() as usize % parts.len()];
+                let chunks = group
+                    .move_blocks(&group.weave(&(0..factor).map(nearest).collect::<Vec<_>>()), true);
+                (0..).zip(chunks).for_each(|(c, chunk)| group.chunk(c, members).store(chunk));
+            }
+        }
+    }
+
+    fn has_group_row(&self, inst: &Inst, args: &[Term<'m>]) -> bool {
+        let elem =
+            self.f.array(inst.op.reads().or(inst.op.writes()).expect("it is an access")).elem;
+        elem != Scalar::Bool
+            && self.m.row_for(&inst.op, args, Some(self.m.register(elem))).is_some()
+    }
+
+    fn groups(
+        &self,
+        inst: &Inst,
+        mask: Option<&Value>,
+        lanes: Lanes,
+        elem: Scalar,
+        factor: u32,
+    ) -> Vec<Group<'m>> {
+        let (position, parts) = (self.scalar(inst.args[0]), self.accesses(inst, mask, lanes, elem));
+        let group = |(k, part): (u32, Access<'m>)| {
+            let position = position + self.m.count(part.live) * (k * factor);
+            Group { first: Access { position, ..part }, factor }
+        };
+        (0..).zip(parts).map(group).collect()
+    }
+
+    /// Member `r` as a gather or scatter.
+    fn strided<'i>(
+        &self,
+        inst: &'i Inst,
+        mask: Option<&'i Value>,
+        lanes: Lanes,
+        factor: u32,
+        r: u32,
+    ) -> Indexed<'i, 'm> {
+        let (m, array) = (self.m, inst.op.reads().or(inst.op.writes()).expect("it is an access"));
+        let elem = Scalar::int(self.f.array(array).elem.bits().max(32), true);
+        let offsets = m.wide(lanes, elem.bits(), |k, start| match lanes.scalable {
+            true => {
+                (m.typed(Op::Iota, &[], m.register(elem)) + start.convert(elem).splat()) * factor
+            }
+            false => {
+                m.constants(elem, |j| ((k as u32 * m.lanes_of(elem.bits()) + j) * factor).into())
+            }
+        });
+        let range = Interval::new(0, (lanes.at(16) * factor).into());
+        Indexed { inst, array, position: self.scalar(inst.args[0]) + r, offsets, range, mask }
+    }
+}
+
+/// One register of each member, which in memory are `factor` chunks of as many elements.
+struct Group<'m> {
+    /// Has the position of the first chunk, and the active lanes of the members.
+    first: Access<'m>,
+    factor: u32,
+}
+
+impl<'m> Group<'m> {
+    fn operands(&self, data: &[Term<'m>]) -> Vec<Term<'m>> {
+        [self.first.position].iter().chain(data).copied().chain(self.first.mask()).collect()
+    }
+
+    /// The access to chunk `c`, for the `members` whose bits are set.
+    fn chunk(&self, c: u32, members: u32) -> Access<'m> {
+        let (m, live, factor) = (self.first.position.m, self.first.live.min, self.factor);
+        let active = match self.first.active {
+            Active::All => Active::All,
+            Active::First { count, varies } => {
+                Active::First { count: count.max(0).min(live) * factor - c * live, varies }
+            }
+            Active::Mask(mask) => {
+                Active::Mask(shuffle(&[mask], live, |j| Some((c * live + j) / factor)))
+            }
+        };
+        let access = Access { position: self.first.position + c * live, active, ..self.first };
+        if (0..factor.min(32)).all(|r| members >> r & 1 != 0) {
+            return access;
+        }
+        let is_member = |j: u32| (members >> ((c * live + j) % factor) & 1).into();
+        let wanted = m.constants(access.elem.signed(), is_member).equals(1);
+        Access {
+            active: Active::Mask(access.mask().map_or(wanted, |mask| mask & wanted)),
+            ..access
+        }
+    }
+
+    /// The lanes that are separated together. Blocks are first dealt out so that no other shuffle
+    /// crosses them, unless the target can permute a long register as cheaply.
+    fn span(&self) -> u32 {
+        let (m, elem, live) = (self.first.position.m, self.first.elem, self.first.live.min);
+        let block = BLOCK_BITS / elem.bits();
+        if m.has(MachineOp::Permute { tables: 2 }, &[elem]) { live } else { live.min(block) }
+    }
+
+    /// Puts span `k * factor + c` of memory in span `k` of register `c`, or moves it `back`.
+    fn move_blocks(&self, registers: &[Term<'m>], back: bool) -> Vec<Term<'m>> {
+        let (live, span, factor) = (self.first.live.min, self.span(), self.factor);
+        let (spans, size) = (live / span, registers[0].m.lanes_of(self.first.elem.bits()));
+        let source = |c: u32, j: u32| {
+            let (register, k) = match (back, c * spans + j / span, j / span * factor + c) {
+                (true, at, _) => (at % factor, at / factor),
+                (false, _, at) => (at / spans, at % spans),
+            };
+            Some(register * size + k * span + j % span)
+        };
+        (0..factor).map(|c| shuffle(registers, live, |j| source(c, j))).collect()
+    }
+
+    /// A shuffle that does the same in every span: lane `j` takes a lane of one of `registers`.
+    fn in_spans(&self, registers: &[Term<'m>], source: impl Fn(u32) -> (u32, u32)) -> Term<'m> {
+        let (span, size) = (self.span(), registers[0].m.lanes_of(self.first.elem.bits()));
+        shuffle(registers, self.first.live.min, |j| {
+            let (register, lane) = source(j % span);
+            Some(register * size + j / span * span + lane)
+        })
+    }
+
+    /// From chunks to members. An even number is halved by unzipping. With an odd number, each lane
+    /// holds a given member in exactly one chunk, so blends and one permute gather it.
+    fn separate(&self, chunks: &[Term<'m>]) -> Vec<Term<'m>> {
+        let (span, count) = (self.span(), chunks.len() as u32);
+        if count % 2 == 0 {
+            let [even, odd] = [0, 1].map(|r| {
+                let unzip =
+                    |pair| self.in_spans(pair, |j| ((2 * j + r) / span, (2 * j + r) % span));
+                self.separate(&chunks.chunks(2).map(unzip).collect::<Vec<_>>())
+            });
+            return even.into_iter().zip(odd).flat_map(<[_; 2]>::from).collect();
+        }
+        let member = |r: u32| {
+            let holder = |j: u32| {
+                (0..count).find(|c| (c * span + j) % count == r).expect("the numbers are coprime")
+            };
+            let blended = self.in_spans(chunks, |j| (holder(j), j));
+            self.in_spans(&[blended], |j| (0, (j * count + r) % span))
+        };
+        (0..count).map(member).collect()
+    }
+
+    /// The inverse of [`Self::separate`].
+    fn weave(&self, members: &[Term<'m>]) -> Vec<Term<'m>> {
+        let (span, count) = (self.span(), members.len() as u32);
+        if count % 2 == 0 {
+            let [even, odd] = [0, 1]
+                .map(|r| self.weave(&members[r..].iter().copied().step_by(2).collect::<Vec<_>>()));
+            let zip = |pair: [Term<'m>; 2]| {
+                [0, span].map(|at| self.in_spans(&pair, |j| ((at + j) % 2, (at + j) / 2)))
+            };
+            return even.into_iter().zip(odd).flat_map(|pair| zip(pair.into())).collect();
+        }
+        let placed = |(r, &member): (u32, &Term<'m>)| {
+            let lane = |at: u32| {
+                (0..span).find(|j| (j * count + r) % span == at).expect("the numbers are coprime")
+            };
+            self.in_spans(&[member], |at| (0, lane(at)))
+        };
+        let placed: Vec<_> = (0..).zip(members).map(placed).collect();
+        (0..count).map(|c| self.in_spans(&placed, |j| ((c * span + j) % count, j))).collect()
+    }
+}

@@ -1,0 +1,144 @@
+//! Operations that gather many lanes into few.
+
+use super::Splitter;
+use crate::ir::{Combine, Inst, MachineOp, Op, Scalar};
+use crate::legalize::expand::lanes::shuffle;
+use crate::legalize::expand::widths::{pairs, sum_adjacent};
+use crate::legalize::term::Term;
+use crate::legalize::wide::Wide;
+
+impl<'m> Splitter<'m> {
+    /// An instruction that makes a scalar of vectors.
+    pub(super) fn summarize(&self, inst: &Inst) -> Term<'m> {
+        if inst.op == Op::OrderedSum {
+            return self.ordered_sum(inst);
+        }
+        let vector = self.vector(inst.args[0]);
+        match inst.op {
+            Op::Extract => vector.extract(self.scalar(inst.args[1])),
+            Op::Reduce(combine) if vector.elem() == Scalar::Bool => match combine {
+                Combine::Or | Combine::Max => vector.query(&Op::Any),
+                Combine::Xor => (vector.query(&Op::CountTrue) & 1).equals(1),
+                _ => !vector.map(|part| !part).query(&Op::Any),
+            },
+            Op::Reduce(combine) => vector.reduce(combine),
+            Op::MaskToBits => vector.bits(),
+            _ => vector.query(&inst.op),
+        }
+    }
+
+    fn ordered_sum(&self, inst: &Inst) -> Term<'m> {
+        let (m, terms) = (self.m, self.vector(inst.args[1]));
+        let mask = inst.args.get(2).map(|&mask| self.vector_at(mask, terms.width()));
+        let nothing = m.number(terms.parts[0].ty(), Combine::Add.identity(terms.elem()));
+        (0..terms.parts.len()).fold(self.scalar(inst.args[0]), |sum, k| {
+            let (part, mask) = (terms.part(k), mask.as_ref().map(|mask| mask.part(k)));
+            let masked = |mask: &Wide<'m>| {
+                m.native(
+                    Op::OrderedSum,
+                    &[sum, part.parts[0], mask.zero_padded().parts[0]],
+                    sum.ty(),
+                )
+            };
+            if let Some(sum) = mask.as_ref().filter(|_| m.target.predicated).and_then(masked) {
+                return sum;
+            }
+            let part =
+                part.map(|x| mask.as_ref().map_or(x, |mask| mask.parts[0].select(x, nothing)));
+            if nothing.has(Op::OrderedSum) {
+                return m.verbatim(Op::OrderedSum, &[sum, part.padded(nothing).parts[0]], sum.ty());
+            }
+            (0..part.lanes.min).fold(sum, |sum, j| sum + part.extract(m.index(j)))
+        })
+    }
+
+    /// `WideningSum` or `WideningDot`. Sums and terms have as many registers.
+    pub(super) fn accumulate(&self, inst: &Inst) -> Wide<'m> {
+        let (m, sums) = (self.m, self.vector(inst.args[0]));
+        let terms = |value| self.vector(value).zero_padded();
+        let gap = self.f.operands(inst.args[1], &Op::AbsDiff).filter(|&[a, _]| {
+            inst.op == Op::WideningSum
+                && m.has(MachineOp::SumAbsDiff, &[self.f.elem(a), sums.elem()])
+        });
+        let operands = gap.as_ref().map_or(&inst.args[1..], |operands| operands);
+        let operands: Vec<_> = operands.iter().map(|&operand| terms(operand)).collect();
+        m.wide(sums.lanes, sums.width(), |k, _| {
+            let (sums, x, y) =
+                (sums.parts[k], operands[0].parts[k], operands[operands.len() - 1].parts[k]);
+            match inst.op {
+                Op::WideningDot => dot(sums, x, y),
+                _ if gap.is_some() => m.verbatim(MachineOp::SumAbsDiff, &[sums, x, y], sums.ty()),
+                _ => {
+                    let x = if x.range().low >= 0 && x.width() == 8 { x.unsigned() } else { x };
+                    let native = m.native(Op::WideningSum, &[sums, x], sums.ty());
+                    native.unwrap_or_else(|| sums + sum_adjacent(x, sums.elem()))
+                }
+            }
+        })
+    }
+}
+
+fn dot<'m>(sums: Term<'m>, x: Term<'m>, y: Term<'m>) -> Term<'m> {
+    let m = sums.m;
+    // A factor that is small and not negative may count as either kind.
+    let readings = |x: Term<'m>| {
+        let kinds = [x.elem(), x.elem().signed(), x.elem().unsigned()];
+        kinds.into_iter().filter(move |&elem| x.range().fits(elem))
+    };
+    for (x, y) in [(x, y), (y, x)] {
+        let mut kinds = readings(x).flat_map(|a| readings(y).map(move |b| (a, b)));
+        if let Some((a, b)) = kinds.find(|&(a, b)| m.has(Op::WideningDot, &[a, b, sums.elem()])) {
+            return m.verbatim(Op::WideningDot, &[sums, x.view(a), y.view(b)], sums.ty());
+        }
+    }
+    pairs(x).into_iter().zip(pairs(y)).fold(sums, |sums, (x, y)| match x.width() == sums.width() {
+        true => sums + (x * y.view(x.elem())).view(sums.elem()),
+        false => dot(sums, x, y),
+    })
+}
+
+impl<'m> Wide<'m> {
+    /// One register from all, by a halving tree.
+    pub(super) fn combine_parts(&self, op: &Op) -> Term<'m> {
+        let mut parts = self.parts.clone();
+        while parts.len() > 1 {
+            let upper = parts.split_off(parts.len() / 2);
+            parts.iter_mut().zip(upper).for_each(|(low, high)| *low = low.with(op.clone(), high));
+        }
+        parts[0]
+    }
+
+    pub(super) fn reduce(&self, combine: Combine) -> Term<'m> {
+        let (m, elem) = (self.m(), self.elem());
+        let mut x = self.combine_parts(&combine.op());
+        if x.has(Op::Reduce(combine)) && (self.is_full() || m.target.scalable) {
+            let last = Self { lanes: self.live(), parts: vec![x] };
+            let padded = last.padded(m.number(x.ty(), combine.identity(elem)));
+            return m.verbatim(Op::Reduce(combine), &padded.parts, elem);
+        }
+        assert!(!self.lanes.scalable, "a scalable reduction has a row");
+        for half in (0..self.live().min.ilog2()).rev().map(|k| 1 << k) {
+            let upper = shuffle(&[x], half, |j| Some(half + j));
+            if let Some(&known) =
+                [crate::legalize::bounds::Bounds::of(x)].iter().find(|_| elem.is_float())
+            {
+                m.assumed.borrow_mut().insert(upper.value, known);
+            }
+            x = m.with_live_bits(half * elem.bits(), || x.with(combine.op(), upper));
+        }
+        x.lane(m.index(0))
+    }
+
+    pub(super) fn extract(&self, lane: Term<'m>) -> Term<'m> {
+        let size = self.live().min;
+        match lane.constant().map(|lane| lane.bits() as u32 % self.lanes.min) {
+            _ if self.parts.len() == 1 => self.parts[0].lane(lane),
+            Some(j) => self.parts[(j / size) as usize].lane(lane.like(j % size)),
+            None => {
+                let from = |k: usize| self.parts[k].lane(lane & (size - 1));
+                (1..self.parts.len())
+                    .fold(from(0), |found, k| lane.below(self.start(k)).select(found, from(k)))
+            }
+        }
+    }
+}
