@@ -4,25 +4,26 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Canonical, Simplifier};
 use crate::ir::*;
+use crate::passes::support::conditions::arms;
 use crate::passes::support::is_costly;
 
 /// The most operations, in both blocks together, that are cheaper to compute than to branch around.
 const MOST_SPECULATED: usize = 16;
 
 impl<'a> Simplifier<'a> {
-    /// Rewrites the `If` that `insts` starts with, together with those right after it that have its
-    /// condition. Returns the instructions that are left.
+    /// Rewrites the `If` that `insts` starts with, together with those right after it that its
+    /// condition decides. Returns the instructions that are left.
     pub(super) fn branches(&mut self, insts: &'a [InstId]) -> &'a [InstId] {
         let f = self.rw.source;
         let (group, rest) = insts.split_at(mergeable(f, insts));
-        let (branches, between): (Vec<&Inst>, Vec<&Inst>) =
-            group.iter().map(|&id| f.inst(id)).partition(|inst| !inst.blocks.is_empty());
-        for inst in between {
+        let (branches, between): (Vec<_>, Vec<_>) =
+            group.iter().map(|id| (id, f.inst(*id))).partition(|(_, inst)| !inst.blocks.is_empty());
+        for (_, inst) in between {
             self.rw.stand_at(inst);
             self.inst(inst);
         }
 
-        let first = branches[0];
+        let (_, first) = branches[0];
         let mut condition = self.operand(first.args[0]);
         let mut sides = [0, 1];
         if let (Op::If { rare: false }, Some([opposite])) =
@@ -43,18 +44,22 @@ impl<'a> Simplifier<'a> {
                 self.choose(first, condition, blocks)
             }
         };
-        let old: Vec<Value> = branches.iter().flat_map(|inst| inst.results.clone()).collect();
+        let old: Vec<Value> = branches.iter().flat_map(|(_, inst)| inst.results.clone()).collect();
         self.rw.set_all(&old, &results);
         rest
     }
 
-    /// Inlines one block of each of `branches`.
-    fn side(&mut self, branches: &[&'a Inst], side: usize) -> Vec<Value> {
+    /// Rewrites `branches` for one outcome of the first one's condition.
+    fn side(&mut self, branches: &[(&'a InstId, &'a Inst)], side: usize) -> Vec<Value> {
         let mut all = Vec::new();
-        for inst in branches {
-            let yields = self.inline(&inst.blocks[side], &[]);
-            self.rw.set_all(&inst.results, &yields);
-            all.extend(yields);
+        for &(id, inst) in branches {
+            if inst.args == branches[0].1.args {
+                let yields = self.inline(&inst.blocks[side], &[]);
+                self.rw.set_all(&inst.results, &yields);
+            } else {
+                self.branches(std::slice::from_ref(id));
+            }
+            all.extend(self.rw.get_all(&inst.results));
         }
         all
     }
@@ -120,7 +125,7 @@ fn mergeable(f: &Function, insts: &[InstId]) -> usize {
     let mut count = 1;
     for (position, &id) in insts.iter().enumerate().skip(1) {
         let inst = f.inst(id);
-        if inst.op == first.op && inst.args == first.args {
+        if inst.op == first.op && (inst.args == first.args || follows_on(f, first, inst)) {
             results.extend(&inst.results);
             count = position + 1;
         } else if !inst.op.is_pure() || inst.args.iter().any(|arg| results.contains(arg)) {
@@ -128,6 +133,16 @@ fn mergeable(f: &Function, insts: &[InstId]) -> usize {
         }
     }
     count
+}
+
+/// Whether one block of `first` settles the condition of `second`, as in `if a && b`, and leaves
+/// nothing of it to copy.
+fn follows_on(f: &Function, first: &Inst, second: &Inst) -> bool {
+    let is_empty_for = |arm| {
+        f.constant(arm).is_some_and(|it| second.blocks[usize::from(!it.is_true())].insts.is_empty())
+    };
+    first.results.contains(&second.args[0])
+        && arms(f, second.args[0]).is_some_and(|(_, arms)| arms.into_iter().any(is_empty_for))
 }
 
 fn are_cheap(f: &Function, blocks: &[Block; 2]) -> bool {

@@ -1,0 +1,89 @@
+//! One kernel on one tier, and the texts that expectations look at.
+
+use dslc::ir::{self, Function};
+use dslc::pipeline::{self, Compiled, Runner};
+use dslc::target::Target;
+use dslc::{emit, guards, passes};
+
+pub struct Views<'a> {
+    source: &'a Function,
+    pub target: &'static Target,
+    pub compiled: Compiled,
+    after_passes: Vec<(&'static str, Function)>,
+}
+
+impl<'a> Views<'a> {
+    pub fn new(source: &'a Function, target: &'static Target) -> Self {
+        let mut after_passes = Vec::new();
+        let compiled = pipeline::compile(source, target, &mut |pass, f| {
+            if let Err(error) = ir::verify(f) {
+                panic!("`{pass}` breaks the IR on {}: {error:?}\n{f}", target.tier);
+            }
+            after_passes.push((pass, f.clone()));
+        });
+        Self { source, target, compiled, after_passes }
+    }
+
+    pub fn text(&self, view: &str) -> Result<String, String> {
+        let function = match view {
+            "code" => {
+                return Ok(emit::rust::function(&self.compiled.function, self.target, "kernel"));
+            }
+            "report" => return Ok(self.report()),
+            "source" => self.source,
+            "final" => &self.compiled.function,
+            "prepare" | "optimize" => &self.early_stages(view == "optimize"),
+            _ => {
+                let last = self.after_passes.iter().rfind(|(pass, _)| *pass == view);
+                &last.ok_or_else(|| format!("`{view}` did not run"))?.1
+            }
+        };
+        Ok(fast_code(&function.to_string()))
+    }
+
+    fn early_stages(&self, optimizes: bool) -> Function {
+        let observer = &mut |_, _: &Function| ();
+        let mut run = Runner::new(self.source, self.target, observer);
+        passes::prepare(&mut run);
+        if optimizes {
+            guards::place(&mut run);
+            passes::optimize(&mut run);
+        }
+        run.function
+    }
+
+    /// For each loop, `line N: 8 lanes, interleave 2`, `.. 4 scalable lanes ..` or `.. scalar ..`, and then
+    /// its tail, reason and remarks, each on a line that starts alike.
+    fn report(&self) -> String {
+        let mut lines = Vec::new();
+        for entry in &self.compiled.report.loops {
+            let lanes = entry.lanes.map_or("scalar".to_owned(), |lanes| {
+                format!("{} {}lanes", lanes.min, if lanes.scalable { "scalable " } else { "" })
+            });
+            let sentences = [format!("{lanes}, interleave {}", entry.interleave)].into_iter();
+            let sentences = sentences
+                .chain(entry.tail.iter().map(|tail| format!("tail {tail}")))
+                .chain(entry.reason.iter().map(|reason| reason.text.clone()))
+                .chain(entry.remarks.iter().map(|remark| remark.text.clone()));
+            lines.extend(sentences.map(|sentence| format!("line {}: {sentence}", entry.span.line)));
+        }
+        lines.join("\n")
+    }
+}
+
+/// The body of a dump, without the conservative block of each `speculate`.
+fn fast_code(dump: &str) -> String {
+    let (mut open, mut skipped, mut kept) = (Vec::new(), None, Vec::new());
+    for line in dump.lines().skip_while(|line| !line.trim().starts_with("body")) {
+        let indent = line.len() - line.trim_start().len();
+        if skipped.is_some_and(|outer| indent > outer) {
+            continue;
+        }
+        skipped = open.pop_if(|speculate| *speculate == indent);
+        if line.contains("speculate") {
+            open.push(indent);
+        }
+        kept.push(line);
+    }
+    kept.join("\n")
+}
