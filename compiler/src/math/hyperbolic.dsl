@@ -61,7 +61,7 @@ fn tanh_quick<T>(x: T, c: &[T]) -> T {
     let r = mul_add(n, -0.5 * ln_2, size);
     let even = polynomial(r * r, c);
     let above = mul_add(from_exponent(shifted) - 0.5, even + r, r);
-    times_sign(above / (above + even), x)
+    times_sign(above / (above + (even - r)), x)
 }
 
 // `tanh |x| = g / (g + 2)`, where `g = e^(2 |x|) - 1`.

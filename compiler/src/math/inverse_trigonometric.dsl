@@ -3,12 +3,12 @@
 fn asin_f32(x: f32) -> f32 { asin_with(x, &ASIN_F32, true) }
 fn asin_f64(x: f64) -> f64 { asin_with(x, &ASIN_F64, true) }
 fn asin_f32_afn(x: f32) -> f32 { asin_with(x, &ASIN_QUICK_F32, false) }
-fn asin_f64_afn(x: f64) -> f64 { asin_with(x, &ASIN_QUICK_F64, false) }
+fn asin_f64_afn(x: f64) -> f64 { asin_with(x, &ASIN_F64, false) }
 
 fn acos_f32(x: f32) -> f32 { acos_with(x, &ASIN_F32, true) }
 fn acos_f64(x: f64) -> f64 { acos_with(x, &ASIN_F64, true) }
 fn acos_f32_afn(x: f32) -> f32 { acos_with(x, &ASIN_QUICK_F32, false) }
-fn acos_f64_afn(x: f64) -> f64 { acos_with(x, &ASIN_QUICK_F64, false) }
+fn acos_f64_afn(x: f64) -> f64 { acos_with(x, &ASIN_F64, false) }
 
 fn atan_f32(x: f32) -> f32 { atan_precise(x, &ATAN_F32) }
 fn atan_f64(x: f64) -> f64 { atan_precise(x, &ATAN_F64) }

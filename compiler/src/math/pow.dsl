@@ -13,7 +13,7 @@ fn powf_f64(x: f64, y: f64) -> f64 {
 
 fn powf_f64_afn(x: f64, y: f64) -> f64 {
     let (product, shifted, r, _, factor) = pow_reduce(x, y, 2);
-    pow_scale(polynomial(r, &EXP_F64), shifted, product) * factor
+    pow_scale(polynomial(r, &EXP_QUICK_F64), shifted, product) * factor
 }
 
 // `k`, `m`, `exponent` and `factor`, such that `x^y = (2^k m)^exponent * factor`. The first three

@@ -84,6 +84,9 @@ pub fn exp_m1(x: Double) -> Scaled {
 }
 
 pub fn ln(x: Double) -> Double {
+    if x.high == 0.0 {
+        return f64::NEG_INFINITY.into();
+    }
     let Scaled { value, exponent } = Scaled::split(x);
     let (value, exponent) =
         if value.high < 0.7 { (value * 2.0, exponent - 1) } else { (value, exponent) };

@@ -121,7 +121,7 @@ pub const APPROXIMATIONS: &[Approximation] = &[
         interval: (0.0, LOG_RANGE),
         sample: |x| plain(log_of_ratio(x) / x, x * x),
         fixed: &[1.0],
-        tables: &[("POW_LOG", F64, 10)],
+        tables: &[("POW_LOG", F64, 9)],
     },
     Approximation {
         formula: "log2((1 + x) / (1 - x)) = x p(x^2)",
@@ -163,7 +163,6 @@ pub const APPROXIMATIONS: &[Approximation] = &[
             ("ASIN", F32, 5),
             ("ASIN", F64, 12),
             ("ASIN_QUICK", F32, 4),
-            ("ASIN_QUICK", F64, 11),
         ],
     },
     Approximation {
@@ -178,7 +177,7 @@ pub const APPROXIMATIONS: &[Approximation] = &[
         interval: (0.0, 1.0),
         sample: |x| odd(exact::atan2(x, Double::ONE).unscaled(), x),
         fixed: &[],
-        tables: &[("ATAN_QUICK", F32, 7), ("ATAN_QUICK", F64, 19)],
+        tables: &[("ATAN_QUICK", F32, 7), ("ATAN_QUICK", F64, 18)],
     },
     Approximation {
         formula: "sinh x = x + x^3 p(x^2)",
