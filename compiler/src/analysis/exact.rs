@@ -3,7 +3,7 @@
 use std::ops::{Add, Mul, Neg, Sub};
 
 use super::polynomial::Polynomial;
-use crate::ir::{Function, Interval, Value};
+use crate::ir::{Function, Interval, Op, Scalar, Value};
 
 /// A polynomial that does not wrap. Where one stands for an inequality, that is `self >= 0`.
 ///
@@ -116,6 +116,11 @@ impl Exact {
         self.shape.range(f).plus(Interval::point(self.constant))
     }
 
+    /// Whether `i64` holds every value that this can have.
+    pub fn fits(&self, f: &Function) -> bool {
+        self.range(f).fits(Scalar::I64)
+    }
+
     /// The same inequality, with the common factor of its coefficients divided out.
     pub fn reduced(self) -> Self {
         let magnitudes = self.shape.terms().map(|(_, coefficient)| i128::from(coefficient).abs());
@@ -132,6 +137,15 @@ impl Exact {
     /// The terms of the shape, one by one.
     pub fn terms(&self) -> impl Iterator<Item = Self> {
         self.shape.terms().map(|(atoms, coefficient)| Self::new(product(atoms, coefficient), 0))
+    }
+
+    /// This as one saturating operation on two polynomials that fit `i64`.
+    pub fn as_saturating(&self, f: &Function) -> Option<(Op, [Self; 2])> {
+        let mut ways = self.terms().flat_map(|term| {
+            let rest = self - &term;
+            [(Op::SaturatingSub, [rest.clone(), -&term]), (Op::SaturatingAdd, [rest, term])]
+        });
+        ways.find(|(_, operands)| operands.iter().all(|x| x.fits(f)))
     }
 
     /// No coefficient of a sum or product exceeds the sum or product of its operands' weights.

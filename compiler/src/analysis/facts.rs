@@ -13,7 +13,7 @@ pub use self::conditions::{Literal, conjuncts};
 use super::exact::{Bound, Exact};
 use super::invariance::Levels;
 use super::polynomial::Polynomials;
-use crate::ir::{Function, Interval, Loop, Scalar, Value};
+use crate::ir::{Function, Interval, Loop, Op, Scalar, Value};
 
 /// The steps that one question may take.
 const FUEL: u32 = 96;
@@ -86,7 +86,29 @@ impl<'a> Facts<'a> {
         let counter = Exact::atom(lp.counter);
         let bounds = [&counter - &self.value(lp.start), counter.below(&self.value(lp.end))];
         bounds.iter().for_each(|bound| self.assume_inequality(bound));
+        for limit in self.unsaturated(lp.start, &Op::Max) {
+            self.assume_inequality(&(&counter - &limit));
+        }
+        for limit in self.unsaturated(lp.end, &Op::Min) {
+            self.assume_inequality(&counter.below(&limit));
+        }
         bounds
+    }
+
+    /// The exact results of the saturating operations of which `limit` is the `choice`. They bound
+    /// a counter too: a loop that starts at the greatest number, or ends at the least, is empty.
+    fn unsaturated(&mut self, limit: Value, choice: &Op) -> Vec<Exact> {
+        let (mut open, mut found) = (vec![limit], Vec::new());
+        for _ in 0..FUEL {
+            let Some(value) = open.pop() else { break };
+            match self.f.def(value).map(|inst| (&inst.op, inst.args.as_slice())) {
+                Some((Op::SaturatingAdd, &[a, b])) => found.push(&self.value(a) + &self.value(b)),
+                Some((Op::SaturatingSub, &[a, b])) => found.push(&self.value(a) - &self.value(b)),
+                Some((op, args)) if op == choice => open.extend(args),
+                _ => {}
+            }
+        }
+        found
     }
 
     pub fn assume_inequality(&mut self, inequality: &Exact) {

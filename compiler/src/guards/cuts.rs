@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::exact::{Bound, Exact};
 use crate::analysis::facts::{Facts, Literal};
-use crate::ir::{Block, Function, Inst, Loop, LoopRole, Op, Scalar, Type, Value};
+use crate::ir::{Block, Function, Inst, Loop, LoopRole, Op, Type, Value};
 
 /// A loop's parts, in order. A threshold is the first counter at which its lower bound holds.
 #[derive(Debug, Default)]
@@ -275,7 +275,7 @@ fn shares_an_atom(a: &Exact, b: &Exact) -> bool {
 
 /// Whether the threshold takes so little arithmetic that the facts can follow it.
 fn has_plain_threshold(f: &Function, bound: &Bound) -> bool {
-    bound.as_quotient(f).is_some_and(|(dividend, _)| dividend.range(f).fits(Scalar::I64))
+    bound.as_quotient(f).is_some_and(|(dividend, divisor)| dividend.fits(f) || (divisor == 1 && dividend.as_saturating(f).is_some()))
 }
 
 /// Of two thresholds that are a constant apart, keeps the later or the earlier.

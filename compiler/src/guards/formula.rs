@@ -106,7 +106,7 @@ impl<'r, 'a> Formulas<'r, 'a> {
             if constant > 0 {
                 sides.reverse();
             }
-            let fit = |sides: &[Exact; 2]| sides.iter().all(|x| x.range(source).fits(Scalar::I64));
+            let fit = |sides: &[Exact; 2]| sides.iter().all(|x| x.fits(source));
             if let Some(sides) = sides.into_iter().find(fit) {
                 let sides = sides.map(|side| self.wrapping(&side));
                 return self.rw.b.op(op, &sides);
@@ -129,7 +129,7 @@ impl<'r, 'a> Formulas<'r, 'a> {
     fn checked(&mut self, polynomial: &Exact) -> Checked {
         let source = self.rw.source;
         let value = self.wrapping(polynomial);
-        if polynomial.range(source).fits(Scalar::I64) {
+        if polynomial.fits(source) {
             return Checked { value, is_exact: self.rw.b.bool(true) };
         }
         let share = (1 << 63) / (polynomial.terms().count() + 1).next_power_of_two() as i128;
@@ -177,9 +177,18 @@ impl<'r, 'a> Formulas<'r, 'a> {
         (Checked { value, is_exact }, range)
     }
 
-    /// The least counter at which the lower bound `bound` holds, or `otherwise` if that is unknown.
+    /// The least counter at which the lower bound `bound` holds, as far as `i64` goes; or
+    /// `otherwise` if that is too hard to compute.
     pub fn threshold(&mut self, bound: &Bound, otherwise: Value) -> Value {
-        if let Some((dividend, divisor)) = bound.as_quotient(self.rw.source) {
+        let source = self.rw.source;
+if let Some((dividend, divisor)) = bound.as_quotient(source) {
+            if let Some((op, operands)) = dividend.as_saturating(source)
+                && divisor == 1
+                && !dividend.fits(source)
+            {
+                let operands = operands.map(|operand| self.wrapping(&operand));
+                return self.rw.b.op(op, &operands);
+            }
             let Checked { value, is_exact } = self.checked(&dividend);
             let first = match divisor.count_ones() {
                 1 => self.rw.b.op_int(Op::Shr, value, divisor.ilog2().into()),

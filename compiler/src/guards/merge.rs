@@ -6,6 +6,13 @@ use super::copies::{Verbatim, guard};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::{Block, Function, Inst, Op, Rewrite, Rewriter, Value};
 
+pub fn has_any_outside_loops(f: &Function, block: &Block) -> bool {
+    f.insts(block).any(|inst| match inst.op {
+        Op::If { .. } => inst.blocks.iter().any(|side| has_any_outside_loops(f, side)),
+        _ => matches!(inst.op, Op::Check(_)),
+    })
+}
+
 pub fn merge(f: &Function) -> Function {
     Merge { rw: Rewriter::new(f), polynomials: Polynomials::new(f) }.run()
 }

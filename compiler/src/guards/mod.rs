@@ -15,16 +15,26 @@ mod requires;
 mod split;
 mod widen;
 
+use self::remarks::Remarks;
 use crate::pipeline::Runner;
 
 pub fn place(run: &mut Runner<'_>) {
-    run.pass("prove", |f, _, report| prove::prove(f, report));
+    let mut remarks = Remarks::default();
+    run.pass("prove", |f, _, _| prove::prove(f, &mut remarks));
     let cuts = cuts::find(&run.function);
     if !cuts.is_empty() {
         run.pass("split", |f, _, report| split::split(f, &cuts, report));
-        run.pass("prove", |f, _, report| prove::prove(f, report));
+        run.pass("prove", |f, _, _| prove::prove(f, &mut remarks));
     }
-    run.pass("widen", |f, _, report| widen::widen(f, report));
-    run.pass("merge_checks", |f, _, _| merge::merge(f));
-    run.pass("hoist_requires", |f, _, _| requires::hoist(f));
+    let plan = plan::plan(&run.function, &mut remarks);
+    if !plan.covered.is_empty() {
+        run.pass("widen", |f, _, _| widen::widen(f, &plan));
+    }
+    if merge::has_any_outside_loops(&run.function, &run.function.body) {
+        run.pass("merge_checks", |f, _, _| merge::merge(f));
+    }
+    if requires::has_any_in_a_loop(&run.function) {
+        run.pass("hoist_requires", |f, _, _| requires::hoist(f));
+    }
+    remarks.write(&mut run.report);
 }

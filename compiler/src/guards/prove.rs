@@ -3,20 +3,16 @@
 use super::remarks::{Outcome, Remarks};
 use crate::analysis::facts::{Facts, Literal};
 use crate::ir::{Block, Function, Inst, Op, Rewrite, Rewriter, Span, Type, Value};
-use crate::report::Report;
 
-pub fn prove(f: &Function, report: &mut Report) -> Function {
-    let (rw, facts, remarks) = (Rewriter::new(f), Facts::new(f), Remarks::default());
-    let mut pass = Prove { rw, facts, remarks, innermost: None };
-    let proved = pass.run();
-    pass.remarks.write(report);
-    proved
+
+pub fn prove(f: &Function, remarks: &mut Remarks) -> Function {
+    Prove { rw: Rewriter::new(f), facts: Facts::new(f), remarks, innermost: None }.run()
 }
 
 struct Prove<'a> {
     rw: Rewriter<'a>,
     facts: Facts<'a>,
-    remarks: Remarks,
+    remarks: &'a mut Remarks,
     /// The keyword of the enclosing loop.
     innermost: Option<Span>,
 }

@@ -33,11 +33,17 @@ impl Remarks {
     }
 
     pub fn write(self, report: &mut Report) {
-        for ((keyword, outcome), (span, mut subjects)) in self.0 {
+        for (&(keyword, outcome), &(span, ref subjects)) in &self.0 {
+            let mut subjects = subjects.clone();
+            if outcome == Outcome::Proved {
+                // It would mislead to say so of an array that has other checks too.
+                let others = self.0.range((keyword, Outcome::Widened)..=(keyword, Outcome::Stays));
+                subjects.retain(|subject| !others.clone().any(|(_, (_, all))| all.contains(subject)));
+            }
             if let Some(excess) = subjects.get_mut(MOST_NAMED) {
                 *excess = "others".into();
             }
-            let last = subjects.pop().unwrap_or_default();
+            let Some(last) = subjects.pop() else { continue };
             let (checks, are) = if subjects.is_empty() {
                 (format!("the check of {last}"), "is")
             } else {

@@ -6,6 +6,11 @@ use super::formula::Formulas;
 use crate::analysis::invariance::Levels;
 use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter};
 
+pub fn has_any_in_a_loop(f: &Function) -> bool {
+    let loops = f.walk(&f.body).filter_map(Inst::as_loop);
+    loops.flat_map(|lp| f.insts(lp.body)).any(|inst| matches!(inst.op, Op::Require(_)))
+}
+
 pub fn hoist(f: &Function) -> Function {
     let (rw, levels) = (Rewriter::new(f), Levels::new(f));
     Hoist { rw, levels, depth: 0, hoisted: FxHashSet::default() }.run()

@@ -7,16 +7,12 @@ use rustc_hash::FxHashMap;
 use super::copies::{Verbatim, guard, has_stop, loop_over, resumed, unless_stopped};
 use super::formula::Formulas;
 use super::hazard::{Clip, Hazard};
-use super::plan::{Plan, Speculation, plan};
-use super::remarks::Remarks;
+use super::plan::{Plan, Speculation};
 use crate::ir::{Block, Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Value};
-use crate::report::Report;
 
-pub fn widen(f: &Function, report: &mut Report) -> Function {
-    let mut remarks = Remarks::default();
-    let plan = plan(f, &mut remarks);
-    remarks.write(report);
-    Widen { rw: Rewriter::new(f), plan: &plan }.run()
+
+pub fn widen(f: &Function, plan: &Plan) -> Function {
+    Widen { rw: Rewriter::new(f), plan }.run()
 }
 
 struct Widen<'a> {

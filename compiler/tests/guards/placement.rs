@@ -79,6 +79,9 @@ each!(widened, flat, |kernel| kernel.has_checks(0).has_guards_at(&[0]).agrees(At
     rows_as_parts: "for i in 0..m { let row = &x[i * n..(i + 1) * n];
                     for j in 0..n { s += row[j]; } }",
     divisor: "for i in 0..x.len() { s += x[i] / signed_k as i32; }",
+    cursor: "let mut c = k; for i in 0..n { y[c] = x[i]; c += 2; }",
+    cursor_in_a_nest: "let mut c = 0; for i in 0..m { for j in 0..n { y[c] = x[j]; c += 1; } }",
+    counted_while: "let mut i = 0; while i + 1 < n { y[i] = x[i + 1]; i += 2; }",
     invariant_subscript: "for i in 0..n { s += x[k]; }",
     invariant_load: "for i in 0..n { y[i] = x[i + z[m] as index]; }",
     quotient: "for i in k..n { y[i >> 1] = x[i / 3]; }",
@@ -100,6 +103,8 @@ each!(clipped, flat, |kernel| kernel.has_checks(0).agrees(AtExtremes), {
     copy_until: "for i in 0..x.len() { if x[i] < 0 { break; } y[i] = x[i]; s += x[i]; }",
     backwards: "for i in (0..n).rev() { if x[i] == 3 { break; } y[i] = 1; }",
     nested_search: "for i in 0..m { for j in 0..n { if x[i * n + j] == 3 { return j as i32; } } }",
+    terminated: "let mut i = 0; while x[i] != 0 { i += 1; } s = i as i32;",
+    two_terminated: "let mut i = m; while i < n && x[i] == z[i] { i += 1; } s = i as i32;",
     search_for_row: "for i in 0..m { for j in 0..n { s += x[i * n + j]; } if s > 9 { break; } }",
 });
 
@@ -138,6 +143,8 @@ fn has_plain_interior(kernel: &Kernel) -> &Kernel {
 each!(interior, flat, has_plain_interior, {
     ends: "for i in 0..n { y[i] = if i == 0 { 0 } else if i == n - 1 { 1 } else { x[i - 1] + x[i + 1] }; }",
     clamped: "for i in 0..n { y[i] = x[min(i + 1, n - 1)] - x[max(i - 1, 0)]; }",
+    shifted_either_way: "for i in 0..n { y[i] = x[clamp(i + k, 0, n - 1)]; }",
+    padded_either_way: "for i in 0..n { y[i] = if i - k >= 0 && i - k < n { x[i - k] } else { 0 }; }",
     odd_tail: "for i in 0..y.len() { if 2 * i + 1 < x.len() { y[i] = x[2 * i + 1]; } }",
     ring: "for i in 0..y.len() { y[i] = x[(i + m) % x.len()]; }",
     window: "for i in 0..x.len() { for j in -m..=m { s += x[clamp(i + j, 0, x.len() - 1)]; } }",
