@@ -11,39 +11,106 @@ use crate::ir::{Function, Interval, Op, Scalar, Value};
 /// is known, as floats give NaN.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Exact {
-    /// Has no constant term.
-    shape: Polynomial,
+    /// Sorted by product, each product once, and no coefficient zero.
+    shape: Vec<Term>,
     constant: i128,
     lost: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Term {
+    product: Product,
+    pub coefficient: i64,
+}
+
+/// Up to four atoms: each one's number plus one in 32 bits, the newest lowest. Proofs compare and
+/// copy these all the time, in a compiler that build scripts run unoptimized.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct Product(u128);
+
 const MOST_TERMS: usize = 16;
-const LARGEST_CONSTANT: i128 = 1 << 100;
+const LARGEST_CONSTANT: u128 = 1 << 100;
+
+impl Product {
+    const ONE: Self = Self(0);
+
+    fn of(atoms: impl Iterator<Item = Value>) -> Option<Self> {
+        let mut atoms: Vec<Value> = atoms.collect();
+        atoms.sort();
+        let packed = atoms.iter().fold(0, |packed, atom| packed << 32 | (u128::from(atom.0) + 1));
+        (atoms.len() <= 4).then_some(Self(packed))
+    }
+}
+
+impl Iterator for Product {
+    type Item = Value;
+
+    fn next(&mut self) -> Option<Value> {
+        let atom = (self.0 as u32).checked_sub(1)?;
+        self.0 >>= 32;
+        Some(Value(atom))
+    }
+}
+
+impl Term {
+    pub fn atoms(self) -> impl Iterator<Item = Value> {
+        self.product
+    }
+}
 
 impl From<&Polynomial> for Exact {
     fn from(polynomial: &Polynomial) -> Self {
-        let constant = polynomial.constant_term();
-        Self::new(polynomial.plus(constant.wrapping_neg()), constant.into())
+        let mut sum = Self::default();
+        for (atoms, coefficient) in polynomial.terms() {
+            sum.add_term(Product::of(atoms.iter().copied()), coefficient.into());
+        }
+        sum
     }
 }
 
 impl Exact {
-    fn new(shape: Polynomial, constant: i128) -> Self {
-        let is_small = shape.terms().nth(MOST_TERMS).is_none()
-            && constant.unsigned_abs() <= LARGEST_CONSTANT as u128;
-        if is_small { Self { shape, constant, lost: false } } else { Self::lost() }
-    }
-
-    fn lost() -> Self {
-        Self { lost: true, ..Self::default() }
-    }
-
     pub fn constant(constant: i128) -> Self {
-        Self::new(Polynomial::default(), constant)
+        Self::default().plus(constant)
     }
 
     pub fn atom(atom: Value) -> Self {
-        Self::new(Polynomial::atom(atom), 0)
+        let product = Product(u128::from(atom.0) + 1);
+        Self { shape: vec![Term { product, coefficient: 1 }], ..Self::default() }
+    }
+
+    /// All arithmetic comes down to this. A product of too many atoms is `None`.
+    fn add_term(&mut self, product: Option<Product>, coefficient: i128) {
+        let Some(product) = product.filter(|_| coefficient.unsigned_abs() <= LARGEST_CONSTANT) else {
+            self.lost = true;
+return;
+        };
+        if product == Product::ONE {
+            self.constant += coefficient;
+            return;
+        }
+        let position = self.shape.partition_point(|term| term.product.0 < product.0);
+        let is_there = self.shape.get(position).is_some_and(|term| term.product == product);
+        let before = if is_there { self.shape.remove(position).coefficient } else { 0 };
+        match i64::try_from(coefficient + i128::from(before)) {
+            Ok(0) => {}
+            Ok(coefficient) if self.shape.len() < MOST_TERMS => {
+                self.shape.insert(position, Term { product, coefficient });
+            }
+            _ => self.lost = true,
+        }
+    }
+
+    /// Adds `other * product * factor`.
+    fn add_multiple(&mut self, other: &Self, product: Product, factor: i128) {
+        self.lost |= other.lost;
+        for term in &other.shape {
+            let both = match product {
+                Product::ONE => Some(term.product),
+                _ => Product::of(term.product.chain(product)),
+            };
+            self.add_term(both, factor.saturating_mul(term.coefficient.into()));
+        }
+        self.add_term(Some(product), factor.saturating_mul(other.constant));
     }
 
     pub fn is_lost(&self) -> bool {
@@ -51,7 +118,7 @@ impl Exact {
     }
 
     /// All but the constant term.
-    pub fn shape(&self) -> &Polynomial {
+    pub fn shape(&self) -> &[Term] {
         &self.shape
     }
 
@@ -60,7 +127,7 @@ impl Exact {
     }
 
     pub fn as_constant(&self) -> Option<i128> {
-        (!self.lost && self.atoms().next().is_none()).then_some(self.constant)
+        (!self.lost && self.shape.is_empty()).then_some(self.constant)
     }
 
     pub fn is_unit(&self) -> bool {
@@ -68,23 +135,23 @@ impl Exact {
     }
 
     pub fn atoms(&self) -> impl Iterator<Item = Value> {
-        self.shape.atoms()
+        self.shape.iter().flat_map(|term| term.product)
     }
 
     pub fn mentions(&self, atom: Value) -> bool {
-        self.shape.mentions(atom)
+        self.atoms().any(|other| other == atom)
     }
 
     pub fn plus(&self, constant: i128) -> Self {
-        if self.lost {
-            Self::lost()
-        } else {
-            Self::new(self.shape.clone(), self.constant + constant)
-        }
+        let mut sum = self.clone();
+        sum.add_term(Some(Product::ONE), constant);
+        sum
     }
 
     pub fn times(&self, factor: i128) -> Self {
-        self * &Self::constant(factor)
+        let mut multiple = Self::default();
+        multiple.add_multiple(self, Product::ONE, factor);
+        multiple
     }
 
     /// The inequality `self < other`.
@@ -94,13 +161,34 @@ impl Exact {
 
     /// The inequality that holds exactly where this one does not.
     pub fn opposite(&self) -> Self {
-        self.neg().plus(-1)
+        &Self::constant(-1) - self
+    }
+
+    /// Whether this inequality and `other` differ only in sign and constant, and cannot both hold.
+    pub fn excludes(&self, other: &Self) -> bool {
+        let cancel = |(a, b): (&Term, &Term)| {
+            a.product == b.product && a.coefficient.checked_add(b.coefficient) == Some(0)
+        };
+        self.constant + other.constant < 0
+            && !(self.lost || other.lost)
+            && self.shape.len() == other.shape.len()
+            && self.shape.iter().zip(&other.shape).all(cancel)
     }
 
     /// `(slope, rest)` such that this is `slope * atom + rest`, unless `atom` has a higher power.
     pub fn linear_in(&self, atom: Value) -> Option<(Self, Self)> {
-        let (slope, rest) = self.shape.linear_in(atom).filter(|_| !self.lost)?;
-        Some((Self::from(&slope), Self::new(rest, self.constant)))
+        let (mut slope, mut rest) = (Self::default(), Self::constant(self.constant));
+        for &term in &self.shape {
+            match term.product.filter(|&other| other == atom).count() {
+                0 => rest.shape.push(term),
+                1 => {
+                    let others = Product::of(term.product.filter(|&other| other != atom));
+                    slope.add_term(others, term.coefficient.into());
+                }
+                _ => return None,
+            }
+        }
+        (!self.lost && !rest.lost).then_some((slope, rest))
     }
 
     /// Likewise, if the slope is a constant.
@@ -110,10 +198,12 @@ impl Exact {
     }
 
     pub fn range(&self, f: &Function) -> Interval {
-        if self.lost {
-            return Interval::new(i128::MIN, i128::MAX);
+        let mut sum = Interval::point(self.constant);
+        for term in &self.shape {
+            let coefficient = Interval::point(term.coefficient.into());
+            sum = sum.plus(term.product.fold(coefficient, |all, atom| all.times(f.range(atom))));
         }
-        self.shape.range(f).plus(Interval::point(self.constant))
+        if self.lost { Interval::new(i128::MIN, i128::MAX) } else { sum }
     }
 
     /// Whether `i64` holds every value that this can have.
@@ -122,21 +212,18 @@ impl Exact {
     }
 
     /// The same inequality, with the common factor of its coefficients divided out.
-    pub fn reduced(self) -> Self {
-        let magnitudes = self.shape.terms().map(|(_, coefficient)| i128::from(coefficient).abs());
-        let factor = magnitudes.fold(0, greatest_common_divisor);
-        if factor <= 1 {
-            return self;
+    pub fn reduced(mut self) -> Self {
+        let magnitudes = self.shape.iter().map(|term| term.coefficient.unsigned_abs());
+        if let Ok(factor @ 2..) = i64::try_from(magnitudes.fold(0, greatest_common_divisor)) {
+            self.shape.iter_mut().for_each(|term| term.coefficient /= factor);
+            self.constant = self.constant.div_euclid(factor.into());
         }
-        let shape = self.shape.terms().fold(Polynomial::default(), |sum, (atoms, coefficient)| {
-            &sum + &product(atoms, (i128::from(coefficient) / factor) as i64)
-        });
-        Self::new(shape, self.constant.div_euclid(factor))
+        self
     }
 
     /// The terms of the shape, one by one.
     pub fn terms(&self) -> impl Iterator<Item = Self> {
-        self.shape.terms().map(|(atoms, coefficient)| Self::new(product(atoms, coefficient), 0))
+        self.shape.iter().map(|&term| Self { shape: vec![term], ..Self::default() })
     }
 
     /// This as one saturating operation on two polynomials that fit `i64`.
@@ -148,17 +235,16 @@ impl Exact {
         ways.find(|(_, operands)| operands.iter().all(|x| x.fits(f)))
     }
 
-    /// No coefficient of a sum or product exceeds the sum or product of its operands' weights.
-    fn weight(&self) -> i128 {
-        self.shape.terms().map(|(_, coefficient)| i128::from(coefficient).abs()).sum()
+    /// This modulo 2^64.
+    pub fn wrapped(&self) -> Polynomial {
+        self.shape.iter().fold(Polynomial::constant(self.constant as i64), |sum, term| {
+            let factors = term.product.map(Polynomial::atom);
+            &sum + &factors.fold(Polynomial::constant(term.coefficient), |a, b| &a * &b)
+        })
     }
 }
 
-fn product(atoms: &[Value], coefficient: i64) -> Polynomial {
-    atoms.iter().fold(Polynomial::constant(coefficient), |all, &x| &all * &Polynomial::atom(x))
-}
-
-fn greatest_common_divisor(a: i128, b: i128) -> i128 {
+fn greatest_common_divisor(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
@@ -166,10 +252,19 @@ impl Add for &Exact {
     type Output = Exact;
 
     fn add(self, other: Self) -> Exact {
-        if self.lost || other.lost || self.weight() + other.weight() > i64::MAX.into() {
-            return Exact::lost();
-        }
-        Exact::new(&self.shape + &other.shape, self.constant + other.constant)
+        let mut sum = self.clone();
+        sum.add_multiple(other, Product::ONE, 1);
+        sum
+    }
+}
+
+impl Sub for &Exact {
+    type Output = Exact;
+
+    fn sub(self, other: Self) -> Exact {
+        let mut difference = self.clone();
+        difference.add_multiple(other, Product::ONE, -1);
+        difference
     }
 }
 
@@ -181,30 +276,16 @@ impl Neg for &Exact {
     }
 }
 
-impl Sub for &Exact {
-    type Output = Exact;
-
-    fn sub(self, other: Self) -> Exact {
-        self.add(&other.neg())
-    }
-}
-
 impl Mul for &Exact {
     type Output = Exact;
 
     fn mul(self, other: Self) -> Exact {
-        if other.as_constant() == Some(1) {
-            return self.clone();
+        let mut product = self.times(other.constant);
+        for term in &other.shape {
+            product.add_multiple(self, term.product, term.coefficient.into());
         }
-        let weight = (self.weight().saturating_mul(other.weight() + other.constant.abs()))
-            .saturating_add(other.weight().saturating_mul(self.constant.abs()));
-        if self.lost || other.lost || weight > i64::MAX.into() {
-            return Exact::lost();
-        }
-        // A constant that does not fit `i64` meets only an empty shape.
-        let left = &self.shape * &other.shape.plus(other.constant as i64);
-        let shape = &left + &other.shape.times(self.constant as i64);
-        Exact::new(shape, self.constant.saturating_mul(other.constant))
+        product.lost |= other.lost;
+        product
     }
 }
 

@@ -17,6 +17,9 @@ use crate::ir::{Function, Interval, Loop, Op, Scalar, Value};
 
 /// The steps that one question may take.
 const FUEL: u32 = 96;
+/// In a function of more values than this, questions get fewer steps, down to [`LEAST_FUEL`].
+const LARGE: usize = 2000;
+const LEAST_FUEL: u32 = 8;
 /// Of the facts about one atom, so many of the first and of the last are consulted.
 const WINDOW: usize = 5;
 
@@ -143,7 +146,7 @@ impl<'a> Facts<'a> {
     }
 
     fn refueled(&mut self) -> &mut Self {
-        self.fuel = FUEL;
+        self.fuel = (FUEL / self.f.value_count().div_ceil(LARGE).max(1) as u32).max(LEAST_FUEL);
         self
     }
 
@@ -164,7 +167,7 @@ impl<'a> Facts<'a> {
     /// Files `inequality`, and what follows for atoms of lower rank, up to `reach` steps away.
     fn record(&mut self, inequality: Exact, reach: u32) {
         let inequality = inequality.reduced();
-        let Some(atom) = self.leading(&inequality) else { return };
+        let Some(atom) = self.leading(&inequality).filter(|_| !inequality.is_lost()) else { return };
         if inequality.range(self.f).low >= 0 {
             return;
         }
@@ -180,7 +183,8 @@ impl<'a> Facts<'a> {
                 self.undo.push(Undo::Added(atom));
             }
         }
-        if let Some(bound) = Bound::on(atom, &inequality).filter(|_| reach > 0) {
+        if reach > 0 && self.fuel > 0 && let Some(bound) = Bound::on(atom, &inequality) {
+self.fuel -= 1;
             for other in self.bounds_on(atom, !bound.is_lower).into_iter().take(4) {
                 self.record(bound.meet(&other), reach - 1);
             }
@@ -225,7 +229,7 @@ impl<'a> Facts<'a> {
         }
         let Some(atom) = self.leading(inequality).filter(|_| self.fuel > 0) else { return false };
         self.fuel -= 1;
-        if self.filed_under(atom).any(|fact| (fact + inequality).range(self.f).high < 0) {
+        if self.filed_under(atom).any(|fact| fact.excludes(inequality)) {
             return true;
         }
         let Some(bound) = self.signed_bound(inequality, atom) else { return false };

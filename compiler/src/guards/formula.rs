@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::hazard::Parts;
 use crate::analysis::exact::{Bound, Exact};
-use crate::analysis::polynomial::Polynomial;
+
 use crate::ir::{Block, Interval, Op, Rewriter, Scalar, Value};
 
 /// Emits code just before the loop whose body is `body`.
@@ -87,7 +87,7 @@ impl<'r, 'a> Formulas<'r, 'a> {
     fn ensures(&mut self, inequality: &Exact) -> Value {
         let source = self.rw.source;
         let terms: Vec<Exact> = inequality.terms().collect();
-        let is_negative = |term: &Exact| term.shape().terms().any(|(_, factor)| factor < 0);
+        let is_negative = |term: &Exact| term.shape()[0].coefficient < 0;
         // Negative terms go to the smaller side. If a side may then overflow, one term changes sides.
         for odd_one in [None].into_iter().chain((0..terms.len()).map(Some)) {
             let (mut small, mut large) = (Exact::default(), Exact::default());
@@ -120,7 +120,7 @@ impl<'r, 'a> Formulas<'r, 'a> {
 
     /// `polynomial` modulo 2^64.
     pub fn wrapping(&mut self, polynomial: &Exact) -> Value {
-        let whole: Polynomial = polynomial.shape().plus(polynomial.constant_term() as i64);
+        let whole = polynomial.wrapped();
         let atoms: FxHashMap<_, _> = whole.atoms().map(|x| (x, self.invariant(x))).collect();
         whole.emit(&mut self.rw.b, |atom| atoms[&atom])
     }
@@ -137,10 +137,9 @@ impl<'r, 'a> Formulas<'r, 'a> {
         let is_usable =
             is_small(Interval::point(polynomial.constant_term())) && !polynomial.is_lost();
         let mut is_exact = self.rw.b.bool(is_usable);
-        for (atoms, coefficient) in polynomial.shape().terms() {
-            let (product, range) = self.product(atoms);
+        for term in polynomial.shape() { let (product, range) = self.product(term.atoms());
             is_exact = self.and(is_exact, product.is_exact);
-            let most = (share - 1) / i128::from(coefficient).abs();
+            let most = (share - 1) / i128::from(term.coefficient).abs();
             if !range.within(-most, most) {
                 let least = if range.low >= 0 { 0 } else { -most };
                 let shifted = self.rw.b.op_int(Op::Add, product.value, -least);
@@ -152,10 +151,10 @@ impl<'r, 'a> Formulas<'r, 'a> {
     }
 
     /// The product of `atoms`, and bounds on it.
-    fn product(&mut self, atoms: &[Value]) -> (Checked, Interval) {
+    fn product(&mut self, atoms: impl Iterator<Item = Value>) -> (Checked, Interval) {
         let (mut value, mut is_exact) = (self.rw.b.index(1), self.rw.b.bool(true));
         let mut range = Interval::point(1);
-        for &atom in atoms {
+        for atom in atoms {
             let (factor, own) = (self.invariant(atom), self.rw.source.range(atom));
             let b = &mut self.rw.b;
             let factor = b.convert(factor, Scalar::I64);
