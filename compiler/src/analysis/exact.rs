@@ -80,9 +80,10 @@ impl Exact {
 
     /// All arithmetic comes down to this. A product of too many atoms is `None`.
     fn add_term(&mut self, product: Option<Product>, coefficient: i128) {
-        let Some(product) = product.filter(|_| coefficient.unsigned_abs() <= LARGEST_CONSTANT) else {
+        let Some(product) = product.filter(|_| coefficient.unsigned_abs() <= LARGEST_CONSTANT)
+        else {
             self.lost = true;
-return;
+            return;
         };
         if product == Product::ONE {
             self.constant += coefficient;

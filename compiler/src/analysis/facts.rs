@@ -167,7 +167,9 @@ impl<'a> Facts<'a> {
     /// Files `inequality`, and what follows for atoms of lower rank, up to `reach` steps away.
     fn record(&mut self, inequality: Exact, reach: u32) {
         let inequality = inequality.reduced();
-        let Some(atom) = self.leading(&inequality).filter(|_| !inequality.is_lost()) else { return };
+        let Some(atom) = self.leading(&inequality).filter(|_| !inequality.is_lost()) else {
+            return;
+        };
         if inequality.range(self.f).low >= 0 {
             return;
         }
@@ -183,8 +185,11 @@ impl<'a> Facts<'a> {
                 self.undo.push(Undo::Added(atom));
             }
         }
-        if reach > 0 && self.fuel > 0 && let Some(bound) = Bound::on(atom, &inequality) {
-self.fuel -= 1;
+        if reach > 0
+            && self.fuel > 0
+            && let Some(bound) = Bound::on(atom, &inequality)
+        {
+            self.fuel -= 1;
             for other in self.bounds_on(atom, !bound.is_lower).into_iter().take(4) {
                 self.record(bound.meet(&other), reach - 1);
             }

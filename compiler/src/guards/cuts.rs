@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::hazard::SAFE_MAGNITUDE;
+use super::prove::tested_values;
 use crate::analysis::exact::{Bound, Exact};
 use crate::analysis::facts::{Facts, Literal};
 use crate::ir::{Block, Function, Inst, Loop, LoopRole, Op, Type, Value};
@@ -33,10 +35,7 @@ const SMALLEST_RING: i128 = 64;
 
 /// The cuts of each loop that has any, by its counter. No such loop is inside another.
 pub fn find(f: &Function) -> FxHashMap<Value, Cuts> {
-    let mut tested = vec![false; f.value_count()];
-    for inst in f.walk(&f.body).filter(|inst| !inst.op.may_exit()) {
-        inst.uses().for_each(|value| tested[value.index()] = true);
-    }
+    let tested = tested_values(f);
     let (facts, (loops, interior, cuts)) = (Facts::new(f), Default::default());
     let mut finder = Finder { f, facts, tested, loops, interior, cuts };
     finder.block(&f.body, false);
@@ -46,7 +45,7 @@ pub fn find(f: &Function) -> FxHashMap<Value, Cuts> {
 struct Finder<'a> {
     f: &'a Function,
     facts: Facts<'a>,
-    /// The values that have a use other than in a check.
+
     tested: Vec<bool>,
     loops: Vec<OpenLoop>,
     /// What each clamped value is in the interior.
@@ -72,7 +71,9 @@ enum Wish {
     DecidedAtEdge,
     /// True, and false only in an iteration that fails if it takes its branch.
     Safe,
-    /// True up to the second part.
+    /// True, and false only for numbers beyond any array's length.
+    Unwrapped,
+    /// True in the part after the interior too.
     SecondWrap,
 }
 
@@ -137,6 +138,9 @@ impl<'a> Finder<'a> {
     }
 
     fn operation(&mut self, inst: &Inst) {
+        if inst.op == Op::Abs && self.f.ty(inst.result()) == Type::INDEX {
+            return self.wish(self.polynomial(inst.args[0]), Wish::Decided);
+        }
         let (&[result], &[.., a, b]) = (inst.results.as_slice(), inst.args.as_slice()) else {
             return;
         };
@@ -163,17 +167,29 @@ impl<'a> Finder<'a> {
                 }
                 self.interior.insert(result, free);
             }
-            Op::Rem if a_varies && self.walks_a_ring(&a, &b) => {
-                self.wish(a.below(&b.times(2)), Wish::SecondWrap);
-                self.wish_in_range(a, &b, Wish::True);
-            }
+            Op::Rem if a_varies => self.ring(a, &b),
             _ => {}
         }
     }
 
-    fn walks_a_ring(&self, position: &Exact, size: &Exact) -> bool {
-        size.as_constant().is_none_or(|size| size >= SMALLEST_RING)
-            && position.affine_in(self.innermost().counter).is_some_and(|(slope, _)| slope == 1)
+    /// `position % size` is `position` in the interior, or `position - size` if it starts near the end.
+    fn ring(&mut self, position: Exact, size: &Exact) {
+        let lp = self.innermost();
+        let Some((1, offset)) = position.affine_in(lp.counter) else { return };
+        if offset.as_constant() == Some(0) || size.as_constant().is_some_and(|x| x < SMALLEST_RING)
+        {
+            return;
+        }
+        let soon = &offset + &lp.start.plus(SHORT);
+        if !position.fits(self.f) {
+            self.wish(position.below(&Exact::constant(SAFE_MAGNITUDE)), Wish::Unwrapped);
+        }
+        if self.facts.proves(&(&soon - size)) {
+            self.wish_in_range(&position - size, size, Wish::True);
+        } else {
+            self.wish(position.below(&size.times(2)), Wish::SecondWrap);
+            self.wish_in_range(position, size, Wish::True);
+        }
     }
 
     fn innermost(&self) -> &OpenLoop {
@@ -250,7 +266,7 @@ impl<'a> Finder<'a> {
                     add(&mut cuts.second_wrap, rising, false);
                     continue;
                 }
-                Wish::True | Wish::Safe => bound.is_lower,
+                Wish::True | Wish::Safe | Wish::Unwrapped => bound.is_lower,
                 _ if is_early != is_late => is_early,
                 Wish::DecidedAtEdge if !is_anchored(bound) => continue,
                 _ => !is_anchored(bound) && (has_anchored_end || bound.is_lower),
@@ -260,8 +276,8 @@ impl<'a> Finder<'a> {
                 if opens { rising.at(&lp.start) } else { rising.at(&lp.end.plus(-1)).opposite() };
             if !self.facts.proves(&idle) {
                 let edge = if opens { &mut cuts.opening } else { &mut cuts.closing };
-                edge.may_be_long |=
-                    !(if opens { is_early || *wish == Wish::Safe } else { is_late });
+                edge.may_be_long |= !(matches!(wish, Wish::Safe | Wish::Unwrapped)
+                    || if opens { is_early } else { is_late });
                 add(&mut edge.thresholds, rising, opens);
             }
         }
@@ -275,7 +291,9 @@ fn shares_an_atom(a: &Exact, b: &Exact) -> bool {
 
 /// Whether the threshold takes so little arithmetic that the facts can follow it.
 fn has_plain_threshold(f: &Function, bound: &Bound) -> bool {
-    bound.as_quotient(f).is_some_and(|(dividend, divisor)| dividend.fits(f) || (divisor == 1 && dividend.as_saturating(f).is_some()))
+    bound.as_quotient(f).is_some_and(|(dividend, divisor)| {
+        dividend.fits(f) || (divisor == 1 && dividend.as_saturating(f).is_some())
+    })
 }
 
 /// Of two thresholds that are a constant apart, keeps the later or the earlier.

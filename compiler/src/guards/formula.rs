@@ -86,6 +86,9 @@ impl<'r, 'a> Formulas<'r, 'a> {
     /// its terms is beyond any array's length.
     fn ensures(&mut self, inequality: &Exact) -> Value {
         let source = self.rw.source;
+        if inequality.is_lost() {
+            return self.rw.b.bool(false);
+        }
         let terms: Vec<Exact> = inequality.terms().collect();
         let is_negative = |term: &Exact| term.shape()[0].coefficient < 0;
         // Negative terms go to the smaller side. If a side may then overflow, one term changes sides.
@@ -137,7 +140,8 @@ impl<'r, 'a> Formulas<'r, 'a> {
         let is_usable =
             is_small(Interval::point(polynomial.constant_term())) && !polynomial.is_lost();
         let mut is_exact = self.rw.b.bool(is_usable);
-        for term in polynomial.shape() { let (product, range) = self.product(term.atoms());
+        for term in polynomial.shape() {
+            let (product, range) = self.product(term.atoms());
             is_exact = self.and(is_exact, product.is_exact);
             let most = (share - 1) / i128::from(term.coefficient).abs();
             if !range.within(-most, most) {
@@ -180,7 +184,7 @@ impl<'r, 'a> Formulas<'r, 'a> {
     /// `otherwise` if that is too hard to compute.
     pub fn threshold(&mut self, bound: &Bound, otherwise: Value) -> Value {
         let source = self.rw.source;
-if let Some((dividend, divisor)) = bound.as_quotient(source) {
+        if let Some((dividend, divisor)) = bound.as_quotient(source) {
             if let Some((op, operands)) = dividend.as_saturating(source)
                 && divisor == 1
                 && !dividend.fits(source)

@@ -1,5 +1,6 @@
 //! The circumstances in which a check fails, and how to state them without a loop's counter.
 
+use super::cases::in_terms_of_counter;
 use crate::analysis::exact::{Bound, Exact};
 use crate::analysis::facts::{Facts, Literal, conjuncts};
 use crate::ir::{Op, Type, Value};
@@ -44,11 +45,12 @@ pub struct Clip {
 
 const MOST_PARTS: usize = 16;
 const MOST_CASES: usize = 8;
-/// Where the operands of a comparison might wrap, they are asked to stay within this.
-const SAFE_MAGNITUDE: i128 = 1 << 60;
+
+/// Arithmetic that might wrap is asked to stay within this.
+pub const SAFE_MAGNITUDE: i128 = 1 << 60;
 
 impl Parts {
-    fn of(inequality: Exact) -> Self {
+    pub fn of(inequality: Exact) -> Self {
         Self { inequalities: vec![inequality.reduced()], literals: Vec::new() }
     }
 
@@ -99,7 +101,7 @@ impl Hazard {
         all.filter(|hazard| !hazard.is_refuted(facts)).collect()
     }
 
-    fn is_refuted(&self, facts: &mut Facts<'_>) -> bool {
+    pub fn is_refuted(&self, facts: &mut Facts<'_>) -> bool {
         self.violation.inequalities.iter().any(|part| facts.proves(&part.opposite()))
     }
 
@@ -114,11 +116,11 @@ impl Hazard {
     /// Hazards, invariant in the loop, of which one holds if this does in some iteration.
     pub fn across(&self, facts: &mut Facts<'_>, lp: &Crossing) -> Option<Vec<Self>> {
         let size = self.violation.count() + self.context.count();
-        if size > MOST_PARTS || self.literals().any(|part| lp.varies(facts, part.condition)) {
+        if size > MOST_PARTS {
             return None;
         }
         let mut all = Vec::new();
-        for case in self.clone().in_terms_of_counter(facts, lp)? {
+        for case in in_terms_of_counter(self.clone(), facts, lp)? {
             all.extend(case.without_counter(facts, lp)?);
         }
         for hazard in &mut all {
@@ -135,11 +137,9 @@ impl Hazard {
         let mut hazard = self.clone();
         hazard.context.literals.retain(|part| !lp.varies(facts, part.condition));
         hazard.context.inequalities.retain(|part| !part.atoms().any(|x| lp.varies(facts, x)));
-        if hazard.violation.literals.iter().any(|part| lp.varies(facts, part.condition)) {
-            return None;
-        }
+
         let is_conditional = hazard.context.count() < self.context.count();
-        let cases = hazard.in_terms_of_counter(facts, lp)?;
+        let cases = in_terms_of_counter(hazard, facts, lp)?;
         let clip = |Self { violation, mut context }| {
             let mut first = None;
             context.literals.extend(violation.literals);
@@ -161,31 +161,8 @@ impl Hazard {
         cases.into_iter().map(clip).collect()
     }
 
-    /// Cases in which the counter is the only atom that varies with the loop.
-    fn in_terms_of_counter(self, facts: &mut Facts<'_>, lp: &Crossing) -> Option<Vec<Self>> {
-        let (mut open, mut done) = (vec![self], Vec::new());
-        for _ in 0..MOST_CASES * MOST_PARTS {
-            let Some(mut hazard) = open.pop() else { return Some(done) };
-            let found = hazard.inequalities().enumerate().find_map(|(position, part)| {
-                let atom = facts.leading(part)?;
-                (atom != lp.counter && lp.varies(facts, atom)).then_some((position, atom))
-            });
-            let Some((position, atom)) = found else {
-                done.push(hazard);
-                continue;
-            };
-            let in_context = position.checked_sub(hazard.violation.inequalities.len());
-            let part = hazard.side(in_context).remove(in_context.unwrap_or(position));
-            for case in look_through(facts, lp, &part, atom, in_context.is_none())? {
-                let mut hazard = hazard.clone();
-                hazard.side(in_context).extend(case);
-                open.extend((!hazard.is_refuted(facts)).then_some(hazard));
-            }
-        }
-        None
-    }
-
-    fn side(&mut self, in_context: Option<usize>) -> &mut Vec<Exact> {
+    /// The context's inequalities, given a position among them, or else the violation's.
+    pub fn side(&mut self, in_context: Option<usize>) -> &mut Vec<Exact> {
         let parts = if in_context.is_some() { &mut self.context } else { &mut self.violation };
         &mut parts.inequalities
     }
@@ -295,38 +272,4 @@ fn meetings(lower: &[Bound], upper: &[Bound]) -> Option<Vec<Exact>> {
     let lower = lower.iter().filter(|bound| bound.is_lower);
     let pairs = lower.flat_map(|a| upper.iter().filter(|b| !b.is_lower).map(move |b| (a, b)));
     pairs.map(|(a, b)| (a.scale.is_unit() || b.scale.is_unit()).then(|| a.meet(b))).collect()
-}
-
-/// Cases, each a conjunction, that say what `part` does in the operands of its leading `atom`.
-fn look_through(
-    facts: &mut Facts<'_>,
-    lp: &Crossing,
-    part: &Exact,
-    atom: Value,
-    is_violation: bool,
-) -> Option<Vec<Vec<Exact>>> {
-    let f = facts.function();
-    let (inst, bound) = (f.def(atom)?, facts.bound(part, atom)?);
-    let is_alone = || !bound.rest.atoms().any(|other| lp.varies(facts, other));
-    let is_sharp = match inst.op {
-        Op::Min | Op::Max if (inst.op == Op::Max) == bound.is_lower => {
-            return Some(
-                inst.args.iter().map(|&x| vec![bound.at(&facts.value(x)).reduced()]).collect(),
-            );
-        }
-        Op::Min | Op::Max => true,
-        Op::Div | Op::Shr => bound.scale.is_unit() && f.int_constant(inst.args[1]).is_some(),
-        // These come round to their greatest value again and again.
-        Op::Rem => is_violation && is_alone(),
-        Op::And => {
-            let is_mask = |mask: i128| mask & (mask + 1) == 0;
-            is_violation && is_alone() && f.int_constant(inst.args[1]).is_none_or(is_mask)
-        }
-        _ => false,
-    };
-    let known = is_sharp.then(|| facts.definition(atom))?;
-    let limits = known.iter().filter_map(|fact| Bound::on(atom, fact));
-    let opposed = limits.filter(|limit| limit.is_lower != bound.is_lower);
-    let case: Vec<Exact> = opposed.map(|limit| bound.meet(&limit)).collect();
-    (!case.is_empty()).then(|| vec![case])
 }

@@ -3,6 +3,7 @@
 //! A check that cannot fail goes. One that can is replaced, where possible, by a guard before its
 //! loop, with a copy of the loop as written behind it. What is left stays where it is.
 
+mod cases;
 mod copies;
 mod cuts;
 mod formula;

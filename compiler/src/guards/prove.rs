@@ -4,14 +4,23 @@ use super::remarks::{Outcome, Remarks};
 use crate::analysis::facts::{Facts, Literal};
 use crate::ir::{Block, Function, Inst, Op, Rewrite, Rewriter, Span, Type, Value};
 
-
 pub fn prove(f: &Function, remarks: &mut Remarks) -> Function {
-    Prove { rw: Rewriter::new(f), facts: Facts::new(f), remarks, innermost: None }.run()
+    let (rw, facts, tested) = (Rewriter::new(f), Facts::new(f), tested_values(f));
+    Prove { rw, facts, tested, remarks, innermost: None }.run()
+}
+
+/// Whether each value has a use other than in a check.
+pub fn tested_values(f: &Function) -> Vec<bool> {
+    let mut tested = vec![false; f.value_count()];
+    let uses = f.walk(&f.body).filter(|inst| !inst.op.may_exit()).flat_map(Inst::uses);
+    uses.chain(f.body.yields.iter().copied()).for_each(|value| tested[value.index()] = true);
+    tested
 }
 
 struct Prove<'a> {
     rw: Rewriter<'a>,
     facts: Facts<'a>,
+    tested: Vec<bool>,
     remarks: &'a mut Remarks,
     /// The keyword of the enclosing loop.
     innermost: Option<Span>,
@@ -85,7 +94,7 @@ impl<'a> Prove<'a> {
         let &[result] = inst.results.as_slice() else { return None };
         let ty = self.rw.source.ty(result);
         match (&inst.op, inst.args.as_slice()) {
-            _ if ty.is_vector() => None,
+            _ if ty.is_vector() || !self.tested[result.index()] => None,
             (Op::Select, &[condition, yes, no]) => {
                 self.decide(condition).map(|taken| self.rw.get(if taken { yes } else { no }))
             }
@@ -99,6 +108,12 @@ impl<'a> Prove<'a> {
                 let is_ascending = self.facts.proves(&excess);
                 (is_ascending || self.facts.proves(&-&excess))
                     .then(|| self.rw.get(if is_ascending == (inst.op == Op::Min) { a } else { b }))
+            }
+            (Op::Abs, &[a]) => {
+                let signed = self.facts.value(a);
+                let (copy, is_positive) = (self.rw.get(a), self.facts.proves(&signed));
+                (is_positive || self.facts.proves(&-&signed))
+                    .then(|| if is_positive { copy } else { self.rw.b.op(Op::Neg, &[copy]) })
             }
             (Op::Rem, &[dividend, divisor]) => self.remainder(dividend, divisor),
             _ => None,

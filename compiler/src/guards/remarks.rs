@@ -38,7 +38,8 @@ impl Remarks {
             if outcome == Outcome::Proved {
                 // It would mislead to say so of an array that has other checks too.
                 let others = self.0.range((keyword, Outcome::Widened)..=(keyword, Outcome::Stays));
-                subjects.retain(|subject| !others.clone().any(|(_, (_, all))| all.contains(subject)));
+                subjects
+                    .retain(|subject| !others.clone().any(|(_, (_, all))| all.contains(subject)));
             }
             if let Some(excess) = subjects.get_mut(MOST_NAMED) {
                 *excess = "others".into();

@@ -10,7 +10,6 @@ use super::hazard::{Clip, Hazard};
 use super::plan::{Plan, Speculation};
 use crate::ir::{Block, Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Value};
 
-
 pub fn widen(f: &Function, plan: &Plan) -> Function {
     Widen { rw: Rewriter::new(f), plan }.run()
 }

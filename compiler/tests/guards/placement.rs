@@ -82,11 +82,14 @@ each!(widened, flat, |kernel| kernel.has_checks(0).has_guards_at(&[0]).agrees(At
     cursor: "let mut c = k; for i in 0..n { y[c] = x[i]; c += 2; }",
     cursor_in_a_nest: "let mut c = 0; for i in 0..m { for j in 0..n { y[c] = x[j]; c += 1; } }",
     counted_while: "let mut i = 0; while i + 1 < n { y[i] = x[i + 1]; i += 2; }",
+    moving_window: "for i in 0..y.len() { for j in i..i + m { y[i] += x[j]; } }",
+    blocks: "for b in 0..n { for i in b * m..(b + 1) * m { y[b] += x[i]; } }",
+    narrow_subscript: "for i in 0..n { y[i] = x[i as i32 + signed_k as i32]; }",
+    other_pairs: "for i in 0..n { for j in 0..n { if i != j { s += x[j]; } } }",
     invariant_subscript: "for i in 0..n { s += x[k]; }",
     invariant_load: "for i in 0..n { y[i] = x[i + z[m] as index]; }",
     quotient: "for i in k..n { y[i >> 1] = x[i / 3]; }",
     remainder: "for i in 0..n { s += x[i % 4] + z[i & 3]; }",
-    invariant_condition: "for i in 0..n { if k > 2 { s += x[i]; } else if d != 1 { s += z[i]; } }",
     condition_on_outer_counter: "for i in 0..m { if i > 0 { for j in 0..n { s += x[(i - 1) * n + j]; } } }",
 });
 
@@ -124,8 +127,9 @@ each!(split, flat, |kernel| kernel.has_checks(0).agrees(AtExtremes), {
 fn has_plain_interior(kernel: &Kernel) -> &Kernel {
     let f = &kernel.guarded;
     let is_plain = |lp: dslc::ir::Loop<'_>| {
-        let chooses =
-            |op: &Op| matches!(op, Op::If { .. } | Op::Select | Op::Min | Op::Max | Op::Rem);
+        let chooses = |op: &Op| {
+            matches!(op, Op::If { .. } | Op::Select | Op::Min | Op::Max | Op::Abs | Op::Rem)
+        };
         let levels = dslc::analysis::invariance::Levels::new(f);
         let varies = |x| levels.of(x) == levels.of(lp.counter);
         f.walk(lp.body).any(|inst| inst.op.reads().is_some())
@@ -145,6 +149,8 @@ each!(interior, flat, has_plain_interior, {
     clamped: "for i in 0..n { y[i] = x[min(i + 1, n - 1)] - x[max(i - 1, 0)]; }",
     shifted_either_way: "for i in 0..n { y[i] = x[clamp(i + k, 0, n - 1)]; }",
     padded_either_way: "for i in 0..n { y[i] = if i - k >= 0 && i - k < n { x[i - k] } else { 0 }; }",
+    periodic: "for i in 0..n { y[i] = x[(i + 1) % n] - x[(i + n - 1) % n]; }",
+    mirrored: "for i in 0..y.len() { y[i] = x[abs(i - 2)]; }",
     odd_tail: "for i in 0..y.len() { if 2 * i + 1 < x.len() { y[i] = x[2 * i + 1]; } }",
     ring: "for i in 0..y.len() { y[i] = x[(i + m) % x.len()]; }",
     window: "for i in 0..x.len() { for j in -m..=m { s += x[clamp(i + j, 0, x.len() - 1)]; } }",
@@ -162,6 +168,7 @@ each!(staying, flat, |kernel| kernel.has_checks(1).agrees(AtExtremes), {
     loaded_divisor: "for i in 0..z.len() { s += 7 / z[i]; }",
     filter: "let mut c = 0; for i in 0..x.len() { if x[i] > 2 { y[c] = x[i]; c += 1; } }",
     seldom_divided: "for i in 0..x.len() { if x[i] > 4 { s /= signed_k as i32; } }",
+    hashed: "for i in 0..n { s += x[((i as u32 * 2654435761) >> 30) as index]; }",
     rounded_down: "for i in 0..n { s += x[i / 4 * 4 + 3]; }",
 });
 
@@ -174,6 +181,24 @@ fn an_element_wise_loop_costs_one_comparison() {
     let lengths = f.operands::<2>(guard.args[0], &Op::Le);
     let is_length = |x| matches!(f.def(x).unwrap().op, Op::Len(_));
     kernel.expect(lengths.is_some_and(|both| both.into_iter().all(is_length)), "one comparison");
+}
+
+#[test]
+fn a_check_behind_an_invariant_is_widened_with_it() {
+    let kernel = flat("for i in 0..n { if k > 2 { s += x[i]; } else if d != 1 { s += z[i]; } }");
+    let depths = kernel.has_checks(0).agrees(AtExtremes).depths(|op| *op == Op::Guard);
+    kernel.expect(depths.iter().all(|&depth| depth == 0), "no guard in a loop");
+}
+
+#[test]
+fn a_test_that_wraps_on_purpose_does_not_deoptimize() {
+    flat("require x.len() >= n; for i in 0..n { if ((i - 1) as u32) < 5 { s += x[i - 1]; } }")
+        .agrees(AtExtremes);
+    let sampled = Kernel::new(
+        "kernel f(x: &[i32], y: &mut [i32]) { for i in 0..x.len() { if i as i32 * 1640531527 > 0 { y[i] = x[i]; } } }",
+    );
+    let nine = integers(Scalar::I32, &[1; 9]);
+    assert!(sampled.compare(&[nine.clone(), nine], None, AtExtremes).unwrap().result.is_ok());
 }
 
 #[test]

@@ -39,6 +39,8 @@ impl Generator {
             0..5 => format!("({a} + {b})"),
             5..8 => format!("({a} - {b})"),
             8..10 => format!("({a} * {b})"),
+            17 => format!("abs({a} - {b})"),
+            18 => format!("((({a} + m) as i32 + ({b} - n) as i32) as index)"),
             10 => format!("min({a}, {b})"),
             11 => format!("max({a}, {b})"),
             12 => format!("({a} {} {small})", self.pick(&["/", ">>", "%", "&", "<<"])),
