@@ -9,7 +9,7 @@ pub use compilation::{Compilation, Kernel, Version};
 use dslc_dsl::{Diagnostic, FpFlags, Loader, Severity, Sources};
 
 use crate::emit::interface::names;
-use crate::{Error, ir, lower};
+use crate::{Error, ir, lower, passes};
 
 /// A kernel file or an IR file without errors, in source form.
 #[derive(Clone, Debug)]
@@ -31,7 +31,7 @@ impl Program {
     ) -> Result<Self, Error> {
         let path = Path::new(name);
         let (module, sources, warnings) = if path.extension().is_some_and(|end| end == "ir") {
-            read_ir(name, text)?
+            read_ir(name, text, fp)?
         } else {
             match lower::from_source(name, text, fp, loader) {
                 (Some(module), sources, warnings) => (module, sources, warnings),
@@ -65,12 +65,22 @@ impl Program {
     }
 }
 
-fn read_ir(name: &str, text: &str) -> Result<(ir::Module, Sources, Vec<Diagnostic>), Error> {
+fn read_ir(
+    name: &str,
+    text: &str,
+    fp: FpFlags,
+) -> Result<(ir::Module, Sources, Vec<Diagnostic>), Error> {
     let mut sources = Sources::new();
-    let module = ir::text::read(text).map_err(|error| {
+    let mut module = ir::text::read(text).map_err(|error| {
         sources.add(name, Some(text.to_owned()));
         Error::in_sources(&sources, vec![error])
     })?;
+    if fp != FpFlags::DEFAULT_MODE {
+        for kernel in &mut module.kernels {
+            *kernel = passes::apply_fp_words(kernel, &format!("strict {fp}"))
+                .expect("flags print as words");
+        }
+    }
     for file in &module.files {
         sources.add(file, None);
     }

@@ -1,0 +1,22 @@
+#!/bin/sh
+# Builds and runs the examples in C, C++ and Python. Needs cc, c++, and python3 with NumPy.
+set -eu
+cd "$(dirname "$0")"
+examples=$PWD
+out=$(mktemp -d)
+trap 'rm -r "$out"' EXIT
+
+for product in header:blas.h staticlib:libblas.a cdylib:libblas.so; do
+    cargo run --quiet -p dslc-cli -- build c/blas.dsl --emit "${product%:*}" -o "$out/${product#*:}"
+done
+
+cd "$out"
+set -- -Wall -Wextra -Wpedantic -Werror -I.
+cc -std=c99 "$@" "$examples/c/main.c" libblas.a -lm -o from_c
+./from_c
+c++ -std=c++17 "$@" -x c++ "$examples/c/main.c" -x none libblas.a -o from_cxx
+./from_cxx
+python3 "$examples/python/blas.py" libblas.so
+
+# The manual's own Python block.
+awk '/^```/ { inside = ($0 == "```python"); next } inside' "$examples/../docs/c-and-python.md" | python3 -

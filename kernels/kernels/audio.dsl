@@ -1,0 +1,104 @@
+/// A finite impulse response filter: `y[i]` is the dot product of `taps` and the samples from
+/// `x[i]` on, so the last tap meets the newest sample. `x` has `taps.len() - 1` more than `y`.
+kernel fir<T: f32 | f64>(taps: &[T], x: &[T], y: &mut [T]) {
+    require x.len() + 1 == y.len() + taps.len();
+    for i in 0..y.len() {
+        let mut sum: T = 0.0;
+        for k in 0..taps.len() {
+            sum += taps[k] * x[i + k];
+        }
+        y[i] = sum;
+    }
+}
+
+/// A second-order filter, in transposed direct form II, on each channel of interleaved frames.
+///
+/// The `coefficients` are b0, b1, b2, a1 and a2. `state` carries two values for each channel from
+/// one call to the next, and starts as zeros.
+kernel biquad(
+    frames: index,
+    channels: index,
+    coefficients: &[f32; 5],
+    state: &mut [f32; 2, channels],
+    samples: &mut [f32; frames, channels],
+) {
+    let (b0, b1, b2) = (coefficients[0], coefficients[1], coefficients[2]);
+    let (a1, a2) = (coefficients[3], coefficients[4]);
+    for channel in 0..channels {
+        let mut first = state[0, channel];
+        let mut second = state[1, channel];
+        for t in 0..frames {
+            let input = samples[t, channel];
+            let output = b0 * input + first;
+            first = b1 * input + second - a1 * output;
+            second = b2 * input - a2 * output;
+            samples[t, channel] = output;
+        }
+        state[0, channel] = first;
+        state[1, channel] = second;
+    }
+}
+
+/// An exponential moving average, in which each sample has the given `weight`. It starts from
+/// `level`, and returns the level to go on from. The samples must be finite.
+kernel smooth(weight: f32, level: f32, x: &[f32], y: &mut [f32]) -> f32 {
+    #pragma fp fast
+    require x.len() == y.len();
+    let decay = 1.0 - weight;
+    let mut average = level;
+    for i in 0..x.len() {
+        average = decay * average + weight * x[i];
+        y[i] = average;
+    }
+    average
+}
+
+/// Takes `factor` times the sample before it from each sample. `before` precedes the first.
+kernel pre_emphasis(factor: f32, before: f32, samples: &mut [f32]) {
+    let mut previous = before;
+    for i in 0..samples.len() {
+        let sample = samples[i];
+        samples[i] = sample - factor * previous;
+        previous = sample;
+    }
+}
+
+/// A feedback echo: adds to each sample `gain` times the output of `delay` samples earlier.
+kernel echo(delay: index, gain: f32, samples: &mut [f32]) {
+    for i in delay..samples.len() {
+        samples[i] += gain * samples[i - delay];
+    }
+}
+
+/// Converts 16-bit samples to floats from -1 up to 1.
+kernel from_pcm16(pcm: &[i16], samples: &mut [f32]) {
+    require pcm.len() == samples.len();
+    for i in 0..pcm.len() {
+        samples[i] = pcm[i] as f32 / 32768.0;
+    }
+}
+
+/// Converts floats to the nearest 16-bit samples, clipping those beyond -1 and 1.
+kernel to_pcm16(samples: &[f32], pcm: &mut [i16]) {
+    require pcm.len() == samples.len();
+    for i in 0..pcm.len() {
+        pcm[i] = round_ties_even(samples[i] * 32768.0) as i16;
+    }
+}
+
+/// Adds the 16-bit samples of `source` to `mix`, with clipping.
+kernel mix_pcm16(source: &[i16], mix: &mut [i16]) {
+    require source.len() == mix.len();
+    for i in 0..mix.len() {
+        mix[i] = saturating_add(mix[i], source[i]);
+    }
+}
+
+/// Parts interleaved stereo frames into their two channels.
+kernel split_stereo(frames: &[f32], left: &mut [f32], right: &mut [f32]) {
+    require frames.len() == 2 * left.len() && left.len() == right.len();
+    for i in 0..left.len() {
+        left[i] = frames[2 * i];
+        right[i] = frames[2 * i + 1];
+    }
+}

@@ -1,0 +1,106 @@
+/// The position of the first element that equals `wanted`, or the length if none does.
+kernel find<T: u8 | i32>(wanted: T, x: &[T]) -> index {
+    for i in 0..x.len() {
+        if x[i] == wanted {
+            return i;
+        }
+    }
+    x.len()
+}
+
+/// How many elements equal `wanted`.
+kernel count<T: u8 | i32>(wanted: T, x: &[T]) -> index {
+    let mut found = 0;
+    for i in 0..x.len() {
+        if x[i] == wanted {
+            found += 1;
+        }
+    }
+    found
+}
+
+/// How many bytes `x` and `y` have in common at their start.
+kernel common_prefix(x: &[u8], y: &[u8]) -> index {
+    let end = min(x.len(), y.len());
+    let mut i = 0;
+    while i < end && x[i] == y[i] {
+        i += 1;
+    }
+    i
+}
+
+/// Copies the elements above `limit` to the start of `kept`, in order, and returns their number.
+/// `kept` needs room for those alone, and the rest of it is not touched.
+kernel filter_above<T: f32 | i32>(limit: T, x: &[T], kept: &mut [T]) -> index {
+    let mut used = 0;
+    for i in 0..x.len() {
+        if x[i] > limit {
+            kept[used] = x[i];
+            used += 1;
+        }
+    }
+    used
+}
+
+/// Replaces each element by the wrapping sum of it and all before it.
+kernel prefix_sum<T: i32 | i64>(x: &mut [T]) {
+    for i in 1..x.len() {
+        x[i] += x[i - 1];
+    }
+}
+
+/// Sets `y` to the elements of `x` at `positions`.
+kernel gather(x: &[f32], positions: &[u32], y: &mut [f32]) {
+    require positions.len() == y.len();
+    for i in 0..y.len() {
+        y[i] = x[positions[i]];
+    }
+}
+
+/// Sets `y` to the elements of `x`, the last first.
+kernel reverse(x: &[f32], y: &mut [f32]) {
+    require x.len() == y.len();
+    for i in 0..y.len() {
+        y[i] = x[x.len() - 1 - i];
+    }
+}
+
+/// Replaces each hash by its remainder on division by `buckets`.
+kernel to_buckets(buckets: u32, hashes: &mut [u32]) {
+    for i in 0..hashes.len() {
+        hashes[i] %= buckets;
+    }
+}
+
+/// Sets bit `i % 8` of byte `i / 8` to whether `x[i]` is above `limit`. Spare bits become 0.
+kernel bitmap_above(limit: f32, x: &[f32], bitmap: &mut [u8]) {
+    require bitmap.len() == div_ceil(x.len(), 8);
+    let whole = x.len() / 8;
+    for byte in 0..whole {
+        bitmap[byte] = bits_above(limit, x, 8 * byte, 8);
+    }
+    if whole < bitmap.len() {
+        bitmap[whole] = bits_above(limit, x, 8 * whole, x.len() % 8);
+    }
+}
+
+fn bits_above(limit: f32, x: &[f32], start: index, count: index) -> u8 {
+    let mut bits: u8 = 0;
+    for bit in 0..count {
+        bits |= ((x[start + bit] > limit) as u8) << bit as u8;
+    }
+    bits
+}
+
+/// The sum of the elements whose bit is set in a validity bitmap: bit `i % 8` of byte `i / 8`.
+/// The other elements may hold anything.
+kernel sum_valid<T: f32 | f64>(x: &[T], validity: &[u8]) -> T {
+    require validity.len() >= div_ceil(x.len(), 8);
+    let mut sum: T = 0.0;
+    for i in 0..x.len() {
+        if (validity[i / 8] >> (i % 8) as u8) & 1 == 1 {
+            sum += x[i];
+        }
+    }
+    sum
+}

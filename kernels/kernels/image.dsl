@@ -1,0 +1,57 @@
+/// Converts RGB pixels to grey, with the weights of BT.601 in 256ths.
+kernel rgb_to_grey(rgb: &[u8], grey: &mut [u8]) {
+    require rgb.len() == 3 * grey.len();
+    for i in 0..grey.len() {
+        let (r, g, b) = (rgb[3 * i] as u32, rgb[3 * i + 1] as u32, rgb[3 * i + 2] as u32);
+        grey[i] = ((77 * r + 150 * g + 29 * b + 128) >> 8) as u8;
+    }
+}
+
+/// Turns RGBA pixels into BGRA, or back.
+kernel swap_red_blue(pixels: &mut [u8]) {
+    require pixels.len() % 4 == 0;
+    for i in 0..pixels.len() / 4 {
+        let red = pixels[4 * i];
+        pixels[4 * i] = pixels[4 * i + 2];
+        pixels[4 * i + 2] = red;
+    }
+}
+
+/// Replaces each byte by its entry in a table of 256, such as a gamma curve.
+kernel apply_table(table: &[u8; 256], pixels: &mut [u8]) {
+    for i in 0..pixels.len() {
+        pixels[i] = table[pixels[i]];
+    }
+}
+
+/// Lays one plane over another, to the nearest value. An `alpha` of 255 is opaque.
+kernel blend(top: &[u8], alpha: &[u8], bottom: &mut [u8]) {
+    require top.len() == bottom.len() && alpha.len() == bottom.len();
+    for i in 0..bottom.len() {
+        let a = alpha[i] as u32;
+        bottom[i] = ((top[i] as u32 * a + bottom[i] as u32 * (255 - a) + 127) / 255) as u8;
+    }
+}
+
+/// A 3 by 3 Gaussian blur that repeats the pixels at the edges. A stride is the distance from one
+/// row to the next, so either image may be padded, or part of a larger one.
+kernel blur(
+    height: index,
+    width: index,
+    source_stride: index,
+    source: &[u8; height stride source_stride, width],
+    target_stride: index,
+    target: &mut [u8; height stride target_stride, width],
+) {
+    for y in 0..height {
+        let (above, below) = (max(y - 1, 0), min(y + 1, height - 1));
+        for x in 0..width {
+            let sum = across(&source[above], x) + 2 * across(&source[y], x) + across(&source[below], x);
+            target[y, x] = ((sum + 8) >> 4) as u8;
+        }
+    }
+}
+
+fn across(row: &[u8], x: index) -> u32 {
+    row[max(x - 1, 0)] as u32 + 2 * row[x] as u32 + row[min(x + 1, row.len() - 1)] as u32
+}

@@ -1,0 +1,53 @@
+//! Ready kernels, each a plain loop in a `.dsl` file that runs on the best tier of the CPU.
+//!
+//! A kernel that is generic has one function for each type, such as `dot_f32` and `dot_f64`. Each
+//! panics if its slices do not fit together, and has a `try_` form that returns the error. Sums of
+//! floats are taken in any order, and may fuse their multiplications.
+//!
+//! ```
+//! use dslc_kernels::blas;
+//!
+//! let mut y = [1.0, 1.0, 1.0];
+//! blas::axpy_f32(2.0, &[1.0, 2.0, 3.0], &mut y);
+//! assert_eq!(y, [3.0, 5.0, 7.0]);
+//! assert!(blas::try_dot_f32(&y, &[1.0]).is_err());
+//! ```
+
+#![no_std]
+
+pub use dslc_runtime::{Error, Isa};
+
+/// Filters and sample conversion.
+pub mod audio {
+    dslc_runtime::include_kernels!("audio");
+}
+
+/// Dense linear algebra. Matrices are row-major.
+pub mod blas {
+    dslc_runtime::include_kernels!("blas");
+}
+
+/// Searches, filters, scans and bitmaps over columns of values.
+pub mod column {
+    dslc_runtime::include_kernels!("column");
+}
+
+/// Distances and dot products of vectors, quantized ones included.
+pub mod distance {
+    dslc_runtime::include_kernels!("distance");
+}
+
+/// Colour conversion, blending and blur of 8-bit images.
+pub mod image {
+    dslc_runtime::include_kernels!("image");
+}
+
+/// Activations, normalization and quantization.
+pub mod neural {
+    dslc_runtime::include_kernels!("neural");
+}
+
+/// Sums, extremes and histograms.
+pub mod statistics {
+    dslc_runtime::include_kernels!("statistics");
+}

@@ -1,0 +1,63 @@
+use std::iter::zip;
+
+use dslc_kernels::image::*;
+
+use crate::data::{each_length, each_shape};
+
+#[test]
+fn colours() {
+    each_length(|n, data| {
+        let (rgb, mut grey) = (data.bytes(3 * n), data.bytes(n));
+        rgb_to_grey(&rgb, &mut grey);
+        let weigh =
+            |rgb: &[u8]| zip(rgb, [77.0, 150.0, 29.0]).map(|(&c, w)| f32::from(c) * w).sum::<f32>();
+        let expected = rgb.chunks(3).map(|pixel| (weigh(pixel) / 256.0).round() as u8);
+        assert_eq!(grey, expected.collect::<Vec<_>>());
+
+        let mut pixels = data.bytes(4 * n);
+        let expected: Vec<_> = pixels.chunks(4).flat_map(|p| [p[2], p[1], p[0], p[3]]).collect();
+        swap_red_blue(&mut pixels);
+        assert_eq!(pixels, expected);
+    });
+}
+
+#[test]
+fn table() {
+    each_length(|n, data| {
+        let (table, mut pixels) = (data.bytes(256), data.bytes(n));
+        let expected: Vec<_> = pixels.iter().map(|&pixel| table[usize::from(pixel)]).collect();
+        apply_table(&table, &mut pixels);
+        assert_eq!(pixels, expected);
+    });
+}
+
+#[test]
+fn blend_rounds_to_nearest() {
+    each_length(|n, data| {
+        let [top, alpha, mut bottom] = [(); 3].map(|()| data.bytes(n));
+        let mixed = |at: usize| {
+            let opacity = f64::from(alpha[at]) / 255.0;
+            (f64::from(top[at]) * opacity + f64::from(bottom[at]) * (1.0 - opacity)).round() as u8
+        };
+        let expected: Vec<_> = (0..n).map(mixed).collect();
+        blend(&top, &alpha, &mut bottom);
+        assert_eq!(bottom, expected);
+    });
+}
+
+#[test]
+fn blur_leaves_the_padding_alone() {
+    each_shape(|height, width, data| {
+        let (from, to) = (width + 3, width + 5);
+        let (source, mut target) = (data.bytes(height * from), data.bytes(height * to));
+        let mut expected = target.clone();
+        let around = |at: usize, len: usize| [at.saturating_sub(1), at, at, (at + 1).min(len - 1)];
+        for (y, x) in (0..height * width).map(|at| (at / width, at % width)) {
+            let pixels = around(y, height).map(|y| around(x, width).map(|x| source[y * from + x]));
+            let sum: u32 = pixels.as_flattened().iter().map(|&pixel| u32::from(pixel)).sum();
+            expected[y * to + x] = ((sum + 8) / 16) as u8;
+        }
+        blur(height, width, from, &source, to, &mut target);
+        assert_eq!(target, expected);
+    });
+}
