@@ -1,0 +1,104 @@
+//! `run` and `bench`.
+
+use std::fs;
+
+use dslc_runtime::Isa;
+use npyz::{NpyFile, Order, WriteOptions, WriterBuilder};
+
+use crate::{Folder, assert_mentions};
+
+const MIXED: &str = "\
+kernel mixed(n: index, on: bool, bias: i8, x: &[i16; n, 2], at: &mut [index; n]) -> (i64, bool) {
+    let mut sum = bias as i64;
+    for i in 0..n {
+        at[i] = n - i;
+        sum += x[i, 0] as i64 * x[i, 1] as i64;
+    }
+    (sum, !on)
+}
+";
+
+#[test]
+fn every_tier_and_the_interpreter_take_arguments_by_position_or_name() {
+    let folder = Folder::new();
+    folder.write("mixed.dsl", MIXED);
+    let tiers = Isa::ALL.iter().filter(|&&isa| isa.is_available() && isa != Isa::Portable);
+    for how in tiers.map(|isa| format!("--isa {isa}")).chain(["--interpret".to_owned()]) {
+        let out =
+            folder.run(&format!("dslc run mixed.dsl mixed x=[[1,2],[-3,4]] 2 true -5 {how}")).ok();
+        assert_eq!(out, "at = [2, 1]\nresult.0 = -15\nresult.1 = false\n", "{how}");
+    }
+}
+
+#[test]
+fn native_code_and_the_interpreter_give_one_message() {
+    let folder = Folder::new();
+    let message = "blas.dsl:4: subscript 2 is out of range for `x`, whose length is 2";
+    folder.run("dslc run blas.dsl saxpy 1 [1,2] [0;3]").fails(1, &[message]);
+    folder.run("dslc run blas.dsl saxpy 1 [1,2] [0;3] --interpret").fails(1, &[message]);
+}
+
+#[test]
+fn wrong_arguments_are_named() {
+    let folder = Folder::new();
+    folder.write("mixed.dsl", MIXED);
+    for (call, words) in [
+        ("blas.dsl axpy", "saxpy, dot"),
+        ("blas.dsl dot [1]", "no argument for `y`"),
+        ("blas.dsl dot [1] [1] [1]", "too many"),
+        ("blas.dsl dot x=[1] x=[1]", "twice"),
+        ("blas.dsl dot z=[1]", "no parameter `z`"),
+        ("blas.dsl dot 1 [1]", "`1` is no list"),
+        ("blas.dsl dot [1,,2] [1]", "no value of type f32"),
+        ("blas.dsl dot [0;99999999999] [1]", "no length"),
+        ("blas.dsl dot [1] [1] --save y=y.npy", "the outputs are: result"),
+        ("blas.dsl dot [1] [1] --isa portable", "only cargo"),
+        ("mixed.dsl mixed -1", "`-1` is no value of type index"),
+        ("mixed.dsl mixed bias=128", "`128` is no value of type i8"),
+    ] {
+        folder.run(&format!("dslc run {call}")).fails(2, &[words]);
+    }
+}
+
+fn npy(values: [f64; 6], order: Order) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let options = WriteOptions::<f64>::new().default_dtype().shape(&[2, 3]).order(order);
+    let mut writer = options.writer(&mut bytes).begin_nd().unwrap();
+    writer.extend(values).unwrap();
+    writer.finish().unwrap();
+    bytes
+}
+
+#[test]
+fn npy_files_keep_their_shape_and_lose_no_digit() {
+    let folder = Folder::new();
+    folder.write("x.npy", npy([1.0, 4.0, 2.0, 5.0, 3.0, 6.0], Order::Fortran));
+    folder.write("y.npy", npy([0.5; 6], Order::C));
+    assert_eq!(folder.run("dslc run blas.dsl saxpy 1 x.npy y.npy --save y=out.npy").ok(), "");
+    let saved = fs::read(folder.path("out.npy")).unwrap();
+    let file = NpyFile::new(&saved[..]).unwrap();
+    assert_eq!(file.shape(), [2, 3]);
+    assert_eq!(file.into_vec::<f32>().unwrap(), [1.5, 2.5, 3.5, 4.5, 5.5, 6.5]);
+
+    folder.write("x.npy", npy([0.1; 6], Order::C));
+    folder.run("dslc run blas.dsl dot x.npy y.npy").fails(1, &["x.npy", "f64 0.1", "astype"]);
+    folder.write("x.npy", &saved[..saved.len() - 1]);
+    folder.run("dslc run blas.dsl dot x.npy y.npy").fails(1, &["cannot read `x.npy`"]);
+}
+
+#[test]
+fn bench_finds_inputs_that_fit() {
+    let folder = Folder::new();
+    let others = "
+        kernel grey(rgb: &[u8], out: &mut [u8]) {
+            require rgb.len() == 3 * out.len();
+            for i in 0..out.len() { out[i] = rgb[3 * i + 1]; }
+        }
+        kernel never(x: &[u8]) { require x.len() == 777; }";
+    folder.write("all.dsl", MIXED.to_owned() + others);
+    let ran = folder.run("dslc bench all.dsl --sizes 100");
+    let inputs = ["(n=10, on=true, bias=10, x[20], at[10])", "(rgb[300], out[100])", "not timed"];
+    assert_mentions(&ran.out, &inputs);
+    assert_mentions(&ran.out, &["elements/ns", "1.00x", "deoptimizations"]);
+    ran.fails(1, &["no made-up input suits never"]);
+}
