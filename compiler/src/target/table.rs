@@ -127,6 +127,11 @@ impl Table {
         }
     }
 
+    /// Drops the rows whose keys fail the test.
+    pub fn retain(&mut self, keep: impl Fn(&Key) -> bool) {
+        self.rows.retain(|key, _| keep(key));
+    }
+
     /// Adds items to `helpers`.
     pub fn define(&mut self, items: &'static str) {
         self.helpers.extend(items.trim().split("\n\n"));
