@@ -79,7 +79,8 @@ impl Interpreter<'_> {
                 out.extend(arg(0));
                 for j in 0..arg(1).len() {
                     let term: i128 = (1..inst.args.len()).map(|k| arg(k)[j].as_int()).product();
-                    out[j % count] = Number::int(ty, out[j % count].as_int() + term);
+                    let over = j * count / arg(1).len();
+                    out[over] = Number::int(ty, out[over].as_int() + term);
                 }
             }
             Op::Any => out.push(chosen(0).any(|on| on).into()),

@@ -38,7 +38,7 @@ pub enum MachineOp {
     /// [table, indices] of bytes: each lane takes the one that the low four bits of its index name
     /// within its own block of 16, or zero if the top bit is set.
     PermuteBlocks,
-    /// [scalars..]: one for each lane that every register has; any others repeat the first.
+    /// [scalars..]: one for each lane of a fixed vector.
     Build,
     /// [vector]: the same bits in lanes of another width, the low ones first.
     Reinterpret,

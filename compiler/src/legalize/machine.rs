@@ -92,7 +92,7 @@ impl<'a> Machine<'a> {
         self.term(value)
     }
 
-    /// A register with `lane(j)` in lane `j`, for as many lanes as it is sure to have.
+    /// A fixed register with `lane(j)` in lane `j`.
     pub fn constants(&self, elem: Scalar, lane: impl Fn(u32) -> i128) -> Term<'_> {
         let lanes: Vec<_> =
             (0..self.lanes_of(elem.bits())).map(|j| self.int(elem, lane(j))).collect();

@@ -34,12 +34,12 @@ impl<'a> Rewrite<'a> for Prepare<'a> {
             Op::Splice | Op::Spread | Op::Reverse | Op::Extract | Op::Compress | Op::Expand => {
                 is_scalable(&inst.args[0])
             }
-            Op::Repeat { .. } | Op::Reduce(_) | Op::Lookup { .. } => {
-                inst.args.iter().any(is_scalable)
-            }
+            Op::Reduce(_) | Op::Lookup { .. } => inst.args.iter().any(is_scalable),
             _ => false,
         };
-        if !is_concerned {
+        if !is_concerned
+            || super::split::moves_in_registers(source, inst, self.target.register_bits)
+        {
             return self.copy(inst);
         }
         let args = self.rw.get_all(&inst.args);
@@ -90,7 +90,7 @@ impl Expander<'_> {
         if elem != Scalar::Bool && elem.bits() == filling && self.has_row(op, args, ty) {
             return self.b.typed(op.clone(), args, ty);
         }
-        let is_moved_in_registers = !matches!(op, Op::Expand | Op::Repeat { .. });
+        let is_moved_in_registers = *op != Op::Expand;
         let least = if *op == Op::Compress { 32 } else { 8 };
         let can_fill = is_moved_in_registers && (least..=64).contains(&filling);
         let bits = if can_fill { filling } else { least };
@@ -137,11 +137,6 @@ impl Expander<'_> {
                 let (last, offsets) =
                     (self.b.op_int(Op::Sub, count, 1), self.b.op(Op::Neg, &[iota]));
                 self.permute(vector, last, offsets, ty)
-            }
-            Op::Repeat { factor } => {
-                let (zero, iota) = (self.b.index(0), self.iota(ty));
-                let offsets = self.b.op_int(Op::Shr, iota, factor.ilog2().into());
-                self.permute(vector, zero, offsets, ty)
             }
             Op::Spread => self.spread(vector, args[1], args[2]),
             Op::Compress => self.compress(vector, args[1]),

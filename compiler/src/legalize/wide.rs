@@ -8,7 +8,7 @@ use crate::ir::{Lanes, MachineOp, Op, Scalar, Type};
 /// A vector or mask that fills its registers, or lies in the low lanes of one. The other lanes hold
 /// anything, and must never reach memory, a reduction or a test.
 ///
-/// On a scalable target, a fixed vector uses only the lanes that every register has.
+/// It is scalable if and only if the target is.
 #[derive(Clone)]
 pub(super) struct Wide<'m> {
     pub lanes: Lanes,
@@ -106,38 +106,18 @@ impl<'m> Wide<'m> {
         })
     }
 
-    fn is_confined(&self) -> bool {
-        self.m().target.scalable && !self.lanes.scalable
-    }
-
     /// At twice the width, as registers of type `ty`.
     pub fn widen(&self, ty: Type) -> Self {
-        let (m, half) = (self.m(), self.m().lanes_of(2 * self.width()));
-        m.wide(self.lanes, 2 * self.width(), |k, _| {
-            let part = self.parts[k / 2];
-            let (op, part) = match k % 2 {
-                0 => (MachineOp::WidenLow, part),
-                _ if self.is_confined() => {
-                    (MachineOp::WidenLow, shuffle(&[part], half, |j| Some(half + j)))
-                }
-                _ => (MachineOp::WidenHigh, part),
-            };
-            m.typed(op, &[part], ty)
+        self.m().wide(self.lanes, 2 * self.width(), |k, _| {
+            let op = if k % 2 == 0 { MachineOp::WidenLow } else { MachineOp::WidenHigh };
+            self.m().typed(op, &[self.parts[k / 2]], ty)
         })
     }
 
     /// At half the width, by something that makes one register of two.
     pub fn narrow(&self, join: impl Fn(Term<'m>, Term<'m>) -> Term<'m>) -> Self {
-        let half = self.m().lanes_of(self.width());
-        let joined = |pair: &[Term<'m>]| match *pair {
-            [low, high] if self.is_confined() => {
-                shuffle(&[join(low, low), join(high, high)], 2 * half, |j| {
-                    Some(j + j / half * half)
-                })
-            }
-            _ => join(pair[0], pair[pair.len() - 1]),
-        };
-        Self { lanes: self.lanes, parts: self.parts.chunks(2).map(joined).collect() }
+        let parts = self.parts.chunks(2).map(|pair| join(pair[0], pair[pair.len() - 1]));
+        Self { lanes: self.lanes, parts: parts.collect() }
     }
 
     /// [`Self::narrow`] by one operation.

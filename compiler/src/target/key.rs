@@ -53,6 +53,8 @@ pub enum Form {
 /// | other accesses, `Select`, `OrderedSum` | the data; offsets are as wide as it is |
 /// | `Splat`, `Iota`, `FirstLanes`, `MaskFromBits`, `Build`, `Reinterpret`, `LaneCount`, `Len` | result |
 /// | all others | first operand |
+///
+/// A row that widens a sum adds each term to the lane that lies over it, or to an earlier one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
     pub op: Op,

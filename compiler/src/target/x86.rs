@@ -3,7 +3,7 @@
 use super::{Class, Cost, Table, rust};
 use crate::ir::{Op::*, Scalar};
 
-pub const CFG: Option<&str> = Some(r#"target_arch = "x86_64""#);
+pub const CFG: Option<&str> = Some(r#"all(target_arch = "x86_64", target_feature = "sse2")"#);
 
 /// The suffixes of intrinsics. `ep` tells signedness and `epi` does not; `s` names the whole
 /// register's kind for floats and the lanes' width for integers; `one` is for a scalar float.

@@ -18,21 +18,29 @@ fn with(args: &[Value], mask: Option<Value>) -> Vec<Value> {
 impl Catalogue<'_> {
     pub fn memory(&mut self) {
         for elem in Scalar::ALL {
-            self.vectors(&format!("Load and Store {elem}"), elem.bits(), |s| resizing(s, elem, elem));
+            self.vectors(&format!("Load and Store {elem}"), elem.bits(), |s| {
+                resizing(s, elem, elem)
+            });
             for offsets in [I32, I64] {
                 let name = format!("Gather and Scatter {elem} by {offsets}");
                 self.vectors(&name, elem.bits().max(offsets.bits()), |s| indexed(s, elem, offsets));
             }
             for entries in [3, 8, 16, 40, 256] {
-                self.vectors(&format!("Lookup {elem} in {entries}"), elem.bits(), |s| lookup(s, elem, entries));
+                self.vectors(&format!("Lookup {elem} in {entries}"), elem.bits(), |s| {
+                    lookup(s, elem, entries)
+                });
             }
-            for (factor, members) in [(2, 0b11), (3, 0b111), (4, 0b1111), (3, 0b101), (6, 0b11_1111)] {
+            for (factor, members) in
+                [(2, 0b11), (3, 0b111), (4, 0b1111), (3, 0b101), (6, 0b11_1111)]
+            {
                 let name = format!("groups of {factor} {elem}, {members:b}");
                 self.vectors(&name, elem.bits(), |s| groups(s, elem, factor, members));
             }
         }
         for (&narrow, &wide) in product(&INTS, &INTS).filter(|(a, b)| a.bits() < b.bits()) {
-            self.vectors(&format!("{narrow} accessed as {wide}"), wide.bits(), |s| resizing(s, narrow, wide));
+            self.vectors(&format!("{narrow} accessed as {wide}"), wide.bits(), |s| {
+                resizing(s, narrow, wide)
+            });
         }
     }
 }
@@ -51,12 +59,16 @@ fn resizing(s: &mut Sketch, stored: Scalar, held: Scalar) {
 fn indexed(s: &mut Sketch, elem: Scalar, offset_type: Scalar) {
     for mask in masks(s) {
         let (array, start) = s.awkward_array(elem, 21);
-        let (middle, mut offsets) = (s.b.op_int(Op::Add, start, 10), s.between(s.ty(offset_type), -10, 10));
+        let (middle, mut offsets) =
+            (s.b.op_int(Op::Add, start, 10), s.between(s.ty(offset_type), -10, 10));
         if let Some(mask) = mask {
             let wild = s.input(offset_type);
             offsets = s.b.op(Op::Select, &[mask, offsets, wild]);
         }
-        let (loaded, new) = (s.b.typed(Op::Gather(array), &with(&[middle, offsets], mask), s.ty(elem)), s.input(elem));
+        let (loaded, new) = (
+            s.b.typed(Op::Gather(array), &with(&[middle, offsets], mask), s.ty(elem)),
+            s.input(elem),
+        );
         s.output(loaded);
         s.b.effect(Op::Scatter(array), &with(&[middle, offsets, new], mask));
     }
@@ -73,7 +85,8 @@ fn groups(s: &mut Sketch, elem: Scalar, factor: u32, members: u32) {
     for mask in masks(s) {
         let (array, position) = s.awkward_array(elem, s.count() * factor);
         let types = vec![s.ty(elem); factor as usize];
-        let mut loaded = s.b.push(Op::LoadGroup { array, factor }, &with(&[position], mask), Vec::new(), &types);
+        let mut loaded =
+            s.b.push(Op::LoadGroup { array, factor }, &with(&[position], mask), Vec::new(), &types);
         loaded.iter().for_each(|&member| s.output(member));
         loaded.rotate_left(1);
         let args = [&[position], &loaded[..members.count_ones() as usize]].concat();

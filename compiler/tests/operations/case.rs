@@ -28,13 +28,20 @@ pub struct Sketch {
 }
 
 impl Case {
-    pub fn new(name: String, lanes: Option<Lanes>, vscale: u32, body: impl FnOnce(&mut Sketch)) -> Self {
+    pub fn new(
+        name: String,
+        lanes: Option<Lanes>,
+        vscale: u32,
+        body: impl FnOnce(&mut Sketch),
+    ) -> Self {
         let rounds = (SAMPLES / lanes.map_or(1, |lanes| lanes.at(vscale))).max(6);
         let mut b = Builder::new(Arc::default(), Vec::new());
         b.open(&[]);
         let args = [0, rounds.into(), 1].map(|n| b.index(n));
         let round = b.open_loop(&args)[0];
-        let rng = Rng::with_seed(name.bytes().fold(0, |seed: u64, byte| seed.wrapping_mul(31) ^ u64::from(byte)));
+        let rng = Rng::with_seed(
+            name.bytes().fold(0, |seed: u64, byte| seed.wrapping_mul(31) ^ u64::from(byte)),
+        );
         let mut sketch = Sketch { b, lanes, rng, vscale, rounds, round, data: Vec::new() };
         body(&mut sketch);
 
@@ -67,10 +74,17 @@ impl Sketch {
     }
 
     /// An array with `stride` elements for each round, and the position of this round's.
-    pub fn array(&mut self, elem: Scalar, stride: u32, mut element: impl FnMut(&mut Rng, u32) -> Number) -> (ArrayId, Value) {
+    pub fn array(
+        &mut self,
+        elem: Scalar,
+        stride: u32,
+        mut element: impl FnMut(&mut Rng, u32) -> Number,
+    ) -> (ArrayId, Value) {
         let storage = Storage::Param { mutable: true };
         let array = self.b.add_array(Array { name: "a".to_owned(), elem, storage });
-        self.data.push((0..self.rounds * stride).map(|at| element(&mut self.rng, at / stride)).collect());
+        self.data.push(
+            (0..self.rounds * stride).map(|at| element(&mut self.rng, at / stride)).collect(),
+        );
         (array, self.b.op_int(Op::Mul, self.round, stride.into()))
     }
 
@@ -80,7 +94,8 @@ impl Sketch {
 
     /// A value whose lanes come from `lane`, which is told the round.
     pub fn load(&mut self, ty: Type, lane: impl FnMut(&mut Rng, u32) -> Number) -> Value {
-        let (array, position) = self.array(ty.elem(), ty.lanes().map_or(1, |lanes| lanes.at(self.vscale)), lane);
+        let (array, position) =
+            self.array(ty.elem(), ty.lanes().map_or(1, |lanes| lanes.at(self.vscale)), lane);
         self.b.typed(Op::Load(array), &[position], ty)
     }
 
@@ -143,9 +158,13 @@ pub fn awkward(rng: &mut Rng, elem: Scalar) -> Number {
         // Just past a tie, for the conversions that round.
         let tie = (((1 << 24) + 1) << rng.u32(0..40)) + rng.i128(-1..=1);
         let edges = [elem.lowest(), elem.highest(), rng.i128(-2..=2), near_power, tie];
-        return Number::int(elem, edges.get(choice as usize).copied().unwrap_or_else(|| rng.i128(..)));
+        return Number::int(
+            elem,
+            edges.get(choice as usize).copied().unwrap_or_else(|| rng.i128(..)),
+        );
     }
-    let special = [0.0, 0.0, f64::NAN, f64::INFINITY, 1.0, 65520.0, 0.499_999_97, 0.499_999_999_999_999_94];
+    let special =
+        [0.0, 0.0, f64::NAN, f64::INFINITY, 1.0, 65520.0, 0.499_999_97, 0.499_999_999_999_999_94];
     match choice {
         0 | 1 => Number::float(elem, sign as f64 * special[rng.usize(..special.len())]),
         2 => Number::int(elem, near_power),

@@ -68,7 +68,8 @@ impl Catalogue<'_> {
         for (op, &elem) in product(ops, elems) {
             self.lanewise(&format!("{op:?} {elem}"), elem.bits(), |s| {
                 let (any, small) = (operand(s, elem, Nothing), operand(s, elem, Small));
-                for (a, right) in [(any, Nothing), (small, Small), (any, Uniform), (any, Constant)] {
+                for (a, right) in [(any, Nothing), (small, Small), (any, Uniform), (any, Constant)]
+                {
                     let mut b = operand(s, elem, right);
                     if *op == Op::InRange {
                         b = s.b.op_int(Op::Max, b, 0);
@@ -87,7 +88,11 @@ impl Catalogue<'_> {
 
     fn integers(&mut self) {
         use Op::*;
-        self.plain(&[Add, Sub, And, Or, Xor, Eq, Ne, AbsDiff, SaturatingAdd, SaturatingSub], &INTS, 2);
+        self.plain(
+            &[Add, Sub, And, Or, Xor, Eq, Ne, AbsDiff, SaturatingAdd, SaturatingSub],
+            &INTS,
+            2,
+        );
         self.plain(&[Neg, Abs, Not, CountOnes, LeadingZeros, TrailingZeros, SwapBytes], &INTS, 1);
         self.binary(&[Mul, MulHigh, Div, Rem, Min, Max, Shl, Shr, RotateLeft, Lt, Le], &INTS);
         self.binary(&[InRange], &INTS[..4]);
@@ -109,7 +114,11 @@ impl Catalogue<'_> {
 
     fn floats(&mut self) {
         use Op::*;
-        self.plain(&[Add, Sub, Mul, Div, Rem, Lesser, Greater, CopySign, Eq, Ne, Lt, Le], &FLOATS, 2);
+        self.plain(
+            &[Add, Sub, Mul, Div, Rem, Lesser, Greater, CopySign, Eq, Ne, Lt, Le],
+            &FLOATS,
+            2,
+        );
         self.plain(&[Neg, Abs, Sqrt, Floor, Ceil, Trunc, Round, RoundTiesEven], &FLOATS, 1);
         self.plain(&[Fence(dslc::ir::Fence::Name)], &FLOATS, 1);
         self.binary(&[Min, Max], &FLOATS);
@@ -130,7 +139,8 @@ impl Catalogue<'_> {
             self.lanewise(&format!("Scale {elem}"), elem.bits(), |s| {
                 let x = s.load(s.ty(elem), |rng, _| Number::float(elem, 0.01 + 200.0 * rng.f64()));
                 let most = if elem == F32 { 252 } else { 2044 };
-                let (any, small) = (s.between(s.ty(elem.signed()), -most, most), operand(s, I8, Known::Small));
+                let (any, small) =
+                    (s.between(s.ty(elem.signed()), -most, most), operand(s, I8, Known::Small));
                 let small = s.b.convert(small, elem.signed());
                 [any, small].into_iter().for_each(|n| s.output_op(Scale, &[x, n]));
             });
@@ -163,9 +173,15 @@ impl Catalogue<'_> {
                     conversions.push((Op::Bitcast, s.input(from)));
                 }
                 if from.is_float() && to.is_int() {
-                    let fitting = s.load(s.ty(from), |rng, _| Number::float(from, 0.99 * awkward(rng, to).as_float()));
+                    let fitting = s.load(s.ty(from), |rng, _| {
+                        Number::float(from, 0.99 * awkward(rng, to).as_float())
+                    });
                     let rounded = [x, fitting].map(|x| s.b.op(Op::RoundTiesEven, &[x]));
-                    conversions.extend([(Op::ConvertInRange, fitting), (Op::Convert, rounded[0]), (Op::ConvertInRange, rounded[1])]);
+                    conversions.extend([
+                        (Op::ConvertInRange, fitting),
+                        (Op::Convert, rounded[0]),
+                        (Op::ConvertInRange, rounded[1]),
+                    ]);
                 }
                 for (op, x) in conversions {
                     let converted = s.b.cast(op, x, to);
@@ -184,13 +200,20 @@ impl Catalogue<'_> {
     fn across_lanes(&mut self) {
         for elem in Scalar::ALL {
             self.vectors(&format!("moves of {elem}"), elem.bits(), |s| moves(s, elem));
-            self.vectors(&format!("Compress and Expand {elem}"), elem.bits(), |s| compress(s, elem));
-            self.vectors(&format!("control flow with {elem}"), elem.bits(), |s| control_flow(s, elem));
+            self.vectors(&format!("Compress and Expand {elem}"), elem.bits(), |s| {
+                compress(s, elem)
+            });
+            self.vectors(&format!("control flow with {elem}"), elem.bits(), |s| {
+                control_flow(s, elem)
+            });
         }
         for elem in NUMBERS {
             self.vectors(&format!("reductions of {elem}"), elem.bits(), |s| reductions(s, elem));
             self.vectors(&format!("masks of {elem}"), elem.bits(), |s| masks(s, elem));
-            for count in [2, 4, 8, 16].into_iter().filter(|_| self.target.register_bits > 0 && !self.target.scalable) {
+            for count in [2, 4, 8, 16]
+                .into_iter()
+                .filter(|_| self.target.register_bits > 0 && !self.target.scalable)
+            {
                 let name = format!("Transpose {count} {elem}");
                 (self.visit)(Case::new(name, Some(Lanes::fixed(count)), 1, |s| {
                     let rows: Vec<Value> = (0..count).map(|_| s.input(elem)).collect();
@@ -200,7 +223,9 @@ impl Catalogue<'_> {
             }
         }
         for (&narrow, &wide) in product(&INTS, &INTS).filter(|(a, b)| a.bits() < b.bits()) {
-            self.vectors(&format!("sums of {narrow} in {wide}"), wide.bits(), |s| widening(s, narrow, wide));
+            self.vectors(&format!("sums of {narrow} in {wide}"), wide.bits(), |s| {
+                widening(s, narrow, wide)
+            });
         }
     }
 }
@@ -307,7 +332,8 @@ fn reductions(s: &mut Sketch, elem: Scalar) {
         reductions.extend([(Add, x), (Mul, odd), (And, odd), (Or, x), (Xor, x)]);
     } else {
         // These give the same in any order.
-        let exact = s.load(s.ty(elem), |rng, _| Number::float(elem, [0.5, -1.0, 1.0, 2.0][rng.usize(..4)]));
+        let exact =
+            s.load(s.ty(elem), |rng, _| Number::float(elem, [0.5, -1.0, 1.0, 2.0][rng.usize(..4)]));
         reductions.extend([Add, Mul, Lesser, Greater].map(|combine| (combine, exact)));
         let terms = s.load(s.ty(elem), |rng, _| Number::float(elem, rng.f64()));
         s.output_op(Op::OrderedSum, &[start, terms]);
@@ -320,7 +346,8 @@ fn reductions(s: &mut Sketch, elem: Scalar) {
 }
 
 fn masks(s: &mut Sketch, source: Scalar) {
-    let (x, compared, uniform) = (s.input(source), s.mask(source), operand(s, Bool, Known::Uniform));
+    let (x, compared, uniform) =
+        (s.input(source), s.mask(source), operand(s, Bool, Known::Uniform));
     let mut masks = vec![compared, s.b.op(Op::Not, &[compared]), s.first_lanes(), uniform];
     let has_bits = s.lanes.is_some_and(|lanes| !lanes.scalable && lanes.min <= 64);
     if has_bits {
@@ -328,8 +355,12 @@ fn masks(s: &mut Sketch, source: Scalar) {
         masks.push(s.b.typed(Op::MaskFromBits, &[bits], s.ty(Bool)));
     }
     for mask in masks {
-        let queries = [Op::Any, Op::CountTrue, Op::FirstTrue, Op::LastTrue, Op::Reduce(Combine::And)];
-        queries.into_iter().chain(has_bits.then_some(Op::MaskToBits)).for_each(|op| s.output_op(op, &[mask]));
+        let queries =
+            [Op::Any, Op::CountTrue, Op::FirstTrue, Op::LastTrue, Op::Reduce(Combine::And)];
+        queries
+            .into_iter()
+            .chain(has_bits.then_some(Op::MaskToBits))
+            .for_each(|op| s.output_op(op, &[mask]));
         s.output_where(mask, x);
     }
 }

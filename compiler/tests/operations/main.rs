@@ -28,7 +28,11 @@ fn legalized(f: &Function, target: &Target) -> Function {
 
 fn interpreted(case: &Case, vscale: u32) -> Result<Outcome, String> {
     ir::verify(&case.function).map_err(|error| format!("{error:?}"))?;
-    let outcome = interpret::run(&case.function, &case.arguments, &Settings { vscale, ..Settings::default() });
+    let outcome = interpret::run(
+        &case.function,
+        &case.arguments,
+        &Settings { vscale, ..Settings::default() },
+    );
     outcome.result.clone().map(|_| outcome).map_err(|stop| format!("{stop:?}"))
 }
 
@@ -36,14 +40,22 @@ fn interpreted(case: &Case, vscale: u32) -> Result<Outcome, String> {
 fn compare(expected: &[Argument], actual: &[Argument]) -> Result<(), String> {
     for (k, pair) in expected.iter().zip(actual).enumerate() {
         let (Argument::Array(wanted), Argument::Array(got)) = pair else { continue };
-        let differs = |&at: &usize| wanted[at] != got[at] && !(wanted[at].as_float().is_nan() && got[at].as_float().is_nan());
+        let differs = |&at: &usize| {
+            wanted[at] != got[at]
+                && !(wanted[at].as_float().is_nan() && got[at].as_float().is_nan())
+        };
         if let Some(at) = (0..wanted.len()).find(differs) {
             let element = |array: &Argument| match array {
-                Argument::Array(elements) if elements.len() == wanted.len() => elements[at].to_string(),
+                Argument::Array(elements) if elements.len() == wanted.len() => {
+                    elements[at].to_string()
+                }
                 _ => "_".to_owned(),
             };
             let earlier: Vec<String> = expected[..k].iter().map(element).collect();
-            return Err(format!("array {k} has {} at {at}, not {}, after {earlier:?}", got[at], wanted[at]));
+            return Err(format!(
+                "array {k} has {} at {at}, not {}, after {earlier:?}",
+                got[at], wanted[at]
+            ));
         }
     }
     Ok(())
@@ -51,8 +63,11 @@ fn compare(expected: &[Argument], actual: &[Argument]) -> Result<(), String> {
 
 /// The rows that `f` uses, which are all that it needs.
 fn spellings(f: &Function, target: &Target) -> Result<Vec<String>, String> {
-    let has_vectors = |inst: &&ir::Inst| inst.args.iter().chain(&inst.results).any(|&value| f.ty(value).is_vector());
-    let needs_row = |inst: &&ir::Inst| inst.blocks.is_empty() && (inst.op.is_lanewise() || has_vectors(inst));
+    let has_vectors = |inst: &&ir::Inst| {
+        inst.args.iter().chain(&inst.results).any(|&value| f.ty(value).is_vector())
+    };
+    let needs_row =
+        |inst: &&ir::Inst| inst.blocks.is_empty() && (inst.op.is_lanewise() || has_vectors(inst));
     let spelling = |inst: &ir::Inst| {
         let key = Key::of_inst(f, target.register_bits, inst);
         let row = target.table.row(f, inst).ok_or_else(|| format!("no row for {key:?}"))?;
@@ -67,7 +82,8 @@ fn check_legalization(target: &Target, vscale: u32) -> (Vec<Case>, Vec<Vec<Argum
     let (mut seen, mut chosen, mut faults) = (BTreeSet::new(), Vec::new(), Vec::new());
     let mut check = |mut case: Case| {
         let before = interpreted(&case, vscale)?;
-        case.function = catch_unwind(AssertUnwindSafe(|| legalized(&case.function, target))).map_err(|_| "it panics")?;
+        case.function = catch_unwind(AssertUnwindSafe(|| legalized(&case.function, target)))
+            .map_err(|_| "it panics")?;
         let after = interpreted(&case, vscale)?;
         compare(&before.arguments, &after.arguments)?;
         if before.written != after.written {
@@ -75,17 +91,26 @@ fn check_legalization(target: &Target, vscale: u32) -> (Vec<Case>, Vec<Vec<Argum
         }
         let known = seen.len();
         seen.extend(spellings(&case.function, target)?);
-        chosen.extend((seen.len() > known).then_some((case, before.arguments)));
+        chosen.extend((seen.len() > known || !only.is_empty()).then_some((case, before.arguments)));
         Ok(())
     };
     let mut visit = |case: Case| {
         let name = case.name.clone();
-        faults.extend(name.contains(&only).then(|| check(case).err()).flatten().map(|fault| format!("{name}: {fault}")));
+        faults.extend(
+            name.contains(&only)
+                .then(|| check(case).err())
+                .flatten()
+                .map(|fault| format!("{name}: {fault}")),
+        );
     };
     Catalogue { target, vscale, visit: &mut visit }.all();
     assert!(faults.is_empty(), "{} cases fail:\n{}", faults.len(), faults.join("\n"));
     if std::env::var_os("UNUSED").is_some() {
-        let all: BTreeSet<String> = target.table.rows().map(|(key, row)| format!("{:?} {}", key.op, row.spelling)).collect();
+        let all: BTreeSet<String> = target
+            .table
+            .rows()
+            .map(|(key, row)| format!("{:?} {}", key.op, row.spelling))
+            .collect();
         all.difference(&seen).for_each(|row| println!("unused: {row}"));
     }
     chosen.into_iter().unzip()
@@ -93,10 +118,18 @@ fn check_legalization(target: &Target, vscale: u32) -> (Vec<Case>, Vec<Vec<Argum
 
 fn check_natively(target: &Target, vscale: u32, rustc_flags: &[&str], emulator: &[&str]) {
     let (cases, expected) = check_legalization(target, vscale);
-    let results = cases.iter().zip(expected).zip(native::run(target, &cases, rustc_flags, emulator));
-    let fault = |((case, expected), actual): ((&Case, Vec<_>), Vec<_>)| Some(format!("{}: {}", case.name, compare(&expected, &actual).err()?));
+    let results =
+        cases.iter().zip(expected).zip(native::run(target, &cases, rustc_flags, emulator));
+    let fault = |((case, expected), actual): ((&Case, Vec<_>), Vec<_>)| {
+        Some(format!("{}: {}", case.name, compare(&expected, &actual).err()?))
+    };
     let faults: Vec<String> = results.filter_map(fault).collect();
-    assert!(faults.is_empty(), "{} cases fail as machine code:\n{}", faults.len(), faults.join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} cases fail as machine code:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
 }
 
 #[test]

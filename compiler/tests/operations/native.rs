@@ -46,39 +46,69 @@ fn size(number: &Number) -> usize {
 fn program(target: &Target, cases: &[Case]) -> String {
     let print = if target.scalable { emit::sve::function } else { emit::rust::function };
     let named = cases.iter().enumerate();
-    let functions: Vec<String> = named.map(|(k, case)| print(&case.function, target, &format!("case_{k}"))).collect();
+    let functions: Vec<String> =
+        named.map(|(k, case)| print(&case.function, target, &format!("case_{k}"))).collect();
     let (prelude, mut calls) = (emit::rust::prelude(target, &functions), String::new());
     for (k, case) in cases.iter().enumerate() {
-        let sizes: Vec<usize> = arrays(&case.arguments).map(|array| array.iter().map(size).sum()).collect();
-        let args = arrays(&case.arguments).enumerate().map(|(k, array)| format!("p[{k}].cast(), {},", array.len()));
-        let call = format!("assert!(unsafe {{ tier::case_{k}({}) }}.is_ok())", args.collect::<String>());
+        let sizes: Vec<usize> =
+            arrays(&case.arguments).map(|array| array.iter().map(size).sum()).collect();
+        let args = arrays(&case.arguments)
+            .enumerate()
+            .map(|(k, array)| format!("p[{k}].cast(), {},", array.len()));
+        let call =
+            format!("assert!(unsafe {{ tier::case_{k}({}) }}.is_ok())", args.collect::<String>());
         writeln!(calls, "    run(&{sizes:?}, |p| {call}); // {}", case.name).unwrap();
     }
     let functions = functions.join("\n");
-    format!("{FRAME}\nmod tier {{\n#[allow(unused_imports)]\nuse super::*;\n{prelude}\n{functions}}}\n\nfn main() {{\n{calls}}}\n")
+    format!(
+        "{FRAME}\nmod tier {{\n#[allow(unused_imports)]\nuse super::*;\n{prelude}\n{functions}}}\n\nfn main() {{\n{calls}}}\n"
+    )
 }
 
 /// The arguments as each of the legalized `cases` leaves them, on this CPU or under `emulator`.
-pub fn run(target: &Target, cases: &[Case], rustc_flags: &[&str], emulator: &[&str]) -> Vec<Vec<Argument>> {
+pub fn run(
+    target: &Target,
+    cases: &[Case],
+    rustc_flags: &[&str],
+    emulator: &[&str],
+) -> Vec<Vec<Argument>> {
     let mut folder = tempfile::tempdir().unwrap();
     folder.disable_cleanup(true);
     let [source, binary, input] = ["main.rs", "main", "input"].map(|name| folder.path().join(name));
     fs::write(&source, program(target, cases)).unwrap();
     let numbers = cases.iter().flat_map(|case| arrays(&case.arguments)).flatten();
-    fs::write(&input, numbers.flat_map(|n| n.bits().to_le_bytes().into_iter().take(size(n))).collect::<Vec<u8>>()).unwrap();
+    fs::write(
+        &input,
+        numbers.flat_map(|n| n.bits().to_le_bytes().into_iter().take(size(n))).collect::<Vec<u8>>(),
+    )
+    .unwrap();
 
     let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
-    output_of(rustc.args(["--edition=2021", "-Copt-level=1"]).args(rustc_flags).arg(&source).arg("-o").arg(&binary));
+    output_of(
+        rustc
+            .args(["--edition=2021", "-Copt-level=1"])
+            .args(rustc_flags)
+            .arg(&source)
+            .arg("-o")
+            .arg(&binary),
+    );
     let mut words = emulator.iter().map(std::ffi::OsStr::new).chain([binary.as_os_str()]);
-    let output = output_of(Command::new(words.next().unwrap()).args(words).stdin(File::open(input).unwrap()));
+    let output = output_of(
+        Command::new(words.next().unwrap()).args(words).stdin(File::open(input).unwrap()),
+    );
     folder.disable_cleanup(false);
 
     let mut bytes = output.into_iter();
     let mut read = |like: &Number| {
-        let bits = (0..).zip(bytes.by_ref().take(size(like))).map(|(k, byte)| u64::from(byte) << (8 * k));
+        let bits =
+            (0..).zip(bytes.by_ref().take(size(like))).map(|(k, byte)| u64::from(byte) << (8 * k));
         Number::from_bits(like.ty(), bits.sum())
     };
-    let mut after = |case: &Case| arrays(&case.arguments).map(|array| Argument::Array(array.iter().map(&mut read).collect())).collect();
+    let mut after = |case: &Case| {
+        arrays(&case.arguments)
+            .map(|array| Argument::Array(array.iter().map(&mut read).collect()))
+            .collect()
+    };
     cases.iter().map(&mut after).collect()
 }
 

@@ -42,7 +42,7 @@ impl MachineOp {
                 128.. => Number::int(ty, 0),
                 index => a[j / 16 * 16 + index % 16],
             },
-            Self::Build => args.get(j).unwrap_or(&a)[0],
+            Self::Build => args[j][0],
             Self::Reinterpret => {
                 let (from, to) = (a[0].ty().bits() as usize, ty.bits() as usize);
                 let byte = |bit: usize| (a[bit / from].bits() >> (bit % from)) & 0xff;

@@ -26,17 +26,6 @@ pub(super) fn expand<'m>(
         Op::Machine(MachineOp::ZipHigh) => from(&|j| j % 2 * count + (count + j) / 2),
         Op::Machine(MachineOp::UnzipEven) => from(&|j| 2 * j),
         Op::Machine(MachineOp::UnzipOdd) => from(&|j| 2 * j + 1),
-        Op::Machine(MachineOp::Shuffle(pattern)) => {
-            let unsigned = ty.elem().unsigned();
-            let source = |j: u32| u32::from(pattern[j as usize]);
-            let indices = m.constants(unsigned, |j| (source(j) % count).into());
-            let permuted = |x| m.native(MachineOp::Permute { tables: 1 }, &[x, indices], ty);
-            if args[0].value == args[1].value {
-                return permuted(args[0]);
-            }
-            let is_first = m.constants(unsigned, |j| (source(j) < count).into()).equals(1);
-            is_first.select(permuted(args[0])?, permuted(args[1])?)
-        }
         _ => return None,
     })
 }

@@ -2,7 +2,8 @@
 //!
 //! An expansion may use operations that are expanded in turn. These never are, and every table with
 //! vectors has them: `Add`, `Sub`, `And`, `Or`, `Xor`, `Eq`, `Select`, `Splat`, `Bitcast`,
-//! `Reinterpret`, `Extract`, `Build`, `Load`, `Store`, and `Shuffle` or `Permute`.
+//! `Reinterpret`, `Extract`, `Load` and `Store`, and on fixed vectors `Build`, `Shuffle`, `LoadLow`
+//! and `StoreLow`.
 
 mod bits;
 pub(super) mod convert;
@@ -40,7 +41,7 @@ pub(super) fn expand<'m>(
         Op::Machine(op @ (WidenLow | WidenHigh | Narrow | NarrowSaturate)) => {
             Some(widths::resize(op, args, ty))
         }
-        Op::Machine(ZipLow | ZipHigh | UnzipEven | UnzipOdd | Shuffle(_))
+        Op::Machine(ZipLow | ZipHigh | UnzipEven | UnzipOdd)
         | Op::Iota
         | Op::FirstLanes
         | Op::Splat => lanes::expand(m, op, args, ty),

@@ -96,8 +96,7 @@ impl<'m> Splitter<'m> {
     /// Whether `op` has a row for an access of `lanes` in registers of `wide` to narrower elements.
     fn resizes(&self, op: MachineOp, elems: [Scalar; 2], lanes: Lanes, is_masked: bool) -> bool {
         let wide = elems[0].bits().max(elems[1].bits());
-        let is_full =
-            lanes.min >= self.m.lanes_of(wide) && lanes.scalable == self.m.target.scalable;
+        let is_full = lanes.min >= self.m.lanes_of(wide);
         let form = if is_masked || !is_full { Form::Masked } else { Form::Plain };
         elems.iter().all(|elem| elem.is_int())
             && self.m.row(op, form, &elems.map(Class::Vector)).is_some()

@@ -11,7 +11,7 @@ mod reduce;
 mod reorder;
 mod widths;
 
-pub(super) use reorder::BLOCK_BITS;
+pub(super) use reorder::{BLOCK_BITS, moves_in_registers};
 
 use super::bounds::Bounds;
 use super::machine::{Machine, values};
@@ -261,6 +261,7 @@ impl<'m> Splitter<'m> {
             {
                 self.vector(inst.args[0]).cast(&inst.op, elem, f.range(inst.args[0]))
             }
+            Op::Machine(_) => self.lanewise(inst),
             _ if inst.op.is_lanewise() => self.lanewise(inst),
             _ => self.reorder(inst),
         };

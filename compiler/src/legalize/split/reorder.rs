@@ -1,23 +1,39 @@
 //! Operations that move lanes by a pattern, which on fixed vectors are constant shuffles.
 
 use super::Splitter;
-use crate::ir::{Inst, Op};
+use crate::ir::{Function, Inst, MachineOp, Op, Scalar, Type};
+use crate::legalize::term::Term;
 use crate::legalize::wide::Wide;
 
 /// Shuffles are cheapest within blocks of this many bits, on every fixed tier.
 pub(in crate::legalize) const BLOCK_BITS: u32 = 128;
 
+/// Whether the splitter can do `inst`, which moves the lanes of a scalable vector, without memory.
+pub(in crate::legalize) fn moves_in_registers(
+    f: &Function,
+    inst: &Inst,
+    register_bits: u32,
+) -> bool {
+    let Type::Vector(elem, lanes) = f.ty(inst.args[0]) else { return false };
+    let in_register = register_bits / if elem == Scalar::Bool { 64 } else { elem.bits() };
+    let is_near = |k: i128| k <= in_register.into();
+    match inst.op {
+        Op::Repeat { .. } => true,
+        Op::Reverse => lanes.min >= in_register,
+        Op::Splice => lanes.min >= in_register && f.int_constant(inst.args[2]).is_some_and(is_near),
+        _ => false,
+    }
+}
+
 impl<'m> Splitter<'m> {
     /// `Reverse`, `Splice`, `Spread` or `Repeat`.
     pub(super) fn reorder(&self, inst: &Inst) -> Wide<'m> {
         let (lanes, width) = (self.lanes(inst.result()), self.width(inst.result()));
+        if lanes.scalable {
+            return self.reorder_scalable(inst);
+        }
         let vectors: Vec<_> =
             inst.args.iter().take(2).map(|&arg| self.vector_at(arg, width)).collect();
-        if lanes.scalable {
-            let registers = vectors.iter().map(|vector| vector.parts[0]);
-            let args: Vec<_> = registers.chain(inst.args.get(2).map(|&k| self.scalar(k))).collect();
-            return Wide { lanes, parts: vec![self.m.op(inst.op.clone(), &args)] };
-        }
         let k = inst
             .args
             .get(2)
@@ -32,6 +48,40 @@ impl<'m> Splitter<'m> {
             Op::Repeat { factor } => (0, j / factor),
             _ => unreachable!("{:?} moves no lanes", inst.op),
         })
+    }
+
+    /// Does what [`moves_in_registers`] accepts, and whatever has a row and fills one register.
+    fn reorder_scalable(&self, inst: &Inst) -> Wide<'m> {
+        let (m, lanes) = (self.m, self.lanes(inst.result()));
+        let filling = (m.target.register_bits / lanes.min).min(64);
+        let width = self.width(inst.result());
+        let operand = |k: usize| self.vector_at(inst.args[k], width.max(filling));
+        let moved = |op: Op, vectors: &[Term<'m>]| {
+            let k = inst.args.get(2).map(|&k| self.scalar(k));
+            let is_native = vectors[0].has(op.clone());
+            let numbers = vectors.iter().map(|&x| if is_native { x } else { x.as_numbers() });
+            let result = m.op(op, &numbers.chain(k).collect::<Vec<_>>());
+            if is_native { result } else { result.back_to(vectors[0]) }
+        };
+        let first = operand(0).parts;
+        let parts = match inst.op {
+            Op::Reverse => first.iter().rev().map(|&part| moved(Op::Reverse, &[part])).collect(),
+            Op::Repeat { factor } => (0..factor.ilog2()).rev().fold(first, |parts, rounds_left| {
+                let zips = parts
+                    .iter()
+                    .flat_map(|&part| [MachineOp::ZipLow, MachineOp::ZipHigh].map(|op| (op, part)));
+                let count = m.parts(lanes.with_min(lanes.min >> rounds_left), parts[0].width());
+                zips.take(count as usize)
+                    .map(|(op, part)| moved(op.into(), &[part, part]))
+                    .collect()
+            }),
+            _ => {
+                let all = [&first[first.len() - 1..], &operand(1).parts].concat();
+                all.windows(2).map(|pair| moved(inst.op.clone(), pair)).collect()
+            }
+        };
+        let result = Wide { lanes, parts };
+        if result.elem() == Scalar::Bool { result.at_width(width) } else { result }
     }
 
     /// Transposes the blocks by rounds of zips, and then swaps blocks across the diagonal.

@@ -31,9 +31,9 @@ unsafe fn cast<A: Copy, B: Copy>(value: A) -> B {
 
 /// Picks lanes from two vectors by their numbers, which LLVM makes into the best permutes.
 macro_rules! shuffle {
-    ($vector:ty as [$lane:ty; $count:literal], $a:expr, $b:expr, [$($k:literal),* $(,)?]) => {{
-        let both = [cast::<$vector, [$lane; $count]>($a), cast::<$vector, [$lane; $count]>($b)];
-        cast::<_, $vector>([$(both[$k / $count][$k % $count]),*])
+    ($reg:ty as [$lane:ty; $n:literal], $a:expr, $b:expr, [$($k:literal),* $(,)?] $(,)?) => {{
+        let both = [cast::<$reg, [$lane; $n]>($a), cast::<$reg, [$lane; $n]>($b)];
+        cast::<_, $reg>([$(both[$k / $n][$k % $n]),*])
     }};
 }
 
