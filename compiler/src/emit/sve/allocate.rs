@@ -9,10 +9,15 @@ use regalloc2::{
 use super::code::{self, BlockId, Code, Exit};
 use super::frame;
 
+/// The checker's work is the product of the instructions and the spill slots, and would take
+/// minutes for a body of thousands of statements. Code past this product goes unchecked.
+const CHECKER_BUDGET: usize = 1 << 21;
+
 /// Code with its instructions and blocks numbered in order, as the allocator wants them.
 #[derive(Debug)]
 pub struct Numbered<'a> {
     code: &'a Code,
+    order: Vec<BlockId>,
     numbers: Vec<Block>,
     ranges: Vec<InstRange>,
     successors: Vec<Vec<Block>>,
@@ -30,13 +35,14 @@ struct Entry<'a> {
 
 impl<'a> Numbered<'a> {
     pub fn new(code: &'a Code) -> Self {
+        let order = order(code);
         let mut numbers = vec![Block::invalid(); code.blocks.len()];
-        for (number, &id) in code.order.iter().enumerate() {
+        for (number, &id) in order.iter().enumerate() {
             numbers[id] = Block::new(number);
         }
         let (mut ranges, mut successors, mut insts) = (Vec::new(), Vec::new(), Vec::new());
         let mut predecessors = vec![Vec::new(); code.order.len()];
-        for &id in &code.order {
+        for &id in &order {
             let (block, first) = (&code.blocks[id], regalloc2::Inst::new(insts.len()));
             insts.extend(block.insts.iter().enumerate().map(|(position, inst)| {
                 let exit = (position + 1 == block.insts.len()).then_some(&block.exit);
@@ -47,7 +53,7 @@ impl<'a> Numbered<'a> {
             next.iter().for_each(|next| predecessors[next.index()].push(numbers[id]));
             successors.push(next);
         }
-        Self { code, numbers, ranges, successors, predecessors, insts }
+        Self { code, order, numbers, ranges, successors, predecessors, insts }
     }
 
     pub fn number(&self, block: BlockId) -> Block {
@@ -59,7 +65,7 @@ impl<'a> Numbered<'a> {
     }
 
     fn block(&self, block: Block) -> &'a code::Block {
-        &self.code.blocks[self.code.order[block.index()]]
+        &self.code.blocks[self.order[block.index()]]
     }
 
     /// # Panics
@@ -69,11 +75,35 @@ impl<'a> Numbered<'a> {
         let options =
             RegallocOptions { verbose_log: false, validate_ssa: true, algorithm: Algorithm::Ion };
         let output = regalloc2::run(self, &machine, &options).expect("the code can be allocated");
-        let mut checker = Checker::new(self, &machine);
-        checker.prepare(&output);
-        checker.run().expect("the allocation keeps every value");
+        if self.insts.len() * output.num_spillslots <= CHECKER_BUDGET {
+            let mut checker = Checker::new(self, &machine);
+            checker.prepare(&output);
+            checker.run().expect("the allocation keeps every value");
+        }
         output
     }
+}
+
+/// Source order, but with the ways out of failed checks and guards moved up to where they lead. In
+/// place, each would cut a hole into the live range of every value that it does not need.
+fn order(code: &Code) -> Vec<BlockId> {
+    let mut waiting: Vec<Option<Vec<BlockId>>> = vec![Some(Vec::new()); code.blocks.len()];
+    let (mut order, mut last) = (Vec::new(), Vec::new());
+    for &id in &code.order {
+        let block = &code.blocks[id];
+        let mut group = waiting[id].take().unwrap_or_default();
+        group.push(id);
+        let place = match block.exit {
+            Exit::Return if block.cold => Some(&mut last),
+            Exit::Jump(target, _) if block.cold && code.blocks[target].cold => {
+                waiting[target].as_mut()
+            }
+            _ => None,
+        };
+        place.unwrap_or(&mut order).append(&mut group);
+    }
+    order.append(&mut last);
+    order
 }
 
 /// Every physical register that the allocation touches.

@@ -55,6 +55,10 @@ impl Names {
     }
 }
 
+/// The most values of one class that go in front of one loop. With many more than there are
+/// registers, loading one back is no better than making it again, and allocation is slow.
+const MOST_HOISTED: usize = 64;
+
 type Computation = (String, Vec<VReg>);
 
 #[derive(Debug)]
@@ -62,6 +66,8 @@ struct OpenLoop {
     preheader: BlockId,
     /// The scope that the preheader is in.
     scope: usize,
+    /// How many values of each class have been put into the preheader.
+    hoisted: [usize; 3],
 }
 
 #[derive(Debug, Default)]
@@ -133,8 +139,15 @@ impl Writer {
         }
         let depths = inst.uses.iter().map(|used| self.depth_of(used.register));
         let depth = depths.fold(self.cold_from().unwrap_or(0), usize::max);
-        let (block, scope) = match self.loops.get(depth) {
-            Some(open) => (open.preheader, open.scope),
+        let class = class_of(template::destination(step).0) as usize;
+        let (block, scope) = match self.loops.get_mut(depth) {
+            Some(open) if open.hoisted[class] == MOST_HOISTED => {
+                return self.define(inst, self.current, self.depth());
+            }
+            Some(open) => {
+                open.hoisted[class] += 1;
+                (open.preheader, open.scope)
+            }
             None => (self.current, self.scopes.len() - 1),
         };
         let result = self.define(inst, block, depth.min(self.depth()));
@@ -237,7 +250,11 @@ impl Writer {
     /// Makes the current block the preheader of a loop, and enters its head, which it returns with
     /// its parameters.
     pub fn open_loop(&mut self, initial: Vec<VReg>) -> (BlockId, Vec<VReg>) {
-        self.loops.push(OpenLoop { preheader: self.current, scope: self.scopes.len() - 1 });
+        self.loops.push(OpenLoop {
+            preheader: self.current,
+            scope: self.scopes.len() - 1,
+            hoisted: [0; 3],
+        });
         let head = self.block(&initial.iter().map(|value| value.class()).collect::<Vec<_>>());
         self.jump(head, initial);
         self.open_scope(false);
