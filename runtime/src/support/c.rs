@@ -26,30 +26,43 @@ impl Region {
         Self { mutable: true, ..Self::shared(start, len) }
     }
 
-    /// One comparison, exact unless a region is empty: this one's last byte lies at or after the
-    /// other's first, by less than both together span.
+    /// Whether the two overlap, or this one ends where the other starts, or an empty one lies in the
+    /// other. It takes one comparison: this one's end is past the other's start by less than both
+    /// together span.
     #[inline(always)]
-    fn may_overlap(self, other: Self) -> bool {
-        let reach = self.bytes.wrapping_sub(1);
-        self.start.wrapping_add(reach).wrapping_sub(other.start) < reach.wrapping_add(other.bytes)
+    fn touches(self, other: Self) -> bool {
+        self.end().wrapping_sub(other.start) < self.bytes.wrapping_add(other.bytes)
     }
+
+    #[inline(always)]
+    fn end(self) -> usize {
+        self.start.wrapping_add(self.bytes)
+    }
+}
+
+/// The quick test that every call pays for. If it is false, so is [`conflict`].
+#[inline(always)]
+pub fn may_conflict<const N: usize>(regions: [Region; N]) -> bool {
+    let found = any_pair(&regions, |_, a, b| b.touches(a));
+    if found {
+        seldom();
+    }
+    found
 }
 
 /// Whether a mutable region overlaps another in a way that optimized code does not allow for.
 /// `in_place` lists the pairs of positions, the lower first, that may be the very same memory.
 #[inline(always)]
 pub fn conflict<const N: usize>(regions: [Region; N], in_place: &[(usize, usize)]) -> bool {
-    if !any_pair(&regions, |_, a, b| b.may_overlap(a)) {
-        return false;
-    }
-    seldom();
     any_pair(&regions, |pair, a, b| {
-        let allowed = in_place.contains(&pair) && a.start == b.start && a.bytes == b.bytes;
-        b.may_overlap(a) && a.bytes != 0 && b.bytes != 0 && !allowed
+        let is_same = a.start == b.start && a.bytes == b.bytes;
+        // Unlike `contains`, this is inlined and folds to a constant.
+        let is_allowed = in_place.iter().fold(false, |found, &listed| found | (listed == pair));
+        a.start.max(b.start) < a.end().min(b.end()) && !(is_same && is_allowed)
     })
 }
 
-/// Tests every pair with a mutable member, without a branch between the tests.
+/// Tests every pair with a mutable member. The loops unroll into straight code.
 #[inline(always)]
 fn any_pair<const N: usize>(
     regions: &[Region; N],

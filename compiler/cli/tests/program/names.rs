@@ -8,9 +8,9 @@ pub const ODD: &str = "\
 /// #error \"no\" \\
 /// a\rb \u{202e}c\t{x} [i]
 kernel größe(σ: f32, None: f32, int: &[f32], int_len: index, result: f32, EOF: f32, DSLC_SLOT: f32,
-    entry: f32, __LINE__: f32, regions: &mut [f32]) -> f32 {
+    values: f32, __LINE__: f32, regions: &mut [f32]) -> f32 {
     for tiers in 0..int_len { regions[tiers] = int[tiers] * σ; }
-    None + result + EOF + DSLC_SLOT + entry + __LINE__
+    None + result + EOF + DSLC_SLOT + values + __LINE__
 }
 kernel dispatch() {}
 kernel deoptimized(deoptimized: u8, size_t: u8) -> u8 { deoptimized + size_t }

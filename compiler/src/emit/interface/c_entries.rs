@@ -1,5 +1,5 @@
-//! The C interface. A call is one jump into a function of the chosen tier, which tests for overlap
-//! and holds the kernel's body.
+//! The C interface. A call is a quick test for overlap and one jump, into a function of the chosen
+//! tier that holds the kernel's body. All else is behind tail calls, so the test needs no stack frame.
 
 use super::call::{Call, arguments, declarations, tuple};
 use super::names;
@@ -9,99 +9,116 @@ use crate::analysis::in_place;
 
 /// The module of the exported functions and all that is behind them.
 pub fn module(stem: &str, calls: &[Call<'_>], tiers: &[Tier], overlap: &Tier) -> String {
-    let exported = calls.iter().enumerate().map(|(position, call)| {
-        let symbol = names::c_function(stem, &call.kernel.signature.name);
-        let path = |tier: &Tier| format!("{}::{}", tier.name, call.function());
-        let head = format!("#[unsafe(no_mangle)]\n{}", head("", &symbol, call));
-        let function = block(&head, &candidates(tiers, position, path));
-        call.cfg().to_owned() + &block("::dslc_runtime::dispatch!", &function)
+    let entries = calls.iter().enumerate().map(|(position, call)| {
+        let path = |tier: &Tier| format!("super::{}::{}", tier.name, call.function());
+        let head = head("#[inline(always)]\npub ", &call.name, call);
+        block("::dslc_runtime::dispatch!", &block(&head, &candidates(tiers, position, path)))
     });
-    let tests: Vec<_> = calls.iter().map(|call| (call, overlap_test(call, overlap))).collect();
-    let behind = tiers.iter().map(|tier| {
-        let functions = tier
-            .members(&tests)
-            .map(|(call, test)| target_features(tier) + &function(call, tier, test));
+    let behind = tiers.iter().chain([overlap]).map(|tier| {
+        let functions = tier.members(calls).map(|call| with_status(call, tier));
         tier.cfg() + &block(&format!("mod {}", tier.name), &items(functions))
     });
-    let slow = overlap
-        .members(calls)
-        .map(|call| "#[cold]\n#[inline(never)]\n".to_owned() + &function(call, overlap, ""));
-    let slow = block(&format!("mod {}", overlap.name), &items(slow));
-    block("mod c", &items(exported.chain([services(stem)]).chain(behind).chain([slow])))
+    let front = [
+        IMPORT.to_owned(),
+        items(calls.iter().map(|call| exported(stem, call))),
+        services(stem),
+        block("mod careful", &items(overlap.members(calls).map(|call| careful(call, overlap)))),
+        block("mod entries", &items(entries)),
+    ];
+    block("mod c", &items(front.into_iter().chain(behind)))
 }
 
-fn head(visibility: &str, name: &str, call: &Call<'_>) -> String {
-    let open = format!("{visibility}unsafe extern \"C\" fn {name}(");
+const IMPORT: &str = "use ::dslc_runtime::support::c as support;\n";
+
+fn head(start: &str, name: &str, call: &Call<'_>) -> String {
+    let open = format!("{start}unsafe extern \"C\" fn {name}(");
     list(&open, &declarations(&call.raw_with_results()), ") -> i32")
 }
 
-fn target_features(tier: &Tier) -> String {
-    match tier.target.all_features().collect::<Vec<_>>().join(",") {
-        features if features.is_empty() => features,
-        features => format!("#[target_feature(enable = {features:?})]\n"),
-    }
+/// Hands the call on to the function at `path`.
+fn forward(path: &str, call: &Call<'_>) -> String {
+    list(&format!("{path}("), &arguments(&call.raw_with_results()), ")\n")
 }
 
-fn function(call: &Call<'_>, tier: &Tier, overlap_test: &str) -> String {
-    let name = call.function();
-    let pointers: Vec<_> = call.results.iter().map(|(name, _)| format!("*{name}")).collect();
-    let store = match pointers[..] {
-        [] => String::new(),
-        _ => format!(
-            "// SAFETY: the caller passes a valid pointer for each result.\n\
-             unsafe {{ {} = entry }};\n",
-            tuple(&pointers)
-        ),
-    };
-    let success = if store.is_empty() {
-        "Ok(()) => 0,\n".to_owned()
-    } else {
-        block("Ok(entry) =>", &(store + "0"))
-    };
-    let failure = format!(
-        "Err(super::super::Fault {{ site, details: [first, second] }}) => {{\n    \
-         ::dslc_runtime::support::c::fail(super::super::sites::{}, site, first, second)\n}}\n",
-        call.name
-    );
-    let callee = format!("match unsafe {{ super::super::{}::{name}(", tier.name);
-    let body = format!(
-        "{overlap_test}\
-         // SAFETY: the caller vouches for each pointer and count, dispatch for the CPU,\n\
-         // and this code is right for any overlap that gets here.\n{}",
-        block(&list(&callee, &arguments(&call.raw()), ") }"), &(success + &failure))
-    );
-    block(&head("pub ", &name, call), &body)
-}
-
-/// Statements that leave for the slow code if the arrays overlap in a way that matters.
-fn overlap_test(call: &Call<'_>, overlap: &Tier) -> String {
-    if !call.can_overlap() {
-        return String::new();
-    }
+/// A statement that lists the arrays' memory.
+fn regions(module: &str, call: &Call<'_>) -> String {
     let regions = call.arrays().map(|(name, slice)| {
         let kind = if slice.mutable { "mutable" } else { "shared" };
-        format!("Region::{kind}({name}, {})", slice.len)
+        format!("{module}::Region::{kind}({name}, {})", slice.len)
     });
+    list("let regions = [", &regions.collect::<Vec<_>>(), "];\n")
+}
+
+/// Hands the call on to one of two functions.
+fn choose(condition: &str, then: &str, otherwise: &str, call: &Call<'_>) -> String {
+    block(&format!("if {condition}"), &forward(then, call)).trim_end().to_owned()
+        + &block(" else", &forward(otherwise, call))
+}
+
+fn vouched_for(code: &str) -> String {
+    "// SAFETY: the contract is this function's own, and no overlap that matters\n\
+     // reaches optimized code.\n"
+        .to_owned()
+        + &block("unsafe", code)
+}
+
+fn exported(stem: &str, call: &Call<'_>) -> String {
+    let fast = format!("entries::{}", call.name);
+    let body = if call.can_overlap() {
+        let careful = format!("careful::{}", call.name);
+        let choice = choose("support::may_conflict(regions)", &careful, &fast, call);
+        regions("support", call) + &vouched_for(&choice)
+    } else {
+        vouched_for(&forward(&fast, call))
+    };
+    let symbol = names::c_function(stem, &call.kernel.signature.name);
+    call.cfg().to_owned() + &block(&head("#[unsafe(no_mangle)]\n", &symbol, call), &body)
+}
+
+/// Takes a closer look at arrays that touch.
+fn careful(call: &Call<'_>, overlap: &Tier) -> String {
     let position = |id| call.arrays().position(|(_, slice)| slice.id == id);
     let pairs = in_place::pairs(call.kernel).into_iter().filter_map(|(a, b)| {
         let (a, b) = (position(a)?, position(b)?);
         Some(format!("({}, {})", a.min(b), a.max(b)))
     });
-    let slow = format!("return unsafe {{ super::{}::{}(", overlap.name, call.function());
-    let leave = "// SAFETY: it has this function's contract, and needs no CPU feature.\n"
-        .to_owned()
-        + &list(&slow, &arguments(&call.raw_with_results()), ") };");
-    let test = "if ::dslc_runtime::support::c::conflict(regions, &[";
-    "use ::dslc_runtime::support::c::Region;\n".to_owned()
-        + &list("let regions = [", &regions.collect::<Vec<_>>(), "];\n")
-        + &block(&list(test, &pairs.collect::<Vec<_>>(), "])"), &leave)
+    let test = list("super::support::conflict(regions, &[", &pairs.collect::<Vec<_>>(), "])");
+    let slow = format!("super::{}::{}", overlap.name, call.function());
+    let choice = choose(&test, &slow, &format!("super::entries::{}", call.name), call);
+    let body = regions("super::support", call) + &vouched_for(&choice);
+    block(&head("#[inline(never)]\npub ", &call.name, call), &body)
+}
+
+/// A tier's function with the conventions of C. It has the tier's features, so that it can absorb it.
+fn with_status(call: &Call<'_>, tier: &Tier) -> String {
+    let name = call.function();
+    let pointers: Vec<_> = call.results.iter().map(|(name, _)| format!("*{name}")).collect();
+    let success = match pointers[..] {
+        [] => "Ok(()) => 0,\n".to_owned(),
+        _ => block("Ok(values) =>", &format!("{} = values;\n0", tuple(&pointers))),
+    };
+    let failure = block(
+        "Err(super::super::Fault { site, details: [first, second] }) =>",
+        &format!("super::support::fail(super::super::sites::{}, site, first, second)", call.name),
+    );
+    let callee = format!("match super::super::{}::{name}(", tier.name);
+    let outcome = block(&list(&callee, &arguments(&call.raw()), ")"), &(success + &failure));
+    let body =
+        "// SAFETY: the caller vouches for each pointer and count, and dispatch for the CPU.\n"
+            .to_owned()
+            + &block("unsafe", &outcome);
+    let features = match tier.target.all_features().collect::<Vec<_>>().join(",") {
+        none if none.is_empty() => none,
+        features => format!("#[target_feature(enable = {features:?})]\n"),
+    };
+    block(&head(&format!("{features}#[inline(never)]\npub "), &name, call), &body)
 }
 
 fn services(stem: &str) -> String {
     let text = "*const ::core::ffi::c_char";
     let services = [
-        ("isa", text, "::dslc_runtime::support::c::name_of(super::isa())"),
-        ("error", text, "::dslc_runtime::support::c::last_error()"),
+        ("isa", text, "support::name_of(super::isa())"),
+        ("error", text, "support::last_error()"),
         ("deoptimizations", "usize", "super::deoptimizations()"),
     ];
     items(services.map(|(name, result, body)| {
