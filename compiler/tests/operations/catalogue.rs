@@ -33,6 +33,9 @@ impl Catalogue<'_> {
         self.conversions();
         self.across_lanes();
         self.memory();
+        if self.target.scalable {
+            self.patterns();
+        }
     }
 
     /// Cases for vectors of `width`-bit elements. One size short of a register is chosen by the name.

@@ -7,6 +7,7 @@ mod accesses;
 mod case;
 mod catalogue;
 mod native;
+mod patterns;
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -17,7 +18,7 @@ use catalogue::Catalogue;
 use dslc::interpret::{self, Argument, Outcome, Settings};
 use dslc::ir::{self, Function, MachineOp, Op};
 use dslc::pipeline::Runner;
-use dslc::target::{self, Key, Table, Target};
+use dslc::target::{self, Key, Row, Table, Target};
 
 fn legalized(f: &Function, target: &Target) -> Function {
     let mut observer = |_, _: &Function| ();
@@ -61,6 +62,12 @@ fn compare(expected: &[Argument], actual: &[Argument]) -> Result<(), String> {
     Ok(())
 }
 
+/// What tells rows apart as code. In assembly, the width fills in part of the spelling.
+fn spelling_of(target: &Target, key: &Key, row: &Row) -> String {
+    let width = key.classes().next().filter(|_| target.scalable).map(|class| class.elem().bits());
+    format!("{:?} {} {width:?}", key.op, row.spelling)
+}
+
 /// The rows that `f` uses, which are all that it needs.
 fn spellings(f: &Function, target: &Target) -> Result<Vec<String>, String> {
     let has_vectors = |inst: &&ir::Inst| {
@@ -71,7 +78,7 @@ fn spellings(f: &Function, target: &Target) -> Result<Vec<String>, String> {
     let spelling = |inst: &ir::Inst| {
         let key = Key::of_inst(f, target.register_bits, inst);
         let row = target.table.row(f, inst).ok_or_else(|| format!("no row for {key:?}"))?;
-        Ok(format!("{:?} {}", key.op, row.spelling))
+        Ok(spelling_of(target, &key, row))
     };
     f.walk(&f.body).filter(needs_row).map(spelling).collect()
 }
@@ -91,7 +98,8 @@ fn check_legalization(target: &Target, vscale: u32) -> (Vec<Case>, Vec<Vec<Argum
         }
         let known = seen.len();
         seen.extend(spellings(&case.function, target)?);
-        chosen.extend((seen.len() > known || !only.is_empty()).then_some((case, before.arguments)));
+        let is_wanted = !only.is_empty() || case.name.starts_with(patterns::PATTERN);
+        chosen.extend((seen.len() > known || is_wanted).then_some((case, before.arguments)));
         Ok(())
     };
     let mut visit = |case: Case| {
@@ -106,11 +114,8 @@ fn check_legalization(target: &Target, vscale: u32) -> (Vec<Case>, Vec<Vec<Argum
     Catalogue { target, vscale, visit: &mut visit }.all();
     assert!(faults.is_empty(), "{} cases fail:\n{}", faults.len(), faults.join("\n"));
     if std::env::var_os("UNUSED").is_some() {
-        let all: BTreeSet<String> = target
-            .table
-            .rows()
-            .map(|(key, row)| format!("{:?} {}", key.op, row.spelling))
-            .collect();
+        let all: BTreeSet<String> =
+            target.table.rows().map(|(key, row)| spelling_of(target, key, row)).collect();
         all.difference(&seen).for_each(|row| println!("unused: {row}"));
     }
     chosen.into_iter().unzip()
@@ -146,6 +151,40 @@ fn avx2() {
 #[test]
 fn sve() {
     check_legalization(&target::SVE, 3);
+}
+
+fn check_emulated(target: &Target, vscale: u32, cpu: &str) {
+    let flags = ["--target=aarch64-unknown-linux-gnu", "-Clinker=aarch64-linux-gnu-gcc"];
+    check_natively(
+        target,
+        vscale,
+        &flags,
+        &["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-cpu", cpu],
+    );
+}
+
+#[test]
+#[ignore = "needs an AArch64 emulator: .ci/aarch64 runs it"]
+fn aarch64_sve_at_128_bits() {
+    check_emulated(&target::SVE, 1, "max,sve-default-vector-length=16");
+}
+
+#[test]
+#[ignore = "needs an AArch64 emulator: .ci/aarch64 runs it"]
+fn aarch64_sve_at_384_bits() {
+    check_emulated(&target::SVE, 3, "max,sve-default-vector-length=48");
+}
+
+#[test]
+#[ignore = "needs an AArch64 emulator: .ci/aarch64 runs it"]
+fn aarch64_sve_at_512_bits_without_sve2() {
+    check_emulated(&target::SVE, 4, "a64fx");
+}
+
+#[test]
+#[ignore = "needs an AArch64 emulator: .ci/aarch64 runs it"]
+fn aarch64_sve_at_2048_bits() {
+    check_emulated(&target::SVE, 16, "max,sve-default-vector-length=256");
 }
 
 /// A table with little more than the rows that it must have takes every expansion.
