@@ -1,8 +1,8 @@
 //! The passes, in order, from a kernel with exposed checks to the code of one tier.
 
-use crate::ir::Function;
+use crate::ir::{Function, verify};
 use crate::report::{Reason, Report};
-use crate::target::Target;
+use crate::target::{SCALAR, Target};
 use crate::{guards, legalize, passes, vectorize};
 
 /// Sees the function after each pass, with that pass's name.
@@ -25,6 +25,14 @@ pub fn compile(kernel: &Function, target: &Target, observer: Observer<'_>) -> Co
     passes::tidy(&mut run);
     legalize::stage(&mut run);
     passes::finish(&mut run);
+    run.finish()
+}
+
+/// Scalar code that assumes nothing of `kernel`'s arrays, for C callers whose arrays overlap.
+pub fn compile_for_overlap(kernel: &Function) -> Compiled {
+    let mut observer = |_: &'static str, _: &Function| {};
+    let mut run = Runner::new(kernel, &SCALAR, &mut observer);
+    legalize::stage(&mut run);
     run.finish()
 }
 
@@ -52,6 +60,9 @@ impl<'a> Runner<'a> {
     ) {
         self.function = pass(&self.function, self.target, &mut self.report);
         (self.observer)(name, &self.function);
+        if let Err(fault) = verify(&self.function) {
+            panic!("the pass `{name}` made malformed code for {}: {fault}", self.target.tier);
+        }
     }
 
     pub fn finish(mut self) -> Compiled {

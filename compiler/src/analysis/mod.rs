@@ -5,3 +5,4 @@ pub mod exact;
 pub mod facts;
 pub mod invariance;
 pub mod in_place;
+pub mod dependence;

@@ -83,6 +83,37 @@ impl Polynomial {
         })
     }
 
+    /// Each term as a polynomial of its own.
+    pub fn monomials(&self) -> Vec<Self> {
+        self.terms().map(|(product, c)| Self::default().with_term(product.to_vec(), c)).collect()
+    }
+
+    /// The terms whose atoms all pass `test`, and the others.
+    pub fn partition(&self, test: impl Fn(Value) -> bool) -> (Self, Self) {
+        let terms = self.terms.clone().into_iter();
+        let (passed, others) = terms.partition(|(product, _)| product.iter().all(|&atom| test(atom)));
+        (Self { terms: passed }, Self { terms: others })
+    }
+
+    /// The degree and the size of the leading coefficient: a guess at which of two strides is larger.
+    pub fn rank(&self) -> (usize, u64) {
+        self.terms().map(|(product, c)| (product.len(), c.unsigned_abs())).max().unwrap_or((0, 0))
+    }
+
+    /// Whether the leading coefficient is negative.
+    pub fn is_negative(&self) -> bool {
+        self.terms().max_by_key(|(product, _)| product.len()).is_some_and(|(_, c)| c < 0)
+    }
+
+    /// True only if this is `unit` times a polynomial.
+    pub fn is_multiple_of(&self, unit: &Self) -> bool {
+        let [(factors, divisor)] = unit.terms().collect::<Vec<_>>()[..] else { return self == unit };
+        self.terms().all(|(product, c)| {
+            let mut product = product.iter();
+            c.wrapping_rem(divisor) == 0 && factors.iter().all(|factor| product.any(|x| x == factor))
+        })
+    }
+
     /// Bounds on the exact value. If they fit `i64`, nothing is lost to wrapping.
     pub fn range(&self, f: &Function) -> Interval {
         self.terms().fold(Interval::point(0), |sum, (product, coefficient)| {

@@ -91,6 +91,15 @@ impl Builder {
         params
     }
 
+    /// Opens a block whose parameters stand for `values` of `other`, and have their bounds.
+    pub fn open_like(&mut self, other: &Function, values: &[Value]) -> Vec<Value> {
+        let params = self.open(&values.iter().map(|&value| other.ty(value)).collect::<Vec<_>>());
+        for (param, &value) in params.iter().zip(values) {
+            self.function.values[param.index()].range = other.range(value);
+        }
+        params
+    }
+
     /// Opens the body of a loop with the operands `args`, and returns [counter, carried..].
     pub fn open_loop(&mut self, args: &[Value]) -> Vec<Value> {
         let carried = args[3..].iter().map(|&initial| self.ty(initial));

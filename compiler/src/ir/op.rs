@@ -283,8 +283,8 @@ impl Combine {
 pub enum ViewOp {
     /// All of an array, with rank 1.
     Whole(ArrayId),
-    /// [whole view, extents.., strides..], with a stride for each axis whose bit is set in
-    /// `strided`. Fails unless the array has that shape.
+    /// [view, extents.., strides..], with a stride for each axis whose bit is set in `strided`.
+    /// Fails unless the view has that shape already, or has no gaps and can take it.
     Shape { strided: u32 },
     /// [view, subscript]: one step along the first axis.
     Row,

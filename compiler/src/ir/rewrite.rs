@@ -106,10 +106,13 @@ pub trait Rewrite<'a> {
     fn inline(&mut self, block: &'a Block, args: &[Value]) -> Vec<Value> {
         let rw = self.rewriter();
         rw.set_all(&block.params, args);
-        for inst in rw.source.insts(block) {
-            self.rewriter().stand_at(inst);
-            self.inst(inst);
-        }
+        let insts = rw.source.insts(block);
+        dslc_dsl::limits::with_stack(|| {
+            for inst in insts {
+                self.rewriter().stand_at(inst);
+                self.inst(inst);
+            }
+        });
         self.rewriter().get_all(&block.yields)
     }
 }

@@ -1,0 +1,200 @@
+//! Whether different iterations of a loop can touch the same element, through any inner loops.
+//!
+//! Shaped and flat subscripts are the same polynomial by now. A position is read as digits: the
+//! loop's own stride, finer strides that must stay within one step of it, and coarser ones, one
+//! step of which must hold the whole loop.
+
+use super::polynomial::{Polynomial, Polynomials};
+use crate::ir::{ArrayId, Block, Builder, Function, Inst, Loop, Op, Scalar, Value};
+use crate::report::Reason;
+
+/// Comparing accesses takes quadratic time, so an array with more is not analysed.
+const MAX_ACCESSES: usize = 256;
+
+/// A load or store somewhere inside a loop.
+#[derive(Clone, Debug)]
+pub struct Access<'a> {
+    pub inst: &'a Inst,
+    pub array: ArrayId,
+    pub writes: bool,
+    pub position: Polynomial,
+    /// The number of the instruction of the loop's own body that is, or holds, this one.
+    pub statement: usize,
+    /// The loops between, outermost first.
+    pub inner: Vec<Loop<'a>>,
+}
+
+/// The accesses of one loop, in source order.
+pub struct Accesses<'a> {
+    f: &'a Function,
+    polynomials: &'a Polynomials<'a>,
+    outer: Loop<'a>,
+    pub all: Vec<Access<'a>>,
+}
+
+/// `stride` times a number from `low` to `high`.
+struct Digit {
+    stride: Polynomial,
+    low: Polynomial,
+    high: Polynomial,
+}
+
+impl<'a> Accesses<'a> {
+    pub fn of(f: &'a Function, polynomials: &'a Polynomials<'a>, outer: Loop<'a>) -> Self {
+        let mut accesses = Self { f, polynomials, outer, all: Vec::new() };
+        accesses.collect(outer.body, None, &[]);
+        accesses
+    }
+
+    fn collect(&mut self, block: &'a Block, holder: Option<usize>, inner: &[Loop<'a>]) {
+        for (number, inst) in self.f.insts(block).enumerate() {
+            let statement = holder.unwrap_or(number);
+            if let Op::Load(array) | Op::Store(array) = inst.op {
+                let (writes, position) = (inst.results.is_empty(), self.polynomials.of(inst.args[0]));
+                self.all.push(Access { inst, array, writes, position, statement, inner: inner.to_vec() });
+            }
+            for block in &inst.blocks {
+                self.collect(block, Some(statement), &[inner, inst.as_loop().as_slice()].concat());
+            }
+        }
+    }
+
+    /// The pairs on one array with a store among them, in source order; a store pairs with itself.
+    pub fn conflicts(&self) -> Result<Vec<(&Access<'a>, &Access<'a>)>, Reason> {
+        let mut sorted: Vec<&Access<'a>> = self.all.iter().collect();
+        sorted.sort_by_key(|access| access.array);
+        let mut pairs = Vec::new();
+        let arrays = sorted.chunk_by(|a, b| a.array == b.array);
+        for same in arrays.filter(|same| same.iter().any(|access| access.writes)) {
+            if let Some(excess) = same.get(MAX_ACCESSES) {
+                let name = &self.f.array(excess.array).name;
+                let text = format!("`{name}` is accessed in more than {MAX_ACCESSES} places");
+                return Err(Reason::new(excess.inst.span, text).help("split the loop"));
+            }
+            for (k, &first) in same.iter().enumerate() {
+                pairs.extend(same[k..].iter().filter(|b| first.writes || b.writes).map(|&b| (first, b)));
+            }
+        }
+        Ok(pairs)
+    }
+
+    /// The polynomials that, if none is negative, show that no iteration depends on another
+    /// through memory.
+    pub fn independent(&self) -> Result<Vec<Polynomial>, Reason> {
+        let mut conditions = Vec::new();
+        for (a, b) in self.conflicts()? {
+            conditions.extend(self.apart(a, b).ok_or_else(|| self.collision(b))?);
+        }
+        conditions.sort();
+        conditions.dedup();
+        Ok(conditions)
+    }
+
+    pub fn collision(&self, access: &Access<'_>) -> Reason {
+        let name = &self.f.array(access.array).name;
+        Reason::new(access.inst.span, format!("iterations may depend on each other through `{name}`"))
+            .help("if they never do, say so with `#pragma clang loop vectorize(assume_safety)`")
+    }
+
+    /// Whether `polynomial` is the same throughout the loop.
+    pub fn is_invariant(&self, polynomial: &Polynomial) -> bool {
+        polynomial.atoms().all(|atom| !self.f.is_inside(atom, self.outer.body))
+    }
+
+    /// Like [`Self::independent`], for one pair.
+    pub fn apart(&self, a: &Access<'_>, b: &Access<'_>) -> Option<Vec<Polynomial>> {
+        let ((slope, rest_a), (slope_b, rest_b)) =
+            (a.position.linear_in(self.outer.counter)?, b.position.linear_in(self.outer.counter)?);
+        if slope != slope_b || !self.is_invariant(&slope) {
+            return None;
+        }
+        let (mut digits, offset_a) = self.digits(rest_a, &a.inner)?;
+        let (digits_b, offset_b) = self.digits(rest_b, &b.inner)?;
+        digits.extend(digits_b.into_iter().map(Digit::negated));
+        let one = || Polynomial::constant(1);
+        let offset = (&offset_a - &offset_b).monomials();
+        digits.extend(offset.into_iter().map(|stride| Digit { stride, low: one(), high: one() }.upright()));
+
+        let slope = if slope.is_negative() { slope.times(-1) } else { slope };
+        let (coarse, fine): (Vec<_>, Vec<_>) =
+            digits.into_iter().partition(|digit| digit.stride.rank() >= slope.rank());
+        let sum = |end: fn(&Digit) -> &Polynomial| {
+            fine.iter().fold(Polynomial::default(), |sum, digit| &sum + &(&digit.stride * end(digit)))
+        };
+        let reaches = [sum(|digit| &digit.high), sum(|digit| &digit.low).times(-1)];
+        let mut conditions: Vec<_> = reaches.iter().map(|reach| (&slope - reach).plus(-1)).collect();
+        if let Some(unit) = coarse.iter().map(|digit| &digit.stride).min_by_key(|s| s.rank()) {
+            if *unit == slope || !coarse.iter().all(|digit| digit.stride.is_multiple_of(unit)) {
+                return None;
+            }
+            let steps = &self.polynomials.of(self.outer.end) - &self.polynomials.of(self.outer.start);
+            let room = (unit - &(&slope * &steps.plus(-1))).plus(-1);
+            conditions.extend(reaches.iter().map(|reach| &room - reach));
+        }
+        conditions.extend(fine.into_iter().map(|digit| digit.stride).chain([slope]));
+        conditions.retain(|condition| condition.range(self.f).low < 0);
+        conditions.iter().all(|condition| condition.range(self.f).high >= 0).then_some(conditions)
+    }
+
+    /// Splits `position` into a digit for each inner loop, and an invariant offset.
+    fn digits(&self, mut position: Polynomial, inner: &[Loop<'_>]) -> Option<(Vec<Digit>, Polynomial)> {
+        let mut digits = Vec::new();
+        for (depth, l) in inner.iter().enumerate() {
+            let (stride, rest) = position.linear_in(l.counter)?;
+            position = rest;
+            if stride.as_constant() != Some(0) {
+                let low = self.extreme(self.polynomials.of(l.start), &inner[..depth], false)?;
+                let high = self.extreme(self.polynomials.of(l.end).plus(-1), &inner[..depth], true)?;
+                digits.push(self.is_invariant(&stride).then(|| Digit { stride, low, high }.upright())?);
+            }
+        }
+        self.is_invariant(&position).then_some((digits, position))
+    }
+
+    /// The greatest or least value of a bound that depends on the counters around it.
+    fn extreme(&self, mut bound: Polynomial, around: &[Loop<'_>], greatest: bool) -> Option<Polynomial> {
+        for l in around.iter().rev().chain([&self.outer]) {
+            let rises = bound.linear_in(l.counter)?.0.as_constant()? > 0;
+            let (first, last) = (self.polynomials.of(l.start), self.polynomials.of(l.end).plus(-1));
+            bound = bound.substitute(l.counter, if rises == greatest { &last } else { &first });
+        }
+        self.is_invariant(&bound).then_some(bound)
+    }
+}
+
+impl Digit {
+    fn negated(self) -> Self {
+        Self { stride: self.stride, low: self.high.times(-1), high: self.low.times(-1) }
+    }
+
+    /// The same numbers, with a stride that is not negative on the face of it.
+    fn upright(self) -> Self {
+        if self.stride.is_negative() { Self { stride: self.stride.times(-1), ..self }.negated() } else { self }
+    }
+}
+
+/// Whether `condition`, a polynomial over `f`, is exactly zero or more. Where intervals do not rule
+/// out wrapping, its atoms must be small enough to.
+pub fn emit_condition(
+    f: &Function,
+    condition: &Polynomial,
+    b: &mut Builder,
+    atom: impl Fn(Value) -> Value,
+) -> Value {
+    let (zero, value) = (b.index(0), condition.emit(b, &atom));
+    let mut holds = b.op(Op::Le, &[zero, value]);
+    if condition.range(f).fits(Scalar::I64) {
+        return holds;
+    }
+    let weight: u128 = condition.terms().map(|(_, c)| u128::from(c.unsigned_abs())).sum();
+    let limit = 1_i128 << (62_u32.saturating_sub(weight.ilog2()) / condition.rank().0.max(1) as u32);
+    for factor in condition.atoms() {
+        let factor = b.convert(atom(factor), Scalar::I64);
+        let (least, most) = (b.int(Scalar::I64, -limit), b.int(Scalar::I64, limit));
+        for pair in [[least, factor], [factor, most]] {
+            let bounded = b.op(Op::Lt, &pair);
+            holds = b.op(Op::And, &[holds, bounded]);
+        }
+    }
+    holds
+}

@@ -1,0 +1,125 @@
+//! Replaces the chosen loops, and reports on all.
+
+use dslc_dsl::Unroll;
+
+use super::decide::{Decisions, is_demanded, with_body};
+use super::emit::Emitter;
+use super::legality::{Body, Need, Recurrence};
+use super::plan::Plan;
+use crate::ir::{Function, Inst, Loop, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Value};
+use crate::legalize::Pricer;
+use crate::report::{Reason, RemarkKind, Report};
+use crate::target::Target;
+
+pub fn vectorize(f: &Function, target: &Target, report: &mut Report) -> Function {
+    let mut pricer = Pricer::new(target);
+    let decisions = Decisions::new(f, &mut pricer);
+    Apply { rw: Rewriter::new(f), decisions, target, report, is_remainder: false }.run()
+}
+
+struct Apply<'a, 'p> {
+    rw: Rewriter<'a>,
+    decisions: Decisions<'a, 'p, 'a>,
+    target: &'a Target,
+    report: &'a mut Report,
+    /// Inside the scalar copy of a vectorized loop.
+    is_remainder: bool,
+}
+
+impl<'a> Rewrite<'a> for Apply<'a, '_> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        let decided = inst.as_loop().and_then(|l| Some((l, self.decisions.by_loop.get(&l.counter)?.plan.clone())));
+        match decided {
+            Some(_) if self.is_remainder => self.copy_as(remainder(), inst),
+            Some((l, Ok(plan))) => self.vector_loop(l, plan),
+            Some((l, Err(reason))) => self.scalar_loop(l, reason),
+            None => self.copy(inst),
+        }
+    }
+}
+
+fn remainder() -> Op {
+    Op::Loop(Box::new(LoopInfo { role: LoopRole::Remainder, ..LoopInfo::default() }))
+}
+
+impl<'a> Apply<'a, '_> {
+    fn scalar_loop(&mut self, l: Loop<'a>, reason: Reason) {
+        let (entry, mut info) = (self.report.of(l.inst.span), *l.info);
+        if is_demanded(l) && self.target.register_bits > 0 {
+            entry.unmet = Some((info.hints.span, reason.clone()));
+        }
+        // Interleaving scalar code is unrolling it.
+        if let Some(count) = info.hints.interleave_count.or((info.hints.interleave == Some(true)).then_some(2)) {
+            entry.interleave = count;
+            let times = if let Some(Unroll::Count(times)) = info.hints.unroll { times } else { 1 };
+            info.hints.unroll = if count > 1 { Some(Unroll::Count(count * times)) } else { info.hints.unroll };
+        }
+        if entry.lanes.is_none() {
+            entry.reason = Some(reason);
+        }
+        self.copy_as(Op::Loop(Box::new(info)), l.inst);
+    }
+
+    fn vector_loop(&mut self, l: Loop<'a>, plan: Plan) {
+        let end = self.rw.get(l.end);
+        let results = with_body(self.rw.source, l, self.target, |body, inputs| {
+            let (body, inputs) = (body.expect("a planned loop is legal"), self.rw.get_all(inputs));
+            self.describe(l, body, plan);
+            let first = Emitter::with(body, plan, &mut self.rw.b, &inputs, Emitter::first_in_phase);
+            let peeled = first.map(|first| {
+                let from = [vec![self.rw.get(l.start)], self.rw.get_all(l.initial)].concat();
+                self.scalar_part(l, &from, first)
+            });
+            let outcome = Emitter::with(body, plan, &mut self.rw.b, &inputs, |e| e.vector_code(peeled.as_deref()));
+            if outcome.is_complete { outcome.values } else { self.scalar_part(l, &outcome.values, end) }
+        });
+        self.rw.set_all(&l.inst.results, &results);
+    }
+
+    /// The source's loop from [counter, carried..] up to `end`.
+    fn scalar_part(&mut self, l: Loop<'a>, from: &[Value], end: Value) -> Vec<Value> {
+        let args = [&[from[0], end, self.rw.get(l.step)], &from[1..]].concat();
+        self.is_remainder = true;
+        let body = self.loop_body(l.body, &args);
+        self.is_remainder = false;
+        self.rw.stand_at(l.inst);
+        self.rw.b.control(remainder(), &args, vec![body])
+    }
+
+    fn describe(&mut self, l: Loop<'a>, body: &Body<'_>, plan: Plan) {
+        let (f, span) = (self.rw.source, l.inst.span);
+        for inner in f.walk(l.body).filter(|inst| inst.as_loop().is_some() && inst.span != span) {
+            let text = format!("it runs on the vectors of the loop at line {}", span.line);
+            self.report.of(inner.span).reason = Some(Reason::new(span, text));
+        }
+        let entry = self.report.of(span);
+        (entry.lanes, entry.interleave, entry.reason) = (Some(plan.stride), plan.interleave, None);
+        entry.tail = Some(plan.tail.describe().to_owned());
+        for recurrence in &body.recurrences {
+            let is_float = recurrence.slots().iter().any(|&slot| body.of.f.elem(body.of.l.carried[slot]).is_float());
+            let kind = match recurrence {
+                Recurrence::Reduction { .. } | Recurrence::Scan { .. } if is_float => RemarkKind::Relaxation,
+                Recurrence::Serial { .. } => RemarkKind::LaneByLane,
+                _ => RemarkKind::Transformation,
+            };
+            recurrence.describe().into_iter().for_each(|text| entry.remark(kind, span, text));
+        }
+        for need in &body.needs {
+            let text = match need {
+                Need::Apart(_) | Need::Disjoint(_) => "a test before the loop shows that its accesses do not collide",
+                Need::Distance { .. } => "a test before the loop shows that its dependences are at least a vector apart",
+                Need::Number(_) => "a test before the loop shows that an extreme does not start as NaN",
+                Need::Short(_) | Need::Narrow(_) => "a test before the loop shows that its positions fit 32 bits",
+                Need::Holds(..) => "a test before the loop shows that a table is whole",
+            };
+            entry.remark(RemarkKind::Guard, span, text);
+        }
+        for check in f.walk(l.body).filter(|inst| inst.op.may_exit()) {
+            entry.remark(RemarkKind::Guard, check.span, "a check on data is made for a whole vector, before it stores");
+        }
+    }
+}

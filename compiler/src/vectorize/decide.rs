@@ -1,0 +1,115 @@
+//! Decides, for every loop of a nest, whether it is the one to vectorize.
+
+use dslc_dsl::Vectorize;
+use rustc_hash::FxHashMap;
+
+use super::estimate;
+use super::flatten::flatten;
+use super::isolate::Isolated;
+use super::legality::{Analysis, Body};
+use super::plan::{Plan, Planner};
+use crate::analysis::polynomial::Polynomials;
+use crate::ir::{Block, Function, Inst, Loop, LoopRole, Value};
+use crate::legalize::Pricer;
+use crate::report::Reason;
+use crate::target::Target;
+
+/// Without a pragma, a loop with more levels of loops inside it is not tried.
+const MAX_HEIGHT: u32 = 4;
+/// Vector code must win by this much, for its tails and its size.
+const MARGIN: f32 = 0.92;
+
+#[derive(Clone, Debug)]
+pub struct Decision {
+    pub plan: Result<Plan, Reason>,
+    /// Of the whole nest, as decided.
+    pub cycles: f32,
+    height: u32,
+    /// A pragma asks for this loop, or one inside it, to be vectorized.
+    is_demanded: bool,
+}
+
+pub struct Decisions<'f, 'p, 't> {
+    f: &'f Function,
+    pricer: &'p mut Pricer<'t>,
+    /// By the counter of the loop.
+    pub by_loop: FxHashMap<Value, Decision>,
+}
+
+/// Analyses one loop, and gives the outcome and the loop's inputs to `job`.
+pub fn with_body<R>(f: &Function, l: Loop<'_>, target: &Target, job: impl FnOnce(Result<&Body<'_>, Reason>, &[Value]) -> R) -> R {
+    let isolated = Isolated::new(f, l);
+    let flat = flatten(&isolated.function);
+    let polynomials = Polynomials::new(&flat);
+    let is_independent = l.info.hints.vectorize == Some(Vectorize::AssumeSafety);
+    let body = Analysis::new(&flat, &polynomials, target, is_independent).legalize();
+    job(body.as_ref().map_err(Reason::clone), &isolated.inputs)
+}
+
+pub fn is_demanded(l: Loop<'_>) -> bool {
+    matches!(l.info.hints.vectorize, Some(Vectorize::Enable | Vectorize::AssumeSafety))
+}
+
+impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
+    pub fn new(f: &'f Function, pricer: &'p mut Pricer<'t>) -> Self {
+        let mut decisions = Self { f, pricer, by_loop: FxHashMap::default() };
+        decisions.within(&f.body, true);
+        decisions
+    }
+
+    /// Decides the loops in `block`. Returns their height, and whether a pragma demands any.
+    fn within(&mut self, block: &'f Block, is_outermost: bool) -> (u32, bool) {
+        let each = self.f.insts(block).flat_map(|inst| match inst.as_loop() {
+            Some(l) if l.info.role == LoopRole::Source => {
+                let decision = dslc_dsl::limits::with_stack(|| self.decide(l, is_outermost));
+                let summary = (decision.height, decision.is_demanded);
+                self.by_loop.insert(l.counter, decision);
+                vec![summary]
+            }
+            Some(_) => Vec::new(),
+            None => inst.blocks.iter().map(|block| self.within(block, is_outermost)).collect(),
+        });
+        each.fold((0, false), |all, one| (all.0.max(one.0), all.1 || one.1))
+    }
+
+    fn decide(&mut self, l: Loop<'f>, is_outermost: bool) -> Decision {
+        let (inner_height, is_demanded_inside) = self.within(l.body, false);
+        let planned = |inst: &Inst| Some(self.by_loop.get(&inst.as_loop()?.counter)?.cycles);
+        let scalar = estimate::cycles(self.f, &[l.inst], &l.inst.results, self.pricer, &planned);
+        let (target, here) = (self.pricer.target, |text: &str| Reason::new(l.inst.span, text));
+        let planned = if target.register_bits == 0 {
+            Err(here("this tier has no vectors"))
+        } else if l.info.hints.vectorize == Some(Vectorize::Disable) {
+            Err(Reason::new(l.info.hints.span, "a pragma turns vectorization off"))
+        } else if is_demanded_inside {
+            Err(here("a pragma vectorizes a loop inside this one").help("only one loop of a nest can be vectorized"))
+        } else if inner_height > MAX_HEIGHT && !is_demanded(l) {
+            Err(here("the nest inside this loop is too deep to be worth trying"))
+        } else {
+            with_body(self.f, l, target, |body, _| self.plan(body?, scalar, inner_height, is_outermost))
+        };
+        Decision {
+            cycles: planned.as_ref().map_or(scalar, |&(_, cycles)| cycles),
+            plan: planned.map(|(plan, _)| plan),
+            height: inner_height + 1,
+            is_demanded: is_demanded_inside || is_demanded(l),
+        }
+    }
+
+    fn plan(&mut self, body: &Body<'_>, scalar: f32, inner_height: u32, is_outermost: bool) -> Result<(Plan, f32), Reason> {
+        let (l, mut planner) = (body.of.l, Planner::new(body, self.pricer));
+        let distribute = l.info.hints.distribute;
+        if let Some(obstacle) = &body.obstacle
+            && !distribute.unwrap_or(!is_demanded(l))
+        {
+            return Err(obstacle.clone());
+        }
+        let (plan, cycles) = planner.choose()?;
+        if cycles > scalar * MARGIN && !is_demanded(l) && distribute != Some(true) {
+            let dearer = if inner_height > 0 { "the loops inside it are the better choice" } else { "scalar code is as fast on this tier" };
+            let dearer = Reason::new(l.inst.span, dearer).help("`#pragma clang loop vectorize(enable)` overrules the cost model");
+            return Err(body.obstacle.clone().unwrap_or(dearer));
+        }
+        Ok((planner.with_tail(plan, scalar, is_outermost), cycles))
+    }
+}

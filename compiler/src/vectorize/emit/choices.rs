@@ -1,0 +1,150 @@
+//! Recurrences that select iterations. Their state is the source's own scalars.
+
+use super::Emitter;
+use crate::analysis::polynomial::Polynomial;
+use crate::ir::{Combine, Op, Scalar, Value};
+use crate::vectorize::legality::{Choice, Cursor, Key, Recurrence};
+
+/// The lanes of one part that move a cursor.
+#[derive(Clone, Copy, Debug)]
+pub struct Share {
+    pub mask: Value,
+    pub start: Value,
+    pub count: Value,
+}
+
+impl<'a> Emitter<'a> {
+    fn cursor(&self, number: usize) -> &'a Cursor {
+        match &self.body.recurrences[number] {
+            Recurrence::Cursor(cursor) => cursor,
+            other => panic!("{other:?} is no cursor"),
+        }
+    }
+
+    pub(super) fn cursor_shares(&mut self, number: usize) -> Vec<Share> {
+        let mut position = self.state[number][0];
+        self.each_part(|e, part| {
+            let gate = e.gate(&e.cursor(number).conditions, part);
+            let (mask, start) = (e.mask_or_all(gate), position);
+            let count = e.op(Op::CountTrue, &[mask]);
+            position = e.op(Op::Add, &[start, count]);
+            Share { mask, start, count }
+        })
+    }
+
+    pub(super) fn cursor_end(&mut self, number: usize) -> Value {
+        let last = self.cursor_shares(number)[self.parts.len() - 1];
+        self.op(Op::Add, &[last.start, last.count])
+    }
+
+    /// `position` when the cursor is `at`.
+    pub(super) fn at_cursor_value(&mut self, number: usize, position: &Polynomial, at: Value) -> Value {
+        let cursor = Polynomial::atom(self.body.of.l.carried[self.cursor(number).slot]);
+        let offset = self.evaluate(&(position - &cursor), self.base);
+        self.op(Op::Add, &[offset, at])
+    }
+
+    /// Whether the bounds test `holds` passes wherever the cursor stands in this step.
+    pub(super) fn cursor_is_within(&mut self, number: usize, holds: Value) -> Value {
+        let [subscript, extent] = self.body.of.f.operands(holds, &Op::InRange).expect("a cursor's check is of bounds");
+        let (subscript, extent) = (self.body.of.polynomials.of(subscript), self.rw.get(extent));
+        // The ends may touch the extent, so a step that selects nothing passes at the very end.
+        let tests = [self.state[number][0], self.cursor_end(number)].map(|at| {
+            let pair = [self.at_cursor_value(number, &subscript, at), extent].map(|x| self.rw.b.convert(x, Scalar::U64));
+            self.op(Op::Le, &pair)
+        });
+        self.op(Op::And, &tests)
+    }
+
+    /// Most steps change nothing, and cost one test. The others find their lane from scratch, so
+    /// no step waits for the one before.
+    pub(super) fn choose(&mut self, choice: &Choice, old: &[Value]) -> Vec<Value> {
+        let gates = self.each_part(|e, part| e.gate(&choice.conditions, part));
+        let Some(key) = choice.key else {
+            let hits = self.each_part(|e, part| e.mask_or_all(gates[part]));
+            let has_hit = self.any(&hits);
+            let pick = |e: &mut Self| {
+                let lane = e.locate(&hits, true);
+                e.picks(choice, lane)
+            };
+            return self.branch(has_hit, false, pick, |_| old.to_vec());
+        };
+
+        let (combine, bests) = self.best_of_parts(key, &gates);
+        let sides = [self.splat(old[0]), bests];
+        let sides = if key.seeks_greatest { sides } else { [sides[1], sides[0]] };
+        let improving = self.op(if key.prefers_last { Op::Le } else { Op::Lt }, &sides);
+        let improves = self.op(Op::Any, &[improving]);
+        let pick = |e: &mut Self| {
+            let best = e.op(Op::Reduce(combine), &[bests]);
+            let hits = e.each_part(|e, part| {
+                let pair = [e.vector(key.value, part), e.splat(best)];
+                let equal = e.op(Op::Eq, &pair);
+                e.both(gates[part], Some(equal)).unwrap_or(equal)
+            });
+            // The filling of lanes that have no key can tie with the best so far.
+            let is_float = e.rw.b.elem(best).is_float();
+            let may_miss = key.prefers_last && (is_float || gates.iter().any(Option::is_some));
+            let has_hit = if may_miss { e.any(&hits) } else { e.rw.b.bool(true) };
+            let found = |e: &mut Self| {
+                let lane = e.locate(&hits, key.prefers_last);
+                let mut picks = e.picks(choice, lane);
+                // Only the lane itself tells which zero it is.
+                picks[0] = if is_float { picks[0] } else { best };
+                picks
+            };
+            e.branch(has_hit, false, found, |_| old.to_vec())
+        };
+        self.branch(improves, true, pick, |_| old.to_vec())
+    }
+
+    /// The best key of each lane over the parts, NaNs aside.
+    fn best_of_parts(&mut self, key: Key, gates: &[Option<Value>]) -> (Combine, Value) {
+        let elem = self.slot_type(key.slot);
+        let combine = match (elem.is_float(), key.seeks_greatest) {
+            (true, true) => Combine::Greater,
+            (true, false) => Combine::Lesser,
+            (false, true) => Combine::Max,
+            (false, false) => Combine::Min,
+        };
+        let worst = self.identity(combine, elem);
+        let bests = gates.iter().enumerate().fold(worst, |bests, (part, &gate)| {
+            let keys = self.vector(key.value, part);
+            let keys = self.blend(gate, keys, worst);
+            self.op(combine.op(), &[keys, bests])
+        });
+        (combine, bests)
+    }
+
+    /// How far into the step the first or last true lane is. There must be one.
+    fn locate(&mut self, hits: &[Value], last: bool) -> Value {
+        let lanes = self.plan.lanes;
+        if !lanes.scalable && hits.len() > 1 && lanes.min * hits.len() as u32 <= 64 {
+            let words = self.each_part(|e, part| {
+                let bits = e.op(Op::MaskToBits, &[hits[part]]);
+                e.rw.b.op_int(Op::Shl, bits, (lanes.min * part as u32).into())
+            });
+            let word = self.tree(&Op::Or, &words);
+            let zeros = self.op(if last { Op::LeadingZeros } else { Op::TrailingZeros }, &[word]);
+            let lane = self.rw.b.op_int(Op::Xor, zeros, if last { 63 } else { 0 });
+            return self.rw.b.convert(lane, Scalar::I64);
+        }
+        let mut found = self.each_part(|e, part| {
+            let lane = e.op(if last { Op::LastTrue } else { Op::FirstTrue }, &[hits[part]]);
+            let none = if last { e.rw.b.index(-1) } else { e.count(lanes) };
+            (e.op(Op::Ne, &[lane, none]), e.op(Op::Add, &[e.parts[part].offset, lane]))
+        });
+        if !last {
+            found.reverse();
+        }
+        found[1..].iter().fold(found[0].1, |other, &(is_hit, lane)| self.op(Op::Select, &[is_hit, lane, other]))
+    }
+
+    fn picks(&mut self, choice: &Choice, lane: Value) -> Vec<Value> {
+        let values = choice.picks.iter().map(|&(_, value)| {
+            self.set_aside(value);
+            self.in_lane(value, lane)
+        });
+        values.collect()
+    }
+}

@@ -1,0 +1,225 @@
+//! Loads and stores.
+
+use super::Emitter;
+use crate::analysis::polynomial::Polynomial;
+use crate::ir::{ArrayId, Inst, Op, Scalar, Type, Value};
+use crate::vectorize::legality::Pattern;
+
+/// A vector's worth of records in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Place {
+    array: ArrayId,
+    factor: u32,
+    position: Value,
+    mask: Option<Value>,
+}
+
+/// Members of a record are loaded together, and stored together once all are known.
+#[derive(Clone, Debug, Default)]
+pub struct Records {
+    loaded: Vec<(Place, Vec<Value>)>,
+    waiting: Vec<(Place, Vec<Option<Value>>)>,
+}
+
+impl<'a> Emitter<'a> {
+    /// Stores what is waiting for `array`, or for any array, and forgets what was loaded from it.
+    pub(super) fn settle(&mut self, array: Option<ArrayId>) {
+        let is_meant = |place: &Place| array.is_none_or(|array| array == place.array);
+        self.records.loaded.retain(|(place, _)| !is_meant(place));
+        let due: Vec<_> = self.records.waiting.extract_if(.., |(place, _)| is_meant(place)).collect();
+        for (Place { array, factor, position, mask }, values) in due {
+            let members = values.iter().rev().fold(0, |bits, value| bits << 1 | u32::from(value.is_some()));
+            let args: Vec<Value> = [position].into_iter().chain(values.into_iter().flatten()).chain(mask).collect();
+            self.rw.b.effect(Op::StoreGroup { array, factor, members }, &args);
+        }
+    }
+
+    /// The lanes of `part` in which the access happens.
+    fn access_mask(&mut self, inst: &Inst, part: usize) -> Option<Value> {
+        let own = self.body.reach.condition(inst).map(|condition| self.vector(condition, part));
+        let storing = self.parts[part].storing.filter(|_| inst.results.is_empty());
+        let around = self.both(self.context[part], storing);
+        self.both(around, own)
+    }
+
+    fn position(&self, inst: &Inst) -> Polynomial {
+        self.body.of.polynomials.of(inst.args[0])
+    }
+
+    /// Lanes in the order of memory.
+    fn forward(&mut self, slope: i64, lanes: Value) -> Value {
+        if slope < 0 { self.op(Op::Reverse, &[lanes]) } else { lanes }
+    }
+
+    fn place(&mut self, inst: &Inst, array: ArrayId, slope: i64, member: u32, part: usize) -> Place {
+        let mut position = self.first_lane(&self.position(inst).plus(-i64::from(member)), part);
+        if slope < 0 {
+            let last = self.last_lane();
+            let back = self.rw.b.op_int(Op::Mul, last, slope.into());
+            position = self.op(Op::Add, &[position, back]);
+        }
+        let mask = self.access_mask(inst, part).map(|mask| self.forward(slope, mask));
+        Place { array, factor: slope.unsigned_abs() as u32, position, mask }
+    }
+
+    /// The uniform part of a position, and the rest of it in lanes of `elem`.
+    fn base_and_offsets(&mut self, inst: &Inst, elem: Scalar, part: usize) -> [Value; 2] {
+        let position = self.position(inst);
+        let (mut base, mut offset) = position.partition(|atom| !self.varies(atom));
+        if !offset.range(self.body.of.f).fits(elem) {
+            // The array is short, so whole positions fit.
+            (base, offset) = (Polynomial::default(), position);
+        }
+        [self.evaluate(&base, self.base), self.lanes_of(&offset, elem, part)]
+    }
+
+    /// Where the chosen lanes of each part go, their mask, and the mask of as many first lanes.
+    fn at_cursor(&mut self, inst: &Inst, cursor: usize) -> Vec<[Value; 3]> {
+        let (position, shares) = (self.position(inst), self.cursor_shares(cursor));
+        let located = shares.into_iter().map(|share| {
+            [self.at_cursor_value(cursor, &position, share.start), share.mask, self.first_lanes(share.count)]
+        });
+        located.collect()
+    }
+
+    fn read(&mut self, op: Op, args: &[Value], mask: Option<Value>, ty: Type) -> Value {
+        self.rw.b.typed(op, &[args, mask.as_slice()].concat(), ty)
+    }
+
+    pub(super) fn load(&mut self, inst: &'a Inst, array: ArrayId) {
+        let (result, elem) = (inst.result(), self.body.of.f.array(array).elem);
+        let (pattern, ty) = (self.body.reach.pattern(inst), self.vector_of(elem));
+        if !matches!(pattern, Pattern::Strided { slope, .. } if slope.abs() > 1) {
+            self.settle(Some(array));
+        }
+        match *pattern {
+            Pattern::Uniform => self.load_uniform(inst, array),
+            Pattern::Strided { slope, member } => self.define(result, |e, part| {
+                let place = e.place(inst, array, slope, member, part);
+                let lanes = match place.factor {
+                    1 => e.read(Op::Load(array), &[place.position], place.mask, ty),
+                    _ => e.load_member(place, member as usize, part, ty),
+                };
+                e.forward(slope, lanes)
+            }),
+            Pattern::Repeated { factor, index } => {
+                self.define(result, |e, part| e.load_repeated(inst, array, factor, index, part));
+            }
+            Pattern::Cursor(cursor) => {
+                let places = self.at_cursor(inst, cursor);
+                self.define(result, |e, part| {
+                    let [position, chosen, first] = places[part];
+                    let packed = e.read(Op::Load(array), &[position], Some(first), ty);
+                    e.op(Op::Expand, &[packed, chosen])
+                });
+            }
+            Pattern::Table { entries } => self.define(result, |e, part| {
+                let [base, offsets] = e.base_and_offsets(inst, elem.unsigned(), part);
+                // Lanes that are no iterations keep to no bounds.
+                let offsets = e.rw.b.op_int(Op::Min, offsets, (entries - 1).into());
+                e.read(Op::Lookup { array, entries }, &[base, offsets], None, ty)
+            }),
+            Pattern::Scattered => self.define(result, |e, part| {
+                let (args, mask) = (e.base_and_offsets(inst, Scalar::I32, part), e.access_mask(inst, part));
+                e.read(Op::Gather(array), &args, mask, ty)
+            }),
+        }
+    }
+
+    fn load_uniform(&mut self, inst: &Inst, array: ArrayId) {
+        let (position, ty) = (self.evaluate(&self.position(inst), self.base), self.body.of.f.ty(inst.result()));
+        // Some lane is always on in the enclosing context.
+        let is_needed = if self.body.reach.condition(inst).is_some() {
+            let masks: Vec<_> = self.each_part(|e, part| e.access_mask(inst, part)).into_iter().flatten().collect();
+            self.any(&masks)
+        } else {
+            self.rw.b.bool(true)
+        };
+        let load = |e: &mut Self| vec![e.read(Op::Load(array), &[position], None, ty)];
+        let element = self.branch(is_needed, false, load, |e| vec![e.rw.b.int(ty, 0)])[0];
+        self.rw.set(inst.result(), element);
+        if self.varies(inst.result()) {
+            self.define(inst.result(), |e, _| e.splat(element));
+        }
+    }
+
+    fn load_member(&mut self, place: Place, member: usize, part: usize, ty: Type) -> Value {
+        let Records { loaded, waiting } = &self.records;
+        let own = waiting.iter().filter(|(other, _)| other.array == place.array).nth(part);
+        let is_stale = own.is_some_and(|(other, values)| *other != place || values[member].is_some());
+        if let Some((_, members)) = loaded.iter().find(|(other, _)| *other == place && !is_stale) {
+            return members[member];
+        }
+        if own.is_some() {
+            self.settle(Some(place.array));
+        }
+        let Place { array, factor, position, mask } = place;
+        let args = [&[position], mask.as_slice()].concat();
+        let members = self.rw.b.push(Op::LoadGroup { array, factor }, &args, vec![], &vec![ty; factor as usize]);
+        self.records.loaded.push((place, members.clone()));
+        members[member]
+    }
+
+    fn load_repeated(&mut self, inst: &Inst, array: ArrayId, factor: u32, index: Value, part: usize) -> Value {
+        let (base, _) = self.position(inst).partition(|atom| !self.varies(atom));
+        let first = self.first_lane(&self.body.of.polynomials.of(index), part);
+        let terms = [self.evaluate(&base, self.base), self.rw.b.op_int(Op::Shr, first, factor.ilog2().into())];
+        let (position, lanes) = (self.op(Op::Add, &terms), self.plan.lanes.with_min(self.plan.lanes.min / factor));
+        let mask = self.parts[part].count.map(|count| {
+            let rounded = self.rw.b.op_int(Op::Add, count, (factor - 1).into());
+            let elements = self.rw.b.op_int(Op::Shr, rounded, factor.ilog2().into());
+            self.rw.b.typed(Op::FirstLanes, &[elements], Type::Vector(Scalar::Bool, lanes))
+        });
+        let elem = self.body.of.f.array(array).elem;
+        let (few, ty) = (self.read(Op::Load(array), &[position], mask, Type::Vector(elem, lanes)), self.vector_of(elem));
+        self.rw.b.typed(Op::Repeat { factor }, &[few], ty)
+    }
+
+    fn write(&mut self, op: Op, args: &[Value], mask: Option<Value>) {
+        self.rw.b.effect(op, &[args, mask.as_slice()].concat());
+    }
+
+    pub(super) fn store(&mut self, inst: &'a Inst, array: ArrayId) {
+        let values = self.each_part(|e, part| e.vector(inst.args[1], part));
+        let pattern = self.body.reach.pattern(inst);
+        if let &Pattern::Strided { slope, member } = pattern
+            && slope.abs() > 1
+        {
+            let places = self.each_part(|e, part| e.place(inst, array, slope, member, part));
+            let values = values.into_iter().map(|value| self.forward(slope, value)).collect();
+            return self.store_member(&places, member as usize, values);
+        }
+        self.settle(Some(array));
+        let cursor_places = if let &Pattern::Cursor(cursor) = pattern { self.at_cursor(inst, cursor) } else { vec![] };
+        for (part, value) in values.into_iter().enumerate() {
+            match *pattern {
+                Pattern::Strided { slope, .. } => {
+                    let (place, value) = (self.place(inst, array, slope, 0, part), self.forward(slope, value));
+                    self.write(Op::Store(array), &[place.position, value], place.mask);
+                }
+                Pattern::Cursor(_) => {
+                    let [position, chosen, first] = cursor_places[part];
+                    let packed = self.op(Op::Compress, &[value, chosen]);
+                    self.write(Op::Store(array), &[position, packed], Some(first));
+                }
+                _ => {
+                    let ([base, offsets], mask) = (self.base_and_offsets(inst, Scalar::I32, part), self.access_mask(inst, part));
+                    self.write(Op::Scatter(array), &[base, offsets, value], mask);
+                }
+            }
+        }
+    }
+
+    fn store_member(&mut self, places: &[Place], member: usize, values: Vec<Value>) {
+        let array = places[0].array;
+        let waiting = self.records.waiting.iter().map(|(place, _)| place).filter(|place| place.array == array);
+        if !waiting.clone().eq(places) {
+            if waiting.count() > 0 {
+                self.settle(Some(array));
+            }
+            self.records.waiting.extend(places.iter().map(|&place| (place, vec![None; place.factor as usize])));
+        }
+        let records = self.records.waiting.iter_mut().filter(|(place, _)| place.array == array);
+        records.zip(values).for_each(|((_, members), value)| members[member] = Some(value));
+    }
+}

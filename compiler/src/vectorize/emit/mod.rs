@@ -1,0 +1,196 @@
+//! Carries out a plan. A *step* runs several vectors' worth of iterations, each operation for all
+//! of them before the next; `loops` arranges steps to cover the range.
+
+mod addends;
+mod choices;
+mod control;
+mod loops;
+mod memory;
+mod needs;
+mod scans;
+mod serial;
+mod state;
+mod step;
+mod values;
+
+use rustc_hash::FxHashMap;
+
+pub use self::loops::Outcome;
+use super::legality::Body;
+use super::plan::Plan;
+use crate::ir::{ArrayId, Block, Builder, Lanes, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Scalar, Type, Value};
+
+/// One of the vectors of a step.
+#[derive(Clone, Copy, Debug)]
+struct Part {
+    /// From the step's first iteration to this vector's.
+    offset: Value,
+    /// How many of the first lanes are iterations, unless all are.
+    count: Option<Value>,
+    /// The mask of those lanes.
+    active: Option<Value>,
+    /// The lanes that may store.
+    storing: Option<Value>,
+    /// The lanes that count toward carried values: no other vector has run them.
+    fresh: Option<Value>,
+}
+
+/// For each recurrence, the values that hold it between steps.
+type State = Vec<Vec<Value>>;
+
+pub struct Emitter<'a> {
+    /// Maps the flattened loop's uniform values.
+    rw: Rewriter<'a>,
+    body: &'a Body<'a>,
+    plan: Plan,
+    start: Value,
+    initial: Vec<Value>,
+
+    /// The first iteration that no earlier step has run, where scalar code would resume.
+    head: Value,
+    /// The step's first iteration.
+    base: Value,
+    parts: Vec<Part>,
+    state: State,
+    /// For each part, the lanes that the enclosing branches and inner loops leave on.
+    context: Vec<Option<Value>>,
+    /// The flattened loop's varying values, a vector for each part.
+    vectors: Vec<Vec<Value>>,
+    /// What a recurrence has found out while giving its lanes, for when it is committed.
+    produced: FxHashMap<usize, Vec<Value>>,
+    records: memory::Records,
+    scratch: FxHashMap<Value, ArrayId>,
+}
+
+impl<'a> Emitter<'a> {
+    /// Runs `job` on an emitter that appends to `b`, where `inputs` are the isolated loop's.
+    pub fn with<R>(body: &'a Body<'a>, plan: Plan, b: &mut Builder, inputs: &[Value], job: impl FnOnce(&mut Self) -> R) -> R {
+        let (f, l) = (body.of.f, body.of.l);
+        let mut rw = Rewriter::new(f);
+        std::mem::swap(&mut rw.b, b);
+        rw.set_all(&f.body.params, inputs);
+        f.insts(&f.body).take_while(|inst| inst.as_loop().is_none()).for_each(|inst| rw.copy(inst));
+        rw.stand_at(l.inst);
+        let (start, initial) = (rw.get(l.start), rw.get_all(l.initial));
+        let mut emitter = Self {
+            rw,
+            body,
+            plan,
+            start,
+            initial,
+            head: start,
+            base: start,
+            parts: Vec::new(),
+            state: Vec::new(),
+            context: Vec::new(),
+            vectors: vec![Vec::new(); f.value_count()],
+            produced: FxHashMap::default(),
+            records: memory::Records::default(),
+            scratch: FxHashMap::default(),
+        };
+        let result = job(&mut emitter);
+        std::mem::swap(&mut emitter.rw.b, b);
+        result
+    }
+
+    fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        self.rw.b.op(op, args)
+    }
+
+    fn vector_of(&self, elem: Scalar) -> Type {
+        Type::Vector(elem, self.plan.lanes)
+    }
+
+    fn splat(&mut self, scalar: Value) -> Value {
+        self.rw.b.splat(scalar, self.plan.lanes)
+    }
+
+    fn count(&mut self, lanes: Lanes) -> Value {
+        self.rw.b.typed(Op::LaneCount(lanes), &[], Type::INDEX)
+    }
+
+    /// The iterations in this many vectors.
+    fn iterations(&mut self, vectors: u32) -> Value {
+        let stride = self.count(self.plan.stride);
+        self.rw.b.op_int(Op::Mul, stride, vectors.into())
+    }
+
+    fn last_lane(&mut self) -> Value {
+        let lanes = self.count(self.plan.lanes);
+        self.rw.b.op_int(Op::Sub, lanes, 1)
+    }
+
+    fn first_lanes(&mut self, count: Value) -> Value {
+        let ty = self.vector_of(Scalar::Bool);
+        self.rw.b.typed(Op::FirstLanes, &[count], ty)
+    }
+
+    fn both(&mut self, a: Option<Value>, b: Option<Value>) -> Option<Value> {
+        a.into_iter().chain(b).reduce(|a, b| self.op(Op::And, &[a, b]))
+    }
+
+    fn mask_or_all(&mut self, mask: Option<Value>) -> Value {
+        let ty = self.vector_of(Scalar::Bool);
+        mask.unwrap_or_else(|| self.rw.b.int(ty, 1))
+    }
+
+    /// `chosen` where the mask is on or missing, and `other` elsewhere.
+    fn blend(&mut self, mask: Option<Value>, chosen: Value, other: Value) -> Value {
+        mask.map_or(chosen, |mask| self.op(Op::Select, &[mask, chosen, other]))
+    }
+
+    /// Combines values by halves.
+    fn tree(&mut self, op: &Op, values: &[Value]) -> Value {
+        if let [only] = *values {
+            return only;
+        }
+        let (left, right) = values.split_at(values.len() / 2);
+        let halves = [self.tree(op, left), self.tree(op, right)];
+        self.op(op.clone(), &halves)
+    }
+
+    fn any(&mut self, masks: &[Value]) -> Value {
+        let union = self.tree(&Op::Or, masks);
+        self.op(Op::Any, &[union])
+    }
+
+    /// An `If`, or the block that a constant condition takes.
+    fn branch(
+        &mut self,
+        condition: Value,
+        rare: bool,
+        yes: impl FnOnce(&mut Self) -> Vec<Value>,
+        no: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
+        match self.rw.b.constant(condition) {
+            Some(known) if known.is_true() => yes(self),
+            Some(_) => no(self),
+            None => {
+                let blocks = vec![self.nested(yes), self.nested(no)];
+                self.rw.b.control(Op::If { rare }, &[condition], blocks)
+            }
+        }
+    }
+
+    fn nested(&mut self, job: impl FnOnce(&mut Self) -> Vec<Value>) -> Block {
+        self.rw.b.open(&[]);
+        let outer = self.records.clone();
+        let yields = job(self);
+        self.records = outer;
+        self.rw.b.close(yields)
+    }
+
+    /// A loop of the vector code. `job` maps [counter, carried..] to [stop, carried..].
+    fn repeat(&mut self, info: LoopInfo, args: &[Value], job: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>) -> Vec<Value> {
+        let span = self.rw.b.span;
+        let params = self.rw.b.open_loop(args);
+        let yields = job(self, &params);
+        let body = self.rw.b.close(yields);
+        self.rw.b.span = span;
+        self.rw.b.control(Op::Loop(Box::new(info)), args, vec![body])
+    }
+}
+
+fn vector_loop() -> LoopInfo {
+    LoopInfo { role: LoopRole::Vector, ..Default::default() }
+}

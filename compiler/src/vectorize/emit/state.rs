@@ -1,0 +1,151 @@
+//! The life of each recurrence: its state is made from scalars, gives the loop's values their
+//! lanes, advances with each step, and turns back into scalars at the end or at a failed guard.
+
+use super::{Emitter, State};
+use crate::ir::{Combine, FpFlags, Op, Scalar, Value};
+use crate::vectorize::legality::{Recurrence, Term};
+
+impl<'a> Emitter<'a> {
+    pub(super) fn slot_type(&self, slot: usize) -> Scalar {
+        self.body.of.f.elem(self.body.of.l.carried[slot])
+    }
+
+    pub(super) fn identity(&mut self, combine: Combine, elem: Scalar) -> Value {
+        let ty = self.vector_of(elem);
+        self.rw.b.number(ty, combine.identity(elem))
+    }
+
+    /// The state before the first step, for steps of one vector.
+    pub(super) fn begin(&mut self) -> State {
+        let each = self.body.recurrences.iter().map(|recurrence| match *recurrence {
+            Recurrence::Induction { .. } => Vec::new(),
+            Recurrence::Reduction { slot, combine, .. } => vec![self.identity(combine, self.slot_type(slot))],
+            Recurrence::Sum { slot, ref terms } => self.begin_sum(slot, terms),
+            Recurrence::Previous { slot } | Recurrence::Scan { slot, .. } => {
+                let initial = self.movable(self.initial[slot]);
+                vec![self.splat(initial)]
+            }
+            _ => recurrence.slots().into_iter().map(|slot| self.initial[slot]).collect(),
+        });
+        each.collect()
+    }
+
+    /// The same state for steps of this many vectors, each of which has its own accumulators.
+    pub(super) fn resize(&mut self, mut state: State, vectors: u32) -> State {
+        for (recurrence, own) in self.body.recurrences.iter().zip(&mut state) {
+            if let Recurrence::Reduction { slot, combine, .. } = *recurrence {
+                let merged = self.tree(&combine.op(), own);
+                *own = vec![self.identity(combine, self.slot_type(slot)); vectors as usize];
+                own[0] = merged;
+            }
+        }
+        state
+    }
+
+    pub(super) fn produce(&mut self, number: usize) {
+        let l = self.body.of.l;
+        match self.body.recurrences[number] {
+            Recurrence::Induction { slot, step: None } => {
+                self.define(l.carried[slot], |e, _| e.splat(e.initial[slot]));
+            }
+            Recurrence::Induction { slot, step: Some(ref step) } => {
+                let (origin, slope) = self.induction(slot, step, self.base);
+                self.define(l.carried[slot], |e, part| e.ramp(origin, slope, e.slot_type(slot), part));
+            }
+            Recurrence::Reduction { slot, .. } => self.define(l.carried[slot], |e, part| e.state[number][part]),
+            Recurrence::Previous { slot } => self.previous(number, slot),
+            Recurrence::Scan { slot, kind, ref steps } => self.scan(number, slot, kind, steps),
+            Recurrence::Serial { ref slots, ref statements } => self.serial(number, slots, statements),
+            // Nothing in the loop reads the others.
+            _ => {}
+        }
+    }
+
+    /// The value of an induction in the iteration `at`, and its step.
+    fn induction(&mut self, slot: usize, step: &Term, at: Value) -> (Value, Value) {
+        let (size, done) = (self.rw.get(step.value), self.op(Op::Sub, &[at, self.start]));
+        let slope = if step.is_subtracted { self.op(Op::Neg, &[size]) } else { size };
+        let elem = self.slot_type(slot);
+        let done = self.rw.b.convert(done, elem);
+        let moved = self.op(Op::Mul, &[done, slope]);
+        (self.op(Op::Add, &[self.initial[slot], moved]), slope)
+    }
+
+    /// The state after the step's fresh lanes.
+    pub(super) fn advance(&mut self, number: usize) -> Vec<Value> {
+        let (l, old) = (self.body.of.l, self.state[number].clone());
+        match self.body.recurrences[number] {
+            Recurrence::Induction { .. } => old,
+            Recurrence::Reduction { slot, .. } => self.each_part(|e, part| {
+                let next = e.vector(l.next[slot], part);
+                e.blend(e.parts[part].fresh, next, old[part])
+            }),
+            Recurrence::Sum { slot, ref terms } => self.advance_sum(slot, terms, old),
+            Recurrence::Bits { ref term, position, .. } => vec![self.advance_bits(term, position, old[0])],
+            Recurrence::Ordered { ref term, .. } => vec![(0..self.parts.len()).fold(old[0], |sum, part| {
+                let (lanes, gate) = (self.vector(term.value, part), self.gate(&term.conditions, part));
+                let lanes = if term.is_subtracted { self.op(Op::Neg, &[lanes]) } else { lanes };
+                self.op(Op::OrderedSum, &[&[sum, lanes], gate.as_slice()].concat())
+            })],
+            Recurrence::Previous { slot } | Recurrence::Scan { slot, .. } => vec![self.advance_running(number, slot)],
+            Recurrence::Cursor(_) => vec![self.cursor_end(number)],
+            Recurrence::Choice(ref choice) => self.choose(choice, &old),
+            Recurrence::Serial { .. } => self.produced[&number].clone(),
+        }
+    }
+
+    /// The loop's carried values before the iteration `at`, which `state` has reached.
+    pub(super) fn scalars(&mut self, state: &State, at: Value) -> Vec<Value> {
+        self.rw.b.flags = FpFlags::empty();
+        let mut carried = self.initial.clone();
+        for (recurrence, own) in self.body.recurrences.iter().zip(state) {
+            match *recurrence {
+                Recurrence::Induction { step: None, .. } => {}
+                Recurrence::Induction { slot, step: Some(ref step) } => carried[slot] = self.induction(slot, step, at).0,
+                Recurrence::Reduction { slot, combine, .. } => {
+                    let merged = self.tree(&combine.op(), own);
+                    let total = self.reduce(combine, merged);
+                    carried[slot] = self.op(combine.op(), &[total, carried[slot]]);
+                }
+                Recurrence::Sum { slot, ref terms } => carried[slot] = self.end_sum(slot, terms, own),
+                Recurrence::Previous { slot } | Recurrence::Scan { slot, .. } => {
+                    let last = self.last_lane();
+                    let value = self.op(Op::Extract, &[own[0], last]);
+                    carried[slot] = self.restored(value, slot);
+                }
+                _ => recurrence.slots().into_iter().zip(own).for_each(|(slot, &value)| carried[slot] = value),
+            }
+        }
+        carried
+    }
+
+    fn reduce(&mut self, combine: Combine, lanes: Value) -> Value {
+        match (self.rw.b.elem(lanes), combine) {
+            (Scalar::Bool, Combine::Or) => self.op(Op::Any, &[lanes]),
+            (Scalar::Bool, Combine::And) => {
+                let exceptions = self.op(Op::Not, &[lanes]);
+                let has_exception = self.op(Op::Any, &[exceptions]);
+                self.op(Op::Not, &[has_exception])
+            }
+            (Scalar::Bool, _) => {
+                let count = self.op(Op::CountTrue, &[lanes]);
+                let parity = self.rw.b.op_int(Op::And, count, 1);
+                self.rw.b.op_int(Op::Ne, parity, 0)
+            }
+            _ => self.op(Op::Reduce(combine), &[lanes]),
+        }
+    }
+
+    /// Masks cannot move between lanes or through memory, but bytes can.
+    pub(super) fn movable(&mut self, value: Value) -> Value {
+        if self.rw.b.elem(value) == Scalar::Bool { self.rw.b.convert(value, Scalar::U8) } else { value }
+    }
+
+    pub(super) fn restored(&mut self, value: Value, slot: usize) -> Value {
+        self.restored_as(value, self.slot_type(slot))
+    }
+
+    pub(super) fn restored_as(&mut self, value: Value, elem: Scalar) -> Value {
+        if elem == Scalar::Bool { self.rw.b.op_int(Op::Ne, value, 0) } else { value }
+    }
+}

@@ -1,0 +1,118 @@
+//! One step: decide, then commit.
+
+use super::{Emitter, Part, State};
+use crate::analysis::polynomial::Polynomial;
+use crate::ir::{Op, Scalar, Value};
+use crate::vectorize::legality::Task;
+
+/// Where the vectors of a step lie in a range that ends at `end`.
+#[derive(Clone, Copy, Debug)]
+pub enum Layout {
+    /// This many, one after another from the head.
+    Full(u32),
+    /// Likewise, with the lanes past the end turned off.
+    Masked(u32),
+    /// One, moved back as far as it takes to be whole.
+    Overlapped,
+    /// One at the head and one that ends at the end. Lanes in both do the same at the same time,
+    /// so that nothing is computed from what the step has already stored.
+    Pair,
+}
+
+pub struct Stepped {
+    /// Whether some iteration of the step is the one that leaves the loop.
+    pub leaves: Value,
+    /// If so, the first iteration that has not been run.
+    pub resume: Value,
+    pub state: State,
+}
+
+impl<'a> Emitter<'a> {
+    fn lay_out(&mut self, layout: Layout, head: Value, end: Value) {
+        let whole = |offset| Part { offset, count: None, active: None, storing: None, fresh: None };
+        let (zero, stride, left) = (self.rw.b.index(0), self.iterations(1), self.op(Op::Sub, &[end, head]));
+        (self.head, self.base) = (head, head);
+        let after = |e: &mut Self, stale: Value| {
+            let stale = e.first_lanes(stale);
+            Some(e.op(Op::Not, &[stale]))
+        };
+        self.parts = match layout {
+            Layout::Full(vectors) => (0..vectors).map(|k| whole(self.iterations(k))).collect(),
+            Layout::Masked(vectors) => (0..vectors)
+                .map(|k| {
+                    let offset = self.iterations(k);
+                    let beyond = self.op(Op::Sub, &[left, offset]);
+                    let count = self.op(Op::Min, &[beyond, stride]);
+                    let mask = Some(self.first_lanes(if self.plan.stride == self.plan.lanes { beyond } else { count }));
+                    Part { count: Some(self.op(Op::Max, &[count, zero])), active: mask, fresh: mask, ..whole(offset) }
+                })
+                .collect(),
+            Layout::Overlapped => {
+                let last = self.op(Op::Sub, &[end, stride]);
+                self.base = self.op(Op::Min, &[head, last]);
+                let stale = self.op(Op::Sub, &[head, self.base]);
+                vec![Part { fresh: after(self, stale), ..whole(zero) }]
+            }
+            Layout::Pair => {
+                let offset = self.op(Op::Sub, &[left, stride]);
+                let stale = self.op(Op::Sub, &[stride, offset]);
+                vec![whole(zero), Part { fresh: after(self, stale), ..whole(offset) }]
+            }
+        };
+        self.context = self.parts.iter().map(|part| part.active).collect();
+    }
+
+    /// With `partly`, a step of one vector that leaves the loop still commits the lanes before the exit.
+    pub(super) fn step(&mut self, layout: Layout, head: Value, end: Value, state: State, partly: bool) -> Stepped {
+        let l = self.body.of.l;
+        self.lay_out(layout, head, end);
+        self.state = state;
+        self.define(l.counter, |e, part| e.lanes_of(&Polynomial::atom(l.counter), Scalar::I64, part));
+        self.run(&self.body.deciding);
+        if !self.body.of.has_exit() {
+            return Stepped { leaves: self.rw.b.bool(false), resume: head, state: self.commit() };
+        }
+
+        let exits = self.each_part(|e, part| {
+            let stop = e.vector(l.stop, part);
+            e.both(e.parts[part].active, Some(stop)).unwrap_or(stop)
+        });
+        let leaves = self.any(&exits);
+        let leave = |e: &mut Self| {
+            let (&[whole], true) = (e.parts.as_slice(), partly) else {
+                return [vec![head], e.state.concat()].concat();
+            };
+            let count = e.op(Op::FirstTrue, &exits);
+            let before = Some(e.first_lanes(count));
+            e.parts[0] = Part { count: Some(count), storing: before, fresh: e.both(whole.fresh, before), ..whole };
+            let state = e.commit();
+            e.parts[0] = whole;
+            [vec![e.op(Op::Add, &[e.base, count])], state.concat()].concat()
+        };
+        let results = self.branch(leaves, true, leave, |e| [vec![head], e.commit().concat()].concat());
+        self.records = Default::default();
+        Stepped { leaves, resume: results[0], state: regroup(&self.state, &results[1..]) }
+    }
+
+    fn run(&mut self, tasks: &[Task<'a>]) {
+        for &task in tasks {
+            match task {
+                Task::Statement(inst) => self.statement(inst),
+                Task::Recurrence(number) => self.produce(number),
+            }
+        }
+    }
+
+    fn commit(&mut self) -> State {
+        self.run(&self.body.committing);
+        self.settle(None);
+        self.rw.stand_at(self.body.of.l.inst);
+        (0..self.state.len()).map(|number| self.advance(number)).collect()
+    }
+}
+
+/// Cuts `values` into a state with the form of `like`.
+pub fn regroup(like: &State, values: &[Value]) -> State {
+    let mut values = values.iter().copied();
+    like.iter().map(|own| values.by_ref().take(own.len()).collect()).collect()
+}

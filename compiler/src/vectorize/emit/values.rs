@@ -1,0 +1,206 @@
+//! The lanes of values, and of the operations that work lane by lane.
+
+use super::Emitter;
+use crate::analysis::polynomial::Polynomial;
+use crate::ir::{Combine, Inst, Op, Scalar, Value};
+use crate::vectorize::legality::{Condition, Recurrence};
+
+/// Differences of integers within this bound do not wrap.
+pub const TAME: i128 = 1 << 61;
+
+impl<'a> Emitter<'a> {
+    pub(super) fn varies(&self, value: Value) -> bool {
+        self.body.of.variance.varies(value)
+    }
+
+    pub(super) fn vector(&mut self, value: Value, part: usize) -> Value {
+        if self.varies(value) {
+            return self.vectors[value.index()][part];
+        }
+        let scalar = self.rw.get(value);
+        self.splat(scalar)
+    }
+
+    pub(super) fn each_part<T>(&mut self, mut job: impl FnMut(&mut Self, usize) -> T) -> Vec<T> {
+        (0..self.parts.len()).map(|part| job(self, part)).collect()
+    }
+
+    pub(super) fn define(&mut self, value: Value, job: impl FnMut(&mut Self, usize) -> Value) {
+        self.vectors[value.index()] = self.each_part(job);
+    }
+
+    /// The fresh lanes in which all of `conditions` hold.
+    pub(super) fn gate(&mut self, conditions: &[Condition], part: usize) -> Option<Value> {
+        conditions.iter().fold(self.parts[part].fresh, |gate, &(condition, truth)| {
+            let mask = self.vector(condition, part);
+            let mask = if truth { mask } else { self.op(Op::Not, &[mask]) };
+            self.both(gate, Some(mask))
+        })
+    }
+
+    /// A polynomial of uniform atoms and of the counter, in the iteration `at`.
+    pub(super) fn evaluate(&mut self, polynomial: &Polynomial, at: Value) -> Value {
+        let counter = self.body.of.l.counter;
+        let atoms: Vec<_> = polynomial.atoms().map(|x| (x, if x == counter { at } else { self.rw.get(x) })).collect();
+        polynomial.emit(&mut self.rw.b, |atom| atoms.iter().find(|pair| pair.0 == atom).map_or(at, |pair| pair.1))
+    }
+
+    /// The polynomial of an integer that moves by the same amount from each lane to the next.
+    pub(super) fn line(&self, value: Value) -> Option<Polynomial> {
+        let of = &self.body.of;
+        let polynomial = of.f.elem(value).is_int().then(|| of.polynomials.of(value))?;
+        of.variance.slope(&polynomial).map(|_| polynomial)
+    }
+
+    fn slope(&mut self, line: &Polynomial) -> Value {
+        let slope = self.body.of.variance.slope(line).expect("a line has a slope");
+        self.evaluate(&slope, self.base)
+    }
+
+    /// The first lane of a line.
+    pub(super) fn first_lane(&mut self, line: &Polynomial, part: usize) -> Value {
+        let (origin, slope) = (self.evaluate(line, self.base), self.slope(line));
+        let shift = self.op(Op::Mul, &[slope, self.parts[part].offset]);
+        self.op(Op::Add, &[origin, shift])
+    }
+
+    /// `origin + slope * n` for each lane's distance `n` from the step's first, wrapped to `elem`.
+    /// All but the origin is the same in every step.
+    pub(super) fn ramp(&mut self, origin: Value, slope: Value, elem: Scalar, part: usize) -> Value {
+        let [origin, slope, offset] = [origin, slope, self.parts[part].offset].map(|scalar| {
+            let narrow = self.rw.b.convert(scalar, elem);
+            self.splat(narrow)
+        });
+        let ty = self.vector_of(elem);
+        let iota = self.rw.b.typed(Op::Iota, &[], ty);
+        let distance = self.op(Op::Add, &[iota, offset]);
+        let rise = self.op(Op::Mul, &[distance, slope]);
+        self.op(Op::Add, &[origin, rise])
+    }
+
+    /// Any polynomial of the loop, wrapped to `elem`.
+    pub(super) fn lanes_of(&mut self, polynomial: &Polynomial, elem: Scalar, part: usize) -> Value {
+        let counter = self.body.of.l.counter;
+        let (mut line, mut others) = polynomial.partition(|atom| atom == counter || !self.varies(atom));
+        if line.linear_in(counter).is_none() {
+            (line, others) = (Polynomial::default(), polynomial.clone());
+        }
+        let (origin, slope) = (self.evaluate(&line, self.base), self.slope(&line));
+        let mut sum = self.ramp(origin, slope, elem, part);
+        for (product, coefficient) in others.terms() {
+            let ty = self.vector_of(elem);
+            let mut term = self.rw.b.int(ty, coefficient.into());
+            for &atom in product {
+                let factor = if atom == counter {
+                    self.lanes_of(&Polynomial::atom(counter), elem, part)
+                } else {
+                    let lanes = self.vector(atom, part);
+                    self.rw.b.convert(lanes, elem)
+                };
+                term = self.op(Op::Mul, &[term, factor]);
+            }
+            sum = self.op(Op::Add, &[sum, term]);
+        }
+        sum
+    }
+
+    pub(super) fn lanewise(&mut self, inst: &'a Inst) {
+        let elem = self.body.of.f.elem(inst.result());
+        let source = if inst.op == Op::Convert && elem.is_int() { inst.args[0] } else { inst.result() };
+        if let Some(line) = self.line(source) {
+            return self.define(inst.result(), |e, part| e.lanes_of(&line, elem, part));
+        }
+        if let Some(line) = self.body.of.float_ramp(inst) {
+            return self.define(inst.result(), |e, part| {
+                let lanes = e.lanes_of(&line, Scalar::I32, part);
+                e.rw.b.convert(lanes, elem)
+            });
+        }
+        let (op, args) = self.relaxed_extreme(inst).unwrap_or_else(|| (inst.op.clone(), inst.args.clone()));
+        self.define(inst.result(), |e, part| {
+            let special = e.narrow_bounds_test(inst, part).or_else(|| e.threshold(inst, part));
+            special.or_else(|| e.periodic(inst)).unwrap_or_else(|| {
+                let args: Vec<Value> = args.iter().map(|&arg| e.vector(arg, part)).collect();
+                e.unreversed(&op, &args, elem)
+            })
+        });
+    }
+
+    /// A step of a minimum or maximum whose running value is known to be a number.
+    fn relaxed_extreme(&self, inst: &Inst) -> Option<(Op, Vec<Value>)> {
+        let recurrences = matches!(inst.op, Op::Min | Op::Max).then_some(&self.body.recurrences)?;
+        recurrences.iter().find_map(|recurrence| match recurrence {
+            Recurrence::Reduction { combine: combine @ (Combine::Lesser | Combine::Greater), links, .. } => {
+                let side = inst.args.iter().position(|arg| links.binary_search(arg).is_ok())?;
+                Some((combine.op(), vec![inst.args[1 - side], inst.args[side]]))
+            }
+            _ => None,
+        })
+    }
+
+    /// Works on reversed operands as they lie in memory, so that a backward loop shuffles nothing.
+    fn unreversed(&mut self, op: &Op, args: &[Value], elem: Scalar) -> Value {
+        let (b, ty) = (&self.rw.b, self.vector_of(elem));
+        let is_reversed = |&arg: &Value| b.operands::<1>(arg, &Op::Reverse).is_some();
+        let is_even = |&arg: &Value| b.constant(arg).is_some() || b.operands::<1>(arg, &Op::Splat).is_some();
+        if !args.iter().any(is_reversed) || !args.iter().all(|arg| is_reversed(arg) || is_even(arg)) {
+            return self.rw.b.typed(op.clone(), args, ty);
+        }
+        let args: Vec<Value> = args.iter().map(|&arg| self.op(Op::Reverse, &[arg])).collect();
+        let result = self.rw.b.typed(op.clone(), &args, ty);
+        self.op(Op::Reverse, &[result])
+    }
+
+    /// A bounds test of a narrow subscript, in the subscript's own width.
+    fn narrow_bounds_test(&mut self, inst: &Inst, part: usize) -> Option<Value> {
+        let f = self.body.of.f;
+        let extent = (inst.op == Op::InRange).then(|| inst.args[1]).filter(|&extent| !self.varies(extent))?;
+        let [narrow] = f.operands(inst.args[0], &Op::Convert).filter(|&[narrow]| f.elem(narrow).is_int())?;
+        let ty = Some(f.elem(narrow)).filter(|ty| ty.bits() < f.elem(extent).bits())?;
+        let extent = self.rw.get(extent);
+        let last = self.rw.b.op_int(Op::Sub, extent, 1);
+        let highest = self.rw.b.op_int(Op::Min, last, ty.highest());
+        let (highest, subscript) = (self.rw.b.convert(highest, ty.unsigned()), self.vector(narrow, part));
+        let pair = [self.rw.b.convert(subscript, ty.unsigned()), self.splat(highest)];
+        let is_filled = self.rw.b.op_int(Op::Ne, extent, 0);
+        let tests = [self.op(Op::Le, &pair), self.splat(is_filled)];
+        Some(self.op(Op::And, &tests))
+    }
+
+    /// A comparison of the counter with a uniform bound is true up to some lane, or from it.
+    fn threshold(&mut self, inst: &Inst, part: usize) -> Option<Value> {
+        let of = &self.body.of;
+        let is_tame = |&arg: &Value| of.f.elem(arg) == Scalar::I64 && of.f.range(arg).within(-TAME, TAME);
+        if !matches!(inst.op, Op::Lt | Op::Le) || !inst.args.iter().all(is_tame) {
+            return None;
+        }
+        // True where this is positive.
+        let margin = (&self.line(inst.args[1])? - &self.line(inst.args[0])?).plus((inst.op == Op::Le).into());
+        let (margin, from_there) = match of.variance.slope(&margin)?.as_constant()? {
+            -1 => (margin, false),
+            1 => (margin.times(-1).plus(1), true),
+            _ => return None,
+        };
+        let count = self.first_lane(&margin, part);
+        let mask = self.first_lanes(count);
+        Some(if from_there { self.op(Op::Not, &[mask]) } else { mask })
+    }
+
+    /// The low bits of an index that every vector starts on a multiple of: the same in each step.
+    fn periodic(&mut self, inst: &Inst) -> Option<Value> {
+        let (f, (index, factor)) = (self.body.of.f, self.body.reach.phase.as_ref()?);
+        let (&wide, constant) = (inst.args.first()?, f.int_constant(*inst.args.get(1)?)?);
+        let bits = match inst.op {
+            Op::And => constant,
+            Op::Rem if f.range(wide).low >= 0 && (constant as u64).is_power_of_two() => constant - 1,
+            _ => return None,
+        };
+        let whole = f.operands(wide, &Op::Convert).map_or(wide, |[whole]| whole);
+        if !(0..i128::from(*factor)).contains(&bits) || self.line(whole).as_ref() != Some(index) {
+            return None;
+        }
+        let ty = self.vector_of(f.elem(wide));
+        let iota = self.rw.b.typed(Op::Iota, &[], ty);
+        Some(self.rw.b.op_int(Op::And, iota, bits))
+    }
+}

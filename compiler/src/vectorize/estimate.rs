@@ -1,0 +1,228 @@
+//! The cost model: how many cycles some code takes on a typical core.
+//!
+//! An iteration takes as long as its busiest unit or its longest chain from one iteration to the
+//! next, plus its inner loops. Dead code is free, and invariant code is charged to the loop that it
+//! will be hoisted into.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{ArrayId, Block, Function, Inst, Loop, Op, Scalar, Type, Value};
+use crate::legalize::Pricer;
+
+/// The iterations that a loop is taken to have when its bounds do not tell.
+pub const NOMINAL_TRIPS: f32 = 128.0;
+/// Scalable vectors are priced at 256 bits.
+pub const NOMINAL_VSCALE: u32 = 2;
+/// Counting and branching, for each iteration.
+const LOOP_STEP: f32 = 0.5;
+/// Setting up, and the mispredicted exit, for each run of a loop.
+const LOOP_ENTRY: f32 = 6.0;
+/// The mispredictions of a branch on data.
+const BRANCH: f32 = 2.0;
+const RARELY: f32 = 0.03;
+/// The units share a front end, so not all can be busy at once.
+const FRONT_END: f32 = 0.55;
+/// A load that moves to another row of a matrix with each iteration is not prefetched.
+const ROW_WALK: f32 = 0.4;
+
+/// The work of one iteration of an open loop.
+#[derive(Clone, Debug, Default)]
+struct Level {
+    compute: f32,
+    load: f32,
+    store: f32,
+    /// What overlaps with none of the above.
+    serial: f32,
+    written: Vec<ArrayId>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Timing {
+    /// How many of the open loops the value depends on.
+    depth: usize,
+    /// The cycles after the carried values of that loop, if it depends on them.
+    ready: Option<f32>,
+    /// It moves by an unknown stride with that loop's counter.
+    walks_rows: bool,
+}
+
+pub struct Estimator<'e, 't> {
+    f: &'e Function,
+    pricer: &'e mut Pricer<'t>,
+    /// The cycles of inner loops that have plans of their own.
+    planned: &'e dyn Fn(&Inst) -> Option<f32>,
+    live: FxHashSet<Value>,
+    levels: Vec<Level>,
+    timings: FxHashMap<Value, Timing>,
+}
+
+/// The cycles of `insts`, of which `results` are wanted.
+pub fn cycles<'e>(
+    f: &'e Function,
+    insts: &[&'e Inst],
+    results: &[Value],
+    pricer: &'e mut Pricer<'_>,
+    planned: &'e dyn Fn(&Inst) -> Option<f32>,
+) -> f32 {
+    let live = results.iter().copied().collect();
+    let mut estimator = Estimator { f, pricer, planned, live, levels: vec![Level::default()], timings: FxHashMap::default() };
+    insts.iter().rev().for_each(|inst| estimator.mark(inst));
+    insts.iter().for_each(|inst| estimator.inst(inst, 1.0));
+    estimator.levels[0].cycles(0.0)
+}
+
+/// How often a loop runs.
+pub fn trips(f: &Function, l: Loop<'_>) -> f32 {
+    let step = f.range(l.step);
+    let step = step.low as f32 * if step.single().is_some() { 1.0 } else { NOMINAL_VSCALE as f32 };
+    let most = (f.range(l.end).high - f.range(l.start).low).max(0) as f32;
+    if most < NOMINAL_TRIPS { (most / step).ceil() } else { NOMINAL_TRIPS / step }
+}
+
+impl Level {
+    fn cycles(&self, chain: f32) -> f32 {
+        let issue = (self.compute + self.load + self.store) * FRONT_END;
+        let busiest = self.compute.max(self.load).max(self.store).max(issue);
+        // Work and waiting never overlap perfectly.
+        busiest.max(chain) + 0.1 * busiest.min(chain) + self.serial
+    }
+}
+
+impl<'e> Estimator<'e, '_> {
+    fn is_live(&self, inst: &Inst) -> bool {
+        let is_droppable = inst.op.is_pure() || inst.op.reads().is_some();
+        !is_droppable || inst.results.iter().any(|result| self.live.contains(result))
+    }
+
+    fn mark(&mut self, inst: &'e Inst) {
+        if self.is_live(inst) {
+            self.live.extend(inst.uses());
+            for block in inst.blocks.iter().rev() {
+                self.f.insts(block).rev().for_each(|inner| self.mark(inner));
+            }
+        }
+    }
+
+    fn timing(&self, value: Value) -> Timing {
+        self.timings.get(&value).copied().unwrap_or_default()
+    }
+
+    /// The timing of something that waits for `values` and then takes `latency`.
+    fn after(&self, values: impl Iterator<Item = Value> + Clone, least_depth: usize, latency: f32) -> Timing {
+        let timings = values.map(|value| self.timing(value));
+        let depth = timings.clone().map(|timing| timing.depth).fold(least_depth, usize::max);
+        let own = timings.filter(|timing| timing.depth == depth);
+        let ready = own.clone().filter_map(|timing| timing.ready).reduce(f32::max).map(|ready| ready + latency);
+        Timing { depth, ready, walks_rows: own.clone().any(|timing| timing.walks_rows) }
+    }
+
+    fn block(&mut self, block: &'e Block, weight: f32) {
+        dslc_dsl::limits::with_stack(|| self.f.insts(block).for_each(|inst| self.inst(inst, weight)));
+    }
+
+    fn inst(&mut self, inst: &'e Inst, weight: f32) {
+        let innermost = self.levels.len() - 1;
+        let timing = match inst.op {
+            _ if !self.is_live(inst) => return,
+            Op::Loop(_) => {
+                let cycles = (self.planned)(inst).or_else(|| inst.as_loop().map(|l| self.whole_loop(l)));
+                self.levels[innermost].serial += weight * cycles.unwrap_or_default();
+                Timing { depth: innermost, ..Timing::default() }
+            }
+            Op::If { rare } => {
+                let is_on_data = self.timing(inst.args[0]).depth == innermost && !rare;
+                let is_skip = self.f.operands::<1>(inst.args[0], &Op::Any).is_some();
+                self.levels[innermost].compute += weight * LOOP_STEP;
+                self.levels[innermost].serial += if is_on_data { weight * BRANCH } else { 0.0 };
+                let taken = if rare { RARELY } else if is_skip { 0.9 } else { 0.5 };
+                self.block(&inst.blocks[0], weight * taken);
+                self.block(&inst.blocks[1], weight * (1.0 - taken));
+                let likely = inst.blocks[usize::from(rare)..].iter().flat_map(|block| block.yields.iter().copied());
+                self.after(likely, innermost, 0.0)
+            }
+            Op::Speculate => {
+                self.block(&inst.blocks[0], weight);
+                self.after(inst.blocks[0].yields.iter().copied(), innermost, 0.0)
+            }
+            Op::Guard | Op::Check(_) | Op::Require(_) => return self.levels[innermost].compute += weight * LOOP_STEP,
+            _ => self.operation(inst, weight),
+        };
+        self.timings.extend(inst.results.iter().map(|&result| (result, timing)));
+    }
+
+    fn operation(&mut self, inst: &'e Inst, weight: f32) -> Timing {
+        let (f, innermost) = (self.f, self.levels.len() - 1);
+        let mut cost = self.pricer.cost(f, inst);
+        let least_depth = match inst.op.reads() {
+            Some(array) => self.levels.iter().rposition(|level| level.written.contains(&array)).unwrap_or(0),
+            None if inst.op.is_pure() => 0,
+            None => innermost,
+        };
+        let mut timing = self.after(inst.args.iter().copied(), least_depth, cost.latency);
+        let is_index = inst.results.first().is_some_and(|&result| f.ty(result) == Type::INDEX);
+        if is_index && matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::Shl) && timing.ready.is_none() {
+            // Addressing modes and strength reduction do most of this.
+            cost.compute *= 0.1;
+            timing.walks_rows |= inst.op == Op::Mul && inst.args.iter().all(|&arg| f.constant(arg).is_none());
+        } else if inst.op == Op::Splat && f.def(inst.args[0]).is_some_and(|def| def.op.reads().is_some()) {
+            cost.compute *= if f.elem(inst.result()).bits() >= 32 { 0.0 } else { 1.0 };
+        } else if !inst.op.is_pure() && self.timing(inst.args[0]).walks_rows && self.timing(inst.args[0]).depth == innermost {
+            let is_scalar = inst.results.iter().chain(&inst.args).all(|&value| !f.ty(value).is_vector());
+            cost.load += if is_scalar { 2.0 * ROW_WALK } else { ROW_WALK };
+        }
+        timing.walks_rows &= is_index;
+        let level = &mut self.levels[timing.depth];
+        level.compute += weight * cost.compute;
+        level.load += weight * cost.load;
+        level.store += weight * cost.store;
+        timing
+    }
+
+    fn whole_loop(&mut self, l: Loop<'e>) -> f32 {
+        let (f, depth) = (self.f, self.levels.len());
+        let written = f.walk(l.body).filter_map(|inst| inst.op.writes()).collect();
+        self.levels.push(Level { compute: LOOP_STEP, serial: 0.1, written, ..Level::default() });
+        self.timings.insert(l.counter, Timing { depth, ..Timing::default() });
+        self.timings.extend(l.carried.iter().map(|&value| (value, Timing { depth, ready: Some(0.0), walks_rows: false })));
+        self.block(l.body, 1.0);
+        let chain = self.after(l.next.iter().copied(), depth, 0.0).ready.unwrap_or(0.0);
+        let (invariants, others) = self.registers(l);
+        let mut level = self.levels.pop().unwrap_or_default();
+        let available = self.pricer.target.vector_registers as f32;
+        // An invariant that finds no register is only loaded again.
+        level.load += 0.5 * (invariants + others - available).max(0.0);
+        level.serial += (others - available).max(0.0);
+        LOOP_ENTRY + trips(f, l) * level.cycles(chain).max(1.0)
+    }
+
+    /// The vector registers that a loop's invariants take, and the most that its own values do.
+    fn registers(&self, l: Loop<'e>) -> (f32, f32) {
+        let (f, target, depth) = (self.f, self.pricer.target, self.levels.len() - 1);
+        let size = |value: &Value| match f.ty(*value) {
+            Type::Vector(Scalar::Bool, _) => f32::from(u8::from(!target.predicated)),
+            Type::Vector(elem, lanes) => (lanes.min * elem.bits()).div_ceil(target.register_bits) as f32,
+            _ => 0.0,
+        };
+        let (mut alive, mut invariants) = (FxHashSet::default(), FxHashSet::default());
+        let mut used = 0.0;
+        let mut take = |value: Value, alive: &mut FxHashSet<Value>| match self.timing(value).depth == depth {
+            true if alive.insert(value) => size(&value),
+            true => 0.0,
+            false => {
+                invariants.insert(value);
+                0.0
+            }
+        };
+        used += l.next.iter().map(|&next| take(next, &mut alive)).sum::<f32>();
+        let mut most = used;
+        let is_own = |inst: &&Inst| self.is_live(inst) && inst.results.iter().all(|&result| self.timing(result).depth == depth);
+        for inst in f.insts(l.body).rev().filter(is_own) {
+            used -= inst.results.iter().filter(|result| alive.remove(*result)).map(size).sum::<f32>();
+            let unskipped = inst.blocks.iter().skip(usize::from(inst.op != Op::If { rare: false })).flat_map(|block| &block.yields);
+            let operands = inst.args.iter().chain(unskipped.filter(|&&value| inst.blocks.iter().all(|block| !f.is_inside(value, block))));
+            used += operands.map(|&operand| take(operand, &mut alive)).sum::<f32>();
+            most = most.max(used);
+        }
+        (invariants.iter().map(size).sum(), most)
+    }
+}

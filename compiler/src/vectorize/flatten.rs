@@ -1,0 +1,268 @@
+//! Turns the branches of an isolated loop into conditions on its operations.
+//!
+//! The result is scalar code for the vectorizer's eyes only. A load, store or check may have a
+//! last operand that says whether it happens. An `If` on a varying condition has an empty second
+//! block, and is there to be skipped when no lane needs it.
+//!
+//! The iteration that stops the loop is always left to scalar code, so the body is simplified on
+//! the assumption that the loop goes on, and its `stop` is true wherever that assumption fails.
+
+use rustc_hash::FxHashMap;
+
+use super::isolate::the_loop;
+use super::legality::Variance;
+use crate::ir::{Block, Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+
+/// A branch with more operations than this is worth a test for whether any lane takes it.
+const SKIPPABLE_SIZE: usize = 48;
+
+pub fn flatten(f: &Function) -> Function {
+    let l = the_loop(f);
+    let mut pass = Flatten {
+        rw: Rewriter::new(f),
+        chosen: l,
+        variance: Variance::of(f, l),
+        use_counts: f.use_counts(),
+        predicate: None,
+        going_on: None,
+        assumed: FxHashMap::default(),
+    };
+    pass.assume(l.stop, false);
+    let params = pass.rw.b.open_like(f, &f.body.params);
+    let results = pass.inline(&f.body, &params);
+    let body = pass.rw.b.close(results);
+    pass.rw.finish(body)
+}
+
+/// A condition however it is spelled.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Question {
+    Value(Value),
+    Compare(Op, Value, Value),
+}
+
+struct Assumption {
+    answer: bool,
+    is_tested: bool,
+}
+
+struct Flatten<'a> {
+    rw: Rewriter<'a>,
+    chosen: Loop<'a>,
+    variance: Variance,
+    use_counts: Vec<u32>,
+    /// The condition of the branches that are being flattened.
+    predicate: Option<Value>,
+    /// Whether the assumptions so far hold.
+    going_on: Option<Value>,
+    assumed: FxHashMap<Question, Assumption>,
+}
+
+/// The question that `condition` asks, and whether it gives the opposite answer.
+fn question(f: &Function, condition: Value) -> (Question, bool) {
+    match f.def(condition).map(|inst| (&inst.op, inst.args.as_slice())) {
+        Some((Op::Not, &[inner])) => {
+            let (asked, is_opposite) = question(f, inner);
+            (asked, !is_opposite)
+        }
+        Some((op @ (Op::Eq | Op::Ne), &[a, b])) => (Question::Compare(Op::Eq, a, b), *op == Op::Ne),
+        Some((Op::Lt, &[a, b])) => (Question::Compare(Op::Lt, a, b), false),
+        Some((Op::Le, &[a, b])) if f.elem(a).is_int() => (Question::Compare(Op::Lt, b, a), true),
+        _ => (Question::Value(condition), false),
+    }
+}
+
+impl<'a> Flatten<'a> {
+    /// Notes what follows from `condition` being `truth`.
+    fn assume(&mut self, condition: Value, truth: bool) {
+        let f = self.rw.source;
+        let Some(inst) = f.def(condition).filter(|_| f.is_inside(condition, self.chosen.body)) else {
+            return;
+        };
+        let arms = match inst.op {
+            Op::Not => return self.assume(inst.args[0], !truth),
+            Op::Or | Op::And if truth == (inst.op == Op::And) => {
+                return inst.args.iter().for_each(|&part| self.assume(part, truth));
+            }
+            Op::Select => Some([inst.args[1], inst.args[2]]),
+            Op::If { .. } => {
+                let k = inst.results.iter().position(|&result| result == condition);
+                k.map(|k| [inst.blocks[0].yields[k], inst.blocks[1].yields[k]])
+            }
+            _ => None,
+        };
+        let is_ruled_out = |arm: &Value| f.int_constant(*arm) == Some((!truth).into());
+        if let Some(arms) = arms
+            && let Some(untaken) = arms.iter().position(is_ruled_out)
+        {
+            self.assume(inst.args[0], untaken == 1);
+            return self.assume(arms[1 - untaken], truth);
+        }
+        let (asked, is_opposite) = question(f, condition);
+        self.assumed.entry(asked).or_insert(Assumption { answer: truth != is_opposite, is_tested: false });
+    }
+
+    /// Tests the assumption about `value`, if there is one, and relies on it from here on.
+    fn rely_on(&mut self, value: Value, is_unconditional: bool) {
+        let (asked, is_opposite) = question(self.rw.source, value);
+        let Some(assumption) = self.assumed.get_mut(&asked) else { return };
+        let truth = assumption.answer != is_opposite;
+        if !assumption.is_tested {
+            if !is_unconditional {
+                return;
+            }
+            assumption.is_tested = true;
+            let actual = self.rw.get(value);
+            let holds = if truth { actual } else { self.rw.b.op(Op::Not, &[actual]) };
+            self.going_on = self.both(self.going_on, Some(holds));
+        }
+        let known = self.rw.b.bool(truth);
+        self.rw.set(value, known);
+    }
+
+    fn both(&mut self, a: Option<Value>, b: Option<Value>) -> Option<Value> {
+        a.into_iter().chain(b).reduce(|a, b| self.rw.b.op(Op::And, &[a, b]))
+    }
+
+    /// Rewrites the statements that every iteration that goes on runs.
+    fn spine(&mut self, block: &'a Block) -> Vec<Value> {
+        for inst in self.rw.source.insts(block) {
+            self.rw.stand_at(inst);
+            if let Some(taken) = self.decided(inst) {
+                let results = self.spine(taken);
+                self.rw.set_all(&inst.results, &results);
+            } else {
+                self.inst(inst);
+            }
+            inst.results.iter().for_each(|&result| self.rely_on(result, true));
+        }
+        self.rw.get_all(&block.yields)
+    }
+
+    /// The block that `inst` takes, if it is a branch on a known condition.
+    fn decided(&mut self, inst: &'a Inst) -> Option<&'a Block> {
+        let condition = matches!(inst.op, Op::If { .. }).then(|| self.rw.get(inst.args[0]))?;
+        Some(&inst.blocks[usize::from(!self.rw.b.constant(condition)?.is_true())])
+    }
+
+    fn chosen_loop(&mut self) {
+        let l = self.chosen;
+        let args = self.rw.get_all(&l.inst.args);
+        let params = self.rw.b.open_loop(&args);
+        self.rw.set_all(&l.body.params, &params);
+        let mut yields = self.spine(l.body);
+        if let Some(going_on) = self.going_on {
+            let leaves = self.rw.b.op(Op::Not, &[going_on]);
+            yields[0] = self.rw.b.op(Op::Or, &[yields[0], leaves]);
+        }
+        self.close_loop(l, &args, yields);
+    }
+
+    fn inner_loop(&mut self, l: Loop<'a>) {
+        let args = self.rw.get_all(&l.inst.args);
+        let params = self.rw.b.open_loop(&args);
+        let mut yields = self.inline(l.body, &params);
+        // What a value becomes in the iteration that stops does not matter if nobody reads it after.
+        let (stop, stop_is_opposite) = question(&self.rw.b, yields[0]);
+        for (next, result) in yields.iter_mut().zip(&l.inst.results).skip(1) {
+            if let Some([condition, yes, no]) = self.rw.b.operands(*next, &Op::Select)
+                && let (asked, is_opposite) = question(&self.rw.b, condition)
+                && asked == stop
+                && self.use_counts[result.index()] == 0
+            {
+                *next = if is_opposite == stop_is_opposite { no } else { yes };
+            }
+        }
+        self.close_loop(l, &args, yields);
+    }
+
+    fn close_loop(&mut self, l: Loop<'a>, args: &[Value], yields: Vec<Value>) {
+        let body = self.rw.b.close(yields);
+        self.rw.stand_at(l.inst);
+        let results = self.rw.b.control(l.inst.op.clone(), args, vec![body]);
+        self.rw.set_all(&l.inst.results, &results);
+    }
+
+    fn is_skippable(&self, block: &Block) -> bool {
+        let mut insts = self.rw.source.walk(block).enumerate();
+        insts.any(|(count, inst)| count >= SKIPPABLE_SIZE || inst.as_loop().is_some())
+    }
+
+    fn branch(&mut self, inst: &'a Inst, rare: bool) {
+        let condition = self.rw.get(inst.args[0]);
+        let conditions = [condition, self.rw.b.op(Op::Not, &[condition])];
+        let skippable = [rare || self.is_skippable(&inst.blocks[0]), self.is_skippable(&inst.blocks[1])];
+        let arm = |k: usize| (&inst.blocks[k], conditions[k]);
+        let results = if let Some(last) = skippable.iter().position(|&skippable| skippable) {
+            let others = if skippable == [true, true] {
+                let types = inst.results.iter().map(|&result| self.rw.source.ty(result));
+                let unused: Vec<Value> = types.map(|ty| self.rw.b.int(ty, 0)).collect();
+                self.skipping(arm(1), unused, false)
+            } else {
+                self.under(arm(1 - last))
+            };
+            self.skipping(arm(last), others, rare)
+        } else {
+            let (yes, no) = (self.under(arm(0)), self.under(arm(1)));
+            self.rw.stand_at(inst);
+            yes.iter().zip(no).map(|(&yes, no)| self.rw.b.op(Op::Select, &[condition, yes, no])).collect()
+        };
+        self.rw.set_all(&inst.results, &results);
+    }
+
+    fn under(&mut self, (block, condition): (&'a Block, Value)) -> Vec<Value> {
+        let outer = self.predicate;
+        self.predicate = self.both(outer, Some(condition));
+        let results = self.inline(block, &[]);
+        self.predicate = outer;
+        results
+    }
+
+    fn skipping(&mut self, (block, condition): (&'a Block, Value), others: Vec<Value>, rare: bool) -> Vec<Value> {
+        let outer = self.predicate.take();
+        let condition = outer.map_or(condition, |outer| self.rw.b.op(Op::And, &[outer, condition]));
+        let taken = self.block(block);
+        self.predicate = outer;
+        self.rw.b.open(&[]);
+        let skipped = self.rw.b.close(others);
+        self.rw.b.control(Op::If { rare }, &[condition], vec![taken, skipped])
+    }
+
+    /// Copies `inst` with its first `operands`, and then the condition on which it happens.
+    fn conditional(&mut self, inst: &'a Inst, operands: usize, condition: Option<Value>) {
+        let mut args = self.rw.get_all(&inst.args[..operands]);
+        args.extend(condition);
+        let types: Vec<_> = inst.results.iter().map(|&result| self.rw.source.ty(result)).collect();
+        let results = self.rw.b.push(inst.op.clone(), &args, Vec::new(), &types);
+        self.rw.set_all(&inst.results, &results);
+    }
+}
+
+impl<'a> Rewrite<'a> for Flatten<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        match inst.op {
+            Op::Loop(_) if std::ptr::eq(inst, self.chosen.inst) => self.chosen_loop(),
+            Op::Loop(_) => inst.as_loop().into_iter().for_each(|l| self.inner_loop(l)),
+            Op::If { rare } if self.predicate.is_some() || self.variance.varies(inst.args[0]) => {
+                self.branch(inst, rare);
+            }
+            // Stores wait until it is known which lanes go on; loads and checks cannot.
+            Op::Store(_) => self.conditional(inst, 2, self.predicate),
+            Op::Load(_) | Op::Check(_) | Op::Require(_) => {
+                let condition = self.both(self.predicate, self.going_on);
+                self.conditional(inst, 1, condition);
+            }
+            _ => self.copy(inst),
+        }
+        inst.results.iter().for_each(|&result| self.rely_on(result, false));
+    }
+}
+
+/// The condition on which a flattened load, store or check happens.
+pub fn condition_of(inst: &Inst) -> Option<Value> {
+    inst.args.get(if inst.op.writes().is_some() { 2 } else { 1 }).copied()
+}

@@ -1,0 +1,153 @@
+//! The order that memory imposes on a loop's statements when many iterations run in step.
+
+use super::recurrence::Cursor;
+use super::{Analysis, Need};
+use crate::analysis::dependence::{Access, Accesses};
+use crate::analysis::polynomial::Polynomial;
+use crate::report::Reason;
+use crate::vectorize::flatten::condition_of;
+
+/// All lanes of the statement `first` run before any of `then`.
+#[derive(Clone, Copy, Debug)]
+pub struct Order {
+    pub first: usize,
+    pub then: usize,
+    /// For an order against the source's: how many iterations lie between the two accesses, so
+    /// that it does not matter to a shorter step.
+    pub distance: Option<u64>,
+}
+
+#[derive(Debug, Default)]
+pub struct Ordering {
+    pub orders: Vec<Order>,
+    pub needs: Vec<Need>,
+    /// Some iteration may touch an element that another writes.
+    pub crosses_iterations: bool,
+}
+
+impl Ordering {
+    fn keep(&mut self, first: &Access<'_>, then: &Access<'_>, distance: Option<u64>) {
+        if first.statement != then.statement {
+            self.orders.push(Order { first: first.statement, then: then.statement, distance });
+        }
+    }
+}
+
+impl<'a> Analysis<'a> {
+    pub(super) fn order_memory(&self, accesses: &Accesses<'a>, cursors: &[Cursor]) -> Result<Ordering, Reason> {
+        let mut ordering = Ordering::default();
+        for (a, b) in accesses.conflicts()? {
+            if self.is_independent {
+                ordering.keep(a, b, None);
+            } else if a.inner.is_empty() && b.inner.is_empty() {
+                self.order_pair(accesses, cursors, a, b, &mut ordering)?;
+            } else {
+                let conditions = accesses.apart(a, b).ok_or_else(|| accesses.collision(b))?;
+                ordering.needs.extend(conditions.into_iter().map(Need::Apart));
+                ordering.keep(a, b, None);
+            }
+        }
+        Ok(ordering)
+    }
+
+    /// `a` stands before `b` in the source, and neither is in an inner loop.
+    fn order_pair(
+        &self,
+        accesses: &Accesses<'a>,
+        cursors: &[Cursor],
+        a: &Access<'a>,
+        b: &Access<'a>,
+        ordering: &mut Ordering,
+    ) -> Result<(), Reason> {
+        let line = |access: &Access<'_>| {
+            let (slope, rest) = access.position.linear_in(self.l.counter)?;
+            (accesses.is_invariant(&slope) && accesses.is_invariant(&rest)).then_some((slope, rest))
+        };
+        if std::ptr::eq(a, b) {
+            // A store's own lanes land in order.
+            let moves = line(a).and_then(|(slope, _)| slope.as_constant()).is_some_and(|s| s != 0);
+            ordering.crosses_iterations |= !moves;
+            return Ok(());
+        }
+        let lines = line(a).zip(line(b));
+        if let Some(((slope, rest_a), (slope_b, rest_b))) = &lines
+            && slope == slope_b
+        {
+            let gap = rest_a - rest_b;
+            match (slope.as_constant(), gap.as_constant()) {
+                (Some(0), _) => {}
+                (Some(slope), Some(gap)) if slope.unsigned_abs() < 1 << 32 => {
+                    // `b` comes to the element of `a` this many iterations later.
+                    let (later, remainder) = (i128::from(gap) / i128::from(slope), gap.wrapping_rem(slope));
+                    let is_backward = later < 0;
+                    if remainder == 0 && is_backward && a.statement == b.statement {
+                        return Err(accesses.collision(b));
+                    }
+                    match (remainder, is_backward) {
+                        (0, false) => ordering.keep(a, b, None),
+                        (0, true) => ordering.keep(b, a, Some(later.unsigned_abs() as u64)),
+                        _ => return Ok(()),
+                    }
+                    ordering.crosses_iterations |= later != 0;
+                    return Ok(());
+                }
+                (Some(slope), None) if slope.unsigned_abs() < 1 << 32 => {
+                    let behind = gap.times(-slope.signum());
+                    ordering.needs.push(Need::Distance { behind, per_iteration: slope.abs() });
+                    ordering.keep(a, b, None);
+                    ordering.crosses_iterations = true;
+                    return Ok(());
+                }
+                _ => {
+                    if let Some(conditions) = accesses.apart(a, b) {
+                        ordering.needs.extend(conditions.into_iter().map(Need::Apart));
+                        ordering.keep(a, b, None);
+                        return Ok(());
+                    }
+                }
+            }
+        }
+        if lines.is_some() && a.position != b.position && self.is_certain(a) && self.is_certain(b) {
+            ordering.needs.push(Need::Disjoint([a.position.clone(), b.position.clone()]));
+            return Ok(());
+        }
+        ordering.crosses_iterations = true;
+        ordering.keep(a, b, None);
+        if let Some(lead) = self.lead_over_cursor(accesses, cursors, a, b) {
+            ordering.needs.push(Need::Apart(lead));
+        } else if a.statement == b.statement {
+            return Err(accesses.collision(b));
+        } else {
+            ordering.keep(b, a, Some(1));
+        }
+        Ok(())
+    }
+
+    /// Whether every iteration in the range could make this access, so that its positions are in
+    /// the array and do not wrap.
+    fn is_certain(&self, access: &Access<'a>) -> bool {
+        let before = self.f.insts(self.l.body).take(access.statement + 1);
+        condition_of(access.inst).is_none()
+            && !self.has_exit()
+            && before.clone().any(|inst| std::ptr::eq(inst, access.inst))
+            && !before.flat_map(|inst| super::parts(self.f, inst)).any(|inst| inst.op.may_exit())
+    }
+
+    /// In a filter that works in place, how far the reading starts ahead of the writing, which
+    /// never catches up.
+    fn lead_over_cursor(
+        &self,
+        accesses: &Accesses<'a>,
+        cursors: &[Cursor],
+        read: &Access<'a>,
+        write: &Access<'a>,
+    ) -> Option<Polynomial> {
+        let slot = cursors.iter().find(|cursor| write.position.mentions(self.l.carried[cursor.slot]))?.slot;
+        let (slope, _) = read.position.linear_in(self.l.counter)?;
+        let lead = (&read.position - &write.position)
+            .substitute(self.l.counter, &self.polynomials.of(self.l.start))
+            .substitute(self.l.carried[slot], &self.polynomials.of(self.l.initial[slot]));
+        let reads_on = !read.writes && !read.position.mentions(self.l.carried[slot]);
+        (reads_on && slope.as_constant()? >= 1 && accesses.is_invariant(&lead)).then_some(lead)
+    }
+}

@@ -1,0 +1,244 @@
+//! Whether a flattened loop can run many iterations in step, and in what order its parts must.
+//! Nothing here depends on a width, and nothing changes the program.
+
+mod chains;
+mod graph;
+mod memory;
+mod reach;
+mod recurrence;
+mod selections;
+mod variance;
+
+use rustc_hash::FxHashSet;
+
+use self::graph::Graph;
+pub use self::graph::parts;
+use self::memory::Ordering;
+pub use self::reach::{Pattern, Reach};
+pub use self::recurrence::*;
+pub use self::variance::Variance;
+use super::isolate::the_loop;
+use crate::analysis::dependence::Accesses;
+use crate::analysis::polynomial::{Polynomial, Polynomials};
+use crate::ir::{ArrayId, Function, Inst, Loop, Op};
+use crate::report::Reason;
+use crate::target::Target;
+
+/// What must be true at run time for the vector code to be right. A guard tests it before the loop.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    /// This is not negative, so two accesses never meet.
+    Apart(Polynomial),
+    /// A later statement's access is `behind` elements behind an earlier one's, which must be none
+    /// or else a whole step's worth.
+    Distance { behind: Polynomial, per_iteration: i64 },
+    /// The two positions sweep ranges that do not meet.
+    Disjoint([Polynomial; 2]),
+    /// The float in this slot starts as a number.
+    Number(usize),
+    /// Every position in the array fits an `i32`.
+    Short(ArrayId),
+    /// The array has this many elements.
+    Holds(ArrayId, u32),
+    /// This polynomial, linear in the counter, fits an `i32` throughout.
+    Narrow(Polynomial),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Task<'a> {
+    Statement(&'a Inst),
+    /// Gives a recurrence's values their lanes.
+    Recurrence(usize),
+}
+
+/// What is known of a flattened loop.
+pub struct Analysis<'a> {
+    pub f: &'a Function,
+    pub l: Loop<'a>,
+    pub target: &'a Target,
+    pub polynomials: &'a Polynomials<'a>,
+    pub variance: Variance,
+    pub use_counts: Vec<u32>,
+    /// Iterations are known, or promised, not to depend on each other through memory.
+    is_independent: bool,
+}
+
+/// A loop that can be vectorized.
+pub struct Body<'a> {
+    pub of: Analysis<'a>,
+    /// What decides whether the iterations of a step all go on and pass their checks. It has no
+    /// effects, so a step can be given up until these are done.
+    pub deciding: Vec<Task<'a>>,
+    pub committing: Vec<Task<'a>>,
+    pub recurrences: Vec<Recurrence<'a>>,
+    pub reach: Reach,
+    pub needs: Vec<Need>,
+    /// The shortest dependence distance that a step must not span.
+    pub max_step: Option<(u64, Reason)>,
+    pub crosses_iterations: bool,
+    /// Why a part stays serial, where that is more than a pragma tolerates.
+    pub obstacle: Option<Reason>,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(f: &'a Function, polynomials: &'a Polynomials<'a>, target: &'a Target, is_independent: bool) -> Self {
+        let l = the_loop(f);
+        Self { f, l, target, polynomials, variance: Variance::of(f, l), use_counts: f.use_counts(), is_independent }
+    }
+
+    pub fn has_exit(&self) -> bool {
+        self.f.int_constant(self.l.stop) != Some(0)
+    }
+
+    pub fn legalize(self) -> Result<Body<'a>, Reason> {
+        self.check_inner_loops()?;
+        let accesses = Accesses::of(self.f, self.polynomials, self.l);
+        let (cursors, mut replaced): (Vec<Cursor>, Vec<Vec<&Inst>>) = self.cursors().into_iter().unzip();
+        let Ordering { mut orders, mut needs, crosses_iterations } = self.order_memory(&accesses, &cursors)?;
+
+        let values = Graph::of(self.f, self.l);
+        let with_orders = |orders: &[memory::Order]| {
+            let mut graph = values.clone();
+            orders.iter().for_each(|order| graph.order(order.first, order.then));
+            let components = graph.components();
+            let mut component_of = vec![0; graph.statements.len() + self.l.carried.len()];
+            for (number, component) in components.iter().enumerate() {
+                component.iter().for_each(|&node| component_of[node] = number);
+            }
+            (graph, components, component_of)
+        };
+        // A cycle through memory is cut by a step no longer than its distance. So is a load of what
+        // a vector store has just written, which would stall.
+        let (_, _, component_of) = with_orders(&orders);
+        let is_cut = |order: &memory::Order| {
+            order.distance > Some(1) && (component_of[order.first] == component_of[order.then] || order.distance >= Some(1 << 12))
+        };
+        let max_step = orders.iter().filter(|order| is_cut(order)).min_by_key(|order| order.distance).and_then(|order| {
+            let text = format!("an iteration needs what the one {} before it stores", order.distance?);
+            Some((order.distance?, Reason::new(values.statements[order.then].span, text)))
+        });
+        orders.retain(|order| !is_cut(order));
+        let (graph, components, component_of) = with_orders(&orders);
+        let through_memory: FxHashSet<usize> = orders
+            .iter()
+            .filter(|order| component_of[order.first] == component_of[order.then])
+            .map(|order| component_of[order.first])
+            .collect();
+
+        let mut recurrences: Vec<Recurrence> = cursors.into_iter().map(Recurrence::Cursor).collect();
+        for (choice, statements) in self.choices() {
+            recurrences.push(Recurrence::Choice(choice));
+            replaced.push(statements);
+        }
+        let replaced: FxHashSet<*const Inst> = replaced.iter().flatten().map(|&inst| std::ptr::from_ref(inst)).collect();
+        let selections = recurrences.len();
+
+        let checks = (0..graph.statements.len()).filter(|&node| self.has_part(graph.statements[node], Op::may_exit));
+        let decides = graph.ancestors(checks.chain(graph.node(self.l.stop)).collect());
+        let (mut deciding, mut committing, mut obstacle) = (Vec::new(), Vec::new(), None);
+        for (number, component) in components.iter().enumerate() {
+            let (nodes, carried) = component.split_at(component.partition_point(|&node| node < graph.statements.len()));
+            let slots: Vec<usize> = carried.iter().map(|node| node - graph.statements.len()).collect();
+            let mut statements: Vec<&Inst> = nodes.iter().map(|&node| graph.statements[node]).collect();
+            let is_deciding = decides[component[0]];
+            if let Some(store) = statements.iter().find(|inst| is_deciding && self.has_part(inst, |op| op.writes().is_some())) {
+                return Err(Reason::new(store.span, "an exit or a check depends on what the loop stores here"));
+            }
+            let tasks = if is_deciding { &mut deciding } else { &mut committing };
+
+            statements.retain(|&inst| !replaced.contains(&std::ptr::from_ref(inst)));
+            let owns = |recurrence: &Recurrence| recurrence.slots().iter().any(|slot| slots.contains(slot));
+            if let Some(selection) = recurrences[..selections].iter().position(owns) {
+                if slots.len() > 1 || !statements.is_empty() {
+                    return Err(self.true_recurrence(&slots, &statements));
+                }
+                tasks.push(Task::Recurrence(selection));
+                continue;
+            }
+            if slots.is_empty() && nodes.len() == 1 {
+                tasks.extend(statements.into_iter().map(Task::Statement));
+                continue;
+            }
+            let recognised = (!through_memory.contains(&number)).then(|| self.recognise(&slots, &statements, &mut needs));
+            let Some(recognised) = recognised.flatten() else {
+                let reason = self.true_recurrence(&slots, &statements);
+                if (is_deciding && self.has_exit()) || statements.iter().any(|inst| self.has_part(inst, Op::may_exit)) {
+                    return Err(reason);
+                }
+                if !self.is_tolerated(&slots, &statements) {
+                    obstacle.get_or_insert(reason);
+                }
+                tasks.push(Task::Recurrence(recurrences.len()));
+                recurrences.push(Recurrence::Serial { slots, statements });
+                continue;
+            };
+            let runs_statements = matches!(recognised[0], Recurrence::Reduction { .. } | Recurrence::Induction { .. });
+            for recurrence in recognised {
+                tasks.push(Task::Recurrence(recurrences.len()));
+                recurrences.push(recurrence);
+            }
+            tasks.extend(statements.into_iter().filter(|_| runs_statements).map(Task::Statement));
+        }
+
+        let reach = self.reach(&accesses, &recurrences, &mut needs);
+        needs.sort();
+        needs.dedup();
+        Ok(Body { of: self, deciding, committing, recurrences, reach, needs, max_step, crosses_iterations, obstacle })
+    }
+
+    fn has_part(&self, statement: &Inst, test: impl Fn(&Op) -> bool) -> bool {
+        parts(self.f, statement).any(|inst| test(&inst.op))
+    }
+
+    fn check_inner_loops(&self) -> Result<(), Reason> {
+        let may_leave = self.has_exit() || self.f.walk(self.l.body).any(|inst| inst.op.may_exit());
+        for inst in self.f.walk(self.l.body) {
+            if matches!(inst.op, Op::Speculate | Op::Guard) {
+                return Err(Reason::new(inst.span, "an inner loop has checks that change with this one"));
+            }
+            // A lane that the source never reaches might not finish.
+            if may_leave && inst.as_loop().is_some_and(|inner| self.variance.diverges(inner)) {
+                let text = "this loop's length differs between iterations that may never be reached";
+                return Err(Reason::new(inst.span, text));
+            }
+        }
+        Ok(())
+    }
+
+    fn recognise(&self, slots: &[usize], statements: &[&'a Inst], needs: &mut Vec<Need>) -> Option<Vec<Recurrence<'a>>> {
+        match *slots {
+            [slot] if statements.is_empty() && self.l.next[slot] != self.l.carried[slot] => {
+                Some(vec![Recurrence::Previous { slot }])
+            }
+            [slot] => Some(vec![self.chained(slot, statements, needs)?]),
+            // Several accumulators may pass through one inner loop.
+            _ => slots.iter().map(|&slot| self.reduction(slot, statements, needs)).collect(),
+        }
+    }
+
+    /// Ordered reductions and updates through colliding indices block no pragma.
+    fn is_tolerated(&self, slots: &[usize], statements: &[&'a Inst]) -> bool {
+        let is_indirect = |inst: &&Inst| {
+            inst.op.writes().is_some() && self.variance.slope(&self.polynomials.of(inst.args[0])).is_none()
+        };
+        slots.iter().all(|&slot| self.is_ordered_reduction(slot, statements))
+            && (!slots.is_empty() || statements.iter().any(is_indirect))
+    }
+
+    fn true_recurrence(&self, slots: &[usize], statements: &[&'a Inst]) -> Reason {
+        let store = statements.iter().find_map(|inst| Some((inst.span, inst.op.writes()?)));
+        if let Some((span, array)) = store {
+            let name = &self.f.array(array).name;
+            return Reason::new(span, format!("an iteration may need what the one before it stores in `{name}`"))
+                .help("if none does, say so with `#pragma clang loop vectorize(assume_safety)`");
+        }
+        let span = statements.last().map_or(self.l.inst.span, |inst| inst.span);
+        let reason = Reason::new(span, "each iteration needs this result of the one before it");
+        match *slots {
+            [slot] if self.wants_algebra(slot, statements) => {
+                reason.help("`#pragma fp algebra` lets a running sum or a linear recurrence be computed as a scan")
+            }
+            _ => reason.help("vectorize a loop over independent data around this one"),
+        }
+    }
+}

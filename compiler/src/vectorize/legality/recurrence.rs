@@ -1,0 +1,120 @@
+//! The ways in which a value can pass from one iteration to the next and still be vectorized.
+//! A *slot* is a position among the loop's carried values.
+
+use crate::ir::{Combine, Inst, Value};
+
+/// A `bool` of the loop, and the truth that it must have.
+pub type Condition = (Value, bool);
+
+#[derive(Clone, Debug)]
+pub enum Recurrence<'a> {
+    /// An integer that moves by an invariant; without a step, any value that stays as it is.
+    Induction { slot: usize, step: Option<Term> },
+    /// What the iteration before computed, without the help of this value.
+    Previous { slot: usize },
+    /// Each lane reduces its own iterations, with the source's operations. `links` are the values
+    /// that the carried one turns into.
+    Reduction { slot: usize, combine: Combine, links: Vec<Value> },
+    /// An integer sum whose terms are cheaper to add in types of their own.
+    Sum { slot: usize, terms: Vec<Term> },
+    /// `bits |= (flag as T) << position`, with a position that counts up.
+    Bits { slot: usize, term: Term, position: Value },
+    /// A float sum that stays in source order.
+    Ordered { slot: usize, term: Term },
+    /// A running value that the loop reads. `steps` compute the next from the last.
+    Scan { slot: usize, kind: ScanKind, steps: Vec<&'a Inst> },
+    Cursor(Cursor),
+    Choice(Choice),
+    /// A true recurrence, run one lane after another while the rest of the loop is vectorized.
+    Serial { slots: Vec<usize>, statements: Vec<&'a Inst> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScanKind {
+    /// `next = a * last + b`: sums, products and first-order recurrences.
+    Affine,
+    Combine(Combine),
+    /// The latest value that was assigned under a condition.
+    Latest,
+}
+
+/// What an iteration combines with the running value, if all conditions hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Term {
+    pub value: Value,
+    pub is_subtracted: bool,
+    pub conditions: Vec<Condition>,
+}
+
+/// The position of a filter: it counts the iterations in which the conditions hold, and only those
+/// iterations use it, to load and store.
+#[derive(Clone, Debug)]
+pub struct Cursor {
+    pub slot: usize,
+    pub conditions: Vec<Condition>,
+    /// The loads, stores and checks that use it.
+    pub users: Vec<Value>,
+}
+
+/// Values taken from one iteration among those in which the conditions hold: the one with the best
+/// key, or without a key, the last.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub conditions: Vec<Condition>,
+    pub key: Option<Key>,
+    /// Each slot, the key's included, with what it is given.
+    pub picks: Vec<(usize, Value)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Key {
+    pub slot: usize,
+    pub value: Value,
+    pub seeks_greatest: bool,
+    /// Of equal keys the last wins, and not the first.
+    pub prefers_last: bool,
+}
+
+impl Recurrence<'_> {
+    pub fn slots(&self) -> Vec<usize> {
+        match self {
+            Self::Induction { slot, .. }
+            | Self::Previous { slot }
+            | Self::Reduction { slot, .. }
+            | Self::Sum { slot, .. }
+            | Self::Bits { slot, .. }
+            | Self::Ordered { slot, .. }
+            | Self::Scan { slot, .. }
+            | Self::Cursor(Cursor { slot, .. }) => vec![*slot],
+            Self::Choice(choice) => choice.picks.iter().map(|&(slot, _)| slot).collect(),
+            Self::Serial { slots, .. } => slots.clone(),
+        }
+    }
+
+    /// Whether a step may start with lanes that an earlier step has already run.
+    pub fn allows_overlap(&self) -> bool {
+        !matches!(self, Self::Previous { .. } | Self::Scan { .. } | Self::Serial { .. })
+    }
+
+    /// Whether the vectors of one step may overlap each other, too.
+    pub fn allows_pair(&self) -> bool {
+        self.allows_overlap() && !matches!(self, Self::Choice(_))
+    }
+
+    /// For `explain`.
+    pub fn describe(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Induction { .. } => return None,
+            Self::Previous { .. } => "a value from the iteration before is shifted into the lanes",
+            Self::Reduction { .. } => "a reduction keeps a partial result in each lane",
+            Self::Sum { .. } => "a sum adds its terms in their own narrow types",
+            Self::Bits { .. } => "comparisons are packed into bits a mask at a time",
+            Self::Ordered { .. } => "a sum adds its lanes in source order",
+            Self::Scan { .. } => "a running value is computed as a scan",
+            Self::Cursor(_) => "a filter moves the chosen lanes together",
+            Self::Choice(Choice { key: Some(_), .. }) => "an extreme is located only in vectors that improve on it",
+            Self::Choice(_) => "the last match is located only in vectors that have one",
+            Self::Serial { .. } => "a recurrence runs lane by lane, apart from the rest of the loop",
+        })
+    }
+}

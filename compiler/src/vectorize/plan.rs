@@ -1,0 +1,246 @@
+//! Chooses the width, the interleave count and the tail of a loop, by emitting candidates and
+//! pricing them.
+
+use super::emit::Emitter;
+use super::estimate::{self, NOMINAL_TRIPS, NOMINAL_VSCALE};
+use super::legality::{Body, Recurrence};
+use crate::ir::{Builder, Inst, Lanes, LoopHints, Op, Storage};
+use crate::legalize::Pricer;
+use crate::report::Reason;
+use dslc_dsl::WidthKind;
+
+/// The most operations times registers that a pragma may ask for in one step.
+const MAX_STEP_SIZE: u32 = 200_000;
+/// Left to itself, the planner interleaves only up to this many operations.
+const INTERLEAVED_SIZE: u32 = 400;
+/// Narrower copies for short ranges are made only of bodies up to this size.
+const HALVED_SIZE: u32 = 80;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Plan {
+    /// The type of the vectors.
+    pub lanes: Lanes,
+    /// The iterations in each. It differs only for a fixed width in scalable registers, which masks
+    /// the other lanes off.
+    pub stride: Lanes,
+    pub interleave: u32,
+    pub tail: Tail,
+    /// The step with the exit runs the iterations before it, so that scalar code runs only that one.
+    pub commits_partly: bool,
+}
+
+/// What runs the iterations that the main loop leaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tail {
+    /// None: every step is masked.
+    Folded,
+    /// Masked vectors.
+    MaskedLoop,
+    /// Whole vectors, then a masked one.
+    Masked,
+    /// Whole vectors, the last of which runs some iterations again.
+    Overlapped(Short),
+    /// Likewise, with the last two in one step, for a loop that may read what it writes.
+    Pair(Short),
+    /// Whole vectors, then scalar code.
+    Scalar,
+}
+
+/// What runs a range that is too short to overlap in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Short {
+    Masked,
+    /// Vectors of half the width, halved this many times, and below that scalar code.
+    Halves(u32),
+    Scalar,
+}
+
+impl Tail {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Folded => "folded into the loop under a mask",
+            Self::MaskedLoop | Self::Masked => "a masked vector",
+            Self::Overlapped(_) | Self::Pair(_) => "a last vector that overlaps the one before",
+            Self::Scalar => "scalar",
+        }
+    }
+}
+
+pub struct Planner<'p, 't> {
+    body: &'p Body<'p>,
+    hints: LoopHints,
+    pricer: &'p mut Pricer<'t>,
+    size: u32,
+    is_nest: bool,
+}
+
+impl<'p, 't> Planner<'p, 't> {
+    pub fn new(body: &'p Body<'p>, pricer: &'p mut Pricer<'t>) -> Self {
+        let insts = || body.of.f.walk(body.of.l.body);
+        let is_nest = insts().any(|inst| inst.as_loop().is_some());
+        Self { body, hints: body.of.l.info.hints, pricer, size: insts().count() as u32, is_nest }
+    }
+
+    /// The best plan without its tail, and its cycles.
+    pub fn choose(&mut self) -> Result<(Plan, f32), Reason> {
+        let mut best: Option<(Plan, f32)> = None;
+        let mut refusal = None;
+        for stride in self.widths() {
+            let mut own: Option<(Plan, f32)> = None;
+            for interleave in self.interleave_counts() {
+                let plan = self.plan(stride, interleave);
+                if let Err(reason) = self.admit(plan) {
+                    refusal.get_or_insert(reason);
+                    break;
+                }
+                // Each further vector must pay for its code, and for what it does to short ranges.
+                let cycles = self.price(plan);
+                let worth = if interleave > 4 && !self.is_nest { 0.8 } else { 0.97 };
+                if own.is_some_and(|(_, fewer)| cycles > fewer * worth) {
+                    break;
+                }
+                own = Some((plan, cycles));
+            }
+            best = own.filter(|own| best.is_none_or(|best| own.1 < best.1 * 0.95)).or(best);
+        }
+        best.ok_or_else(|| refusal.unwrap_or_else(|| Reason::new(self.body.of.l.inst.span, "no width fits")))
+    }
+
+    fn plan(&self, stride: Lanes, interleave: u32) -> Plan {
+        let lanes = Lanes { scalable: self.pricer.target.scalable, ..stride };
+        let is_folded = lanes != stride || self.hints.predicate == Some(true);
+        Plan { lanes, stride, interleave, tail: if is_folded { Tail::Folded } else { Tail::Scalar }, commits_partly: false }
+    }
+
+    /// The widths to try, narrowest first.
+    fn widths(&self) -> Vec<Lanes> {
+        let (f, target) = (self.body.of.f, self.pricer.target);
+        let wants_fixed = self.hints.width_kind.map_or(self.hints.width.is_some(), |kind| kind == WidthKind::Fixed);
+        if let Some(width) = self.hints.width {
+            let min = if wants_fixed { width } else { width * target.register_bits / 128 };
+            return vec![Lanes { min, scalable: target.scalable && !wants_fixed }];
+        }
+        let data = f.walk(self.body.of.l.body).filter(|inst| !inst.op.is_pure() || f.elem(inst.result()).is_float());
+        let values = data.flat_map(|inst| match inst.op {
+            Op::Store(_) => &inst.args[1..2],
+            _ if inst.blocks.is_empty() => inst.results.as_slice(),
+            _ => &[],
+        });
+        let varying = values.filter(|&&value| self.body.of.variance.varies(value));
+        let bits: Vec<u32> = varying.map(|&value| f.elem(value).bits()).collect();
+        let narrowest = bits.iter().copied().min().unwrap_or(32);
+        // Arithmetic on narrow integers is often one size up.
+        let widest = bits.iter().copied().max().unwrap_or(64).max(if narrowest < 32 { 2 * narrowest } else { 0 });
+        let (mut least, mut most) = (target.register_bits / widest, target.register_bits / narrowest);
+        if let Some((_, factor)) = self.body.reach.phase {
+            (least, most) = (least.max(factor), most.max(factor));
+        }
+        let limit = self.max_step().map_or(u32::MAX, |limit| 1 << limit.clamp(2, 1 << 20).ilog2());
+        let is_bounded = self.body.max_step.as_ref().is_some_and(|&(step, _)| step < u64::from(16 * most));
+        let scalable = target.scalable && !wants_fixed && !is_bounded;
+        let widths = (least.min(limit).ilog2()..=most.min(limit).ilog2()).map(|power| Lanes { min: 1 << power, scalable });
+        widths.collect()
+    }
+
+    /// The most iterations that a step can usefully have.
+    fn max_step(&self) -> Option<u64> {
+        let trips = estimate::trips(self.body.of.f, self.body.of.l);
+        let known = (trips < NOMINAL_TRIPS).then_some(trips as u64);
+        known.into_iter().chain(self.body.max_step.as_ref().map(|&(step, _)| step)).min()
+    }
+
+    fn interleave_counts(&self) -> Vec<u32> {
+        let counts = match (self.hints.interleave_count, self.hints.interleave) {
+            (Some(count), _) => return vec![count],
+            (_, Some(false)) => return vec![1],
+            (_, Some(true)) => [2, 4, 8].as_slice(),
+            _ => &[1, 2, 4, 8],
+        };
+        let fits = |&(k, &count): &(usize, &u32)| k == 0 || count * self.size <= INTERLEAVED_SIZE;
+        counts.iter().enumerate().filter(fits).map(|(_, &count)| count).collect()
+    }
+
+    fn admit(&self, plan: Plan) -> Result<(), Reason> {
+        let span = self.body.of.l.inst.span;
+        if let Some((step, reason)) = &self.body.max_step
+            && u64::from(plan.stride.at(16) * plan.interleave) > *step
+        {
+            return Err(reason.clone().help(format!("at most {step} iterations can run at once")));
+        }
+        let is_chosen = self.hints.interleave_count.is_none() && self.hints.interleave.is_none() && plan.interleave > 1;
+        if is_chosen && self.max_step().is_some_and(|step| u64::from(plan.stride.min * plan.interleave) > step) {
+            return Err(Reason::new(span, "the loop is too short"));
+        }
+        let registers = (plan.lanes.min * 64).div_ceil(self.pricer.target.register_bits);
+        if u64::from(self.size) * u64::from(registers * plan.interleave) > u64::from(MAX_STEP_SIZE) {
+            let text = format!("a step would have more than the limit of {MAX_STEP_SIZE} operations");
+            return Err(Reason::new(span, text).help("ask for fewer lanes or a lower interleave count"));
+        }
+        Ok(())
+    }
+
+    fn price(&mut self, plan: Plan) -> f32 {
+        let f = self.body.of.f;
+        let mut b = Builder::like(f);
+        let inputs = b.open_like(f, &f.body.params);
+        let results = Emitter::with(self.body, plan, &mut b, &inputs, Emitter::trial);
+        let body = b.close(results);
+        let trial = b.finish(body);
+        let insts: Vec<&Inst> = trial.insts(&trial.body).collect();
+        estimate::cycles(&trial, &insts, &trial.body.yields, self.pricer, &|_| None)
+    }
+
+    /// Completes `plan`. `scalar` is the cycles of the whole loop in scalar code. The arrays of an
+    /// outermost loop may be one and the same, when it is called from C.
+    pub fn with_tail(&mut self, plan: Plan, scalar: f32, is_outermost: bool) -> Plan {
+        let (body, f, l) = (self.body, self.body.of.f, self.body.of.l);
+        let written: Vec<_> = f.walk(l.body).filter_map(|inst| inst.op.writes()).collect();
+        if plan.tail == Tail::Folded {
+            return Plan { commits_partly: true, ..plan };
+        }
+        let may_mask = self.hints.predicate != Some(false);
+        if may_mask && self.pricer.target.predicated {
+            return Plan { tail: Tail::MaskedLoop, commits_partly: true, ..plan };
+        }
+
+        // The cycles of one step of one vector.
+        let (width, trips) = (plan.stride.at(NOMINAL_VSCALE) as f32, estimate::trips(f, l).max(1.0));
+        let [whole, masked] = [Tail::Scalar, Tail::Folded].map(|tail| {
+            self.price(Plan { interleave: 1, tail, ..plan }) / (trips / width).max(1.0)
+        });
+        let beats_scalar = may_mask && masked < scalar / trips * width / 2.0 + 4.0;
+        let is_cheap = may_mask && masked < 1.3 * whole + 0.5;
+        let stores_and_exits = body.of.has_exit() && !written.is_empty();
+
+        let is_param = |array| matches!(f.array(array).storage, Storage::Param { .. });
+        let may_be_written = |read| {
+            let may_be_same = |&other| is_outermost && is_param(read) && f.array(other).elem.bits() == f.array(read).elem.bits();
+            written.contains(&read) || (!self.is_nest && written.iter().any(may_be_same))
+        };
+        let rereads = f.walk(l.body).filter_map(|inst| inst.op.reads()).any(may_be_written);
+        let allows = if rereads { Recurrence::allows_pair } else { Recurrence::allows_overlap };
+        let may_overlap = !body.crosses_iterations
+            && !stores_and_exits
+            && !plan.lanes.scalable
+            && body.reach.phase.is_none()
+            && body.recurrences.iter().all(allows);
+        let halvings = (plan.lanes.min.ilog2().saturating_sub(2)).min(2);
+        let short = match self.size {
+            _ if is_cheap => Short::Masked,
+            ..=HALVED_SIZE if halvings > 0 && (!is_outermost || self.is_nest) => Short::Halves(halvings),
+            _ if beats_scalar => Short::Masked,
+            ..=HALVED_SIZE if halvings > 1 => Short::Halves(1),
+            _ => Short::Scalar,
+        };
+        let tail = match () {
+            () if stores_and_exits => Tail::Scalar,
+            () if is_cheap && masked < 1.15 * whole => Tail::MaskedLoop,
+            () if is_cheap => Tail::Masked,
+            () if may_overlap && rereads => Tail::Pair(short),
+            () if may_overlap => Tail::Overlapped(short),
+            () if beats_scalar => Tail::Masked,
+            () => Tail::Scalar,
+        };
+        Plan { tail, commits_partly: written.is_empty() || beats_scalar, ..plan }
+    }
+}
