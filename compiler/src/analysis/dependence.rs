@@ -50,8 +50,16 @@ impl<'a> Accesses<'a> {
         for (number, inst) in self.f.insts(block).enumerate() {
             let statement = holder.unwrap_or(number);
             if let Op::Load(array) | Op::Store(array) = inst.op {
-                let (writes, position) = (inst.results.is_empty(), self.polynomials.of(inst.args[0]));
-                self.all.push(Access { inst, array, writes, position, statement, inner: inner.to_vec() });
+                let (writes, position) =
+                    (inst.results.is_empty(), self.polynomials.of(inst.args[0]));
+                self.all.push(Access {
+                    inst,
+                    array,
+                    writes,
+                    position,
+                    statement,
+                    inner: inner.to_vec(),
+                });
             }
             for block in &inst.blocks {
                 self.collect(block, Some(statement), &[inner, inst.as_loop().as_slice()].concat());
@@ -72,7 +80,9 @@ impl<'a> Accesses<'a> {
                 return Err(Reason::new(excess.inst.span, text).help("split the loop"));
             }
             for (k, &first) in same.iter().enumerate() {
-                pairs.extend(same[k..].iter().filter(|b| first.writes || b.writes).map(|&b| (first, b)));
+                pairs.extend(
+                    same[k..].iter().filter(|b| first.writes || b.writes).map(|&b| (first, b)),
+                );
             }
         }
         Ok(pairs)
@@ -92,8 +102,11 @@ impl<'a> Accesses<'a> {
 
     pub fn collision(&self, access: &Access<'_>) -> Reason {
         let name = &self.f.array(access.array).name;
-        Reason::new(access.inst.span, format!("iterations may depend on each other through `{name}`"))
-            .help("if they never do, say so with `#pragma clang loop vectorize(assume_safety)`")
+        Reason::new(
+            access.inst.span,
+            format!("iterations may depend on each other through `{name}`"),
+        )
+        .help("if they never do, say so with `#pragma clang loop vectorize(assume_safety)`")
     }
 
     /// Whether `polynomial` is the same throughout the loop.
@@ -113,21 +126,26 @@ impl<'a> Accesses<'a> {
         digits.extend(digits_b.into_iter().map(Digit::negated));
         let one = || Polynomial::constant(1);
         let offset = (&offset_a - &offset_b).monomials();
-        digits.extend(offset.into_iter().map(|stride| Digit { stride, low: one(), high: one() }.upright()));
+        digits.extend(
+            offset.into_iter().map(|stride| Digit { stride, low: one(), high: one() }.upright()),
+        );
 
         let slope = if slope.is_negative() { slope.times(-1) } else { slope };
         let (coarse, fine): (Vec<_>, Vec<_>) =
             digits.into_iter().partition(|digit| digit.stride.rank() >= slope.rank());
         let sum = |end: fn(&Digit) -> &Polynomial| {
-            fine.iter().fold(Polynomial::default(), |sum, digit| &sum + &(&digit.stride * end(digit)))
+            fine.iter()
+                .fold(Polynomial::default(), |sum, digit| &sum + &(&digit.stride * end(digit)))
         };
         let reaches = [sum(|digit| &digit.high), sum(|digit| &digit.low).times(-1)];
-        let mut conditions: Vec<_> = reaches.iter().map(|reach| (&slope - reach).plus(-1)).collect();
+        let mut conditions: Vec<_> =
+            reaches.iter().map(|reach| (&slope - reach).plus(-1)).collect();
         if let Some(unit) = coarse.iter().map(|digit| &digit.stride).min_by_key(|s| s.rank()) {
             if *unit == slope || !coarse.iter().all(|digit| digit.stride.is_multiple_of(unit)) {
                 return None;
             }
-            let steps = &self.polynomials.of(self.outer.end) - &self.polynomials.of(self.outer.start);
+            let steps =
+                &self.polynomials.of(self.outer.end) - &self.polynomials.of(self.outer.start);
             let room = (unit - &(&slope * &steps.plus(-1))).plus(-1);
             conditions.extend(reaches.iter().map(|reach| &room - reach));
         }
@@ -137,22 +155,34 @@ impl<'a> Accesses<'a> {
     }
 
     /// Splits `position` into a digit for each inner loop, and an invariant offset.
-    fn digits(&self, mut position: Polynomial, inner: &[Loop<'_>]) -> Option<(Vec<Digit>, Polynomial)> {
+    fn digits(
+        &self,
+        mut position: Polynomial,
+        inner: &[Loop<'_>],
+    ) -> Option<(Vec<Digit>, Polynomial)> {
         let mut digits = Vec::new();
         for (depth, l) in inner.iter().enumerate() {
             let (stride, rest) = position.linear_in(l.counter)?;
             position = rest;
             if stride.as_constant() != Some(0) {
                 let low = self.extreme(self.polynomials.of(l.start), &inner[..depth], false)?;
-                let high = self.extreme(self.polynomials.of(l.end).plus(-1), &inner[..depth], true)?;
-                digits.push(self.is_invariant(&stride).then(|| Digit { stride, low, high }.upright())?);
+                let high =
+                    self.extreme(self.polynomials.of(l.end).plus(-1), &inner[..depth], true)?;
+                digits.push(
+                    self.is_invariant(&stride).then(|| Digit { stride, low, high }.upright())?,
+                );
             }
         }
         self.is_invariant(&position).then_some((digits, position))
     }
 
     /// The greatest or least value of a bound that depends on the counters around it.
-    fn extreme(&self, mut bound: Polynomial, around: &[Loop<'_>], greatest: bool) -> Option<Polynomial> {
+    fn extreme(
+        &self,
+        mut bound: Polynomial,
+        around: &[Loop<'_>],
+        greatest: bool,
+    ) -> Option<Polynomial> {
         for l in around.iter().rev().chain([&self.outer]) {
             let rises = bound.linear_in(l.counter)?.0.as_constant()? > 0;
             let (first, last) = (self.polynomials.of(l.start), self.polynomials.of(l.end).plus(-1));
@@ -169,7 +199,11 @@ impl Digit {
 
     /// The same numbers, with a stride that is not negative on the face of it.
     fn upright(self) -> Self {
-        if self.stride.is_negative() { Self { stride: self.stride.times(-1), ..self }.negated() } else { self }
+        if self.stride.is_negative() {
+            Self { stride: self.stride.times(-1), ..self }.negated()
+        } else {
+            self
+        }
     }
 }
 
@@ -187,7 +221,8 @@ pub fn emit_condition(
         return holds;
     }
     let weight: u128 = condition.terms().map(|(_, c)| u128::from(c.unsigned_abs())).sum();
-    let limit = 1_i128 << (62_u32.saturating_sub(weight.ilog2()) / condition.rank().0.max(1) as u32);
+    let limit =
+        1_i128 << (62_u32.saturating_sub(weight.ilog2()) / condition.rank().0.max(1) as u32);
     for factor in condition.atoms() {
         let factor = b.convert(atom(factor), Scalar::I64);
         let (least, most) = (b.int(Scalar::I64, -limit), b.int(Scalar::I64, limit));

@@ -91,7 +91,8 @@ impl Polynomial {
     /// The terms whose atoms all pass `test`, and the others.
     pub fn partition(&self, test: impl Fn(Value) -> bool) -> (Self, Self) {
         let terms = self.terms.clone().into_iter();
-        let (passed, others) = terms.partition(|(product, _)| product.iter().all(|&atom| test(atom)));
+        let (passed, others) =
+            terms.partition(|(product, _)| product.iter().all(|&atom| test(atom)));
         (Self { terms: passed }, Self { terms: others })
     }
 
@@ -107,10 +108,13 @@ impl Polynomial {
 
     /// True only if this is `unit` times a polynomial.
     pub fn is_multiple_of(&self, unit: &Self) -> bool {
-        let [(factors, divisor)] = unit.terms().collect::<Vec<_>>()[..] else { return self == unit };
+        let [(factors, divisor)] = unit.terms().collect::<Vec<_>>()[..] else {
+            return self == unit;
+        };
         self.terms().all(|(product, c)| {
             let mut product = product.iter();
-            c.wrapping_rem(divisor) == 0 && factors.iter().all(|factor| product.any(|x| x == factor))
+            c.wrapping_rem(divisor) == 0
+                && factors.iter().all(|factor| product.any(|x| x == factor))
         })
     }
 

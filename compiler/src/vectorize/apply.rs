@@ -32,7 +32,9 @@ impl<'a> Rewrite<'a> for Apply<'a, '_> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        let decided = inst.as_loop().and_then(|l| Some((l, self.decisions.by_loop.get(&l.counter)?.plan.clone())));
+        let decided = inst
+            .as_loop()
+            .and_then(|l| Some((l, self.decisions.by_loop.get(&l.counter)?.plan.clone())));
         match decided {
             Some(_) if self.is_remainder => self.copy_as(remainder(), inst),
             Some((l, Ok(plan))) => self.vector_loop(l, plan),
@@ -53,10 +55,13 @@ impl<'a> Apply<'a, '_> {
             entry.unmet = Some((info.hints.span, reason.clone()));
         }
         // Interleaving scalar code is unrolling it.
-        if let Some(count) = info.hints.interleave_count.or((info.hints.interleave == Some(true)).then_some(2)) {
+        if let Some(count) =
+            info.hints.interleave_count.or((info.hints.interleave == Some(true)).then_some(2))
+        {
             entry.interleave = count;
             let times = if let Some(Unroll::Count(times)) = info.hints.unroll { times } else { 1 };
-            info.hints.unroll = if count > 1 { Some(Unroll::Count(count * times)) } else { info.hints.unroll };
+            info.hints.unroll =
+                if count > 1 { Some(Unroll::Count(count * times)) } else { info.hints.unroll };
         }
         if entry.lanes.is_none() {
             entry.reason = Some(reason);
@@ -74,8 +79,14 @@ impl<'a> Apply<'a, '_> {
                 let from = [vec![self.rw.get(l.start)], self.rw.get_all(l.initial)].concat();
                 self.scalar_part(l, &from, first)
             });
-            let outcome = Emitter::with(body, plan, &mut self.rw.b, &inputs, |e| e.vector_code(peeled.as_deref()));
-            if outcome.is_complete { outcome.values } else { self.scalar_part(l, &outcome.values, end) }
+            let outcome = Emitter::with(body, plan, &mut self.rw.b, &inputs, |e| {
+                e.vector_code(peeled.as_deref())
+            });
+            if outcome.is_complete {
+                outcome.values
+            } else {
+                self.scalar_part(l, &outcome.values, end)
+            }
         });
         self.rw.set_all(&l.inst.results, &results);
     }
@@ -100,9 +111,14 @@ impl<'a> Apply<'a, '_> {
         (entry.lanes, entry.interleave, entry.reason) = (Some(plan.stride), plan.interleave, None);
         entry.tail = Some(plan.tail.describe().to_owned());
         for recurrence in &body.recurrences {
-            let is_float = recurrence.slots().iter().any(|&slot| body.of.f.elem(body.of.l.carried[slot]).is_float());
+            let is_float = recurrence
+                .slots()
+                .iter()
+                .any(|&slot| body.of.f.elem(body.of.l.carried[slot]).is_float());
             let kind = match recurrence {
-                Recurrence::Reduction { .. } | Recurrence::Scan { .. } if is_float => RemarkKind::Relaxation,
+                Recurrence::Reduction { .. } | Recurrence::Scan { .. } if is_float => {
+                    RemarkKind::Relaxation
+                }
                 Recurrence::Serial { .. } => RemarkKind::LaneByLane,
                 _ => RemarkKind::Transformation,
             };
@@ -110,16 +126,28 @@ impl<'a> Apply<'a, '_> {
         }
         for need in &body.needs {
             let text = match need {
-                Need::Apart(_) | Need::Disjoint(_) => "a test before the loop shows that its accesses do not collide",
-                Need::Distance { .. } => "a test before the loop shows that its dependences are at least a vector apart",
-                Need::Number(_) => "a test before the loop shows that an extreme does not start as NaN",
-                Need::Short(_) | Need::Narrow(_) => "a test before the loop shows that its positions fit 32 bits",
+                Need::Apart(_) | Need::Disjoint(_) => {
+                    "a test before the loop shows that its accesses do not collide"
+                }
+                Need::Distance { .. } => {
+                    "a test before the loop shows that its dependences are at least a vector apart"
+                }
+                Need::Number(_) => {
+                    "a test before the loop shows that an extreme does not start as NaN"
+                }
+                Need::Short(_) | Need::Narrow(_) => {
+                    "a test before the loop shows that its positions fit 32 bits"
+                }
                 Need::Holds(..) => "a test before the loop shows that a table is whole",
             };
             entry.remark(RemarkKind::Guard, span, text);
         }
         for check in f.walk(l.body).filter(|inst| inst.op.may_exit()) {
-            entry.remark(RemarkKind::Guard, check.span, "a check on data is made for a whole vector, before it stores");
+            entry.remark(
+                RemarkKind::Guard,
+                check.span,
+                "a check on data is made for a whole vector, before it stores",
+            );
         }
     }
 }

@@ -37,7 +37,12 @@ pub struct Decisions<'f, 'p, 't> {
 }
 
 /// Analyses one loop, and gives the outcome and the loop's inputs to `job`.
-pub fn with_body<R>(f: &Function, l: Loop<'_>, target: &Target, job: impl FnOnce(Result<&Body<'_>, Reason>, &[Value]) -> R) -> R {
+pub fn with_body<R>(
+    f: &Function,
+    l: Loop<'_>,
+    target: &Target,
+    job: impl FnOnce(Result<&Body<'_>, Reason>, &[Value]) -> R,
+) -> R {
     let isolated = Isolated::new(f, l);
     let flat = flatten(&isolated.function);
     let polynomials = Polynomials::new(&flat);
@@ -82,11 +87,14 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         } else if l.info.hints.vectorize == Some(Vectorize::Disable) {
             Err(Reason::new(l.info.hints.span, "a pragma turns vectorization off"))
         } else if is_demanded_inside {
-            Err(here("a pragma vectorizes a loop inside this one").help("only one loop of a nest can be vectorized"))
+            Err(here("a pragma vectorizes a loop inside this one")
+                .help("only one loop of a nest can be vectorized"))
         } else if inner_height > MAX_HEIGHT && !is_demanded(l) {
             Err(here("the nest inside this loop is too deep to be worth trying"))
         } else {
-            with_body(self.f, l, target, |body, _| self.plan(body?, scalar, inner_height, is_outermost))
+            with_body(self.f, l, target, |body, _| {
+                self.plan(body?, scalar, inner_height, is_outermost)
+            })
         };
         Decision {
             cycles: planned.as_ref().map_or(scalar, |&(_, cycles)| cycles),
@@ -96,7 +104,13 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         }
     }
 
-    fn plan(&mut self, body: &Body<'_>, scalar: f32, inner_height: u32, is_outermost: bool) -> Result<(Plan, f32), Reason> {
+    fn plan(
+        &mut self,
+        body: &Body<'_>,
+        scalar: f32,
+        inner_height: u32,
+        is_outermost: bool,
+    ) -> Result<(Plan, f32), Reason> {
         let (l, mut planner) = (body.of.l, Planner::new(body, self.pricer));
         let distribute = l.info.hints.distribute;
         if let Some(obstacle) = &body.obstacle
@@ -106,8 +120,13 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         }
         let (plan, cycles) = planner.choose()?;
         if cycles > scalar * MARGIN && !is_demanded(l) && distribute != Some(true) {
-            let dearer = if inner_height > 0 { "the loops inside it are the better choice" } else { "scalar code is as fast on this tier" };
-            let dearer = Reason::new(l.inst.span, dearer).help("`#pragma clang loop vectorize(enable)` overrules the cost model");
+            let dearer = if inner_height > 0 {
+                "the loops inside it are the better choice"
+            } else {
+                "scalar code is as fast on this tier"
+            };
+            let dearer = Reason::new(l.inst.span, dearer)
+                .help("`#pragma clang loop vectorize(enable)` overrules the cost model");
             return Err(body.obstacle.clone().unwrap_or(dearer));
         }
         Ok((planner.with_tail(plan, scalar, is_outermost), cycles))

@@ -65,7 +65,14 @@ pub fn cycles<'e>(
     planned: &'e dyn Fn(&Inst) -> Option<f32>,
 ) -> f32 {
     let live = results.iter().copied().collect();
-    let mut estimator = Estimator { f, pricer, planned, live, levels: vec![Level::default()], timings: FxHashMap::default() };
+    let mut estimator = Estimator {
+        f,
+        pricer,
+        planned,
+        live,
+        levels: vec![Level::default()],
+        timings: FxHashMap::default(),
+    };
     insts.iter().rev().for_each(|inst| estimator.mark(inst));
     insts.iter().for_each(|inst| estimator.inst(inst, 1.0));
     estimator.levels[0].cycles(0.0)
@@ -108,16 +115,27 @@ impl<'e> Estimator<'e, '_> {
     }
 
     /// The timing of something that waits for `values` and then takes `latency`.
-    fn after(&self, values: impl Iterator<Item = Value> + Clone, least_depth: usize, latency: f32) -> Timing {
+    fn after(
+        &self,
+        values: impl Iterator<Item = Value> + Clone,
+        least_depth: usize,
+        latency: f32,
+    ) -> Timing {
         let timings = values.map(|value| self.timing(value));
         let depth = timings.clone().map(|timing| timing.depth).fold(least_depth, usize::max);
         let own = timings.filter(|timing| timing.depth == depth);
-        let ready = own.clone().filter_map(|timing| timing.ready).reduce(f32::max).map(|ready| ready + latency);
+        let ready = own
+            .clone()
+            .filter_map(|timing| timing.ready)
+            .reduce(f32::max)
+            .map(|ready| ready + latency);
         Timing { depth, ready, walks_rows: own.clone().any(|timing| timing.walks_rows) }
     }
 
     fn block(&mut self, block: &'e Block, weight: f32) {
-        dslc_dsl::limits::with_stack(|| self.f.insts(block).for_each(|inst| self.inst(inst, weight)));
+        dslc_dsl::limits::with_stack(|| {
+            self.f.insts(block).for_each(|inst| self.inst(inst, weight))
+        });
     }
 
     fn inst(&mut self, inst: &'e Inst, weight: f32) {
@@ -125,7 +143,8 @@ impl<'e> Estimator<'e, '_> {
         let timing = match inst.op {
             _ if !self.is_live(inst) => return,
             Op::Loop(_) => {
-                let cycles = (self.planned)(inst).or_else(|| inst.as_loop().map(|l| self.whole_loop(l)));
+                let cycles =
+                    (self.planned)(inst).or_else(|| inst.as_loop().map(|l| self.whole_loop(l)));
                 self.levels[innermost].serial += weight * cycles.unwrap_or_default();
                 Timing { depth: innermost, ..Timing::default() }
             }
@@ -134,17 +153,27 @@ impl<'e> Estimator<'e, '_> {
                 let is_skip = self.f.operands::<1>(inst.args[0], &Op::Any).is_some();
                 self.levels[innermost].compute += weight * LOOP_STEP;
                 self.levels[innermost].serial += if is_on_data { weight * BRANCH } else { 0.0 };
-                let taken = if rare { RARELY } else if is_skip { 0.9 } else { 0.5 };
+                let taken = if rare {
+                    RARELY
+                } else if is_skip {
+                    0.9
+                } else {
+                    0.5
+                };
                 self.block(&inst.blocks[0], weight * taken);
                 self.block(&inst.blocks[1], weight * (1.0 - taken));
-                let likely = inst.blocks[usize::from(rare)..].iter().flat_map(|block| block.yields.iter().copied());
+                let likely = inst.blocks[usize::from(rare)..]
+                    .iter()
+                    .flat_map(|block| block.yields.iter().copied());
                 self.after(likely, innermost, 0.0)
             }
             Op::Speculate => {
                 self.block(&inst.blocks[0], weight);
                 self.after(inst.blocks[0].yields.iter().copied(), innermost, 0.0)
             }
-            Op::Guard | Op::Check(_) | Op::Require(_) => return self.levels[innermost].compute += weight * LOOP_STEP,
+            Op::Guard | Op::Check(_) | Op::Require(_) => {
+                return self.levels[innermost].compute += weight * LOOP_STEP;
+            }
             _ => self.operation(inst, weight),
         };
         self.timings.extend(inst.results.iter().map(|&result| (result, timing)));
@@ -154,20 +183,32 @@ impl<'e> Estimator<'e, '_> {
         let (f, innermost) = (self.f, self.levels.len() - 1);
         let mut cost = self.pricer.cost(f, inst);
         let least_depth = match inst.op.reads() {
-            Some(array) => self.levels.iter().rposition(|level| level.written.contains(&array)).unwrap_or(0),
+            Some(array) => {
+                self.levels.iter().rposition(|level| level.written.contains(&array)).unwrap_or(0)
+            }
             None if inst.op.is_pure() => 0,
             None => innermost,
         };
         let mut timing = self.after(inst.args.iter().copied(), least_depth, cost.latency);
         let is_index = inst.results.first().is_some_and(|&result| f.ty(result) == Type::INDEX);
-        if is_index && matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::Shl) && timing.ready.is_none() {
+        if is_index
+            && matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::Shl)
+            && timing.ready.is_none()
+        {
             // Addressing modes and strength reduction do most of this.
             cost.compute *= 0.1;
-            timing.walks_rows |= inst.op == Op::Mul && inst.args.iter().all(|&arg| f.constant(arg).is_none());
-        } else if inst.op == Op::Splat && f.def(inst.args[0]).is_some_and(|def| def.op.reads().is_some()) {
+            timing.walks_rows |=
+                inst.op == Op::Mul && inst.args.iter().all(|&arg| f.constant(arg).is_none());
+        } else if inst.op == Op::Splat
+            && f.def(inst.args[0]).is_some_and(|def| def.op.reads().is_some())
+        {
             cost.compute *= if f.elem(inst.result()).bits() >= 32 { 0.0 } else { 1.0 };
-        } else if !inst.op.is_pure() && self.timing(inst.args[0]).walks_rows && self.timing(inst.args[0]).depth == innermost {
-            let is_scalar = inst.results.iter().chain(&inst.args).all(|&value| !f.ty(value).is_vector());
+        } else if !inst.op.is_pure()
+            && self.timing(inst.args[0]).walks_rows
+            && self.timing(inst.args[0]).depth == innermost
+        {
+            let is_scalar =
+                inst.results.iter().chain(&inst.args).all(|&value| !f.ty(value).is_vector());
             cost.load += if is_scalar { 2.0 * ROW_WALK } else { ROW_WALK };
         }
         timing.walks_rows &= is_index;
@@ -183,7 +224,11 @@ impl<'e> Estimator<'e, '_> {
         let written = f.walk(l.body).filter_map(|inst| inst.op.writes()).collect();
         self.levels.push(Level { compute: LOOP_STEP, serial: 0.1, written, ..Level::default() });
         self.timings.insert(l.counter, Timing { depth, ..Timing::default() });
-        self.timings.extend(l.carried.iter().map(|&value| (value, Timing { depth, ready: Some(0.0), walks_rows: false })));
+        self.timings.extend(
+            l.carried
+                .iter()
+                .map(|&value| (value, Timing { depth, ready: Some(0.0), walks_rows: false })),
+        );
         self.block(l.body, 1.0);
         let chain = self.after(l.next.iter().copied(), depth, 0.0).ready.unwrap_or(0.0);
         let (invariants, others) = self.registers(l);
@@ -200,26 +245,40 @@ impl<'e> Estimator<'e, '_> {
         let (f, target, depth) = (self.f, self.pricer.target, self.levels.len() - 1);
         let size = |value: &Value| match f.ty(*value) {
             Type::Vector(Scalar::Bool, _) => f32::from(u8::from(!target.predicated)),
-            Type::Vector(elem, lanes) => (lanes.min * elem.bits()).div_ceil(target.register_bits) as f32,
+            Type::Vector(elem, lanes) => {
+                (lanes.min * elem.bits()).div_ceil(target.register_bits) as f32
+            }
             _ => 0.0,
         };
         let (mut alive, mut invariants) = (FxHashSet::default(), FxHashSet::default());
         let mut used = 0.0;
-        let mut take = |value: Value, alive: &mut FxHashSet<Value>| match self.timing(value).depth == depth {
-            true if alive.insert(value) => size(&value),
-            true => 0.0,
-            false => {
-                invariants.insert(value);
-                0.0
-            }
-        };
+        let mut take =
+            |value: Value, alive: &mut FxHashSet<Value>| match self.timing(value).depth == depth {
+                true if alive.insert(value) => size(&value),
+                true => 0.0,
+                false => {
+                    invariants.insert(value);
+                    0.0
+                }
+            };
         used += l.next.iter().map(|&next| take(next, &mut alive)).sum::<f32>();
         let mut most = used;
-        let is_own = |inst: &&Inst| self.is_live(inst) && inst.results.iter().all(|&result| self.timing(result).depth == depth);
+        let is_own = |inst: &&Inst| {
+            self.is_live(inst)
+                && inst.results.iter().all(|&result| self.timing(result).depth == depth)
+        };
         for inst in f.insts(l.body).rev().filter(is_own) {
-            used -= inst.results.iter().filter(|result| alive.remove(*result)).map(size).sum::<f32>();
-            let unskipped = inst.blocks.iter().skip(usize::from(inst.op != Op::If { rare: false })).flat_map(|block| &block.yields);
-            let operands = inst.args.iter().chain(unskipped.filter(|&&value| inst.blocks.iter().all(|block| !f.is_inside(value, block))));
+            used -=
+                inst.results.iter().filter(|result| alive.remove(*result)).map(size).sum::<f32>();
+            let unskipped = inst
+                .blocks
+                .iter()
+                .skip(usize::from(inst.op != Op::If { rare: false }))
+                .flat_map(|block| &block.yields);
+            let operands = inst.args.iter().chain(
+                unskipped
+                    .filter(|&&value| inst.blocks.iter().all(|block| !f.is_inside(value, block))),
+            );
             used += operands.map(|&operand| take(operand, &mut alive)).sum::<f32>();
             most = most.max(used);
         }

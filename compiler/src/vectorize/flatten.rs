@@ -76,7 +76,8 @@ impl<'a> Flatten<'a> {
     /// Notes what follows from `condition` being `truth`.
     fn assume(&mut self, condition: Value, truth: bool) {
         let f = self.rw.source;
-        let Some(inst) = f.def(condition).filter(|_| f.is_inside(condition, self.chosen.body)) else {
+        let Some(inst) = f.def(condition).filter(|_| f.is_inside(condition, self.chosen.body))
+        else {
             return;
         };
         let arms = match inst.op {
@@ -99,7 +100,9 @@ impl<'a> Flatten<'a> {
             return self.assume(arms[1 - untaken], truth);
         }
         let (asked, is_opposite) = question(f, condition);
-        self.assumed.entry(asked).or_insert(Assumption { answer: truth != is_opposite, is_tested: false });
+        self.assumed
+            .entry(asked)
+            .or_insert(Assumption { answer: truth != is_opposite, is_tested: false });
     }
 
     /// Tests the assumption about `value`, if there is one, and relies on it from here on.
@@ -191,7 +194,8 @@ impl<'a> Flatten<'a> {
     fn branch(&mut self, inst: &'a Inst, rare: bool) {
         let condition = self.rw.get(inst.args[0]);
         let conditions = [condition, self.rw.b.op(Op::Not, &[condition])];
-        let skippable = [rare || self.is_skippable(&inst.blocks[0]), self.is_skippable(&inst.blocks[1])];
+        let skippable =
+            [rare || self.is_skippable(&inst.blocks[0]), self.is_skippable(&inst.blocks[1])];
         let arm = |k: usize| (&inst.blocks[k], conditions[k]);
         let results = if let Some(last) = skippable.iter().position(|&skippable| skippable) {
             let others = if skippable == [true, true] {
@@ -205,7 +209,10 @@ impl<'a> Flatten<'a> {
         } else {
             let (yes, no) = (self.under(arm(0)), self.under(arm(1)));
             self.rw.stand_at(inst);
-            yes.iter().zip(no).map(|(&yes, no)| self.rw.b.op(Op::Select, &[condition, yes, no])).collect()
+            yes.iter()
+                .zip(no)
+                .map(|(&yes, no)| self.rw.b.op(Op::Select, &[condition, yes, no]))
+                .collect()
         };
         self.rw.set_all(&inst.results, &results);
     }
@@ -218,7 +225,12 @@ impl<'a> Flatten<'a> {
         results
     }
 
-    fn skipping(&mut self, (block, condition): (&'a Block, Value), others: Vec<Value>, rare: bool) -> Vec<Value> {
+    fn skipping(
+        &mut self,
+        (block, condition): (&'a Block, Value),
+        others: Vec<Value>,
+        rare: bool,
+    ) -> Vec<Value> {
         let outer = self.predicate.take();
         let condition = outer.map_or(condition, |outer| self.rw.b.op(Op::And, &[outer, condition]));
         let taken = self.block(block);

@@ -18,7 +18,8 @@ pub struct Isolated {
 
 impl Isolated {
     pub fn new(source: &Function, l: Loop<'_>) -> Self {
-        let mut outside = Outside { source, seen: FxHashSet::default(), inputs: vec![], arithmetic: vec![] };
+        let mut outside =
+            Outside { source, seen: FxHashSet::default(), inputs: vec![], arithmetic: vec![] };
         let uses = l.inst.uses().chain(source.walk(l.body).flat_map(Inst::uses));
         for value in uses.filter(|&value| !source.is_inside(value, l.body)) {
             outside.need(value, ARITHMETIC_DEPTH);
@@ -58,8 +59,10 @@ impl Outside<'_> {
             return;
         }
         let is_arithmetic = |inst: &&Inst| {
-            matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Shl | Op::Convert | Op::Len(_))
-                && inst.args.iter().chain(&inst.results).all(|&value| f.elem(value).is_int())
+            matches!(
+                inst.op,
+                Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Shl | Op::Convert | Op::Len(_)
+            ) && inst.args.iter().chain(&inst.results).all(|&value| f.elem(value).is_int())
         };
         let Some(inst) = f.def(value).filter(is_arithmetic).filter(|_| depth > 0) else {
             return self.inputs.push(value);

@@ -103,24 +103,37 @@ impl<'p, 't> Planner<'p, 't> {
             }
             best = own.filter(|own| best.is_none_or(|best| own.1 < best.1 * 0.95)).or(best);
         }
-        best.ok_or_else(|| refusal.unwrap_or_else(|| Reason::new(self.body.of.l.inst.span, "no width fits")))
+        best.ok_or_else(|| {
+            refusal.unwrap_or_else(|| Reason::new(self.body.of.l.inst.span, "no width fits"))
+        })
     }
 
     fn plan(&self, stride: Lanes, interleave: u32) -> Plan {
         let lanes = Lanes { scalable: self.pricer.target.scalable, ..stride };
         let is_folded = lanes != stride || self.hints.predicate == Some(true);
-        Plan { lanes, stride, interleave, tail: if is_folded { Tail::Folded } else { Tail::Scalar }, commits_partly: false }
+        Plan {
+            lanes,
+            stride,
+            interleave,
+            tail: if is_folded { Tail::Folded } else { Tail::Scalar },
+            commits_partly: false,
+        }
     }
 
     /// The widths to try, narrowest first.
     fn widths(&self) -> Vec<Lanes> {
         let (f, target) = (self.body.of.f, self.pricer.target);
-        let wants_fixed = self.hints.width_kind.map_or(self.hints.width.is_some(), |kind| kind == WidthKind::Fixed);
+        let wants_fixed = self
+            .hints
+            .width_kind
+            .map_or(self.hints.width.is_some(), |kind| kind == WidthKind::Fixed);
         if let Some(width) = self.hints.width {
             let min = if wants_fixed { width } else { width * target.register_bits / 128 };
             return vec![Lanes { min, scalable: target.scalable && !wants_fixed }];
         }
-        let data = f.walk(self.body.of.l.body).filter(|inst| !inst.op.is_pure() || f.elem(inst.result()).is_float());
+        let data = f
+            .walk(self.body.of.l.body)
+            .filter(|inst| !inst.op.is_pure() || f.elem(inst.result()).is_float());
         let values = data.flat_map(|inst| match inst.op {
             Op::Store(_) => &inst.args[1..2],
             _ if inst.blocks.is_empty() => inst.results.as_slice(),
@@ -130,15 +143,22 @@ impl<'p, 't> Planner<'p, 't> {
         let bits: Vec<u32> = varying.map(|&value| f.elem(value).bits()).collect();
         let narrowest = bits.iter().copied().min().unwrap_or(32);
         // Arithmetic on narrow integers is often one size up.
-        let widest = bits.iter().copied().max().unwrap_or(64).max(if narrowest < 32 { 2 * narrowest } else { 0 });
-        let (mut least, mut most) = (target.register_bits / widest, target.register_bits / narrowest);
+        let widest = bits.iter().copied().max().unwrap_or(64).max(if narrowest < 32 {
+            2 * narrowest
+        } else {
+            0
+        });
+        let (mut least, mut most) =
+            (target.register_bits / widest, target.register_bits / narrowest);
         if let Some((_, factor)) = self.body.reach.phase {
             (least, most) = (least.max(factor), most.max(factor));
         }
         let limit = self.max_step().map_or(u32::MAX, |limit| 1 << limit.clamp(2, 1 << 20).ilog2());
-        let is_bounded = self.body.max_step.as_ref().is_some_and(|&(step, _)| step < u64::from(16 * most));
+        let is_bounded =
+            self.body.max_step.as_ref().is_some_and(|&(step, _)| step < u64::from(16 * most));
         let scalable = target.scalable && !wants_fixed && !is_bounded;
-        let widths = (least.min(limit).ilog2()..=most.min(limit).ilog2()).map(|power| Lanes { min: 1 << power, scalable });
+        let widths = (least.min(limit).ilog2()..=most.min(limit).ilog2())
+            .map(|power| Lanes { min: 1 << power, scalable });
         widths.collect()
     }
 
@@ -167,14 +187,24 @@ impl<'p, 't> Planner<'p, 't> {
         {
             return Err(reason.clone().help(format!("at most {step} iterations can run at once")));
         }
-        let is_chosen = self.hints.interleave_count.is_none() && self.hints.interleave.is_none() && plan.interleave > 1;
-        if is_chosen && self.max_step().is_some_and(|step| u64::from(plan.stride.min * plan.interleave) > step) {
+        let is_chosen = self.hints.interleave_count.is_none()
+            && self.hints.interleave.is_none()
+            && plan.interleave > 1;
+        if is_chosen
+            && self
+                .max_step()
+                .is_some_and(|step| u64::from(plan.stride.min * plan.interleave) > step)
+        {
             return Err(Reason::new(span, "the loop is too short"));
         }
         let registers = (plan.lanes.min * 64).div_ceil(self.pricer.target.register_bits);
-        if u64::from(self.size) * u64::from(registers * plan.interleave) > u64::from(MAX_STEP_SIZE) {
-            let text = format!("a step would have more than the limit of {MAX_STEP_SIZE} operations");
-            return Err(Reason::new(span, text).help("ask for fewer lanes or a lower interleave count"));
+        if u64::from(self.size) * u64::from(registers * plan.interleave) > u64::from(MAX_STEP_SIZE)
+        {
+            let text =
+                format!("a step would have more than the limit of {MAX_STEP_SIZE} operations");
+            return Err(
+                Reason::new(span, text).help("ask for fewer lanes or a lower interleave count")
+            );
         }
         Ok(())
     }
@@ -204,7 +234,8 @@ impl<'p, 't> Planner<'p, 't> {
         }
 
         // The cycles of one step of one vector.
-        let (width, trips) = (plan.stride.at(NOMINAL_VSCALE) as f32, estimate::trips(f, l).max(1.0));
+        let (width, trips) =
+            (plan.stride.at(NOMINAL_VSCALE) as f32, estimate::trips(f, l).max(1.0));
         let [whole, masked] = [Tail::Scalar, Tail::Folded].map(|tail| {
             self.price(Plan { interleave: 1, tail, ..plan }) / (trips / width).max(1.0)
         });
@@ -214,7 +245,11 @@ impl<'p, 't> Planner<'p, 't> {
 
         let is_param = |array| matches!(f.array(array).storage, Storage::Param { .. });
         let may_be_written = |read| {
-            let may_be_same = |&other| is_outermost && is_param(read) && f.array(other).elem.bits() == f.array(read).elem.bits();
+            let may_be_same = |&other| {
+                is_outermost
+                    && is_param(read)
+                    && f.array(other).elem.bits() == f.array(read).elem.bits()
+            };
             written.contains(&read) || (!self.is_nest && written.iter().any(may_be_same))
         };
         let rereads = f.walk(l.body).filter_map(|inst| inst.op.reads()).any(may_be_written);
@@ -227,7 +262,9 @@ impl<'p, 't> Planner<'p, 't> {
         let halvings = (plan.lanes.min.ilog2().saturating_sub(2)).min(2);
         let short = match self.size {
             _ if is_cheap => Short::Masked,
-            ..=HALVED_SIZE if halvings > 0 && (!is_outermost || self.is_nest) => Short::Halves(halvings),
+            ..=HALVED_SIZE if halvings > 0 && (!is_outermost || self.is_nest) => {
+                Short::Halves(halvings)
+            }
             _ if beats_scalar => Short::Masked,
             ..=HALVED_SIZE if halvings > 1 => Short::Halves(1),
             _ => Short::Scalar,

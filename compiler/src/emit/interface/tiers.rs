@@ -65,8 +65,7 @@ impl Tier {
         let name = "overlapping".to_owned();
         let mut tier = Self { target: &target::SCALAR, name, functions: Vec::new() };
         tier.functions = parallel::map(calls, |call| {
-            let compile =
-                || pipeline::compile(call.kernel, &target::SCALAR, &mut |_, _| ()).function;
+            let compile = || pipeline::compile_for_overlap(call.kernel).function;
             call.can_overlap().then(|| tier.print(&compile(), call))
         });
         tier

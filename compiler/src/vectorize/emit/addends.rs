@@ -29,7 +29,10 @@ fn unconverted(f: &Function, mut value: Value) -> Value {
 }
 
 fn fitting(f: &Function, value: Value, bits: u32) -> Option<Scalar> {
-    [bits > 8, bits <= 8].map(|signed| Scalar::int(bits, signed)).into_iter().find(|&ty| f.range(value).fits(ty))
+    [bits > 8, bits <= 8]
+        .map(|signed| Scalar::int(bits, signed))
+        .into_iter()
+        .find(|&ty| f.range(value).fits(ty))
 }
 
 /// The width of the numbers that a condition is about.
@@ -51,22 +54,29 @@ impl Emitter<'_> {
         };
         let product = || {
             let [x, y] = f.operands(value, &Op::Mul)?.map(|factor| unconverted(f, factor));
-            let is_exact = f.elem(value).bits() >= sum.bits() || f.range(x).times(f.range(y)).fits(f.elem(value));
+            let is_exact = f.elem(value).bits() >= sum.bits()
+                || f.range(x).times(f.range(y)).fits(f.elem(value));
             [8, 16].into_iter().filter(|_| is_exact && sum.bits() >= 32).find_map(|bits| {
-                Some((Addend::Product([(x, fitting(f, x, bits)?), (y, fitting(f, y, bits)?)]), sums(bits)?))
+                Some((
+                    Addend::Product([(x, fitting(f, x, bits)?), (y, fitting(f, y, bits)?)]),
+                    sums(bits)?,
+                ))
             })
         };
         let narrow = || {
             let bits = match term.conditions.first() {
                 _ if f.elem(value) == Scalar::Bool => mask_bits(f, value).unwrap_or(8),
-                Some(&(condition, _)) if !self.varies(value) => mask_bits(f, condition).unwrap_or(8),
+                Some(&(condition, _)) if !self.varies(value) => {
+                    mask_bits(f, condition).unwrap_or(8)
+                }
                 _ => f.elem(value).bits(),
             };
             Some((Addend::Narrow(value, fitting(f, value, bits)?), sums(bits)?))
         };
         let plain = || {
             let wide = f.operands(term.value, &Op::Convert).map(|[wide]| wide);
-            let wide = wide.filter(|&wide| f.elem(wide).is_int() && f.elem(wide).bits() > sum.bits());
+            let wide =
+                wide.filter(|&wide| f.elem(wide).is_int() && f.elem(wide).bits() > sum.bits());
             let value = wide.unwrap_or(term.value);
             (Addend::Plain(value, f.elem(value)), self.vector_of(f.elem(value)))
         };
@@ -87,12 +97,18 @@ impl Emitter<'_> {
 
     /// `value` as `elem` in the lanes where the term counts, and zero in the others.
     fn gated(&mut self, term: &Term, value: Value, elem: Scalar, part: usize) -> Value {
-        let (lanes, gate, ty) = (self.vector(value, part), self.gate(&term.conditions, part), self.vector_of(elem));
+        let (lanes, gate, ty) =
+            (self.vector(value, part), self.gate(&term.conditions, part), self.vector_of(elem));
         let (lanes, zero) = (self.rw.b.convert(lanes, elem), self.rw.b.int(ty, 0));
         self.blend(gate, lanes, zero)
     }
 
-    pub(super) fn advance_sum(&mut self, slot: usize, terms: &[Term], mut sums: Vec<Value>) -> Vec<Value> {
+    pub(super) fn advance_sum(
+        &mut self,
+        slot: usize,
+        terms: &[Term],
+        mut sums: Vec<Value>,
+    ) -> Vec<Value> {
         let accumulators = self.accumulators(slot, terms);
         for term in terms {
             let (addend, accumulator) = self.addend(slot, term);
@@ -110,7 +126,9 @@ impl Emitter<'_> {
                     if ranges.reduce(|a, b| a.plus(b)).is_some_and(|range| range.fits(elem)) {
                         parts = vec![self.tree(&Op::Add, &parts)];
                     }
-                    total = parts.into_iter().fold(total, |total, part| self.op(Op::WideningSum, &[total, part]));
+                    total = parts
+                        .into_iter()
+                        .fold(total, |total, part| self.op(Op::WideningSum, &[total, part]));
                 }
                 Addend::Product([(x, x_type), (y, y_type)]) => {
                     for part in 0..self.parts.len() {
@@ -127,21 +145,31 @@ impl Emitter<'_> {
 
     pub(super) fn end_sum(&mut self, slot: usize, terms: &[Term], sums: &[Value]) -> Value {
         let (elem, accumulators) = (self.slot_type(slot), self.accumulators(slot, terms));
-        accumulators.into_iter().zip(sums).fold(self.initial[slot], |total, ((_, is_subtracted), &lanes)| {
-            let sum = self.op(Op::Reduce(Combine::Add), &[lanes]);
-            let sum = self.rw.b.convert(sum, elem);
-            self.op(if is_subtracted { Op::Sub } else { Op::Add }, &[total, sum])
-        })
+        accumulators.into_iter().zip(sums).fold(
+            self.initial[slot],
+            |total, ((_, is_subtracted), &lanes)| {
+                let sum = self.op(Op::Reduce(Combine::Add), &[lanes]);
+                let sum = self.rw.b.convert(sum, elem);
+                self.op(if is_subtracted { Op::Sub } else { Op::Add }, &[total, sum])
+            },
+        )
     }
 
     pub(super) fn advance_bits(&mut self, term: &Term, position: Value, word: Value) -> Value {
         let (f, elem) = (self.body.of.f, self.rw.b.elem(word));
         (0..self.parts.len()).fold(word, |word, part| {
             let flags = self.vector(unconverted(f, term.value), part);
-            let flags = if self.rw.b.elem(flags) == Scalar::Bool { flags } else { self.rw.b.op_int(Op::Ne, flags, 0) };
+            let flags = if self.rw.b.elem(flags) == Scalar::Bool {
+                flags
+            } else {
+                self.rw.b.op_int(Op::Ne, flags, 0)
+            };
             let gate = self.gate(&term.conditions, part);
             let flags = self.both(gate, Some(flags)).unwrap_or(flags);
-            let pair = [self.op(Op::MaskToBits, &[flags]), self.first_lane(&self.body.of.polynomials.of(position), part)];
+            let pair = [
+                self.op(Op::MaskToBits, &[flags]),
+                self.first_lane(&self.body.of.polynomials.of(position), part),
+            ];
             let pair = pair.map(|value| self.rw.b.convert(value, elem));
             let bits = self.op(Op::Shl, &pair);
             self.op(Op::Or, &[word, bits])

@@ -38,7 +38,12 @@ impl<'a> Emitter<'a> {
     }
 
     /// `position` when the cursor is `at`.
-    pub(super) fn at_cursor_value(&mut self, number: usize, position: &Polynomial, at: Value) -> Value {
+    pub(super) fn at_cursor_value(
+        &mut self,
+        number: usize,
+        position: &Polynomial,
+        at: Value,
+    ) -> Value {
         let cursor = Polynomial::atom(self.body.of.l.carried[self.cursor(number).slot]);
         let offset = self.evaluate(&(position - &cursor), self.base);
         self.op(Op::Add, &[offset, at])
@@ -46,11 +51,13 @@ impl<'a> Emitter<'a> {
 
     /// Whether the bounds test `holds` passes wherever the cursor stands in this step.
     pub(super) fn cursor_is_within(&mut self, number: usize, holds: Value) -> Value {
-        let [subscript, extent] = self.body.of.f.operands(holds, &Op::InRange).expect("a cursor's check is of bounds");
+        let [subscript, extent] =
+            self.body.of.f.operands(holds, &Op::InRange).expect("a cursor's check is of bounds");
         let (subscript, extent) = (self.body.of.polynomials.of(subscript), self.rw.get(extent));
         // The ends may touch the extent, so a step that selects nothing passes at the very end.
         let tests = [self.state[number][0], self.cursor_end(number)].map(|at| {
-            let pair = [self.at_cursor_value(number, &subscript, at), extent].map(|x| self.rw.b.convert(x, Scalar::U64));
+            let pair = [self.at_cursor_value(number, &subscript, at), extent]
+                .map(|x| self.rw.b.convert(x, Scalar::U64));
             self.op(Op::Le, &pair)
         });
         self.op(Op::And, &tests)
@@ -137,7 +144,9 @@ impl<'a> Emitter<'a> {
         if !last {
             found.reverse();
         }
-        found[1..].iter().fold(found[0].1, |other, &(is_hit, lane)| self.op(Op::Select, &[is_hit, lane, other]))
+        found[1..]
+            .iter()
+            .fold(found[0].1, |other, &(is_hit, lane)| self.op(Op::Select, &[is_hit, lane, other]))
     }
 
     fn picks(&mut self, choice: &Choice, lane: Value) -> Vec<Value> {

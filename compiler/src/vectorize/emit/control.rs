@@ -25,14 +25,20 @@ impl<'a> Emitter<'a> {
     }
 
     fn statements(&mut self, block: &'a Block) {
-        dslc_dsl::limits::with_stack(|| self.body.of.f.insts(block).for_each(|inst| self.statement(inst)));
+        dslc_dsl::limits::with_stack(|| {
+            self.body.of.f.insts(block).for_each(|inst| self.statement(inst))
+        });
         self.settle(None);
     }
 
     /// `values` in the form of `forms`: a vector for each part where those vary, else one scalar.
     fn pack(&mut self, values: &[Value], forms: &[Value]) -> Vec<Value> {
         let each = values.iter().zip(forms).flat_map(|(&value, &form)| {
-            if self.varies(form) { self.each_part(|e, part| e.vector(value, part)) } else { vec![self.rw.get(value)] }
+            if self.varies(form) {
+                self.each_part(|e, part| e.vector(value, part))
+            } else {
+                vec![self.rw.get(value)]
+            }
         });
         each.collect()
     }
@@ -66,15 +72,22 @@ impl<'a> Emitter<'a> {
     /// Runs the first block under a mask, if any lane takes it. The second only yields.
     fn skippable(&mut self, inst: &'a Inst, rare: bool) {
         let conditions = self.each_part(|e, part| e.vector(inst.args[0], part));
-        let masks = self.each_part(|e, part| e.context[part].map_or(conditions[part], |outer| e.op(Op::And, &[outer, conditions[part]])));
-        let (is_taken, others) = (self.any(&masks), self.pack(&inst.blocks[1].yields, &inst.results));
+        let masks = self.each_part(|e, part| {
+            e.context[part]
+                .map_or(conditions[part], |outer| e.op(Op::And, &[outer, conditions[part]]))
+        });
+        let (is_taken, others) =
+            (self.any(&masks), self.pack(&inst.blocks[1].yields, &inst.results));
         let taken = |e: &mut Self| {
-            let outer = std::mem::replace(&mut e.context, masks.iter().copied().map(Some).collect());
+            let outer =
+                std::mem::replace(&mut e.context, masks.iter().copied().map(Some).collect());
             e.statements(&inst.blocks[0]);
             e.context = outer;
             let choices = e.pack(&inst.blocks[0].yields, &inst.results).into_iter().zip(&others);
             let choices = choices.zip(conditions.iter().cycle());
-            choices.map(|((new, &old), &condition)| e.op(Op::Select, &[condition, new, old])).collect()
+            choices
+                .map(|((new, &old), &condition)| e.op(Op::Select, &[condition, new, old]))
+                .collect()
         };
         let results = self.branch(is_taken, rare, taken, |_| others.clone());
         self.unpack(&inst.results, &results);
@@ -100,7 +113,8 @@ impl<'a> Emitter<'a> {
 
     /// Runs while any lane is live. A lane that has left keeps the values that are read afterwards.
     fn divergent_loop(&mut self, inner: Loop<'a>) {
-        let (parts, bounds_vary) = (self.parts.len(), self.varies(inner.start) || self.varies(inner.end));
+        let (parts, bounds_vary) =
+            (self.parts.len(), self.varies(inner.start) || self.varies(inner.end));
         let is_read = |k: usize| self.body.of.use_counts[inner.inst.results[k].index()] > 0;
         let is_read: Vec<bool> = (0..inner.inst.results.len()).map(is_read).collect();
         // The lanes of `live` in which `counter` is within the bounds.
@@ -113,7 +127,8 @@ impl<'a> Emitter<'a> {
             let (around, start) = (e.mask_or_all(e.context[part]), e.vector(inner.start, part));
             within(e, around, start, part)
         });
-        let first = if self.varies(inner.start) { self.rw.b.index(0) } else { self.rw.get(inner.start) };
+        let first =
+            if self.varies(inner.start) { self.rw.b.index(0) } else { self.rw.get(inner.start) };
         let end = if bounds_vary {
             let (runs, endless) = (self.any(&live), self.rw.b.index(i64::MAX));
             self.op(Op::Select, &[runs, endless, first])
@@ -141,19 +156,27 @@ impl<'a> Emitter<'a> {
             e.context = outer;
 
             let mut carried = e.pack(inner.next, inner.carried);
-            for (k, next) in carried.iter_mut().enumerate().filter(|(k, _)| is_read[1 + k / parts]) {
+            for (k, next) in carried.iter_mut().enumerate().filter(|(k, _)| is_read[1 + k / parts])
+            {
                 *next = e.op(Op::Select, &[live[k % parts], *next, params[1 + k]]);
             }
             let onward = e.each_part(|e, part| {
                 let (stop, counter) = (e.vector(inner.stop, part), e.vector(inner.counter, part));
-                let (goes_on, following) = (e.op(Op::Not, &[stop]), e.rw.b.op_int(Op::Add, counter, 1));
+                let (goes_on, following) =
+                    (e.op(Op::Not, &[stop]), e.rw.b.op_int(Op::Add, counter, 1));
                 let goes_on = e.op(Op::And, &[live[part], goes_on]);
-                let reached = reached.get(part).map(|&old| e.op(Op::Select, &[goes_on, following, old]));
+                let reached =
+                    reached.get(part).map(|&old| e.op(Op::Select, &[goes_on, following, old]));
                 (within(e, goes_on, following, part), reached)
             });
             let (live, reached): (Vec<_>, Vec<_>) = onward.into_iter().unzip();
             let goes_on = e.any(&live);
-            [e.op(Op::Not, &[goes_on])].into_iter().chain(carried).chain(live).chain(reached.into_iter().flatten()).collect()
+            [e.op(Op::Not, &[goes_on])]
+                .into_iter()
+                .chain(carried)
+                .chain(live)
+                .chain(reached.into_iter().flatten())
+                .collect()
         });
         let rest = self.unpack(&inner.inst.results[1..], &results[1..]);
         self.vectors[inner.inst.results[0].index()] = rest[parts..].to_vec();
@@ -169,7 +192,8 @@ impl<'a> Emitter<'a> {
             self.rw.get(holds)
         } else {
             let failing = self.each_part(|e, part| {
-                let (holds, own) = (e.vector(holds, part), condition.map(|condition| e.vector(condition, part)));
+                let (holds, own) =
+                    (e.vector(holds, part), condition.map(|condition| e.vector(condition, part)));
                 let (fails, asked) = (e.op(Op::Not, &[holds]), e.both(e.context[part], own));
                 e.both(asked, Some(fails)).unwrap_or(fails)
             });

@@ -29,7 +29,8 @@ impl Emitter<'_> {
         let (of, source_end) = (&self.body.of, self.rw.get(self.body.of.l.end));
         let end = self.readable_end(source_end);
         let may_run = self.needs_hold(end);
-        let is_guarded = self.rw.b.int_constant(may_run) != Some(1) || of.f.walk(of.l.body).any(|inst| inst.op.may_exit());
+        let is_guarded = self.rw.b.int_constant(may_run) != Some(1)
+            || of.f.walk(of.l.body).any(|inst| inst.op.may_exit());
         let values = if is_guarded {
             let fast = self.nested(|e| {
                 e.guard(may_run, |e| e.untouched());
@@ -49,13 +50,20 @@ impl Emitter<'_> {
             Tail::Overlapped(short) | Tail::Pair(short) => short == Short::Masked,
             Tail::Masked | Tail::MaskedLoop | Tail::Folded => true,
         };
-        Outcome { values, is_complete: reaches_end && !is_guarded && !of.has_exit() && end == source_end }
+        Outcome {
+            values,
+            is_complete: reaches_end && !is_guarded && !of.has_exit() && end == source_end,
+        }
     }
 
     /// Only the main loop, or only a masked one, and not fit to run: for the cost model.
     pub fn trial(&mut self) -> Vec<Value> {
         let (end, vectors) = (self.rw.get(self.body.of.l.end), self.plan.interleave);
-        let layout = if self.plan.tail == Tail::Folded { Layout::Masked(vectors) } else { Layout::Full(vectors) };
+        let layout = if self.plan.tail == Tail::Folded {
+            Layout::Masked(vectors)
+        } else {
+            Layout::Full(vectors)
+        };
         let progress = Progress { position: self.start, state: self.begin() };
         let progress = self.steps(progress, layout, end, end, false);
         self.conclude(progress)
@@ -79,7 +87,12 @@ impl Emitter<'_> {
         }
     }
 
-    fn if_vector_fits(&mut self, end: Value, yes: impl FnOnce(&mut Self) -> Vec<Value>, no: impl FnOnce(&mut Self) -> Vec<Value>) -> Vec<Value> {
+    fn if_vector_fits(
+        &mut self,
+        end: Value,
+        yes: impl FnOnce(&mut Self) -> Vec<Value>,
+        no: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
         let stride = self.iterations(1);
         let first_end = self.op(Op::Add, &[self.start, stride]);
         let fits = self.op(Op::Le, &[first_end, end]);
@@ -130,7 +143,10 @@ impl Emitter<'_> {
             let is_allowed = self.distances_allow(plan.interleave);
             let bound = self.op(Op::Select, &[is_allowed, bound, start]);
             progress = self.steps(progress, layout, bound, end, false);
-            if plan.tail == Tail::Folded && self.rw.b.int_constant(is_allowed) == Some(1) && !self.body.of.has_exit() {
+            if plan.tail == Tail::Folded
+                && self.rw.b.int_constant(is_allowed) == Some(1)
+                && !self.body.of.has_exit()
+            {
                 progress.position = self.op(Op::Max, &[start, end]);
                 return self.conclude(progress);
             }
@@ -141,7 +157,8 @@ impl Emitter<'_> {
             Tail::Masked | Tail::Pair(_) | Tail::Scalar => true,
         };
         if has_singles {
-            let (whole, partly) = (bound(self, 1 + spare), plan.tail == Tail::Scalar && plan.commits_partly);
+            let (whole, partly) =
+                (bound(self, 1 + spare), plan.tail == Tail::Scalar && plan.commits_partly);
             // A pair takes two whole vectors itself.
             let bound = self.rw.b.op_int(Op::Sub, whole, spare.into());
             progress = self.steps(progress, Layout::Full(1), bound, end, partly);
@@ -161,7 +178,10 @@ impl Emitter<'_> {
             return self.rest(progress, Layout::Overlapped, end);
         }
         let state = self.resize(progress.state, 2);
-        Progress { position: end, state: self.step(Layout::Pair, progress.position, end, state, false).state }
+        Progress {
+            position: end,
+            state: self.step(Layout::Pair, progress.position, end, state, false).state,
+        }
     }
 
     /// The last iterations, which fill less than a vector.
@@ -170,7 +190,9 @@ impl Emitter<'_> {
             return self.rest(Progress { position, state }, Layout::Masked(1), end);
         }
         let has_rest = self.op(Op::Lt, &[position, end]);
-        let step = |e: &mut Self| e.step(Layout::Masked(1), position, end, state.clone(), false).state.concat();
+        let step = |e: &mut Self| {
+            e.step(Layout::Masked(1), position, end, state.clone(), false).state.concat()
+        };
         let values = self.branch(has_rest, false, step, |_| state.concat());
         Progress { position: self.op(Op::Max, &[self.start, end]), state: regroup(&state, &values) }
     }
@@ -179,15 +201,25 @@ impl Emitter<'_> {
     fn rest(&mut self, progress: Progress, layout: Layout, end: Value) -> Progress {
         let mut progress = self.steps(progress, layout, end, end, self.plan.commits_partly);
         let end = self.op(Op::Max, &[self.start, end]);
-        progress.position = if self.body.of.has_exit() { self.op(Op::Min, &[progress.position, end]) } else { end };
+        progress.position =
+            if self.body.of.has_exit() { self.op(Op::Min, &[progress.position, end]) } else { end };
         progress
     }
 
     /// A loop of steps whose heads are below `bound`. It stops early at a step that has the exit.
-    fn steps(&mut self, progress: Progress, layout: Layout, bound: Value, end: Value, partly: bool) -> Progress {
+    fn steps(
+        &mut self,
+        progress: Progress,
+        layout: Layout,
+        bound: Value,
+        end: Value,
+        partly: bool,
+    ) -> Progress {
         let l = self.body.of.l;
-        let vectors = if let Layout::Full(vectors) | Layout::Masked(vectors) = layout { vectors } else { 1 };
-        let (state, partly) = (self.resize(progress.state, vectors), partly && self.body.of.has_exit());
+        let vectors =
+            if let Layout::Full(vectors) | Layout::Masked(vectors) = layout { vectors } else { 1 };
+        let (state, partly) =
+            (self.resize(progress.state, vectors), partly && self.body.of.has_exit());
         let mut args = vec![progress.position, bound, self.iterations(vectors)];
         // If so, how far past its head the last step came.
         let beyond = partly.then(|| self.rw.b.index(0));
@@ -203,7 +235,11 @@ impl Emitter<'_> {
             let beyond = partly.then(|| e.op(Op::Sub, &[stepped.resume, params[0]]));
             [stepped.leaves].into_iter().chain(stepped.state.concat()).chain(beyond).collect()
         });
-        let position = if partly { self.op(Op::Add, &[results[0], results[results.len() - 1]]) } else { results[0] };
+        let position = if partly {
+            self.op(Op::Add, &[results[0], results[results.len() - 1]])
+        } else {
+            results[0]
+        };
         let state = self.resize(regroup(&state, &results[1..]), 1);
         Progress { position, state }
     }

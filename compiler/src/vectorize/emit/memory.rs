@@ -26,10 +26,13 @@ impl<'a> Emitter<'a> {
     pub(super) fn settle(&mut self, array: Option<ArrayId>) {
         let is_meant = |place: &Place| array.is_none_or(|array| array == place.array);
         self.records.loaded.retain(|(place, _)| !is_meant(place));
-        let due: Vec<_> = self.records.waiting.extract_if(.., |(place, _)| is_meant(place)).collect();
+        let due: Vec<_> =
+            self.records.waiting.extract_if(.., |(place, _)| is_meant(place)).collect();
         for (Place { array, factor, position, mask }, values) in due {
-            let members = values.iter().rev().fold(0, |bits, value| bits << 1 | u32::from(value.is_some()));
-            let args: Vec<Value> = [position].into_iter().chain(values.into_iter().flatten()).chain(mask).collect();
+            let members =
+                values.iter().rev().fold(0, |bits, value| bits << 1 | u32::from(value.is_some()));
+            let args: Vec<Value> =
+                [position].into_iter().chain(values.into_iter().flatten()).chain(mask).collect();
             self.rw.b.effect(Op::StoreGroup { array, factor, members }, &args);
         }
     }
@@ -51,7 +54,14 @@ impl<'a> Emitter<'a> {
         if slope < 0 { self.op(Op::Reverse, &[lanes]) } else { lanes }
     }
 
-    fn place(&mut self, inst: &Inst, array: ArrayId, slope: i64, member: u32, part: usize) -> Place {
+    fn place(
+        &mut self,
+        inst: &Inst,
+        array: ArrayId,
+        slope: i64,
+        member: u32,
+        part: usize,
+    ) -> Place {
         let mut position = self.first_lane(&self.position(inst).plus(-i64::from(member)), part);
         if slope < 0 {
             let last = self.last_lane();
@@ -77,7 +87,11 @@ impl<'a> Emitter<'a> {
     fn at_cursor(&mut self, inst: &Inst, cursor: usize) -> Vec<[Value; 3]> {
         let (position, shares) = (self.position(inst), self.cursor_shares(cursor));
         let located = shares.into_iter().map(|share| {
-            [self.at_cursor_value(cursor, &position, share.start), share.mask, self.first_lanes(share.count)]
+            [
+                self.at_cursor_value(cursor, &position, share.start),
+                share.mask,
+                self.first_lanes(share.count),
+            ]
         });
         located.collect()
     }
@@ -120,17 +134,20 @@ impl<'a> Emitter<'a> {
                 e.read(Op::Lookup { array, entries }, &[base, offsets], None, ty)
             }),
             Pattern::Scattered => self.define(result, |e, part| {
-                let (args, mask) = (e.base_and_offsets(inst, Scalar::I32, part), e.access_mask(inst, part));
+                let (args, mask) =
+                    (e.base_and_offsets(inst, Scalar::I32, part), e.access_mask(inst, part));
                 e.read(Op::Gather(array), &args, mask, ty)
             }),
         }
     }
 
     fn load_uniform(&mut self, inst: &Inst, array: ArrayId) {
-        let (position, ty) = (self.evaluate(&self.position(inst), self.base), self.body.of.f.ty(inst.result()));
+        let (position, ty) =
+            (self.evaluate(&self.position(inst), self.base), self.body.of.f.ty(inst.result()));
         // Some lane is always on in the enclosing context.
         let is_needed = if self.body.reach.condition(inst).is_some() {
-            let masks: Vec<_> = self.each_part(|e, part| e.access_mask(inst, part)).into_iter().flatten().collect();
+            let masks: Vec<_> =
+                self.each_part(|e, part| e.access_mask(inst, part)).into_iter().flatten().collect();
             self.any(&masks)
         } else {
             self.rw.b.bool(true)
@@ -146,7 +163,8 @@ impl<'a> Emitter<'a> {
     fn load_member(&mut self, place: Place, member: usize, part: usize, ty: Type) -> Value {
         let Records { loaded, waiting } = &self.records;
         let own = waiting.iter().filter(|(other, _)| other.array == place.array).nth(part);
-        let is_stale = own.is_some_and(|(other, values)| *other != place || values[member].is_some());
+        let is_stale =
+            own.is_some_and(|(other, values)| *other != place || values[member].is_some());
         if let Some((_, members)) = loaded.iter().find(|(other, _)| *other == place && !is_stale) {
             return members[member];
         }
@@ -155,23 +173,42 @@ impl<'a> Emitter<'a> {
         }
         let Place { array, factor, position, mask } = place;
         let args = [&[position], mask.as_slice()].concat();
-        let members = self.rw.b.push(Op::LoadGroup { array, factor }, &args, vec![], &vec![ty; factor as usize]);
+        let members = self.rw.b.push(
+            Op::LoadGroup { array, factor },
+            &args,
+            vec![],
+            &vec![ty; factor as usize],
+        );
         self.records.loaded.push((place, members.clone()));
         members[member]
     }
 
-    fn load_repeated(&mut self, inst: &Inst, array: ArrayId, factor: u32, index: Value, part: usize) -> Value {
+    fn load_repeated(
+        &mut self,
+        inst: &Inst,
+        array: ArrayId,
+        factor: u32,
+        index: Value,
+        part: usize,
+    ) -> Value {
         let (base, _) = self.position(inst).partition(|atom| !self.varies(atom));
         let first = self.first_lane(&self.body.of.polynomials.of(index), part);
-        let terms = [self.evaluate(&base, self.base), self.rw.b.op_int(Op::Shr, first, factor.ilog2().into())];
-        let (position, lanes) = (self.op(Op::Add, &terms), self.plan.lanes.with_min(self.plan.lanes.min / factor));
+        let terms = [
+            self.evaluate(&base, self.base),
+            self.rw.b.op_int(Op::Shr, first, factor.ilog2().into()),
+        ];
+        let (position, lanes) =
+            (self.op(Op::Add, &terms), self.plan.lanes.with_min(self.plan.lanes.min / factor));
         let mask = self.parts[part].count.map(|count| {
             let rounded = self.rw.b.op_int(Op::Add, count, (factor - 1).into());
             let elements = self.rw.b.op_int(Op::Shr, rounded, factor.ilog2().into());
             self.rw.b.typed(Op::FirstLanes, &[elements], Type::Vector(Scalar::Bool, lanes))
         });
         let elem = self.body.of.f.array(array).elem;
-        let (few, ty) = (self.read(Op::Load(array), &[position], mask, Type::Vector(elem, lanes)), self.vector_of(elem));
+        let (few, ty) = (
+            self.read(Op::Load(array), &[position], mask, Type::Vector(elem, lanes)),
+            self.vector_of(elem),
+        );
         self.rw.b.typed(Op::Repeat { factor }, &[few], ty)
     }
 
@@ -190,11 +227,16 @@ impl<'a> Emitter<'a> {
             return self.store_member(&places, member as usize, values);
         }
         self.settle(Some(array));
-        let cursor_places = if let &Pattern::Cursor(cursor) = pattern { self.at_cursor(inst, cursor) } else { vec![] };
+        let cursor_places = if let &Pattern::Cursor(cursor) = pattern {
+            self.at_cursor(inst, cursor)
+        } else {
+            vec![]
+        };
         for (part, value) in values.into_iter().enumerate() {
             match *pattern {
                 Pattern::Strided { slope, .. } => {
-                    let (place, value) = (self.place(inst, array, slope, 0, part), self.forward(slope, value));
+                    let (place, value) =
+                        (self.place(inst, array, slope, 0, part), self.forward(slope, value));
                     self.write(Op::Store(array), &[place.position, value], place.mask);
                 }
                 Pattern::Cursor(_) => {
@@ -203,7 +245,10 @@ impl<'a> Emitter<'a> {
                     self.write(Op::Store(array), &[position, packed], Some(first));
                 }
                 _ => {
-                    let ([base, offsets], mask) = (self.base_and_offsets(inst, Scalar::I32, part), self.access_mask(inst, part));
+                    let ([base, offsets], mask) = (
+                        self.base_and_offsets(inst, Scalar::I32, part),
+                        self.access_mask(inst, part),
+                    );
                     self.write(Op::Scatter(array), &[base, offsets, value], mask);
                 }
             }
@@ -212,12 +257,19 @@ impl<'a> Emitter<'a> {
 
     fn store_member(&mut self, places: &[Place], member: usize, values: Vec<Value>) {
         let array = places[0].array;
-        let waiting = self.records.waiting.iter().map(|(place, _)| place).filter(|place| place.array == array);
+        let waiting = self
+            .records
+            .waiting
+            .iter()
+            .map(|(place, _)| place)
+            .filter(|place| place.array == array);
         if !waiting.clone().eq(places) {
             if waiting.count() > 0 {
                 self.settle(Some(array));
             }
-            self.records.waiting.extend(places.iter().map(|&place| (place, vec![None; place.factor as usize])));
+            self.records
+                .waiting
+                .extend(places.iter().map(|&place| (place, vec![None; place.factor as usize])));
         }
         let records = self.records.waiting.iter_mut().filter(|(place, _)| place.array == array);
         records.zip(values).for_each(|((_, members), value)| members[member] = Some(value));

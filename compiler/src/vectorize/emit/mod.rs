@@ -15,10 +15,11 @@ mod values;
 
 use rustc_hash::FxHashMap;
 
-pub use self::loops::Outcome;
 use super::legality::Body;
 use super::plan::Plan;
-use crate::ir::{ArrayId, Block, Builder, Lanes, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Scalar, Type, Value};
+use crate::ir::{
+    ArrayId, Block, Builder, Lanes, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Scalar, Type, Value,
+};
 
 /// One of the vectors of a step.
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +65,13 @@ pub struct Emitter<'a> {
 
 impl<'a> Emitter<'a> {
     /// Runs `job` on an emitter that appends to `b`, where `inputs` are the isolated loop's.
-    pub fn with<R>(body: &'a Body<'a>, plan: Plan, b: &mut Builder, inputs: &[Value], job: impl FnOnce(&mut Self) -> R) -> R {
+    pub fn with<R>(
+        body: &'a Body<'a>,
+        plan: Plan,
+        b: &mut Builder,
+        inputs: &[Value],
+        job: impl FnOnce(&mut Self) -> R,
+    ) -> R {
         let (f, l) = (body.of.f, body.of.l);
         let mut rw = Rewriter::new(f);
         std::mem::swap(&mut rw.b, b);
@@ -181,7 +188,12 @@ impl<'a> Emitter<'a> {
     }
 
     /// A loop of the vector code. `job` maps [counter, carried..] to [stop, carried..].
-    fn repeat(&mut self, info: LoopInfo, args: &[Value], job: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>) -> Vec<Value> {
+    fn repeat(
+        &mut self,
+        info: LoopInfo,
+        args: &[Value],
+        job: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>,
+    ) -> Vec<Value> {
         let span = self.rw.b.span;
         let params = self.rw.b.open_loop(args);
         let yields = job(self, &params);

@@ -35,18 +35,26 @@ impl Emitter<'_> {
 
     /// Whether steps of one vector may run up to `end`.
     pub(super) fn needs_hold(&mut self, end: Value) -> Value {
-        let mut tests = vec![self.at_least(self.start, -TAME), self.rw.b.op_int(Op::Le, end, TAME), self.distances_allow(1)];
+        let mut tests = vec![
+            self.at_least(self.start, -TAME),
+            self.rw.b.op_int(Op::Le, end, TAME),
+            self.distances_allow(1),
+        ];
         for need in &self.body.needs {
             match *need {
                 Need::Apart(ref condition) => {
-                    let atoms: Vec<_> = condition.atoms().map(|atom| (atom, self.rw.get(atom))).collect();
-                    let atom = |atom| atoms.iter().find(|pair| pair.0 == atom).map_or(end, |pair| pair.1);
+                    let atoms: Vec<_> =
+                        condition.atoms().map(|atom| (atom, self.rw.get(atom))).collect();
+                    let atom =
+                        |atom| atoms.iter().find(|pair| pair.0 == atom).map_or(end, |pair| pair.1);
                     tests.push(emit_condition(self.body.of.f, condition, &mut self.rw.b, atom));
                 }
                 Need::Distance { .. } => {}
                 Need::Disjoint([ref a, ref b]) => {
-                    let ([a_low, a_high], [b_low, b_high]) = (self.sweep(a, end), self.sweep(b, end));
-                    let orders = [[a_high, b_low], [b_high, a_low]].map(|pair| self.op(Op::Lt, &pair));
+                    let ([a_low, a_high], [b_low, b_high]) =
+                        (self.sweep(a, end), self.sweep(b, end));
+                    let orders =
+                        [[a_high, b_low], [b_high, a_low]].map(|pair| self.op(Op::Lt, &pair));
                     tests.push(self.op(Op::Or, &orders));
                 }
                 Need::Number(slot) => tests.push(self.op(Op::Eq, &[self.initial[slot]; 2])),
@@ -61,7 +69,10 @@ impl Emitter<'_> {
                 Need::Narrow(ref line) => {
                     let [low, high] = self.sweep(line, end);
                     tests.push(self.at_least(low, Scalar::I32.lowest()));
-                    tests.extend([low, high].map(|bound| self.rw.b.op_int(Op::Le, bound, Scalar::I32.highest())));
+                    tests.extend(
+                        [low, high]
+                            .map(|bound| self.rw.b.op_int(Op::Le, bound, Scalar::I32.highest())),
+                    );
                 }
             }
         }
@@ -73,7 +84,8 @@ impl Emitter<'_> {
     pub(super) fn distances_allow(&mut self, vectors: u32) -> Value {
         let tests = self.body.needs.iter().filter_map(|need| {
             let Need::Distance { behind, per_iteration } = need else { return None };
-            let (closer, step) = (self.evaluate(&behind.plus(-1), self.start), self.iterations(vectors));
+            let (closer, step) =
+                (self.evaluate(&behind.plus(-1), self.start), self.iterations(vectors));
             let reach = self.rw.b.op_int(Op::Mul, step, (*per_iteration).into());
             let reach = self.rw.b.op_int(Op::Sub, reach, 1);
             let collides = self.op(Op::InRange, &[closer, reach]);
@@ -86,7 +98,8 @@ impl Emitter<'_> {
     /// Lowers `end` to where the loads that read more than the source does are still in their arrays.
     pub(super) fn readable_end(&mut self, mut end: Value) -> Value {
         for overread in &self.body.reach.overreads {
-            let (first, len) = (self.evaluate(&overread.position, self.start), self.len(overread.array));
+            let (first, len) =
+                (self.evaluate(&overread.position, self.start), self.len(overread.array));
             let size = i128::from(overread.slope.abs().max(1));
             let room = self.rw.b.op_int(Op::Sub, len, size - 1);
             let room = self.rw.b.op_int(Op::Max, room, 0);
@@ -112,7 +125,8 @@ impl Emitter<'_> {
         let (index, factor) = self.body.reach.phase.as_ref()?;
         let back = self.evaluate(&index.times(-1), self.start);
         let ahead = self.rw.b.op_int(Op::And, back, (factor - 1).into());
-        let (first, end) = (self.op(Op::SaturatingAdd, &[self.start, ahead]), self.rw.get(self.body.of.l.end));
+        let (first, end) =
+            (self.op(Op::SaturatingAdd, &[self.start, ahead]), self.rw.get(self.body.of.l.end));
         (self.rw.b.int_constant(ahead) != Some(0)).then(|| self.op(Op::Min, &[first, end]))
     }
 }

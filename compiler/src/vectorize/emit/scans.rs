@@ -35,7 +35,8 @@ impl<'a> Emitter<'a> {
         let Some(count) = self.parts[part].count else { return lanes };
         let last = self.rw.b.op_int(Op::Sub, count, 1);
         let lane = self.rw.b.op_int(Op::Max, last, 0);
-        let (value, has_any) = (self.op(Op::Extract, &[lanes, lane]), self.rw.b.op_int(Op::Ne, count, 0));
+        let (value, has_any) =
+            (self.op(Op::Extract, &[lanes, lane]), self.rw.b.op_int(Op::Ne, count, 0));
         let [has_any, value] = [has_any, value].map(|scalar| self.splat(scalar));
         self.op(Op::Select, &[has_any, value, before])
     }
@@ -76,12 +77,17 @@ impl<'a> Emitter<'a> {
         let ring = match kind {
             ScanKind::Affine => Semiring { times: Combine::Mul, plus: Combine::Add, elem: own },
             ScanKind::Combine(plus) => Semiring { times: Combine::Mul, plus, elem: own },
-            ScanKind::Latest => Semiring { times: Combine::And, plus: Combine::Or, elem: own.unsigned() },
+            ScanKind::Latest => {
+                Semiring { times: Combine::And, plus: Combine::Or, elem: own.unsigned() }
+            }
         };
         let functions = if let ScanKind::Combine(combine) = kind {
             self.define(l.carried[slot], |e, _| e.identity(combine, e.slot_type(slot)));
             steps.iter().for_each(|step| self.statement(step));
-            self.each_part(|e, part| Affine { scale: Factor::One, shift: Factor::Lanes(e.next_lanes(slot, part)) })
+            self.each_part(|e, part| Affine {
+                scale: Factor::One,
+                shift: Factor::Lanes(e.next_lanes(slot, part)),
+            })
         } else {
             self.each_part(|e, part| e.affine(ring, slot, steps, part))
         };
@@ -92,7 +98,9 @@ impl<'a> Emitter<'a> {
             let prefixes = self.prefixes(ring, function);
             let after = self.apply(ring, prefixes, carry);
             let before = match function {
-                Affine { scale: Factor::One, shift: Factor::Lanes(term) } if kind == ScanKind::Affine && own.is_int() => {
+                Affine { scale: Factor::One, shift: Factor::Lanes(term) }
+                    if kind == ScanKind::Affine && own.is_int() =>
+                {
                     self.op(Op::Sub, &[after, term])
                 }
                 _ => self.shifted_in(carry, after),
@@ -101,7 +109,10 @@ impl<'a> Emitter<'a> {
                 self.last_of(after, carry, part)
             } else {
                 // Only one operation of each vector waits for the vector before.
-                let whole = Affine { scale: self.last_factor(prefixes.scale), shift: self.last_factor(prefixes.shift) };
+                let whole = Affine {
+                    scale: self.last_factor(prefixes.scale),
+                    shift: self.last_factor(prefixes.shift),
+                };
                 self.apply(ring, whole, carry)
             };
             befores.push(self.restored(before, slot));
@@ -149,7 +160,9 @@ impl<'a> Emitter<'a> {
             (Factor::Lanes(a), Factor::Lanes(b), Factor::Lanes(c)) if fuses => {
                 return Factor::Lanes(self.op(Op::MulAdd, &[a, b, c]));
             }
-            (Factor::Lanes(a), Factor::Lanes(b), _) => Factor::Lanes(self.op(ring.times.op(), &[a, b])),
+            (Factor::Lanes(a), Factor::Lanes(b), _) => {
+                Factor::Lanes(self.op(ring.times.op(), &[a, b]))
+            }
         };
         if c == Factor::Zero {
             return product;
@@ -161,7 +174,10 @@ impl<'a> Emitter<'a> {
     /// Each lane's own iteration as a function of the running value.
     fn affine(&mut self, ring: Semiring, slot: usize, steps: &[&'a Inst], part: usize) -> Affine {
         let l = self.body.of.l;
-        let mut known = FxHashMap::from_iter([(l.carried[slot], Affine { scale: Factor::One, shift: Factor::Zero })]);
+        let mut known = FxHashMap::from_iter([(
+            l.carried[slot],
+            Affine { scale: Factor::One, shift: Factor::Zero },
+        )]);
         for step in steps {
             self.rw.stand_at(step);
             let args = &step.args[usize::from(step.op == Op::Select)..];
@@ -182,7 +198,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn affine_step(&mut self, ring: Semiring, step: &Inst, args: &[Affine], part: usize) -> Affine {
-        let (nothing, ty) = (Affine { scale: Factor::Zero, shift: Factor::Zero }, self.vector_of(ring.elem));
+        let (nothing, ty) =
+            (Affine { scale: Factor::Zero, shift: Factor::Zero }, self.vector_of(ring.elem));
         let (minus_one, a) = (Factor::Lanes(self.rw.b.int(ty, -1)), args[0]);
         // Every step but a choice is `factor * x + y`.
         let (factor, x, y) = match step.op {
@@ -190,26 +207,32 @@ impl<'a> Emitter<'a> {
             Op::Sub => (minus_one, args[1], a),
             Op::Neg => (minus_one, a, nothing),
             Op::Shl => {
-                let pair = [Factor::One, args[1].shift].map(|factor| self.factor_lanes(ring, factor));
+                let pair =
+                    [Factor::One, args[1].shift].map(|factor| self.factor_lanes(ring, factor));
                 (Factor::Lanes(self.op(Op::Shl, &pair)), a, nothing)
             }
             Op::Mul | Op::MulAdd => {
-                let (fixed, moving) = if a.scale == Factor::Zero { (a, args[1]) } else { (args[1], a) };
+                let (fixed, moving) =
+                    if a.scale == Factor::Zero { (a, args[1]) } else { (args[1], a) };
                 (fixed.shift, moving, args.get(2).copied().unwrap_or(nothing))
             }
             _ => {
                 let condition = self.vector(step.args[0], part);
-                let [scale, shift] = [[a.scale, args[1].scale], [a.shift, args[1].shift]].map(|arms| {
-                    if arms[0] == arms[1] {
-                        return arms[0];
-                    }
-                    let [yes, no] = arms.map(|arm| self.factor_lanes(ring, arm));
-                    Factor::Lanes(self.op(Op::Select, &[condition, yes, no]))
-                });
+                let [scale, shift] =
+                    [[a.scale, args[1].scale], [a.shift, args[1].shift]].map(|arms| {
+                        if arms[0] == arms[1] {
+                            return arms[0];
+                        }
+                        let [yes, no] = arms.map(|arm| self.factor_lanes(ring, arm));
+                        Factor::Lanes(self.op(Op::Select, &[condition, yes, no]))
+                    });
                 return Affine { scale, shift };
             }
         };
-        Affine { scale: self.times_plus(ring, factor, x.scale, y.scale), shift: self.times_plus(ring, factor, x.shift, y.shift) }
+        Affine {
+            scale: self.times_plus(ring, factor, x.scale, y.scale),
+            shift: self.times_plus(ring, factor, x.shift, y.shift),
+        }
     }
 
     /// For each lane, the function of all lanes up to it, in a logarithmic number of rounds.
@@ -228,12 +251,15 @@ impl<'a> Emitter<'a> {
         let pair = [self.rw.b.index(64), self.op(Op::LeadingZeros, &[extra])];
         let mut args = vec![self.rw.b.index(0), self.op(Op::Sub, &pair), self.rw.b.index(1)];
         let vectors = |function: Affine| {
-            [function.scale, function.shift].into_iter().filter_map(|f| if let Factor::Lanes(lanes) = f { Some(lanes) } else { None })
+            [function.scale, function.shift]
+                .into_iter()
+                .filter_map(|f| if let Factor::Lanes(lanes) = f { Some(lanes) } else { None })
         };
         let with = |values: &[Value]| {
             let mut values = values.iter().copied().map(Factor::Lanes);
-            let [scale, shift] = [function.scale, function.shift]
-                .map(|old| if let Factor::Lanes(_) = old { values.next().unwrap_or(old) } else { old });
+            let [scale, shift] = [function.scale, function.shift].map(|old| {
+                if let Factor::Lanes(_) = old { values.next().unwrap_or(old) } else { old }
+            });
             Affine { scale, shift }
         };
         args.extend(vectors(function));
@@ -247,11 +273,13 @@ impl<'a> Emitter<'a> {
     }
 
     fn round(&mut self, ring: Semiring, function: Affine, reach: Value) -> Affine {
-        let [scale, shift] = [(function.scale, Factor::One), (function.shift, Factor::Zero)].map(|(factor, fill)| {
-            let Factor::Lanes(lanes) = factor else { return fill };
-            let fill = self.factor_lanes(ring, fill);
-            Factor::Lanes(self.op(Op::Spread, &[lanes, fill, reach]))
-        });
+        let [scale, shift] = [(function.scale, Factor::One), (function.shift, Factor::Zero)].map(
+            |(factor, fill)| {
+                let Factor::Lanes(lanes) = factor else { return fill };
+                let fill = self.factor_lanes(ring, fill);
+                Factor::Lanes(self.op(Op::Spread, &[lanes, fill, reach]))
+            },
+        );
         Affine {
             shift: self.times_plus(ring, function.scale, shift, function.shift),
             scale: self.times_plus(ring, function.scale, scale, Factor::Zero),

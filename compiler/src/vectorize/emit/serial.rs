@@ -3,7 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::Emitter;
-use crate::ir::{Array, ArrayId, Inst, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Scalar, Storage, Value};
+use crate::ir::{
+    Array, ArrayId, Inst, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Scalar, Storage, Value,
+};
 use crate::vectorize::flatten::condition_of;
 use crate::vectorize::legality::parts;
 
@@ -13,8 +15,11 @@ const MAX_VSCALE: u32 = 16;
 impl<'a> Emitter<'a> {
     /// Room for all the lanes of `value` in a step.
     fn scratch(&mut self, value: Value) -> ArrayId {
-        let elem = Some(self.body.of.f.elem(value)).filter(|&elem| elem != Scalar::Bool).unwrap_or(Scalar::U8);
-        let storage = Storage::Scratch { len: self.plan.lanes.at(MAX_VSCALE) * self.plan.interleave };
+        let elem = Some(self.body.of.f.elem(value))
+            .filter(|&elem| elem != Scalar::Bool)
+            .unwrap_or(Scalar::U8);
+        let storage =
+            Storage::Scratch { len: self.plan.lanes.at(MAX_VSCALE) * self.plan.interleave };
         let array = Array { name: "lanes".to_owned(), elem, storage };
         *self.scratch.entry(value).or_insert_with(|| self.rw.b.add_array(array))
     }
@@ -25,7 +30,9 @@ impl<'a> Emitter<'a> {
         f.def(value).filter(|inst| match inst.op {
             Op::Convert => f.elem(inst.args[0]).is_int() && f.elem(value).is_int(),
             Op::Load(array) => {
-                !f.array(array).is_mutable() && condition_of(inst).is_none() && self.line(inst.args[0]).is_some()
+                !f.array(array).is_mutable()
+                    && condition_of(inst).is_none()
+                    && self.line(inst.args[0]).is_some()
             }
             _ => false,
         })
@@ -70,19 +77,27 @@ impl<'a> Emitter<'a> {
     /// Runs `statements` for one lane after another.
     pub(super) fn serial(&mut self, number: usize, slots: &[usize], statements: &[&'a Inst]) {
         let (f, l) = (self.body.of.f, self.body.of.l);
-        let (carried, next): (Vec<Value>, Vec<Value>) = slots.iter().map(|&slot| (l.carried[slot], l.next[slot])).unzip();
-        let own: Vec<Value> = carried.iter().chain(statements.iter().flat_map(|inst| &inst.results)).copied().collect();
+        let (carried, next): (Vec<Value>, Vec<Value>) =
+            slots.iter().map(|&slot| (l.carried[slot], l.next[slot])).unzip();
+        let own: Vec<Value> = carried
+            .iter()
+            .chain(statements.iter().flat_map(|inst| &inst.results))
+            .copied()
+            .collect();
         let mut uses: FxHashMap<Value, u32> = FxHashMap::default();
         let mut inputs = Vec::new();
         for &statement in statements {
-            let is_outside = |value: &Value| statement.blocks.iter().all(|block| !f.is_inside(*value, block));
+            let is_outside =
+                |value: &Value| statement.blocks.iter().all(|block| !f.is_inside(*value, block));
             for value in parts(f, statement).flat_map(Inst::uses).filter(is_outside) {
                 *uses.entry(value).or_default() += 1;
                 inputs.push(value);
             }
         }
         next.iter().for_each(|&value| *uses.entry(value).or_default() += 1);
-        let is_read_outside = |value: &&Value| self.body.of.use_counts[value.index()] > uses.get(value).copied().unwrap_or(0);
+        let is_read_outside = |value: &&Value| {
+            self.body.of.use_counts[value.index()] > uses.get(value).copied().unwrap_or(0)
+        };
         let outputs: Vec<Value> = own.iter().filter(is_read_outside).copied().collect();
         inputs.sort();
         inputs.dedup();
@@ -90,7 +105,8 @@ impl<'a> Emitter<'a> {
 
         self.settle(None);
         inputs.iter().for_each(|&input| self.set_aside(input));
-        let counts = self.each_part(|e, part| e.parts[part].count.unwrap_or_else(|| e.iterations(1)));
+        let counts =
+            self.each_part(|e, part| e.parts[part].count.unwrap_or_else(|| e.iterations(1)));
         let mut args = vec![self.rw.b.index(0), self.tree(&Op::Add, &counts), self.rw.b.index(1)];
         args.extend(&self.state[number]);
         self.rw.stand_at(l.inst);
@@ -115,7 +131,11 @@ impl<'a> Emitter<'a> {
             let ty = self.vector_of(self.rw.b.array(scratch).elem);
             self.define(output, |e, part| {
                 let written = e.parts[part].count.map(|count| e.first_lanes(count));
-                let lanes = e.rw.b.typed(Op::Load(scratch), &[&[e.parts[part].offset], written.as_slice()].concat(), ty);
+                let lanes = e.rw.b.typed(
+                    Op::Load(scratch),
+                    &[&[e.parts[part].offset], written.as_slice()].concat(),
+                    ty,
+                );
                 e.restored_as(lanes, f.elem(output))
             });
         }
@@ -131,9 +151,12 @@ impl<'a> Rewrite<'a> for Unflatten<'_, 'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        let (Op::Load(_) | Op::Store(_), Some(_)) = (&inst.op, condition_of(inst)) else { return self.copy(inst) };
+        let (Op::Load(_) | Op::Store(_), Some(_)) = (&inst.op, condition_of(inst)) else {
+            return self.copy(inst);
+        };
         let rw = &mut *self.0;
-        let (mut args, types) = (rw.get_all(&inst.args), Vec::from_iter(inst.results.iter().map(|&r| rw.source.ty(r))));
+        let (mut args, types) =
+            (rw.get_all(&inst.args), Vec::from_iter(inst.results.iter().map(|&r| rw.source.ty(r))));
         let condition = args.split_off(args.len() - 1);
         rw.b.open(&[]);
         let results = rw.b.push(inst.op.clone(), &args, Vec::new(), &types);

@@ -19,7 +19,9 @@ impl<'a> Emitter<'a> {
     pub(super) fn begin(&mut self) -> State {
         let each = self.body.recurrences.iter().map(|recurrence| match *recurrence {
             Recurrence::Induction { .. } => Vec::new(),
-            Recurrence::Reduction { slot, combine, .. } => vec![self.identity(combine, self.slot_type(slot))],
+            Recurrence::Reduction { slot, combine, .. } => {
+                vec![self.identity(combine, self.slot_type(slot))]
+            }
             Recurrence::Sum { slot, ref terms } => self.begin_sum(slot, terms),
             Recurrence::Previous { slot } | Recurrence::Scan { slot, .. } => {
                 let initial = self.movable(self.initial[slot]);
@@ -50,12 +52,18 @@ impl<'a> Emitter<'a> {
             }
             Recurrence::Induction { slot, step: Some(ref step) } => {
                 let (origin, slope) = self.induction(slot, step, self.base);
-                self.define(l.carried[slot], |e, part| e.ramp(origin, slope, e.slot_type(slot), part));
+                self.define(l.carried[slot], |e, part| {
+                    e.ramp(origin, slope, e.slot_type(slot), part)
+                });
             }
-            Recurrence::Reduction { slot, .. } => self.define(l.carried[slot], |e, part| e.state[number][part]),
+            Recurrence::Reduction { slot, .. } => {
+                self.define(l.carried[slot], |e, part| e.state[number][part])
+            }
             Recurrence::Previous { slot } => self.previous(number, slot),
             Recurrence::Scan { slot, kind, ref steps } => self.scan(number, slot, kind, steps),
-            Recurrence::Serial { ref slots, ref statements } => self.serial(number, slots, statements),
+            Recurrence::Serial { ref slots, ref statements } => {
+                self.serial(number, slots, statements)
+            }
             // Nothing in the loop reads the others.
             _ => {}
         }
@@ -81,13 +89,20 @@ impl<'a> Emitter<'a> {
                 e.blend(e.parts[part].fresh, next, old[part])
             }),
             Recurrence::Sum { slot, ref terms } => self.advance_sum(slot, terms, old),
-            Recurrence::Bits { ref term, position, .. } => vec![self.advance_bits(term, position, old[0])],
-            Recurrence::Ordered { ref term, .. } => vec![(0..self.parts.len()).fold(old[0], |sum, part| {
-                let (lanes, gate) = (self.vector(term.value, part), self.gate(&term.conditions, part));
-                let lanes = if term.is_subtracted { self.op(Op::Neg, &[lanes]) } else { lanes };
-                self.op(Op::OrderedSum, &[&[sum, lanes], gate.as_slice()].concat())
-            })],
-            Recurrence::Previous { slot } | Recurrence::Scan { slot, .. } => vec![self.advance_running(number, slot)],
+            Recurrence::Bits { ref term, position, .. } => {
+                vec![self.advance_bits(term, position, old[0])]
+            }
+            Recurrence::Ordered { ref term, .. } => {
+                vec![(0..self.parts.len()).fold(old[0], |sum, part| {
+                    let (lanes, gate) =
+                        (self.vector(term.value, part), self.gate(&term.conditions, part));
+                    let lanes = if term.is_subtracted { self.op(Op::Neg, &[lanes]) } else { lanes };
+                    self.op(Op::OrderedSum, &[&[sum, lanes], gate.as_slice()].concat())
+                })]
+            }
+            Recurrence::Previous { slot } | Recurrence::Scan { slot, .. } => {
+                vec![self.advance_running(number, slot)]
+            }
             Recurrence::Cursor(_) => vec![self.cursor_end(number)],
             Recurrence::Choice(ref choice) => self.choose(choice, &old),
             Recurrence::Serial { .. } => self.produced[&number].clone(),
@@ -101,19 +116,27 @@ impl<'a> Emitter<'a> {
         for (recurrence, own) in self.body.recurrences.iter().zip(state) {
             match *recurrence {
                 Recurrence::Induction { step: None, .. } => {}
-                Recurrence::Induction { slot, step: Some(ref step) } => carried[slot] = self.induction(slot, step, at).0,
+                Recurrence::Induction { slot, step: Some(ref step) } => {
+                    carried[slot] = self.induction(slot, step, at).0
+                }
                 Recurrence::Reduction { slot, combine, .. } => {
                     let merged = self.tree(&combine.op(), own);
                     let total = self.reduce(combine, merged);
                     carried[slot] = self.op(combine.op(), &[total, carried[slot]]);
                 }
-                Recurrence::Sum { slot, ref terms } => carried[slot] = self.end_sum(slot, terms, own),
+                Recurrence::Sum { slot, ref terms } => {
+                    carried[slot] = self.end_sum(slot, terms, own)
+                }
                 Recurrence::Previous { slot } | Recurrence::Scan { slot, .. } => {
                     let last = self.last_lane();
                     let value = self.op(Op::Extract, &[own[0], last]);
                     carried[slot] = self.restored(value, slot);
                 }
-                _ => recurrence.slots().into_iter().zip(own).for_each(|(slot, &value)| carried[slot] = value),
+                _ => recurrence
+                    .slots()
+                    .into_iter()
+                    .zip(own)
+                    .for_each(|(slot, &value)| carried[slot] = value),
             }
         }
         carried
@@ -138,7 +161,11 @@ impl<'a> Emitter<'a> {
 
     /// Masks cannot move between lanes or through memory, but bytes can.
     pub(super) fn movable(&mut self, value: Value) -> Value {
-        if self.rw.b.elem(value) == Scalar::Bool { self.rw.b.convert(value, Scalar::U8) } else { value }
+        if self.rw.b.elem(value) == Scalar::Bool {
+            self.rw.b.convert(value, Scalar::U8)
+        } else {
+            value
+        }
     }
 
     pub(super) fn restored(&mut self, value: Value, slot: usize) -> Value {

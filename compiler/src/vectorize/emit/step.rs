@@ -30,7 +30,8 @@ pub struct Stepped {
 impl<'a> Emitter<'a> {
     fn lay_out(&mut self, layout: Layout, head: Value, end: Value) {
         let whole = |offset| Part { offset, count: None, active: None, storing: None, fresh: None };
-        let (zero, stride, left) = (self.rw.b.index(0), self.iterations(1), self.op(Op::Sub, &[end, head]));
+        let (zero, stride, left) =
+            (self.rw.b.index(0), self.iterations(1), self.op(Op::Sub, &[end, head]));
         (self.head, self.base) = (head, head);
         let after = |e: &mut Self, stale: Value| {
             let stale = e.first_lanes(stale);
@@ -43,8 +44,17 @@ impl<'a> Emitter<'a> {
                     let offset = self.iterations(k);
                     let beyond = self.op(Op::Sub, &[left, offset]);
                     let count = self.op(Op::Min, &[beyond, stride]);
-                    let mask = Some(self.first_lanes(if self.plan.stride == self.plan.lanes { beyond } else { count }));
-                    Part { count: Some(self.op(Op::Max, &[count, zero])), active: mask, fresh: mask, ..whole(offset) }
+                    let mask = Some(self.first_lanes(if self.plan.stride == self.plan.lanes {
+                        beyond
+                    } else {
+                        count
+                    }));
+                    Part {
+                        count: Some(self.op(Op::Max, &[count, zero])),
+                        active: mask,
+                        fresh: mask,
+                        ..whole(offset)
+                    }
                 })
                 .collect(),
             Layout::Overlapped => {
@@ -63,11 +73,20 @@ impl<'a> Emitter<'a> {
     }
 
     /// With `partly`, a step of one vector that leaves the loop still commits the lanes before the exit.
-    pub(super) fn step(&mut self, layout: Layout, head: Value, end: Value, state: State, partly: bool) -> Stepped {
+    pub(super) fn step(
+        &mut self,
+        layout: Layout,
+        head: Value,
+        end: Value,
+        state: State,
+        partly: bool,
+    ) -> Stepped {
         let l = self.body.of.l;
         self.lay_out(layout, head, end);
         self.state = state;
-        self.define(l.counter, |e, part| e.lanes_of(&Polynomial::atom(l.counter), Scalar::I64, part));
+        self.define(l.counter, |e, part| {
+            e.lanes_of(&Polynomial::atom(l.counter), Scalar::I64, part)
+        });
         self.run(&self.body.deciding);
         if !self.body.of.has_exit() {
             return Stepped { leaves: self.rw.b.bool(false), resume: head, state: self.commit() };
@@ -84,12 +103,18 @@ impl<'a> Emitter<'a> {
             };
             let count = e.op(Op::FirstTrue, &exits);
             let before = Some(e.first_lanes(count));
-            e.parts[0] = Part { count: Some(count), storing: before, fresh: e.both(whole.fresh, before), ..whole };
+            e.parts[0] = Part {
+                count: Some(count),
+                storing: before,
+                fresh: e.both(whole.fresh, before),
+                ..whole
+            };
             let state = e.commit();
             e.parts[0] = whole;
             [vec![e.op(Op::Add, &[e.base, count])], state.concat()].concat()
         };
-        let results = self.branch(leaves, true, leave, |e| [vec![head], e.commit().concat()].concat());
+        let results =
+            self.branch(leaves, true, leave, |e| [vec![head], e.commit().concat()].concat());
         self.records = Default::default();
         Stepped { leaves, resume: results[0], state: regroup(&self.state, &results[1..]) }
     }

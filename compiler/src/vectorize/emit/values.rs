@@ -41,8 +41,13 @@ impl<'a> Emitter<'a> {
     /// A polynomial of uniform atoms and of the counter, in the iteration `at`.
     pub(super) fn evaluate(&mut self, polynomial: &Polynomial, at: Value) -> Value {
         let counter = self.body.of.l.counter;
-        let atoms: Vec<_> = polynomial.atoms().map(|x| (x, if x == counter { at } else { self.rw.get(x) })).collect();
-        polynomial.emit(&mut self.rw.b, |atom| atoms.iter().find(|pair| pair.0 == atom).map_or(at, |pair| pair.1))
+        let atoms: Vec<_> = polynomial
+            .atoms()
+            .map(|x| (x, if x == counter { at } else { self.rw.get(x) }))
+            .collect();
+        polynomial.emit(&mut self.rw.b, |atom| {
+            atoms.iter().find(|pair| pair.0 == atom).map_or(at, |pair| pair.1)
+        })
     }
 
     /// The polynomial of an integer that moves by the same amount from each lane to the next.
@@ -81,7 +86,8 @@ impl<'a> Emitter<'a> {
     /// Any polynomial of the loop, wrapped to `elem`.
     pub(super) fn lanes_of(&mut self, polynomial: &Polynomial, elem: Scalar, part: usize) -> Value {
         let counter = self.body.of.l.counter;
-        let (mut line, mut others) = polynomial.partition(|atom| atom == counter || !self.varies(atom));
+        let (mut line, mut others) =
+            polynomial.partition(|atom| atom == counter || !self.varies(atom));
         if line.linear_in(counter).is_none() {
             (line, others) = (Polynomial::default(), polynomial.clone());
         }
@@ -106,7 +112,8 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn lanewise(&mut self, inst: &'a Inst) {
         let elem = self.body.of.f.elem(inst.result());
-        let source = if inst.op == Op::Convert && elem.is_int() { inst.args[0] } else { inst.result() };
+        let source =
+            if inst.op == Op::Convert && elem.is_int() { inst.args[0] } else { inst.result() };
         if let Some(line) = self.line(source) {
             return self.define(inst.result(), |e, part| e.lanes_of(&line, elem, part));
         }
@@ -116,7 +123,8 @@ impl<'a> Emitter<'a> {
                 e.rw.b.convert(lanes, elem)
             });
         }
-        let (op, args) = self.relaxed_extreme(inst).unwrap_or_else(|| (inst.op.clone(), inst.args.clone()));
+        let (op, args) =
+            self.relaxed_extreme(inst).unwrap_or_else(|| (inst.op.clone(), inst.args.clone()));
         self.define(inst.result(), |e, part| {
             let special = e.narrow_bounds_test(inst, part).or_else(|| e.threshold(inst, part));
             special.or_else(|| e.periodic(inst)).unwrap_or_else(|| {
@@ -130,7 +138,11 @@ impl<'a> Emitter<'a> {
     fn relaxed_extreme(&self, inst: &Inst) -> Option<(Op, Vec<Value>)> {
         let recurrences = matches!(inst.op, Op::Min | Op::Max).then_some(&self.body.recurrences)?;
         recurrences.iter().find_map(|recurrence| match recurrence {
-            Recurrence::Reduction { combine: combine @ (Combine::Lesser | Combine::Greater), links, .. } => {
+            Recurrence::Reduction {
+                combine: combine @ (Combine::Lesser | Combine::Greater),
+                links,
+                ..
+            } => {
                 let side = inst.args.iter().position(|arg| links.binary_search(arg).is_ok())?;
                 Some((combine.op(), vec![inst.args[1 - side], inst.args[side]]))
             }
@@ -142,8 +154,10 @@ impl<'a> Emitter<'a> {
     fn unreversed(&mut self, op: &Op, args: &[Value], elem: Scalar) -> Value {
         let (b, ty) = (&self.rw.b, self.vector_of(elem));
         let is_reversed = |&arg: &Value| b.operands::<1>(arg, &Op::Reverse).is_some();
-        let is_even = |&arg: &Value| b.constant(arg).is_some() || b.operands::<1>(arg, &Op::Splat).is_some();
-        if !args.iter().any(is_reversed) || !args.iter().all(|arg| is_reversed(arg) || is_even(arg)) {
+        let is_even =
+            |&arg: &Value| b.constant(arg).is_some() || b.operands::<1>(arg, &Op::Splat).is_some();
+        if !args.iter().any(is_reversed) || !args.iter().all(|arg| is_reversed(arg) || is_even(arg))
+        {
             return self.rw.b.typed(op.clone(), args, ty);
         }
         let args: Vec<Value> = args.iter().map(|&arg| self.op(Op::Reverse, &[arg])).collect();
@@ -154,13 +168,17 @@ impl<'a> Emitter<'a> {
     /// A bounds test of a narrow subscript, in the subscript's own width.
     fn narrow_bounds_test(&mut self, inst: &Inst, part: usize) -> Option<Value> {
         let f = self.body.of.f;
-        let extent = (inst.op == Op::InRange).then(|| inst.args[1]).filter(|&extent| !self.varies(extent))?;
-        let [narrow] = f.operands(inst.args[0], &Op::Convert).filter(|&[narrow]| f.elem(narrow).is_int())?;
+        let extent = (inst.op == Op::InRange)
+            .then(|| inst.args[1])
+            .filter(|&extent| !self.varies(extent))?;
+        let [narrow] =
+            f.operands(inst.args[0], &Op::Convert).filter(|&[narrow]| f.elem(narrow).is_int())?;
         let ty = Some(f.elem(narrow)).filter(|ty| ty.bits() < f.elem(extent).bits())?;
         let extent = self.rw.get(extent);
         let last = self.rw.b.op_int(Op::Sub, extent, 1);
         let highest = self.rw.b.op_int(Op::Min, last, ty.highest());
-        let (highest, subscript) = (self.rw.b.convert(highest, ty.unsigned()), self.vector(narrow, part));
+        let (highest, subscript) =
+            (self.rw.b.convert(highest, ty.unsigned()), self.vector(narrow, part));
         let pair = [self.rw.b.convert(subscript, ty.unsigned()), self.splat(highest)];
         let is_filled = self.rw.b.op_int(Op::Ne, extent, 0);
         let tests = [self.op(Op::Le, &pair), self.splat(is_filled)];
@@ -170,12 +188,14 @@ impl<'a> Emitter<'a> {
     /// A comparison of the counter with a uniform bound is true up to some lane, or from it.
     fn threshold(&mut self, inst: &Inst, part: usize) -> Option<Value> {
         let of = &self.body.of;
-        let is_tame = |&arg: &Value| of.f.elem(arg) == Scalar::I64 && of.f.range(arg).within(-TAME, TAME);
+        let is_tame =
+            |&arg: &Value| of.f.elem(arg) == Scalar::I64 && of.f.range(arg).within(-TAME, TAME);
         if !matches!(inst.op, Op::Lt | Op::Le) || !inst.args.iter().all(is_tame) {
             return None;
         }
         // True where this is positive.
-        let margin = (&self.line(inst.args[1])? - &self.line(inst.args[0])?).plus((inst.op == Op::Le).into());
+        let margin = (&self.line(inst.args[1])? - &self.line(inst.args[0])?)
+            .plus((inst.op == Op::Le).into());
         let (margin, from_there) = match of.variance.slope(&margin)?.as_constant()? {
             -1 => (margin, false),
             1 => (margin.times(-1).plus(1), true),
@@ -192,7 +212,9 @@ impl<'a> Emitter<'a> {
         let (&wide, constant) = (inst.args.first()?, f.int_constant(*inst.args.get(1)?)?);
         let bits = match inst.op {
             Op::And => constant,
-            Op::Rem if f.range(wide).low >= 0 && (constant as u64).is_power_of_two() => constant - 1,
+            Op::Rem if f.range(wide).low >= 0 && (constant as u64).is_power_of_two() => {
+                constant - 1
+            }
             _ => return None,
         };
         let whole = f.operands(wide, &Op::Convert).map_or(wide, |[whole]| whole);

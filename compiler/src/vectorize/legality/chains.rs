@@ -31,24 +31,29 @@ impl<'a> Analysis<'a> {
         let mut link_uses = 1;
         statements.iter().for_each(|inst| self.follow(inst, &mut chain, &mut link_uses));
         chain.is_closed &= chain.links.contains(&self.l.next[slot]);
-        chain.is_read = chain.links.iter().map(|link| self.use_counts[link.index()]).sum::<u32>() > link_uses;
+        chain.is_read =
+            chain.links.iter().map(|link| self.use_counts[link.index()]).sum::<u32>() > link_uses;
         chain
     }
 
     fn follow(&self, inst: &'a Inst, chain: &mut Chain<'a>, link_uses: &mut u32) {
         let inner = inst.as_loop();
-        for (initial, &carried) in inner.iter().flat_map(|inner| inner.initial.iter().zip(inner.carried)) {
+        for (initial, &carried) in
+            inner.iter().flat_map(|inner| inner.initial.iter().zip(inner.carried))
+        {
             chain.links.extend(chain.links.contains(initial).then_some(carried));
         }
         for part in inst.blocks.iter().flat_map(|block| self.f.insts(block)) {
             self.follow(part, chain, link_uses);
         }
         let merges: Vec<[Value; 3]> = match (&inst.op, inner) {
-            (_, Some(inner)) => {
-                (0..inner.carried.len()).map(|k| [inner.initial[k], inner.next[k], inst.results[k + 1]]).collect()
-            }
+            (_, Some(inner)) => (0..inner.carried.len())
+                .map(|k| [inner.initial[k], inner.next[k], inst.results[k + 1]])
+                .collect(),
             (Op::If { .. }, _) => {
-                let yields = |k: usize| [inst.blocks[0].yields[k], inst.blocks[1].yields[k], inst.results[k]];
+                let yields = |k: usize| {
+                    [inst.blocks[0].yields[k], inst.blocks[1].yields[k], inst.results[k]]
+                };
                 (0..inst.results.len()).map(yields).collect()
             }
             _ => {
@@ -78,7 +83,11 @@ impl<'a> Analysis<'a> {
                 (Op::Select, [false, true, true]) => continue,
                 (Op::Sub, [true, false]) | (Op::MulAdd, [false, false, true]) => Combine::Add,
                 // A NaN on the right would replace the running value.
-                (Op::Lesser | Op::Greater, [true, false]) if !step.flags.contains(FpFlags::NNAN) => return None,
+                (Op::Lesser | Op::Greater, [true, false])
+                    if !step.flags.contains(FpFlags::NNAN) =>
+                {
+                    return None;
+                }
                 (op, [true, false] | [false, true]) => Combine::of(op)?,
                 _ => return None,
             };
@@ -91,7 +100,8 @@ impl<'a> Analysis<'a> {
 
     /// Whether every float operation of `chain` has one of `flags`.
     fn permits(&self, chain: &Chain<'a>, flags: FpFlags) -> bool {
-        let is_exact = |step: &Inst| step.op == Op::Select || !self.f.elem(step.result()).is_float();
+        let is_exact =
+            |step: &Inst| step.op == Op::Select || !self.f.elem(step.result()).is_float();
         chain.steps.iter().all(|step| is_exact(step) || step.flags.intersects(flags))
     }
 
@@ -127,19 +137,31 @@ impl<'a> Analysis<'a> {
     /// The terms of a sum that runs through `statements`, none of which has blocks.
     pub(super) fn sum_terms(&self, slot: usize, statements: &[&'a Inst]) -> Option<Vec<Term>> {
         let chain = self.chain(slot, statements);
-        (self.combine(&chain)? == Combine::Add).then(|| self.terms(&chain, self.l.next[slot], MAX_TERMS_DEPTH))?
+        (self.combine(&chain)? == Combine::Add)
+            .then(|| self.terms(&chain, self.l.next[slot], MAX_TERMS_DEPTH))?
     }
 
     /// A recurrence that nothing reads before the loop ends, and whose lanes may go their own ways.
-    pub(super) fn reduction(&self, slot: usize, statements: &[&'a Inst], needs: &mut Vec<Need>) -> Option<Recurrence<'a>> {
+    pub(super) fn reduction(
+        &self,
+        slot: usize,
+        statements: &[&'a Inst],
+        needs: &mut Vec<Need>,
+    ) -> Option<Recurrence<'a>> {
         let chain = self.chain(slot, statements);
         let combine = self.combine(&chain).filter(|_| !chain.is_read)?;
         let is_float = self.f.elem(self.l.carried[slot]).is_float();
         let combine = match combine {
-            Combine::Add | Combine::Mul => self.permits(&chain, FpFlags::REASSOC).then_some(combine)?,
-            Combine::Lesser | Combine::Greater => self.permits(&chain, FpFlags::NSZ).then_some(combine)?,
+            Combine::Add | Combine::Mul => {
+                self.permits(&chain, FpFlags::REASSOC).then_some(combine)?
+            }
+            Combine::Lesser | Combine::Greater => {
+                self.permits(&chain, FpFlags::NSZ).then_some(combine)?
+            }
             // Once the running value is a number, ignoring NaNs is one instruction.
-            Combine::Min | Combine::Max if is_float && self.permits(&chain, FpFlags::REASSOC | FpFlags::NSZ) => {
+            Combine::Min | Combine::Max
+                if is_float && self.permits(&chain, FpFlags::REASSOC | FpFlags::NSZ) =>
+            {
                 needs.push(Need::Number(slot));
                 if combine == Combine::Min { Combine::Lesser } else { Combine::Greater }
             }
@@ -151,7 +173,12 @@ impl<'a> Analysis<'a> {
     }
 
     /// The recurrence of one carried value through `statements`, which use no memory in a cycle.
-    pub(super) fn chained(&self, slot: usize, statements: &[&'a Inst], needs: &mut Vec<Need>) -> Option<Recurrence<'a>> {
+    pub(super) fn chained(
+        &self,
+        slot: usize,
+        statements: &[&'a Inst],
+        needs: &mut Vec<Need>,
+    ) -> Option<Recurrence<'a>> {
         if self.l.next[slot] == self.l.carried[slot] {
             return Some(Recurrence::Induction { slot, step: None });
         }
@@ -163,7 +190,9 @@ impl<'a> Analysis<'a> {
         let terms = combine.and_then(|_| self.terms(&chain, self.l.next[slot], MAX_TERMS_DEPTH));
         match (combine, terms.as_deref()) {
             (Some(Combine::Add), Some([term]))
-                if ty.is_int() && term.conditions.is_empty() && !self.f.is_inside(term.value, self.l.body) =>
+                if ty.is_int()
+                    && term.conditions.is_empty()
+                    && !self.f.is_inside(term.value, self.l.body) =>
             {
                 return Some(Recurrence::Induction { slot, step: Some(term.clone()) });
             }
@@ -179,24 +208,36 @@ impl<'a> Analysis<'a> {
                 Some(Recurrence::Sum { slot, terms })
             }
             (Some(Combine::Add), Some(mut terms))
-                if !chain.is_read && terms.len() == 1 && !self.permits(&chain, FpFlags::REASSOC) =>
+                if !chain.is_read
+                    && terms.len() == 1
+                    && !self.permits(&chain, FpFlags::REASSOC) =>
             {
                 Some(Recurrence::Ordered { slot, term: terms.pop()? })
             }
-            _ => self.reduction(slot, statements, needs).or_else(|| self.scan(slot, chain, combine)),
+            _ => {
+                self.reduction(slot, statements, needs).or_else(|| self.scan(slot, chain, combine))
+            }
         }
     }
 
     fn packed_bits(&self, slot: usize, term: &Term) -> Option<Recurrence<'a>> {
         let [flag, position] = self.f.operands(term.value, &Op::Shl)?;
         let width = i128::from(self.f.elem(flag).bits());
-        let counts_up = self.variance.slope(&self.polynomials.of(position))?.as_constant() == Some(1);
-        (counts_up && self.f.range(flag).within(0, 1) && self.f.range(position).within(0, width - 1))
-            .then(|| Recurrence::Bits { slot, term: Term { value: flag, ..term.clone() }, position })
-            .filter(|_| !self.target.scalable)
+        let counts_up =
+            self.variance.slope(&self.polynomials.of(position))?.as_constant() == Some(1);
+        (counts_up
+            && self.f.range(flag).within(0, 1)
+            && self.f.range(position).within(0, width - 1))
+        .then(|| Recurrence::Bits { slot, term: Term { value: flag, ..term.clone() }, position })
+        .filter(|_| !self.target.scalable)
     }
 
-    fn scan(&self, slot: usize, chain: Chain<'a>, combine: Option<Combine>) -> Option<Recurrence<'a>> {
+    fn scan(
+        &self,
+        slot: usize,
+        chain: Chain<'a>,
+        combine: Option<Combine>,
+    ) -> Option<Recurrence<'a>> {
         let linked = |step: &Inst, k: usize| chain.links.contains(&step.args[k]);
         let is_affine = |step: &&Inst| match step.op {
             Op::Add | Op::Sub | Op::Neg => true,
@@ -212,7 +253,9 @@ impl<'a> Analysis<'a> {
                 (chain.steps.iter().all(keeps_first) || self.permits(&chain, FpFlags::NSZ))
                     .then_some(ScanKind::Combine(combine))?
             }
-            Some(combine) if !matches!(combine, Combine::Add | Combine::Mul) => ScanKind::Combine(combine),
+            Some(combine) if !matches!(combine, Combine::Add | Combine::Mul) => {
+                ScanKind::Combine(combine)
+            }
             _ if !chain.steps.iter().all(is_affine) => return None,
             _ if chain.steps.iter().all(|step| step.op == Op::Select) => ScanKind::Latest,
             _ => self.permits(&chain, FpFlags::ALGEBRA).then_some(ScanKind::Affine)?,
@@ -228,7 +271,8 @@ impl<'a> Analysis<'a> {
 
     /// Whether `algebra` would make a scan of the value in `slot`.
     pub(super) fn wants_algebra(&self, slot: usize, statements: &[&'a Inst]) -> bool {
-        let linear = |inst: &&Inst| matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::MulAdd | Op::Select);
+        let linear =
+            |inst: &&Inst| matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::MulAdd | Op::Select);
         self.f.elem(self.l.carried[slot]).is_float() && statements.iter().all(linear)
     }
 }

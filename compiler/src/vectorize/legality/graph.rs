@@ -19,7 +19,8 @@ impl<'a> Graph<'a> {
         let statements: Vec<&Inst> = f.insts(l.body).collect();
         let results = statements.iter().map(|inst| inst.results.as_slice());
         let defined = results.chain(l.carried.chunks(1)).enumerate();
-        let nodes = defined.flat_map(|(node, values)| values.iter().map(move |&value| (value, node)));
+        let nodes =
+            defined.flat_map(|(node, values)| values.iter().map(move |&value| (value, node)));
         let mut graph = Self { needs: Vec::new(), nodes: nodes.collect(), statements };
 
         let mut last_check = None;

@@ -4,6 +4,7 @@ use super::recurrence::Cursor;
 use super::{Analysis, Need};
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::Polynomial;
+use crate::ir::Op;
 use crate::report::Reason;
 use crate::vectorize::flatten::condition_of;
 
@@ -34,7 +35,11 @@ impl Ordering {
 }
 
 impl<'a> Analysis<'a> {
-    pub(super) fn order_memory(&self, accesses: &Accesses<'a>, cursors: &[Cursor]) -> Result<Ordering, Reason> {
+    pub(super) fn order_memory(
+        &self,
+        accesses: &Accesses<'a>,
+        cursors: &[Cursor],
+    ) -> Result<Ordering, Reason> {
         let mut ordering = Ordering::default();
         for (a, b) in accesses.conflicts()? {
             if self.is_independent {
@@ -78,7 +83,8 @@ impl<'a> Analysis<'a> {
                 (Some(0), _) => {}
                 (Some(slope), Some(gap)) if slope.unsigned_abs() < 1 << 32 => {
                     // `b` comes to the element of `a` this many iterations later.
-                    let (later, remainder) = (i128::from(gap) / i128::from(slope), gap.wrapping_rem(slope));
+                    let (later, remainder) =
+                        (i128::from(gap) / i128::from(slope), gap.wrapping_rem(slope));
                     let is_backward = later < 0;
                     if remainder == 0 && is_backward && a.statement == b.statement {
                         return Err(accesses.collision(b));
@@ -126,11 +132,16 @@ impl<'a> Analysis<'a> {
     /// Whether every iteration in the range could make this access, so that its positions are in
     /// the array and do not wrap.
     fn is_certain(&self, access: &Access<'a>) -> bool {
-        let before = self.f.insts(self.l.body).take(access.statement + 1);
+        let mut before = self.f.insts(self.l.body).take(access.statement);
         condition_of(access.inst).is_none()
             && !self.has_exit()
-            && before.clone().any(|inst| std::ptr::eq(inst, access.inst))
-            && !before.flat_map(|inst| super::parts(self.f, inst)).any(|inst| inst.op.may_exit())
+            && self.is_statement(access)
+            && !before.any(|inst| self.has_part(inst, Op::may_exit))
+    }
+
+    /// Whether the access is in no branch or inner loop.
+    pub(super) fn is_statement(&self, access: &Access<'a>) -> bool {
+        std::ptr::eq(self.f.inst(self.l.body.insts[access.statement]), access.inst)
     }
 
     /// In a filter that works in place, how far the reading starts ahead of the writing, which
@@ -142,7 +153,10 @@ impl<'a> Analysis<'a> {
         read: &Access<'a>,
         write: &Access<'a>,
     ) -> Option<Polynomial> {
-        let slot = cursors.iter().find(|cursor| write.position.mentions(self.l.carried[cursor.slot]))?.slot;
+        let slot = cursors
+            .iter()
+            .find(|cursor| write.position.mentions(self.l.carried[cursor.slot]))?
+            .slot;
         let (slope, _) = read.position.linear_in(self.l.counter)?;
         let lead = (&read.position - &write.position)
             .substitute(self.l.counter, &self.polynomials.of(self.l.start))

@@ -81,9 +81,22 @@ pub struct Body<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(f: &'a Function, polynomials: &'a Polynomials<'a>, target: &'a Target, is_independent: bool) -> Self {
+    pub fn new(
+        f: &'a Function,
+        polynomials: &'a Polynomials<'a>,
+        target: &'a Target,
+        is_independent: bool,
+    ) -> Self {
         let l = the_loop(f);
-        Self { f, l, target, polynomials, variance: Variance::of(f, l), use_counts: f.use_counts(), is_independent }
+        Self {
+            f,
+            l,
+            target,
+            polynomials,
+            variance: Variance::of(f, l),
+            use_counts: f.use_counts(),
+            is_independent,
+        }
     }
 
     pub fn has_exit(&self) -> bool {
@@ -93,8 +106,10 @@ impl<'a> Analysis<'a> {
     pub fn legalize(self) -> Result<Body<'a>, Reason> {
         self.check_inner_loops()?;
         let accesses = Accesses::of(self.f, self.polynomials, self.l);
-        let (cursors, mut replaced): (Vec<Cursor>, Vec<Vec<&Inst>>) = self.cursors().into_iter().unzip();
-        let Ordering { mut orders, mut needs, crosses_iterations } = self.order_memory(&accesses, &cursors)?;
+        let (cursors, mut replaced): (Vec<Cursor>, Vec<Vec<&Inst>>) =
+            self.cursors().into_iter().unzip();
+        let Ordering { mut orders, mut needs, crosses_iterations } =
+            self.order_memory(&accesses, &cursors)?;
 
         let values = Graph::of(self.f, self.l);
         let with_orders = |orders: &[memory::Order]| {
@@ -111,12 +126,19 @@ impl<'a> Analysis<'a> {
         // a vector store has just written, which would stall.
         let (_, _, component_of) = with_orders(&orders);
         let is_cut = |order: &memory::Order| {
-            order.distance > Some(1) && (component_of[order.first] == component_of[order.then] || order.distance >= Some(1 << 12))
+            order.distance > Some(1)
+                && (component_of[order.first] == component_of[order.then]
+                    || order.distance >= Some(1 << 12))
         };
-        let max_step = orders.iter().filter(|order| is_cut(order)).min_by_key(|order| order.distance).and_then(|order| {
-            let text = format!("an iteration needs what the one {} before it stores", order.distance?);
-            Some((order.distance?, Reason::new(values.statements[order.then].span, text)))
-        });
+        let max_step = orders
+            .iter()
+            .filter(|order| is_cut(order))
+            .min_by_key(|order| order.distance)
+            .and_then(|order| {
+                let text =
+                    format!("an iteration needs what the one {} before it stores", order.distance?);
+                Some((order.distance?, Reason::new(values.statements[order.then].span, text)))
+            });
         orders.retain(|order| !is_cut(order));
         let (graph, components, component_of) = with_orders(&orders);
         let through_memory: FxHashSet<usize> = orders
@@ -125,29 +147,43 @@ impl<'a> Analysis<'a> {
             .map(|order| component_of[order.first])
             .collect();
 
-        let mut recurrences: Vec<Recurrence> = cursors.into_iter().map(Recurrence::Cursor).collect();
+        let mut recurrences: Vec<Recurrence> =
+            cursors.into_iter().map(Recurrence::Cursor).collect();
         for (choice, statements) in self.choices() {
             recurrences.push(Recurrence::Choice(choice));
             replaced.push(statements);
         }
-        let replaced: FxHashSet<*const Inst> = replaced.iter().flatten().map(|&inst| std::ptr::from_ref(inst)).collect();
+        let replaced: FxHashSet<*const Inst> =
+            replaced.iter().flatten().map(|&inst| std::ptr::from_ref(inst)).collect();
         let selections = recurrences.len();
 
-        let checks = (0..graph.statements.len()).filter(|&node| self.has_part(graph.statements[node], Op::may_exit));
+        let checks = (0..graph.statements.len())
+            .filter(|&node| self.has_part(graph.statements[node], Op::may_exit));
         let decides = graph.ancestors(checks.chain(graph.node(self.l.stop)).collect());
         let (mut deciding, mut committing, mut obstacle) = (Vec::new(), Vec::new(), None);
         for (number, component) in components.iter().enumerate() {
-            let (nodes, carried) = component.split_at(component.partition_point(|&node| node < graph.statements.len()));
-            let slots: Vec<usize> = carried.iter().map(|node| node - graph.statements.len()).collect();
-            let mut statements: Vec<&Inst> = nodes.iter().map(|&node| graph.statements[node]).collect();
+            let (nodes, carried) = component
+                .split_at(component.partition_point(|&node| node < graph.statements.len()));
+            let slots: Vec<usize> =
+                carried.iter().map(|node| node - graph.statements.len()).collect();
+            let mut statements: Vec<&Inst> =
+                nodes.iter().map(|&node| graph.statements[node]).collect();
             let is_deciding = decides[component[0]];
-            if let Some(store) = statements.iter().find(|inst| is_deciding && self.has_part(inst, |op| op.writes().is_some())) {
-                return Err(Reason::new(store.span, "an exit or a check depends on what the loop stores here"));
+            if let Some(store) = statements
+                .iter()
+                .find(|inst| is_deciding && self.has_part(inst, |op| op.writes().is_some()))
+            {
+                return Err(Reason::new(
+                    store.span,
+                    "an exit or a check depends on what the loop stores here",
+                ));
             }
             let tasks = if is_deciding { &mut deciding } else { &mut committing };
 
             statements.retain(|&inst| !replaced.contains(&std::ptr::from_ref(inst)));
-            let owns = |recurrence: &Recurrence| recurrence.slots().iter().any(|slot| slots.contains(slot));
+            let owns = |recurrence: &Recurrence| {
+                recurrence.slots().iter().any(|slot| slots.contains(slot))
+            };
             if let Some(selection) = recurrences[..selections].iter().position(owns) {
                 if slots.len() > 1 || !statements.is_empty() {
                     return Err(self.true_recurrence(&slots, &statements));
@@ -159,10 +195,13 @@ impl<'a> Analysis<'a> {
                 tasks.extend(statements.into_iter().map(Task::Statement));
                 continue;
             }
-            let recognised = (!through_memory.contains(&number)).then(|| self.recognise(&slots, &statements, &mut needs));
+            let recognised = (!through_memory.contains(&number))
+                .then(|| self.recognise(&slots, &statements, &mut needs));
             let Some(recognised) = recognised.flatten() else {
                 let reason = self.true_recurrence(&slots, &statements);
-                if (is_deciding && self.has_exit()) || statements.iter().any(|inst| self.has_part(inst, Op::may_exit)) {
+                if (is_deciding && self.has_exit())
+                    || statements.iter().any(|inst| self.has_part(inst, Op::may_exit))
+                {
                     return Err(reason);
                 }
                 if !self.is_tolerated(&slots, &statements) {
@@ -172,7 +211,10 @@ impl<'a> Analysis<'a> {
                 recurrences.push(Recurrence::Serial { slots, statements });
                 continue;
             };
-            let runs_statements = matches!(recognised[0], Recurrence::Reduction { .. } | Recurrence::Induction { .. });
+            let runs_statements = matches!(
+                recognised[0],
+                Recurrence::Reduction { .. } | Recurrence::Induction { .. }
+            );
             for recurrence in recognised {
                 tasks.push(Task::Recurrence(recurrences.len()));
                 recurrences.push(recurrence);
@@ -183,7 +225,17 @@ impl<'a> Analysis<'a> {
         let reach = self.reach(&accesses, &recurrences, &mut needs);
         needs.sort();
         needs.dedup();
-        Ok(Body { of: self, deciding, committing, recurrences, reach, needs, max_step, crosses_iterations, obstacle })
+        Ok(Body {
+            of: self,
+            deciding,
+            committing,
+            recurrences,
+            reach,
+            needs,
+            max_step,
+            crosses_iterations,
+            obstacle,
+        })
     }
 
     fn has_part(&self, statement: &Inst, test: impl Fn(&Op) -> bool) -> bool {
@@ -194,18 +246,27 @@ impl<'a> Analysis<'a> {
         let may_leave = self.has_exit() || self.f.walk(self.l.body).any(|inst| inst.op.may_exit());
         for inst in self.f.walk(self.l.body) {
             if matches!(inst.op, Op::Speculate | Op::Guard) {
-                return Err(Reason::new(inst.span, "an inner loop has checks that change with this one"));
+                return Err(Reason::new(
+                    inst.span,
+                    "an inner loop has checks that change with this one",
+                ));
             }
             // A lane that the source never reaches might not finish.
             if may_leave && inst.as_loop().is_some_and(|inner| self.variance.diverges(inner)) {
-                let text = "this loop's length differs between iterations that may never be reached";
+                let text =
+                    "this loop's length differs between iterations that may never be reached";
                 return Err(Reason::new(inst.span, text));
             }
         }
         Ok(())
     }
 
-    fn recognise(&self, slots: &[usize], statements: &[&'a Inst], needs: &mut Vec<Need>) -> Option<Vec<Recurrence<'a>>> {
+    fn recognise(
+        &self,
+        slots: &[usize],
+        statements: &[&'a Inst],
+        needs: &mut Vec<Need>,
+    ) -> Option<Vec<Recurrence<'a>>> {
         match *slots {
             [slot] if statements.is_empty() && self.l.next[slot] != self.l.carried[slot] => {
                 Some(vec![Recurrence::Previous { slot }])
@@ -219,7 +280,8 @@ impl<'a> Analysis<'a> {
     /// Ordered reductions and updates through colliding indices block no pragma.
     fn is_tolerated(&self, slots: &[usize], statements: &[&'a Inst]) -> bool {
         let is_indirect = |inst: &&Inst| {
-            inst.op.writes().is_some() && self.variance.slope(&self.polynomials.of(inst.args[0])).is_none()
+            inst.op.writes().is_some()
+                && self.variance.slope(&self.polynomials.of(inst.args[0])).is_none()
         };
         slots.iter().all(|&slot| self.is_ordered_reduction(slot, statements))
             && (!slots.is_empty() || statements.iter().any(is_indirect))
@@ -229,8 +291,11 @@ impl<'a> Analysis<'a> {
         let store = statements.iter().find_map(|inst| Some((inst.span, inst.op.writes()?)));
         if let Some((span, array)) = store {
             let name = &self.f.array(array).name;
-            return Reason::new(span, format!("an iteration may need what the one before it stores in `{name}`"))
-                .help("if none does, say so with `#pragma clang loop vectorize(assume_safety)`");
+            return Reason::new(
+                span,
+                format!("an iteration may need what the one before it stores in `{name}`"),
+            )
+            .help("if none does, say so with `#pragma clang loop vectorize(assume_safety)`");
         }
         let span = statements.last().map_or(self.l.inst.span, |inst| inst.span);
         let reason = Reason::new(span, "each iteration needs this result of the one before it");

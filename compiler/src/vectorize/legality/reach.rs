@@ -18,13 +18,21 @@ pub enum Pattern {
     /// A load of the same element for every lane.
     Uniform,
     /// One member of records of `|slope|` elements; with a slope of 1 or -1, consecutive elements.
-    Strided { slope: i64, member: u32 },
+    Strided {
+        slope: i64,
+        member: u32,
+    },
     /// A load at `uniform + index / factor`, where `index` counts up by one.
-    Repeated { factor: u32, index: Value },
+    Repeated {
+        factor: u32,
+        index: Value,
+    },
     /// At the cursor that is the recurrence of this number.
     Cursor(usize),
     /// A load at a uniform position plus an offset below `entries`.
-    Table { entries: u32 },
+    Table {
+        entries: u32,
+    },
     Scattered,
 }
 
@@ -58,14 +66,20 @@ impl Reach {
 }
 
 impl<'a> Analysis<'a> {
-    pub(super) fn reach(&self, accesses: &Accesses<'a>, recurrences: &[Recurrence<'a>], needs: &mut Vec<Need>) -> Reach {
+    pub(super) fn reach(
+        &self,
+        accesses: &Accesses<'a>,
+        recurrences: &[Recurrence<'a>],
+        needs: &mut Vec<Need>,
+    ) -> Reach {
         let mut records: FxHashMap<_, Vec<i64>> = FxHashMap::default();
         for access in &accesses.all {
             records.entry(record_of(access)).or_default().push(access.position.constant_term());
         }
         let mut reach = Reach::default();
         let has_checks = self.f.walk(self.l.body).any(|inst| inst.op.may_exit());
-        let written: Vec<ArrayId> = accesses.all.iter().filter(|a| a.writes).map(|a| a.array).collect();
+        let written: Vec<ArrayId> =
+            accesses.all.iter().filter(|a| a.writes).map(|a| a.array).collect();
         for access in &accesses.all {
             let moves = |r: &Recurrence| matches!(r, Recurrence::Cursor(c) if c.users.contains(&access.inst.args[0]));
             let slope = self.variance.slope(&access.position).and_then(|slope| slope.as_constant());
@@ -75,7 +89,8 @@ impl<'a> Analysis<'a> {
             } else if let Some(slope) = slope {
                 self.regular(accesses, access, slope, &records[&record_of(access)], &mut reach)
             } else if is_constant {
-                self.repeated(accesses, access, &mut reach).or_else(|| self.table(access, has_checks, needs))
+                self.repeated(accesses, access, &mut reach)
+                    .or_else(|| self.table(access, has_checks, needs))
             } else {
                 None
             };
@@ -90,7 +105,9 @@ impl<'a> Analysis<'a> {
         }
         reach.overreads.sort();
         reach.overreads.dedup();
-        needs.extend(self.f.walk(self.l.body).filter_map(|inst| self.float_ramp(inst)).map(Need::Narrow));
+        needs.extend(
+            self.f.walk(self.l.body).filter_map(|inst| self.float_ramp(inst)).map(Need::Narrow),
+        );
         reach
     }
 
@@ -109,7 +126,11 @@ impl<'a> Analysis<'a> {
         let size = slope.abs().max(1);
         let least = offsets.iter().min()?;
         let member = access.position.constant_term().wrapping_sub(*least).rem_euclid(size);
-        let pattern = if slope == 0 { Pattern::Uniform } else { Pattern::Strided { slope, member: member as u32 } };
+        let pattern = if slope == 0 {
+            Pattern::Uniform
+        } else {
+            Pattern::Strided { slope, member: member as u32 }
+        };
         if access.writes {
             return Some((pattern, false));
         }
@@ -117,7 +138,8 @@ impl<'a> Analysis<'a> {
         let is_fixed = accesses.is_invariant(&position.linear_in(self.l.counter)?.1);
         // Masks on narrow elements are dear without predicates. After an exit, a mask would make
         // each load wait for the test before it.
-        let is_narrow = self.f.array(access.array).elem.bits() < 32 || self.target.register_bits < 256;
+        let is_narrow =
+            self.f.array(access.array).elem.bits() < 32 || self.target.register_bits < 256;
         let shuns_mask = (is_narrow && !self.target.predicated) || slope == 0 || self.has_exit();
         let drops_mask = is_fixed && shuns_mask && condition_of(access.inst).is_some();
         if size > 1 && !is_fixed {
@@ -129,7 +151,12 @@ impl<'a> Analysis<'a> {
         Some((pattern, size > 1 || drops_mask))
     }
 
-    fn repeated(&self, accesses: &Accesses<'a>, access: &Access<'a>, reach: &mut Reach) -> Option<(Pattern, bool)> {
+    fn repeated(
+        &self,
+        accesses: &Accesses<'a>,
+        access: &Access<'a>,
+        reach: &mut Reach,
+    ) -> Option<(Pattern, bool)> {
         let (_, offset) = access.position.partition(|atom| !self.variance.varies(atom));
         let quotient = offset.atoms().next().filter(|&atom| offset == Polynomial::atom(atom))?;
         let inst = self.f.def(quotient)?;
@@ -146,16 +173,21 @@ impl<'a> Analysis<'a> {
             && accesses.is_invariant(&rest)
             && condition_of(access.inst).is_none()
             && !self.has_exit()
-            && self.f.insts(self.l.body).nth(access.statement).is_some_and(|inst| std::ptr::eq(inst, access.inst));
+            && self.is_statement(access);
         let phase = is_regular.then(|| reach.phase.get_or_insert((line.clone(), factor)))?;
         (*phase == (line, factor)).then_some((Pattern::Repeated { factor, index }, false))
     }
 
-    fn table(&self, access: &Access<'a>, has_checks: bool, needs: &mut Vec<Need>) -> Option<(Pattern, bool)> {
+    fn table(
+        &self,
+        access: &Access<'a>,
+        has_checks: bool,
+        needs: &mut Vec<Need>,
+    ) -> Option<(Pattern, bool)> {
         let (base, offset) = access.position.partition(|atom| !self.variance.varies(atom));
         let (array, range) = (self.f.array(access.array), offset.range(self.f));
         let most = MAX_TABLE_BYTES * 8 / i128::from(array.elem.bits());
-        let entries = range.within(0, most - 1).then_some(range.high as u32 + 1)?;
+        let entries = range.within(0, most - 1).then(|| range.high as u32 + 1)?;
         let end = u32::try_from(base.as_constant()?).ok()?.checked_add(entries)?;
         match array.fixed_len() {
             Some(len) => (end <= len).then_some(())?,
@@ -169,7 +201,8 @@ impl<'a> Analysis<'a> {
     /// The line that `inst` converts to a float, if it can be taken through `i32`.
     pub fn float_ramp(&self, inst: &Inst) -> Option<Polynomial> {
         let converts = inst.op == Op::Convert && self.f.elem(inst.result()).is_float();
-        let line = (converts && self.f.elem(inst.args[0]) == Scalar::I64).then(|| self.polynomials.of(inst.args[0]))?;
+        let line = (converts && self.f.elem(inst.args[0]) == Scalar::I64)
+            .then(|| self.polynomials.of(inst.args[0]))?;
         let (slope, rest) = line.linear_in(self.l.counter)?;
         let is_fixed = rest.atoms().all(|atom| !self.f.is_inside(atom, self.l.body));
         (is_fixed && matches!(slope.as_constant(), Some(1 | -1))).then_some(line)
@@ -178,5 +211,9 @@ impl<'a> Analysis<'a> {
 
 /// Accesses with the same key differ by constants, and may be members of one record.
 fn record_of(access: &Access<'_>) -> (ArrayId, bool, Polynomial) {
-    (access.array, access.writes, access.position.plus(access.position.constant_term().wrapping_neg()))
+    (
+        access.array,
+        access.writes,
+        access.position.plus(access.position.constant_term().wrapping_neg()),
+    )
 }

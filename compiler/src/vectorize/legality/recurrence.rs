@@ -9,24 +9,50 @@ pub type Condition = (Value, bool);
 #[derive(Clone, Debug)]
 pub enum Recurrence<'a> {
     /// An integer that moves by an invariant; without a step, any value that stays as it is.
-    Induction { slot: usize, step: Option<Term> },
+    Induction {
+        slot: usize,
+        step: Option<Term>,
+    },
     /// What the iteration before computed, without the help of this value.
-    Previous { slot: usize },
+    Previous {
+        slot: usize,
+    },
     /// Each lane reduces its own iterations, with the source's operations. `links` are the values
     /// that the carried one turns into.
-    Reduction { slot: usize, combine: Combine, links: Vec<Value> },
+    Reduction {
+        slot: usize,
+        combine: Combine,
+        links: Vec<Value>,
+    },
     /// An integer sum whose terms are cheaper to add in types of their own.
-    Sum { slot: usize, terms: Vec<Term> },
+    Sum {
+        slot: usize,
+        terms: Vec<Term>,
+    },
     /// `bits |= (flag as T) << position`, with a position that counts up.
-    Bits { slot: usize, term: Term, position: Value },
+    Bits {
+        slot: usize,
+        term: Term,
+        position: Value,
+    },
     /// A float sum that stays in source order.
-    Ordered { slot: usize, term: Term },
+    Ordered {
+        slot: usize,
+        term: Term,
+    },
     /// A running value that the loop reads. `steps` compute the next from the last.
-    Scan { slot: usize, kind: ScanKind, steps: Vec<&'a Inst> },
+    Scan {
+        slot: usize,
+        kind: ScanKind,
+        steps: Vec<&'a Inst>,
+    },
     Cursor(Cursor),
     Choice(Choice),
     /// A true recurrence, run one lane after another while the rest of the loop is vectorized.
-    Serial { slots: Vec<usize>, statements: Vec<&'a Inst> },
+    Serial {
+        slots: Vec<usize>,
+        statements: Vec<&'a Inst>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,9 +138,13 @@ impl Recurrence<'_> {
             Self::Ordered { .. } => "a sum adds its lanes in source order",
             Self::Scan { .. } => "a running value is computed as a scan",
             Self::Cursor(_) => "a filter moves the chosen lanes together",
-            Self::Choice(Choice { key: Some(_), .. }) => "an extreme is located only in vectors that improve on it",
+            Self::Choice(Choice { key: Some(_), .. }) => {
+                "an extreme is located only in vectors that improve on it"
+            }
             Self::Choice(_) => "the last match is located only in vectors that have one",
-            Self::Serial { .. } => "a recurrence runs lane by lane, apart from the rest of the loop",
+            Self::Serial { .. } => {
+                "a recurrence runs lane by lane, apart from the rest of the loop"
+            }
         })
     }
 }

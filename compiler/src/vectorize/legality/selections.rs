@@ -22,7 +22,9 @@ impl<'a> Analysis<'a> {
     pub(super) fn add_condition(&self, set: &mut Vec<Condition>, condition: Value, truth: bool) {
         match self.f.def(condition).map(|inst| (&inst.op, inst.args.as_slice())) {
             Some((Op::Not, &[inner])) => self.add_condition(set, inner, !truth),
-            Some((op @ (Op::And | Op::Or), parts)) if truth == (*op == Op::And) && set.len() < 16 => {
+            Some((op @ (Op::And | Op::Or), parts))
+                if truth == (*op == Op::And) && set.len() < 16 =>
+            {
                 parts.iter().for_each(|&part| self.add_condition(set, part, truth));
             }
             _ => {
@@ -34,7 +36,8 @@ impl<'a> Analysis<'a> {
     }
 
     fn assignment(&self, slot: usize) -> Assignment {
-        let (carried, mut value, mut conditions) = (self.l.carried[slot], self.l.next[slot], Vec::new());
+        let (carried, mut value, mut conditions) =
+            (self.l.carried[slot], self.l.next[slot], Vec::new());
         while let Some([condition, yes, no]) = self.f.operands(value, &Op::Select)
             && (yes == carried || no == carried)
         {
@@ -46,11 +49,18 @@ impl<'a> Analysis<'a> {
 
     /// The statements that depend on `roots` within an iteration, and all such values. Loads end
     /// the search unless `through_loads`.
-    fn dependents(&self, roots: &[Value], through_loads: bool) -> (Vec<&'a Inst>, FxHashSet<Value>) {
+    fn dependents(
+        &self,
+        roots: &[Value],
+        through_loads: bool,
+    ) -> (Vec<&'a Inst>, FxHashSet<Value>) {
         let mut values = FxHashSet::from_iter(roots.iter().copied());
         let mut statements = Vec::new();
         for statement in self.f.insts(self.l.body) {
-            if super::parts(self.f, statement).flat_map(Inst::uses).any(|value| values.contains(&value)) {
+            if super::parts(self.f, statement)
+                .flat_map(Inst::uses)
+                .any(|value| values.contains(&value))
+            {
                 statements.push(statement);
                 if through_loads || statement.op.reads().is_none() {
                     values.extend(&statement.results);
@@ -72,12 +82,18 @@ impl<'a> Analysis<'a> {
         let as_key = |&(condition, truth): &Condition| {
             let inst = self.f.def(condition).filter(|inst| matches!(inst.op, Op::Lt | Op::Le))?;
             let side = inst.args.iter().position(|&arg| arg == best)?;
-            let (seeks_greatest, prefers_last) = ((side == 0) == truth, (inst.op == Op::Le) == truth);
+            let (seeks_greatest, prefers_last) =
+                ((side == 0) == truth, (inst.op == Op::Le) == truth);
             // The opposite of a float comparison is true of a NaN.
-            (truth || self.f.elem(best).is_int())
-                .then(|| Key { slot, value: inst.args[1 - side], seeks_greatest, prefers_last })
+            (truth || self.f.elem(best).is_int()).then(|| Key {
+                slot,
+                value: inst.args[1 - side],
+                seeks_greatest,
+                prefers_last,
+            })
         };
-        let (position, key) = conditions.iter().enumerate().find_map(|(k, c)| Some((k, as_key(c)?)))?;
+        let (position, key) =
+            conditions.iter().enumerate().find_map(|(k, c)| Some((k, as_key(c)?)))?;
         conditions.remove(position);
         Some(key)
     }
@@ -92,7 +108,9 @@ impl<'a> Analysis<'a> {
         let side = inst.args.iter().position(|&arg| arg == best)?;
         let prefers_last = match inst.op {
             Op::Min | Op::Max if self.f.elem(best).is_int() => false,
-            Op::Lesser | Op::Greater if side == 1 || inst.flags.contains(FpFlags::NNAN) => side == 0,
+            Op::Lesser | Op::Greater if side == 1 || inst.flags.contains(FpFlags::NNAN) => {
+                side == 0
+            }
             _ => return None,
         };
         let seeks_greatest = matches!(inst.op, Op::Max | Op::Greater);
@@ -112,14 +130,19 @@ impl<'a> Analysis<'a> {
             }
             picks.push((compared == key && own == conditions).then_some((other, value))?);
         }
-        let update = self.f.def(self.assignment(slot).value).filter(|inst| inst.result() != key.value);
+        let update =
+            self.f.def(self.assignment(slot).value).filter(|inst| inst.result() != key.value);
         let is_reduction = update.is_some_and(|inst| is_int || inst.flags.contains(FpFlags::NSZ));
         (picks.len() > 1 || !is_reduction).then_some(Choice { conditions, key: Some(key), picks })
     }
 
     fn last_match(&self, slot: usize) -> Option<Choice> {
         let Assignment { conditions, value } = self.assignment(slot);
-        (!conditions.is_empty()).then(|| Choice { conditions, key: None, picks: vec![(slot, value)] })
+        (!conditions.is_empty()).then(|| Choice {
+            conditions,
+            key: None,
+            picks: vec![(slot, value)],
+        })
     }
 
     /// Each choice, with the statements that it replaces.
@@ -151,28 +174,42 @@ impl<'a> Analysis<'a> {
     }
 
     fn cursor(&self, slot: usize) -> Option<(Cursor, Vec<&'a Inst>)> {
-        let carried = Some(self.l.carried[slot]).filter(|&carried| self.f.elem(carried) == Scalar::I64)?;
+        let carried =
+            Some(self.l.carried[slot]).filter(|&carried| self.f.elem(carried) == Scalar::I64)?;
         let (statements, values) = self.dependents(&[carried], false);
-        let (users, arithmetic): (Vec<&Inst>, Vec<&Inst>) = statements.iter().partition(|inst| !inst.op.is_pure());
-        let updates: Vec<&Inst> = arithmetic.iter().copied().filter(|inst| self.f.elem(inst.result()).is_int()).collect();
+        let (users, arithmetic): (Vec<&Inst>, Vec<&Inst>) =
+            statements.iter().partition(|inst| !inst.op.is_pure());
+        let updates: Vec<&Inst> =
+            arithmetic.iter().copied().filter(|inst| self.f.elem(inst.result()).is_int()).collect();
         let [term] = self.sum_terms(slot, &updates)?.try_into().ok()?;
         let mut conditions = term.conditions;
         match self.f.operands(term.value, &Op::Convert) {
-            Some([flag]) if self.f.elem(flag) == Scalar::Bool => self.add_condition(&mut conditions, flag, true),
+            Some([flag]) if self.f.elem(flag) == Scalar::Bool => {
+                self.add_condition(&mut conditions, flag, true)
+            }
             _ => (self.f.int_constant(term.value) == Some(1)).then_some(())?,
         }
 
         let follows = |position: Value| {
             let line = self.polynomials.of(position).linear_in(carried);
-            line.is_some_and(|(slope, rest)| slope.as_constant() == Some(1) && self.variance.is_uniform(&rest))
+            line.is_some_and(|(slope, rest)| {
+                slope.as_constant() == Some(1) && self.variance.is_uniform(&rest)
+            })
         };
         let is_served = |user: &&Inst| {
             let mut own = Vec::new();
-            condition_of(user).into_iter().for_each(|condition| self.add_condition(&mut own, condition, true));
-            let bound = |inst: &Inst| inst.op == Op::InRange && follows(inst.args[0]) && !self.variance.varies(inst.args[1]);
+            condition_of(user)
+                .into_iter()
+                .for_each(|condition| self.add_condition(&mut own, condition, true));
+            let bound = |inst: &Inst| {
+                inst.op == Op::InRange
+                    && follows(inst.args[0])
+                    && !self.variance.varies(inst.args[1])
+            };
             // A check may be made of more lanes than need it.
             let is_check = user.op.may_exit() && self.has_exit();
-            (own == conditions || (is_check && conditions.iter().all(|condition| own.contains(condition))))
+            (own == conditions
+                || (is_check && conditions.iter().all(|condition| own.contains(condition))))
                 && match user.op {
                     Op::Load(_) => follows(user.args[0]),
                     Op::Store(_) => follows(user.args[0]) && !values.contains(&user.args[1]),

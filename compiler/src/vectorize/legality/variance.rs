@@ -18,7 +18,8 @@ impl Variance {
             written[array.0 as usize] = true;
         }
         // Inner loops feed values back, so repeat until nothing is new.
-        while f.walk(l.body).fold(false, |changed, inst| variance.visit(inst, &written) | changed) {}
+        while f.walk(l.body).fold(false, |changed, inst| variance.visit(inst, &written) | changed) {
+        }
         variance
     }
 
@@ -44,8 +45,13 @@ impl Variance {
                 Op::Load(array) => self.varies(inst.args[0]) || written[array.0 as usize],
                 _ => self.any_varies(&inst.args),
             };
-            let yields_varying = |k: usize| inst.blocks.iter().any(|block| self.varies(block.yields[k]));
-            marked.extend((0..inst.results.len()).filter(|&k| all || yields_varying(k)).map(|k| inst.results[k]));
+            let yields_varying =
+                |k: usize| inst.blocks.iter().any(|block| self.varies(block.yields[k]));
+            marked.extend(
+                (0..inst.results.len())
+                    .filter(|&k| all || yields_varying(k))
+                    .map(|k| inst.results[k]),
+            );
         }
         self.mark(&marked)
     }
