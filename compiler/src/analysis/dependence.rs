@@ -5,7 +5,7 @@
 //! step of which must hold the whole loop.
 
 use super::polynomial::{Polynomial, Polynomials};
-use crate::ir::{ArrayId, Block, Builder, Function, Inst, Loop, Op, Scalar, Value};
+use crate::ir::{ArrayId, Block, Function, Inst, Loop, Op, Rewriter, Scalar, Value};
 use crate::report::Reason;
 
 /// Comparing accesses takes quadratic time, so an array with more is not analysed.
@@ -88,16 +88,19 @@ impl<'a> Accesses<'a> {
         Ok(pairs)
     }
 
-    /// The polynomials that, if none is negative, show that no iteration depends on another
-    /// through memory.
-    pub fn independent(&self) -> Result<Vec<Polynomial>, Reason> {
+    /// The polynomials that, if none is negative, show that iterations which differ in the counter
+    /// of `along` never depend on each other through memory, whatever the nest's other counters.
+    pub fn independent(&self, along: Loop<'_>) -> Result<Vec<Polynomial>, Reason> {
+        let is_within = |access: &Access<'a>| self.around(access).iter().any(|l| l.counter == along.counter);
         let mut conditions = Vec::new();
-        for (a, b) in self.conflicts()? {
-            conditions.extend(self.apart(a, b).ok_or_else(|| self.collision(b))?);
+        for (a, b) in self.conflicts()?.into_iter().filter(|(a, b)| is_within(a) && is_within(b)) {
+            conditions.extend(self.apart(along, a, b).ok_or_else(|| self.collision(b))?);
         }
-        conditions.sort();
-        conditions.dedup();
         Ok(conditions)
+    }
+
+    fn around(&self, access: &Access<'a>) -> Vec<Loop<'a>> {
+        [&[self.outer], access.inner.as_slice()].concat()
     }
 
     pub fn collision(&self, access: &Access<'_>) -> Reason {
@@ -115,14 +118,14 @@ impl<'a> Accesses<'a> {
     }
 
     /// Like [`Self::independent`], for one pair.
-    pub fn apart(&self, a: &Access<'_>, b: &Access<'_>) -> Option<Vec<Polynomial>> {
+    pub fn apart(&self, along: Loop<'_>, a: &Access<'a>, b: &Access<'a>) -> Option<Vec<Polynomial>> {
         let ((slope, rest_a), (slope_b, rest_b)) =
-            (a.position.linear_in(self.outer.counter)?, b.position.linear_in(self.outer.counter)?);
+            (a.position.linear_in(along.counter)?, b.position.linear_in(along.counter)?);
         if slope != slope_b || !self.is_invariant(&slope) {
             return None;
         }
-        let (mut digits, offset_a) = self.digits(rest_a, &a.inner)?;
-        let (digits_b, offset_b) = self.digits(rest_b, &b.inner)?;
+        let (mut digits, offset_a) = self.digits(rest_a, &self.around(a))?;
+        let (digits_b, offset_b) = self.digits(rest_b, &self.around(b))?;
         digits.extend(digits_b.into_iter().map(Digit::negated));
         let one = || Polynomial::constant(1);
         let offset = (&offset_a - &offset_b).monomials();
@@ -144,8 +147,8 @@ impl<'a> Accesses<'a> {
             if *unit == slope || !coarse.iter().all(|digit| digit.stride.is_multiple_of(unit)) {
                 return None;
             }
-            let steps =
-                &self.polynomials.of(self.outer.end) - &self.polynomials.of(self.outer.start);
+            let steps = &self.polynomials.of(along.end) - &self.polynomials.of(along.start);
+            let steps = self.extreme(steps, &self.around(a), true)?;
             let room = (unit - &(&slope * &steps.plus(-1))).plus(-1);
             conditions.extend(reaches.iter().map(|reach| &room - reach));
         }
@@ -154,7 +157,7 @@ impl<'a> Accesses<'a> {
         conditions.iter().all(|condition| condition.range(self.f).high >= 0).then_some(conditions)
     }
 
-    /// Splits `position` into a digit for each inner loop, and an invariant offset.
+    /// Splits `position` into a digit for each of the loops around it, and an invariant offset.
     fn digits(
         &self,
         mut position: Polynomial,
@@ -183,7 +186,7 @@ impl<'a> Accesses<'a> {
         around: &[Loop<'_>],
         greatest: bool,
     ) -> Option<Polynomial> {
-        for l in around.iter().rev().chain([&self.outer]) {
+        for l in around.iter().rev() {
             let rises = bound.linear_in(l.counter)?.0.as_constant()? > 0;
             let (first, last) = (self.polynomials.of(l.start), self.polynomials.of(l.end).plus(-1));
             bound = bound.substitute(l.counter, if rises == greatest { &last } else { &first });
@@ -207,24 +210,18 @@ impl Digit {
     }
 }
 
-/// Whether `condition`, a polynomial over `f`, is exactly zero or more. Where intervals do not rule
-/// out wrapping, its atoms must be small enough to.
-pub fn emit_condition(
-    f: &Function,
-    condition: &Polynomial,
-    b: &mut Builder,
-    atom: impl Fn(Value) -> Value,
-) -> Value {
-    let (zero, value) = (b.index(0), condition.emit(b, &atom));
-    let mut holds = b.op(Op::Le, &[zero, value]);
-    if condition.range(f).fits(Scalar::I64) {
+/// Whether `condition`, a polynomial over the source of `rw`, is exactly zero or more. Where
+/// intervals do not rule out wrapping, its atoms must be small enough to.
+pub fn emit_condition(rw: &mut Rewriter<'_>, condition: &Polynomial) -> Value {
+    let (zero, value) = (rw.b.index(0), rw.evaluate(condition));
+    let mut holds = rw.b.op(Op::Le, &[zero, value]);
+    if condition.range(rw.source).fits(Scalar::I64) {
         return holds;
     }
     let weight: u128 = condition.terms().map(|(_, c)| u128::from(c.unsigned_abs())).sum();
-    let limit =
-        1_i128 << (62_u32.saturating_sub(weight.ilog2()) / condition.rank().0.max(1) as u32);
-    for factor in condition.atoms() {
-        let factor = b.convert(atom(factor), Scalar::I64);
+    let limit = 1_i128 << (62_u32.saturating_sub(weight.ilog2()) / condition.rank().0.max(1) as u32);
+    for atom in condition.atoms() {
+        let (factor, b) = (rw.evaluate(&Polynomial::atom(atom)), &mut rw.b);
         let (least, most) = (b.int(Scalar::I64, -limit), b.int(Scalar::I64, limit));
         for pair in [[least, factor], [factor, most]] {
             let bounded = b.op(Op::Lt, &pair);

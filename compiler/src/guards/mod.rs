@@ -16,6 +16,8 @@ mod requires;
 mod split;
 mod widen;
 
+pub(crate) use copies::Verbatim;
+
 use self::remarks::Remarks;
 use crate::pipeline::Runner;
 

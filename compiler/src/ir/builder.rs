@@ -269,6 +269,21 @@ impl Builder {
         values.iter().map(|&value| self.ty(value)).collect()
     }
 
+    /// Appends an `If` around the open block, which this closes with `taken`. Without the
+    /// condition, the results are `skipped`.
+    pub fn close_if(&mut self, condition: Value, taken: Vec<Value>, skipped: Vec<Value>) -> Vec<Value> {
+        let taken = self.close(taken);
+        self.open(&[]);
+        let skipped = self.close(skipped);
+        self.control(Op::If { rare: false }, &[condition], vec![taken, skipped])
+    }
+
+    /// Appends the loop that [`Self::open_loop`] began with `args`.
+    pub fn close_loop(&mut self, info: LoopInfo, args: &[Value], yields: Vec<Value>) -> Vec<Value> {
+        let body = self.close(yields);
+        self.control(Op::Loop(Box::new(info)), args, vec![body])
+    }
+
     /// Appends an `If`, a `Loop` or a `Speculate`, whose blocks settle the types of its results.
     pub fn control(&mut self, op: Op, args: &[Value], blocks: Vec<Block>) -> Vec<Value> {
         let types = match op {

@@ -302,6 +302,12 @@ pub enum ViewOp {
 pub struct LoopInfo {
     pub hints: LoopHints,
     pub role: LoopRole,
+    /// No iteration depends on another through memory.
+    pub is_independent: bool,
+    /// It steps over tiles of a source loop, and so is not the one to vectorize.
+    pub is_tiling: bool,
+    /// For the cost model, where the bounds do not show it.
+    pub expected_trips: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

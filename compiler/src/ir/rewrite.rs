@@ -1,5 +1,6 @@
 //! The skeleton of a pass: copy a function, and differ where there is something to gain.
 
+use crate::analysis::polynomial::Polynomial;
 use super::{Block, Builder, Function, Inst, Op, Value};
 
 /// A source function, the builder of its successor, and what each old value has become.
@@ -42,6 +43,12 @@ impl<'a> Rewriter<'a> {
         (self.b.span, self.b.flags) = (inst.span, inst.flags);
     }
 
+    /// `polynomial`, whose atoms are values of the source.
+    pub fn evaluate(&mut self, polynomial: &Polynomial) -> Value {
+        let map = &self.map;
+        polynomial.emit(&mut self.b, |atom| map[atom.index()].expect("an atom is copied before its uses"))
+    }
+
     /// Ends the pass with a body that it has built and closed.
     pub fn finish(&mut self, body: Block) -> Function {
         std::mem::replace(&mut self.b, Builder::like(self.source)).finish(body)
@@ -58,9 +65,13 @@ pub trait Rewrite<'a> {
     }
 
     fn run(&mut self) -> Function {
-        let source = self.rewriter().source;
-        let body = self.block(&source.body);
-        self.rewriter().finish(body)
+        let rw = self.rewriter();
+        let source = rw.source;
+        let params = rw.b.open_like(source, &source.body.params);
+        let results = self.inline(&source.body, &params);
+        let rw = self.rewriter();
+        let body = rw.b.close(results);
+        rw.finish(body)
     }
 
     /// Copies `inst` itself, and rewrites what is in its blocks.

@@ -1,8 +1,9 @@
 //! Replaces the chosen loops, and reports on all.
 
 use dslc_dsl::Unroll;
+use rustc_hash::FxHashMap;
 
-use super::decide::{Decisions, is_demanded, with_body};
+use super::decide::{Decision, Decisions, is_demanded, with_body};
 use super::emit::Emitter;
 use super::legality::{Body, Need, Recurrence};
 use super::plan::Plan;
@@ -11,22 +12,21 @@ use crate::legalize::Pricer;
 use crate::report::{Reason, RemarkKind, Report};
 use crate::target::Target;
 
-pub fn vectorize(f: &Function, target: &Target, report: &mut Report) -> Function {
-    let mut pricer = Pricer::new(target);
-    let decisions = Decisions::new(f, &mut pricer);
+pub fn vectorize(f: &Function, pricer: &mut Pricer<'_>, report: &mut Report) -> Function {
+    let (target, decisions) = (pricer.target, Decisions::new(f, pricer).by_loop);
     Apply { rw: Rewriter::new(f), decisions, target, report, is_remainder: false }.run()
 }
 
-struct Apply<'a, 'p> {
+struct Apply<'a> {
     rw: Rewriter<'a>,
-    decisions: Decisions<'a, 'p, 'a>,
+    decisions: FxHashMap<Value, Decision>,
     target: &'a Target,
     report: &'a mut Report,
     /// Inside the scalar copy of a vectorized loop.
     is_remainder: bool,
 }
 
-impl<'a> Rewrite<'a> for Apply<'a, '_> {
+impl<'a> Rewrite<'a> for Apply<'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
         &mut self.rw
     }
@@ -34,7 +34,7 @@ impl<'a> Rewrite<'a> for Apply<'a, '_> {
     fn inst(&mut self, inst: &'a Inst) {
         let decided = inst
             .as_loop()
-            .and_then(|l| Some((l, self.decisions.by_loop.get(&l.counter)?.plan.clone())));
+            .and_then(|l| Some((l, self.decisions.get(&l.counter)?.plan.clone())));
         match decided {
             Some(_) if self.is_remainder => self.copy_as(remainder(), inst),
             Some((l, Ok(plan))) => self.vector_loop(l, plan),
@@ -48,7 +48,7 @@ fn remainder() -> Op {
     Op::Loop(Box::new(LoopInfo { role: LoopRole::Remainder, ..LoopInfo::default() }))
 }
 
-impl<'a> Apply<'a, '_> {
+impl<'a> Apply<'a> {
     fn scalar_loop(&mut self, l: Loop<'a>, reason: Reason) {
         let (entry, mut info) = (self.report.of(l.inst.span), *l.info);
         if is_demanded(l) && self.target.register_bits > 0 {

@@ -46,7 +46,7 @@ pub fn with_body<R>(
     let isolated = Isolated::new(f, l);
     let flat = flatten(&isolated.function);
     let polynomials = Polynomials::new(&flat);
-    let is_independent = l.info.hints.vectorize == Some(Vectorize::AssumeSafety);
+    let is_independent = l.info.is_independent || l.info.hints.vectorize == Some(Vectorize::AssumeSafety);
     let body = Analysis::new(&flat, &polynomials, target, is_independent).legalize();
     job(body.as_ref().map_err(Reason::clone), &isolated.inputs)
 }
@@ -77,6 +77,13 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         each.fold((0, false), |all, one| (all.0.max(one.0), all.1 || one.1))
     }
 
+    /// The cycles of the loop `l`, unless a pragma in it cannot be met.
+    pub fn cycles(&self, l: Loop<'_>) -> Option<f32> {
+        let loops = super::legality::parts(self.f, l.inst).filter_map(Inst::as_loop);
+        let mut demanded = loops.filter(|&inner| is_demanded(inner)).filter_map(|inner| self.by_loop.get(&inner.counter));
+        demanded.all(|decision| decision.plan.is_ok()).then(|| self.by_loop[&l.counter].cycles)
+    }
+
     fn decide(&mut self, l: Loop<'f>, is_outermost: bool) -> Decision {
         let (inner_height, is_demanded_inside) = self.within(l.body, false);
         let planned = |inst: &Inst| Some(self.by_loop.get(&inst.as_loop()?.counter)?.cycles);
@@ -86,6 +93,8 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
             Err(here("this tier has no vectors"))
         } else if l.info.hints.vectorize == Some(Vectorize::Disable) {
             Err(Reason::new(l.info.hints.span, "a pragma turns vectorization off"))
+        } else if l.info.is_tiling {
+            Err(here("it steps over tiles, which the loops inside it fill"))
         } else if is_demanded_inside {
             Err(here("a pragma vectorizes a loop inside this one")
                 .help("only one loop of a nest can be vectorized"))

@@ -83,6 +83,7 @@ pub fn trips(f: &Function, l: Loop<'_>) -> f32 {
     let step = f.range(l.step);
     let step = step.low as f32 * if step.single().is_some() { 1.0 } else { NOMINAL_VSCALE as f32 };
     let most = (f.range(l.end).high - f.range(l.start).low).max(0) as f32;
+    let most = l.info.expected_trips.map_or(most, |expected| most.min(expected as f32));
     if most < NOMINAL_TRIPS { (most / step).ceil() } else { NOMINAL_TRIPS / step }
 }
 

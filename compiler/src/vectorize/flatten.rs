@@ -28,10 +28,7 @@ pub fn flatten(f: &Function) -> Function {
         assumed: FxHashMap::default(),
     };
     pass.assume(l.stop, false);
-    let params = pass.rw.b.open_like(f, &f.body.params);
-    let results = pass.inline(&f.body, &params);
-    let body = pass.rw.b.close(results);
-    pass.rw.finish(body)
+    pass.run()
 }
 
 /// A condition however it is spelled.
@@ -180,9 +177,8 @@ impl<'a> Flatten<'a> {
     }
 
     fn close_loop(&mut self, l: Loop<'a>, args: &[Value], yields: Vec<Value>) {
-        let body = self.rw.b.close(yields);
         self.rw.stand_at(l.inst);
-        let results = self.rw.b.control(l.inst.op.clone(), args, vec![body]);
+        let results = self.rw.b.close_loop(*l.info, args, yields);
         self.rw.set_all(&l.inst.results, &results);
     }
 

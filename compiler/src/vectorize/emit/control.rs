@@ -95,7 +95,7 @@ impl<'a> Emitter<'a> {
 
     /// An inner loop keeps its unrolling pragma.
     fn inner_info(inner: Loop<'_>) -> LoopInfo {
-        let mut info = vector_loop();
+        let mut info = LoopInfo { expected_trips: inner.info.expected_trips, ..vector_loop() };
         (info.hints.unroll, info.hints.span) = (inner.info.hints.unroll, inner.info.hints.span);
         info
     }

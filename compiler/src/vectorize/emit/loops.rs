@@ -225,7 +225,7 @@ impl Emitter<'_> {
         let beyond = partly.then(|| self.rw.b.index(0));
         args.extend(state.concat().into_iter().chain(beyond));
 
-        let mut info: LoopInfo = vector_loop();
+        let mut info = LoopInfo { expected_trips: l.info.expected_trips, ..vector_loop() };
         if vectors == self.plan.interleave {
             (info.hints.unroll, info.hints.span) = (l.info.hints.unroll, l.info.hints.span);
         }

@@ -19,6 +19,8 @@ struct Place {
 pub struct Records {
     loaded: Vec<(Place, Vec<Value>)>,
     waiting: Vec<(Place, Vec<Option<Value>>)>,
+    /// Each column of a block, with its number and a vector for each part.
+    columns: Vec<(ArrayId, u32, Vec<Value>)>,
 }
 
 impl<'a> Emitter<'a> {
@@ -133,7 +135,7 @@ impl<'a> Emitter<'a> {
                 let offsets = e.rw.b.op_int(Op::Min, offsets, (entries - 1).into());
                 e.read(Op::Lookup { array, entries }, &[base, offsets], None, ty)
             }),
-            Pattern::Scattered => self.define(result, |e, part| {
+            Pattern::Scattered | Pattern::Column { .. } => self.define(result, |e, part| {
                 let (args, mask) =
                     (e.base_and_offsets(inst, Scalar::I32, part), e.access_mask(inst, part));
                 e.read(Op::Gather(array), &args, mask, ty)
@@ -161,7 +163,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn load_member(&mut self, place: Place, member: usize, part: usize, ty: Type) -> Value {
-        let Records { loaded, waiting } = &self.records;
+        let Records { loaded, waiting, .. } = &self.records;
         let own = waiting.iter().filter(|(other, _)| other.array == place.array).nth(part);
         let is_stale =
             own.is_some_and(|(other, values)| *other != place || values[member].is_some());
@@ -226,6 +228,13 @@ impl<'a> Emitter<'a> {
             let values = values.into_iter().map(|value| self.forward(slope, value)).collect();
             return self.store_member(&places, member as usize, values);
         }
+        if let &Pattern::Column { member, size } = pattern
+            && !self.plan.lanes.scalable
+            && size % self.plan.lanes.min == 0
+            && self.parts.iter().all(|part| part.count.is_none())
+        {
+            return self.store_column(inst, array, member, size, values);
+        }
         self.settle(Some(array));
         let cursor_places = if let &Pattern::Cursor(cursor) = pattern {
             self.at_cursor(inst, cursor)
@@ -250,6 +259,29 @@ impl<'a> Emitter<'a> {
                         self.access_mask(inst, part),
                     );
                     self.write(Op::Scatter(array), &[base, offsets, value], mask);
+                }
+            }
+        }
+    }
+
+    /// Once all columns are known, turns them into rows and stores those.
+    fn store_column(&mut self, inst: &Inst, array: ArrayId, member: u32, size: u32, values: Vec<Value>) {
+        self.records.columns.push((array, member, values));
+        if self.records.columns.iter().filter(|column| column.0 == array).count() < size as usize {
+            return;
+        }
+        let mut columns: Vec<_> = self.records.columns.extract_if(.., |column| column.0 == array).collect();
+        columns.sort_by_key(|column| column.1);
+        let corner = self.position(inst).plus(-i64::from(member));
+        let slope = self.slope(&corner);
+        for part in 0..self.parts.len() {
+            for square in columns.chunks(self.plan.lanes.min as usize) {
+                let lanes: Vec<Value> = square.iter().map(|column| column.2[part]).collect();
+                let types = self.rw.b.types(&lanes);
+                let mut position = self.first_lane(&corner.plus(square[0].1.into()), part);
+                for row in self.rw.b.push(Op::Transpose, &lanes, Vec::new(), &types) {
+                    self.write(Op::Store(array), &[position, row], None);
+                    position = self.op(Op::Add, &[position, slope]);
                 }
             }
         }

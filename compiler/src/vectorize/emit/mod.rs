@@ -197,9 +197,8 @@ impl<'a> Emitter<'a> {
         let span = self.rw.b.span;
         let params = self.rw.b.open_loop(args);
         let yields = job(self, &params);
-        let body = self.rw.b.close(yields);
         self.rw.b.span = span;
-        self.rw.b.control(Op::Loop(Box::new(info)), args, vec![body])
+        self.rw.b.close_loop(info, args, yields)
     }
 }
 

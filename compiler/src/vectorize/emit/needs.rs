@@ -42,13 +42,7 @@ impl Emitter<'_> {
         ];
         for need in &self.body.needs {
             match *need {
-                Need::Apart(ref condition) => {
-                    let atoms: Vec<_> =
-                        condition.atoms().map(|atom| (atom, self.rw.get(atom))).collect();
-                    let atom =
-                        |atom| atoms.iter().find(|pair| pair.0 == atom).map_or(end, |pair| pair.1);
-                    tests.push(emit_condition(self.body.of.f, condition, &mut self.rw.b, atom));
-                }
+                Need::Apart(ref condition) => tests.push(emit_condition(&mut self.rw, condition)),
                 Need::Distance { .. } => {}
                 Need::Disjoint([ref a, ref b]) => {
                     let ([a_low, a_high], [b_low, b_high]) =

@@ -160,11 +160,8 @@ impl<'a> Rewrite<'a> for Unflatten<'_, 'a> {
         let condition = args.split_off(args.len() - 1);
         rw.b.open(&[]);
         let results = rw.b.push(inst.op.clone(), &args, Vec::new(), &types);
-        let done = rw.b.close(results);
-        rw.b.open(&[]);
         let zeros = types.iter().map(|&ty| rw.b.int(ty, 0)).collect();
-        let skipped = rw.b.close(zeros);
-        let results = rw.b.control(Op::If { rare: false }, &condition, vec![done, skipped]);
+        let results = rw.b.close_if(condition[0], results, zeros);
         rw.set_all(&inst.results, &results);
     }
 }

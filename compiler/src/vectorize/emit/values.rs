@@ -40,14 +40,8 @@ impl<'a> Emitter<'a> {
 
     /// A polynomial of uniform atoms and of the counter, in the iteration `at`.
     pub(super) fn evaluate(&mut self, polynomial: &Polynomial, at: Value) -> Value {
-        let counter = self.body.of.l.counter;
-        let atoms: Vec<_> = polynomial
-            .atoms()
-            .map(|x| (x, if x == counter { at } else { self.rw.get(x) }))
-            .collect();
-        polynomial.emit(&mut self.rw.b, |atom| {
-            atoms.iter().find(|pair| pair.0 == atom).map_or(at, |pair| pair.1)
-        })
+        self.rw.set(self.body.of.l.counter, at);
+        self.rw.evaluate(polynomial)
     }
 
     /// The polynomial of an integer that moves by the same amount from each lane to the next.
@@ -57,7 +51,7 @@ impl<'a> Emitter<'a> {
         of.variance.slope(&polynomial).map(|_| polynomial)
     }
 
-    fn slope(&mut self, line: &Polynomial) -> Value {
+    pub(super) fn slope(&mut self, line: &Polynomial) -> Value {
         let slope = self.body.of.variance.slope(line).expect("a line has a slope");
         self.evaluate(&slope, self.base)
     }

@@ -33,6 +33,8 @@ pub enum Pattern {
     Table {
         entries: u32,
     },
+    /// One of `size` stores to consecutive elements, in lanes that are whole rows apart.
+    Column { member: u32, size: u32 },
     Scattered,
 }
 
@@ -99,7 +101,8 @@ impl<'a> Analysis<'a> {
                 if !offset.range(self.f).fits(Scalar::I32) {
                     needs.push(Need::Short(access.array));
                 }
-                (Pattern::Scattered, false)
+                let column = self.column(accesses, access, &records[&record_of(access)]);
+                (column.unwrap_or(Pattern::Scattered), false)
             });
             reach.patterns.insert(access.inst, found);
         }
@@ -149,6 +152,16 @@ impl<'a> Analysis<'a> {
             reach.overreads.push(Overread { array: access.array, position, slope });
         }
         Some((pattern, size > 1 || drops_mask))
+    }
+
+    fn column(&self, accesses: &Accesses<'a>, access: &Access<'a>, offsets: &[i64]) -> Option<Pattern> {
+        let (least, size) = (*offsets.iter().min()?, offsets.len());
+        let is_block = self.is_independent && size > 1 && size <= 64 && self.variance.slope(&access.position).is_some();
+        let mut kin = accesses.all.iter().filter(|other| is_block && other.array == access.array);
+        let is_plain = |other: &Access<'a>| other.writes && condition_of(other.inst).is_none() && self.is_statement(other);
+        let is_whole = (0..size).all(|k| offsets.contains(&least.wrapping_add(k as i64)));
+        (is_whole && kin.clone().count() == size && kin.all(is_plain))
+            .then(|| Pattern::Column { member: access.position.constant_term().wrapping_sub(least) as u32, size: size as u32 })
     }
 
     fn repeated(

@@ -1,0 +1,95 @@
+//! Perfectly nested loops, and putting them in another order.
+
+use crate::ir::{Function, Inst, Loop, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Scalar, Span, Value};
+
+const MAX_LOOPS: usize = 6;
+
+/// Loops that carry nothing and whose bounds are fixed, with only arithmetic and loads of constant
+/// arrays between their heads. Outermost first; the last may have any body.
+pub fn band<'a>(f: &'a Function, root: Loop<'a>) -> Vec<Loop<'a>> {
+    let written: Vec<_> = f.walk(root.body).filter_map(|inst| inst.op.writes()).collect();
+    let is_plain = |l: &Loop<'_>| {
+        l.carried.is_empty()
+            && l.info.role == LoopRole::Source
+            && f.int_constant(l.stop) == Some(0)
+            && !f.is_inside(l.start, root.body)
+            && !f.is_inside(l.end, root.body)
+    };
+    let sinks = |inst: &Inst| inst.op.is_pure() || inst.op.reads().is_some_and(|array| !written.contains(&array));
+    let only_loop = |l: &Loop<'a>| {
+        let mut insts = f.insts(l.body).rev();
+        insts.next()?.as_loop().filter(|inner| is_plain(inner) && insts.all(sinks))
+    };
+    std::iter::successors(Some(root).filter(is_plain), only_loop).take(MAX_LOOPS).collect()
+}
+
+/// A loop that is being built, and carries nothing.
+pub struct Open {
+    args: [Value; 3],
+    info: LoopInfo,
+    span: Span,
+    pub counter: Value,
+}
+
+impl Open {
+    /// Counts in place of `like`.
+    pub fn new(rw: &mut Rewriter<'_>, like: Loop<'_>, [start, end]: [Value; 2], info: LoopInfo) -> Self {
+        let args = [start, end, rw.b.index(1)];
+        let counter = rw.b.open_loop(&args)[0];
+        rw.set(like.counter, counter);
+        Self { args, info, span: like.inst.span, counter }
+    }
+
+    pub fn same(rw: &mut Rewriter<'_>, like: Loop<'_>) -> Self {
+        let bounds = [like.start, like.end].map(|bound| rw.get(bound));
+        Self::new(rw, like, bounds, *like.info)
+    }
+
+    pub fn close(self, rw: &mut Rewriter<'_>) {
+        rw.b.span = self.span;
+        let goes_on = rw.b.bool(false);
+        rw.b.close_loop(self.info, &self.args, vec![goes_on]);
+    }
+}
+
+/// Rewrites the statements that a band runs for each point.
+pub fn statements<'a>(pass: &mut impl Rewrite<'a>, band: &[Loop<'a>]) {
+    let f = pass.rewriter().source;
+    let is_band = |inst: &Inst| band.iter().any(|l| std::ptr::eq(l.inst, inst));
+    for inst in band.iter().flat_map(|l| f.insts(l.body)).filter(|inst| !is_band(inst)) {
+        pass.rewriter().stand_at(inst);
+        pass.inst(inst);
+    }
+}
+
+/// Gives the results of a loop that has run to its end and carried nothing.
+pub fn set_finished(rw: &mut Rewriter<'_>, l: Loop<'_>) {
+    let bounds = rw.get_all(&[l.start, l.end]);
+    let reached = rw.b.op(Op::Max, &bounds);
+    rw.set(l.inst.result(), reached);
+}
+
+/// Emits `band` with its loops in `order`.
+pub fn interchange<'a>(pass: &mut impl Rewrite<'a>, band: &[Loop<'a>], order: &[Loop<'a>], info: impl Fn(Loop<'a>) -> LoopInfo) {
+    let rw = pass.rewriter();
+    let open = order.iter().map(|&l| {
+        let bounds = [l.start, l.end].map(|bound| rw.get(bound));
+        Open::new(rw, l, bounds, info(l))
+    });
+    let open: Vec<Open> = open.collect();
+    statements(pass, band);
+    open.into_iter().rev().for_each(|l| l.close(pass.rewriter()));
+    set_finished(pass.rewriter(), band[0]);
+}
+
+/// How many tiles of `size` cover the range from `start` to `end`.
+pub fn tiles(rw: &mut Rewriter<'_>, [start, end]: [Value; 2], size: Value, rounds_up: bool) -> Value {
+    let b = &mut rw.b;
+    let end = b.op(Op::Max, &[start, end]);
+    let count = b.op(Op::Sub, &[end, start]);
+    let [count, size] = [count, size].map(|value| b.convert(value, Scalar::U64));
+    let spare = b.op_int(Op::Sub, size, 1);
+    let count = if rounds_up { b.op(Op::SaturatingAdd, &[count, spare]) } else { count };
+    let tiles = b.op(Op::Div, &[count, size]);
+    b.convert(tiles, Scalar::I64)
+}

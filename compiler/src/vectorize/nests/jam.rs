@@ -1,0 +1,207 @@
+//! Unroll-and-jam: runs several iterations of an outer loop, the *rows*, through its inner loops
+//! together. Each operation is copied only if it depends on the row.
+
+use dslc_dsl::Unroll;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::band::{set_finished, tiles};
+use crate::ir::{Block, Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Value};
+use crate::report::Reason;
+use crate::vectorize::decide::is_demanded;
+use crate::vectorize::estimate::trips;
+use crate::vectorize::legality::{Variance, parts};
+
+/// What becomes of the rows that do not fill a tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edge {
+    /// The last row stands in for the missing ones. Its copies do the same at the same time, so
+    /// even an update in place is made once, and no further code is needed.
+    Repeated,
+    /// They run in a loop of their own. The rows of a tile then stay constants apart, so that
+    /// their loads can be shared and their stores joined.
+    Separate,
+}
+
+/// Why the statements of `l` cannot run for several rows together, given that memory allows it.
+pub fn obstacle(f: &Function, l: Loop<'_>, edge: Edge) -> Option<Reason> {
+    let here = |inst: &Inst, text: &str| Some(Reason::new(inst.span, text));
+    if f.int_constant(l.stop) != Some(0) {
+        return here(l.inst, "the loop may end early");
+    }
+    if let Some(check) = f.walk(l.body).find(|inst| inst.op.may_exit()) {
+        return here(check, "this check must be made in source order");
+    }
+    if let Some(inst) = sequential(f, l).into_iter().find(|inst| !inst.op.is_pure()) {
+        return here(inst, "this needs a result of the iteration before");
+    }
+    let variance = Variance::of(f, l);
+    let written: Vec<_> = f.walk(l.body).filter_map(|inst| inst.op.writes()).collect();
+    let rereads = |inst: &Inst| parts(f, inst).filter_map(|part| part.op.reads()).any(|array| written.contains(&array));
+    let mut unjammed = f.walk(l.body).filter(|inst| !inst.blocks.is_empty() && !is_shared(&variance, inst));
+    let is_repeatable = l.carried.is_empty() && !unjammed.any(rereads);
+    here(l.inst, "a row cannot be repeated").filter(|_| edge == Edge::Repeated && !is_repeatable)
+}
+
+/// The statements that depend on the loop's carried values.
+fn sequential<'a>(f: &'a Function, l: Loop<'a>) -> Vec<&'a Inst> {
+    let mut dependent: FxHashSet<Value> = l.carried.iter().copied().collect();
+    let statements = f.insts(l.body).filter(|statement| {
+        let depends = parts(f, statement).flat_map(Inst::uses).any(|value| dependent.contains(&value));
+        dependent.extend(statement.results.iter().filter(|_| depends));
+        depends
+    });
+    statements.collect()
+}
+
+/// Whether all rows take the same way through this loop or branch.
+fn is_shared(variance: &Variance, inst: &Inst) -> bool {
+    inst.as_loop().map_or_else(|| !variance.any_varies(&inst.args), |inner| !variance.diverges(inner))
+}
+
+/// Jams each loop that has an `unroll_and_jam` count.
+pub fn jam(f: &Function, edge: Edge) -> Function {
+    Jammer { rw: Rewriter::new(f), edge }.run()
+}
+
+struct Jammer<'a> {
+    rw: Rewriter<'a>,
+    edge: Edge,
+}
+
+impl<'a> Rewrite<'a> for Jammer<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        match inst.as_loop().map(|l| (l, l.info.hints.unroll_and_jam)) {
+            Some((l, Some(Unroll::Count(rows @ 2..)))) => self.jammed(l, rows),
+            _ => self.copy(inst),
+        }
+    }
+}
+
+impl<'a> Jammer<'a> {
+    fn jammed(&mut self, l: Loop<'a>, rows: u32) {
+        let (f, rw, repeats) = (self.rw.source, &mut self.rw, self.edge == Edge::Repeated);
+        let (mut args, size) = (rw.get_all(&l.inst.args), rw.b.index(rows.into()));
+        let (start, end) = (args[0], args[1]);
+        (args[0], args[1]) = (rw.b.index(0), tiles(rw, [start, end], size, repeats));
+        let first_row = |rw: &mut Rewriter<'_>, tile: Value| {
+            let before = rw.b.op(Op::Mul, &[tile, size]);
+            rw.b.op(Op::Add, &[start, before])
+        };
+
+        let last = rw.b.op_int(Op::Sub, end, 1);
+        let params = rw.b.open_loop(&args);
+        let first = first_row(rw, params[0]);
+        let counters = (0..rows).map(|row| {
+            if !repeats || row == 0 {
+                return rw.b.op_int(Op::Add, first, row.into());
+            }
+            let unbounded = rw.b.op_int(Op::SaturatingAdd, first, row.into());
+            rw.b.op(Op::Min, &[unbounded, last])
+        });
+        let values = FxHashMap::from_iter([(l.counter, counters.collect())]);
+        let mut tile = Tile { rw, variance: Variance::of(f, l), rows: rows as usize, values };
+        let yields = tile.body(l, &params[1..]);
+
+        let mut info = *l.info;
+        info.hints.unroll_and_jam = None;
+        let expected_trips = Some((trips(f, l) as u32).div_ceil(rows));
+        rw.stand_at(l.inst);
+        let results = rw.b.close_loop(LoopInfo { is_tiling: !is_demanded(l), expected_trips, ..info }, &args, yields);
+        if repeats {
+            return set_finished(rw, l);
+        }
+        let args = [&[first_row(rw, args[1]), end, args[2]], &results[1..]].concat();
+        let params = rw.b.open_loop(&args);
+        let yields = rw.inline(l.body, &params);
+        rw.stand_at(l.inst);
+        let results = rw.b.close_loop(LoopInfo { is_tiling: true, expected_trips: Some(1), ..LoopInfo::default() }, &args, yields);
+        rw.set_all(&l.inst.results, &results);
+    }
+}
+
+struct Tile<'r, 'a> {
+    rw: &'r mut Rewriter<'a>,
+    variance: Variance,
+    rows: usize,
+    /// The values that depend on the row.
+    values: FxHashMap<Value, Vec<Value>>,
+}
+
+impl<'a> Tile<'_, 'a> {
+    fn body(&mut self, l: Loop<'a>, carried: &[Value]) -> Vec<Value> {
+        let f = self.rw.source;
+        let last = sequential(f, l);
+        let mut waiting = last.iter().peekable();
+        for inst in f.insts(l.body).filter(|&inst| waiting.next_if(|&&next| std::ptr::eq(next, inst)).is_none()) {
+            self.inst(inst);
+        }
+        let mut carried = carried.to_vec();
+        for row in 0..self.rows {
+            self.values.extend(l.carried.iter().zip(carried).map(|(&old, new)| (old, vec![new; row + 1])));
+            last.iter().for_each(|inst| self.for_row(inst, row));
+            carried = l.next.iter().map(|&next| self.get(next, row)).collect();
+        }
+        [vec![self.rw.b.bool(false)], carried].concat()
+    }
+
+    fn get(&mut self, value: Value, row: usize) -> Value {
+        self.values.get(&value).map(|rows| rows[row]).unwrap_or_else(|| self.rw.get(value))
+    }
+
+    fn for_row(&mut self, inst: &'a Inst, row: usize) {
+        for value in parts(self.rw.source, inst).flat_map(Inst::uses) {
+            self.values.get(&value).into_iter().for_each(|rows| self.rw.set(value, rows[row]));
+        }
+        self.rw.copy(inst);
+        for &result in &inst.results {
+            let new = self.rw.get(result);
+            self.values.entry(result).or_default().push(new);
+        }
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        if inst.blocks.is_empty() && !self.variance.any_varies(&inst.args) && !self.variance.any_varies(&inst.results) {
+            return self.rw.copy(inst);
+        }
+        if inst.blocks.is_empty() || !is_shared(&self.variance, inst) {
+            return (0..self.rows).for_each(|row| self.for_row(inst, row));
+        }
+        let inner = inst.as_loop();
+        let mut args = self.rw.get_all(&inst.args[..inst.args.len().min(3)]);
+        args.extend(inner.iter().flat_map(|inner| self.pack(inner.initial, inner.carried)).collect::<Vec<_>>());
+        let rewrite = |block: &'a Block| {
+            let params = if inner.is_some() { self.rw.b.open_loop(&args) } else { self.rw.b.open(&[]) };
+            self.unpack(&block.params, &params);
+            self.rw.source.insts(block).for_each(|inst| self.inst(inst));
+            let yields = self.pack(&block.yields, &inst.results);
+            self.rw.b.close(yields)
+        };
+        let blocks = inst.blocks.iter().map(rewrite).collect();
+        self.rw.stand_at(inst);
+        let results = self.rw.b.control(inst.op.clone(), &args, blocks);
+        self.unpack(&inst.results, &results);
+    }
+
+    fn copies(&self, form: Value) -> usize {
+        if self.variance.varies(form) { self.rows } else { 1 }
+    }
+
+    /// `values`, once for each row where the matching one of `forms` depends on it.
+    fn pack(&mut self, values: &[Value], forms: &[Value]) -> Vec<Value> {
+        let each = values.iter().zip(forms).flat_map(|(&value, &form)| (0..self.copies(form)).map(move |row| (value, row)));
+        each.collect::<Vec<_>>().into_iter().map(|(value, row)| self.get(value, row)).collect()
+    }
+
+    fn unpack(&mut self, forms: &[Value], mut packed: &[Value]) {
+        for &form in forms {
+            match packed.split_off(..self.copies(form)).unwrap_or_default() {
+                &[shared] => self.rw.set(form, shared),
+                rows => drop(self.values.insert(form, rows.to_vec())),
+            }
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Reshapes loop nests before they are vectorized: interchange, unroll-and-jam, and blocking for
+//! the cache. Candidates are built, planned as the vectorizer would, and compared by price.
+
+mod band;
+mod jam;
+mod pack;
+mod variants;
+
+use dslc_dsl::Unroll;
+use rustc_hash::FxHashSet;
+
+use self::variants::{Search, Variant};
+use super::isolate::Isolated;
+use super::prepare::unchecked_loops;
+use crate::analysis::dependence::emit_condition;
+use crate::analysis::polynomial::{Polynomial, Polynomials};
+use crate::guards::Verbatim;
+use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Span, Value};
+use crate::legalize::Pricer;
+use crate::passes::{hoist, remove_dead_code, simplify};
+use crate::report::{RemarkKind, Report};
+
+/// Larger nests are reshaped only on request.
+const MAX_SIZE: usize = 400;
+
+pub fn restructure(f: &Function, pricer: &mut Pricer<'_>, report: &mut Report) -> Option<Function> {
+    let (function, changes) = reshape(f, pricer, Some(report), None)?;
+    for (span, text) in changes {
+        report.of(span).remark(RemarkKind::Transformation, span, text);
+    }
+    Some(function)
+}
+
+/// Reshapes the nests of `f`; or without jamming, only those inside the loop `within`.
+fn reshape(f: &Function, pricer: &mut Pricer<'_>, report: Option<&mut Report>, within: Option<Value>) -> Option<(Function, Vec<(Span, String)>)> {
+    let is_nest = |l: &Loop<'_>| {
+        f.walk(l.body).nth(MAX_SIZE).is_none() && f.walk(l.body).any(|inst| inst.as_loop().is_some())
+    };
+    let has_vectors = pricer.target.register_bits > 0;
+    let nests = unchecked_loops(f).into_iter().filter(|l| has_vectors && Some(l.counter) != within && is_nest(l));
+    let nests: FxHashSet<Value> = nests.map(|l| l.counter).collect();
+    if nests.is_empty() && f.walk(&f.body).all(|inst| asked(inst).is_none()) {
+        return None;
+    }
+    let mut pass = Reshape { rw: Rewriter::new(f), pricer, report, nests, may_jam: within.is_none(), changes: Vec::new() };
+    let function = pass.run();
+    (!pass.changes.is_empty()).then_some((function, pass.changes))
+}
+
+/// The `unroll_and_jam` that a pragma asks of this loop.
+fn asked(inst: &Inst) -> Option<Unroll> {
+    let info = inst.as_loop()?.info;
+    info.hints.unroll_and_jam.filter(|asked| info.role == LoopRole::Source && !matches!(asked, Unroll::Disable | Unroll::Count(1)))
+}
+
+pub fn tidied(function: Function) -> Function {
+    let passes = [simplify::run, remove_dead_code::run, hoist::keeping_nests];
+    passes.iter().fold(function, |function, pass| pass(&function).unwrap_or(function))
+}
+
+struct Reshape<'a, 'p, 't> {
+    rw: Rewriter<'a>,
+    pricer: &'p mut Pricer<'t>,
+    report: Option<&'p mut Report>,
+    /// The counters of the loops that the cost model may reshape.
+    nests: FxHashSet<Value>,
+    may_jam: bool,
+    changes: Vec<(Span, String)>,
+}
+
+impl<'a> Rewrite<'a> for Reshape<'a, '_, '_> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        let is_open = |l: &Loop<'_>| {
+            asked(inst).is_some() || (self.nests.contains(&l.counter) && self.rw.source.walk(l.body).all(|inner| asked(inner).is_none()))
+        };
+        if !inst.as_loop().filter(is_open).is_some_and(|l| self.nest(l)) {
+            self.copy(inst);
+        }
+    }
+}
+
+impl<'a> Reshape<'a, '_, '_> {
+    /// Emits a better form of the nest, if there is one.
+    fn nest(&mut self, l: Loop<'a>) -> bool {
+        let Isolated { mut function, inputs } = Isolated::new(self.rw.source, l);
+        function.arrays.clone_from(&self.rw.b.arrays);
+        // An imperfect nest may be worth jamming once the nests inside it are in order.
+        let root = super::isolate::the_loop(&function);
+        let is_imperfect = band::band(&function, root).len() < 2;
+        let inside = (is_imperfect && self.may_jam).then(|| reshape(&function, self.pricer, None, Some(root.counter))).flatten();
+        let (function, changes) = inside.map_or((function, Vec::new()), |(inside, changes)| (tidied(inside), changes));
+        if function.insts(&function.body).all(|inst| inst.as_loop().is_none()) {
+            return false;
+        }
+
+        let polynomials = Polynomials::new(&function);
+        let mut search = Search::new(&function, &polynomials, self.pricer);
+        let variant = match asked(l.inst).map(|asked| search.as_asked(asked)) {
+            Some(Ok(variant)) => variant,
+            Some(Err(reason)) => {
+                self.report.iter_mut().for_each(|report| report.of(l.inst.span).unmet = Some((l.info.hints.span, reason.clone())));
+                return false;
+            }
+            None => match search.best(self.may_jam) {
+                Some(variant) => variant,
+                None => return false,
+            },
+        };
+        let conditions = search.conditions;
+        self.changes.extend(changes.into_iter().chain(variant.changes.iter().cloned()));
+        let inputs = self.rw.get_all(&inputs);
+        let results = self.guarded(l, &function, &conditions, &variant, &inputs);
+        self.rw.set_all(&l.inst.results, &results);
+        true
+    }
+
+    /// Emits `variant`, behind a guard of the `conditions`, which are over `original`.
+    fn guarded(&mut self, l: Loop<'a>, original: &Function, conditions: &[Polynomial], variant: &Variant, inputs: &[Value]) -> Vec<Value> {
+        for array in &variant.function.arrays[self.rw.b.arrays.len()..] {
+            self.rw.b.add_array(array.clone());
+        }
+        let holds = self.lend(original, |rw| {
+            rw.set_all(&original.body.params, inputs);
+            original.insts(&original.body).filter(|inst| inst.op.is_pure()).for_each(|inst| rw.copy(inst));
+            conditions.iter().fold(rw.b.bool(true), |all, condition| {
+                let holds = emit_condition(rw, condition);
+                rw.b.op(Op::And, &[all, holds])
+            })
+        });
+        let emit = |pass: &mut Self| pass.lend(&variant.function, |rw| rw.inline(&rw.source.body, inputs));
+        if self.rw.b.int_constant(holds) == Some(1) {
+            return emit(self);
+        }
+        self.rw.b.open(&[]);
+        self.rw.b.open(&[]);
+        let from_the_start = self.rw.b.close(Vec::new());
+        self.rw.b.control(Op::Guard, &[holds], vec![from_the_start]);
+        let results = emit(self);
+        let fast = self.rw.b.close(results);
+        self.rw.b.open(&[]);
+        let args = self.rw.get_all(&l.inst.args);
+        let results = Verbatim::conservative(&mut self.rw).loop_over(l.inst, &args);
+        let conservative = self.rw.b.close(results);
+        self.rw.b.control(Op::Speculate, &[], vec![fast, conservative])
+    }
+
+    /// Runs `job` on a rewriter from `source` into this pass's function.
+    fn lend<'s, R>(&mut self, source: &'s Function, job: impl FnOnce(&mut Rewriter<'s>) -> R) -> R {
+        let mut rw = Rewriter::new(source);
+        std::mem::swap(&mut rw.b, &mut self.rw.b);
+        let result = job(&mut rw);
+        std::mem::swap(&mut rw.b, &mut self.rw.b);
+        result
+    }
+}

@@ -1,0 +1,108 @@
+//! Turns a load of what the loop stored a few iterations ago into a carried value, so that
+//! `y[i] = y[i - 1] + x[i]` is the same recurrence as one through a variable.
+
+use rustc_hash::FxHashMap;
+
+use super::unchecked_loops;
+use crate::analysis::dependence::{Access, Accesses};
+use crate::analysis::polynomial::{Polynomial, Polynomials};
+use crate::ir::{ArrayId, Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+
+/// From further back, a short vector through memory is faster than a chain of scalars.
+const MAX_DISTANCE: i64 = 3;
+
+/// A store whose values are loaded again.
+struct Relay {
+    array: ArrayId,
+    stored: Value,
+    /// Where the store was one iteration ago, two ago, and so on.
+    earlier: Vec<Polynomial>,
+    /// Each load's result, and its place in `earlier`.
+    loads: Vec<(Value, usize)>,
+}
+
+pub fn carry_stores(f: &Function) -> Option<Function> {
+    let polynomials = Polynomials::new(f);
+    let planned = unchecked_loops(f).into_iter().map(|l| (l.counter, relays(f, &polynomials, l)));
+    let relays: FxHashMap<_, _> = planned.filter(|(_, relays)| !relays.is_empty()).collect();
+    (!relays.is_empty()).then(|| Carry { rw: Rewriter::new(f), relays, relayed: FxHashMap::default() }.run())
+}
+
+fn relays(f: &Function, polynomials: &Polynomials<'_>, l: Loop<'_>) -> Vec<Relay> {
+    let accesses = Accesses::of(f, polynomials, l);
+    let Ok(conflicts) = accesses.conflicts() else { return Vec::new() };
+    let is_statement = |access: &Access<'_>| std::ptr::eq(f.inst(l.body.insts[access.statement]), access.inst);
+    let relay = |store: &Access<'_>| {
+        let (slope, rest) = store.position.linear_in(l.counter)?;
+        let slope = slope.as_constant().filter(|&slope| slope != 0 && accesses.is_invariant(&rest))?;
+        let mut loads = Vec::new();
+        for &(a, b) in &conflicts {
+            let others = [(a, b), (b, a)].into_iter().filter(|(own, _)| std::ptr::eq(own.inst, store.inst));
+            for (_, other) in others.filter(|_| !std::ptr::eq(a, b)) {
+                let gap = (&store.position - &other.position).as_constant();
+                let distance = gap.filter(|gap| gap.wrapping_rem(slope) == 0).map(|gap| gap.wrapping_div(slope));
+                match distance {
+                    _ if other.writes && (gap.is_none() || distance.is_some()) => return None,
+                    Some(distance @ 1..=MAX_DISTANCE) if is_statement(other) => {
+                        loads.push((other.inst.result(), distance as usize - 1));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let furthest = loads.iter().map(|&(_, back)| back as i64 + 1).max()?;
+        let earlier = (1..=furthest).map(|back| store.position.plus(slope.wrapping_mul(-back))).collect();
+        Some(Relay { array: store.array, stored: store.inst.args[1], earlier, loads })
+    };
+    accesses.all.iter().filter(|access| access.writes && is_statement(access)).filter_map(relay).collect()
+}
+
+struct Carry<'a> {
+    rw: Rewriter<'a>,
+    /// By the counter of their loop.
+    relays: FxHashMap<Value, Vec<Relay>>,
+    /// What takes the place of each load.
+    relayed: FxHashMap<Value, Value>,
+}
+
+impl<'a> Rewrite<'a> for Carry<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        if let Some(&carried) = inst.results.first().and_then(|result| self.relayed.get(result)) {
+            return self.rw.set(inst.result(), carried);
+        }
+        let Some((l, relays)) = inst.as_loop().and_then(|l| Some((l, self.relays.remove(&l.counter)?))) else {
+            return self.copy(inst);
+        };
+        let mut args = self.rw.get_all(&inst.args);
+        let (runs, skipped) = (self.rw.b.op(Op::Lt, &args[..2]), [&args[..1], &args[3..]].concat());
+        // The first iteration touches the furthest of these elements and the store's own.
+        self.rw.b.open(&[]);
+        self.rw.set(l.counter, args[0]);
+        for relay in &relays {
+            for position in &relay.earlier {
+                let position = self.rw.evaluate(position);
+                args.push(self.rw.b.typed(Op::Load(relay.array), &[position], self.rw.source.ty(relay.stored)));
+            }
+        }
+        let params = self.rw.b.open_loop(&args);
+        let mut rest = &params[l.body.params.len()..];
+        let queues: Vec<&[Value]> = relays.iter().filter_map(|relay| rest.split_off(..relay.earlier.len())).collect();
+        for (relay, queue) in relays.iter().zip(&queues) {
+            self.relayed.extend(relay.loads.iter().map(|&(load, back)| (load, queue[back])));
+        }
+        let mut yields = self.inline(l.body, &params);
+        for (relay, queue) in relays.iter().zip(&queues) {
+            yields.push(self.rw.get(relay.stored));
+            yields.extend(&queue[..queue.len() - 1]);
+        }
+        self.rw.stand_at(inst);
+        let mut results = self.rw.b.close_loop(*l.info, &args, yields);
+        results.truncate(skipped.len());
+        let results = self.rw.b.close_if(runs, results, skipped);
+        self.rw.set_all(&inst.results, &results);
+    }
+}

@@ -1,0 +1,36 @@
+//! Scalar rewrites that show a loop's recurrences and strides for what they are.
+
+mod carry_stores;
+mod promote_elements;
+mod version_strides;
+
+pub use carry_stores::carry_stores;
+pub use promote_elements::promote_elements;
+pub use version_strides::version_strides;
+
+use crate::ir::{Function, Inst, Loop, LoopRole, Op};
+
+/// Deeper nests are left as they are, since each level would walk all those below it.
+const MAX_DEPTH: usize = 8;
+
+/// The loops that are open to planning, have no checks, and are not far from the innermost.
+pub fn unchecked_loops(f: &Function) -> Vec<Loop<'_>> {
+    /// The height of the loops in `inst`, unless something in it is in the way.
+    fn visit<'a>(f: &'a Function, inst: &'a Inst, found: &mut Vec<Loop<'a>>) -> Option<usize> {
+        let l = inst.as_loop();
+        if l.is_some_and(|l| l.info.role != LoopRole::Source) {
+            return None;
+        }
+        let inner = inst.blocks.iter().flat_map(|block| f.insts(block));
+        let heights: Vec<_> = dslc_dsl::limits::with_stack(|| inner.map(|inner| visit(f, inner, found)).collect());
+        let height = heights.into_iter().try_fold(0, |most, height| Some(height?.max(most)))? + usize::from(l.is_some());
+        let is_clear = height <= MAX_DEPTH && !inst.op.may_exit() && inst.op != Op::Speculate;
+        found.extend(l.filter(|_| is_clear));
+        is_clear.then_some(height)
+    }
+    let mut found = Vec::new();
+    for inst in f.insts(&f.body) {
+        visit(f, inst, &mut found);
+    }
+    found
+}

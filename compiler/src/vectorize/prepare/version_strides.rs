@@ -1,0 +1,68 @@
+//! Gives a loop whose strides are arguments a second version for strides of 1. Other strides are
+//! ordinary too, so this is a branch and not a guard.
+
+use rustc_hash::FxHashMap;
+
+use super::unchecked_loops;
+use crate::analysis::dependence::Accesses;
+use crate::analysis::polynomial::{Polynomial, Polynomials};
+use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+use crate::report::{RemarkKind, Report};
+
+const MAX_SIZE: usize = 200;
+
+pub fn version_strides(f: &Function, report: &mut Report) -> Option<Function> {
+    let (polynomials, loops) = (Polynomials::new(f), unchecked_loops(f));
+    let mut strides = FxHashMap::default();
+    let mut outermost: Vec<Loop<'_>> = f.walk(&f.body).filter_map(Inst::as_loop).collect();
+    outermost.dedup_by(|later, earlier| f.is_inside(later.counter, earlier.body));
+    // In a nest, a stride is the length of a row.
+    for l in loops.into_iter().filter(|l| outermost.binary_search_by_key(&l.counter, |other| other.counter).is_ok()) {
+        if f.walk(l.body).enumerate().any(|(size, inst)| size > MAX_SIZE || inst.as_loop().is_some()) {
+            continue;
+        }
+        let accesses = Accesses::of(f, &polynomials, l);
+        let slopes = accesses.all.iter().filter_map(|access| Some(access.position.linear_in(l.counter)?.0));
+        let atoms = slopes.filter_map(|slope| slope.atoms().next().filter(|&atom| slope == Polynomial::atom(atom)));
+        let own: Vec<Value> = atoms.filter(|&atom| !f.is_inside(atom, l.body)).collect();
+        if !own.is_empty() {
+            report.of(l.inst.span).remark(RemarkKind::Guard, l.inst.span, "strides of 1 have a version of their own");
+            strides.insert(l.counter, own);
+        }
+    }
+    (!strides.is_empty()).then(|| Version { rw: Rewriter::new(f), strides }.run())
+}
+
+struct Version<'a> {
+    rw: Rewriter<'a>,
+    /// By the counter of their loop.
+    strides: FxHashMap<Value, Vec<Value>>,
+}
+
+impl<'a> Rewrite<'a> for Version<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        let Some(strides) = inst.as_loop().and_then(|l| self.strides.remove(&l.counter)) else {
+            return self.copy(inst);
+        };
+        let actual = self.rw.get_all(&strides);
+        let ones: Vec<Value> = strides.iter().map(|&stride| self.rw.b.int(self.rw.source.ty(stride), 1)).collect();
+        let mut are_ones = self.rw.b.bool(true);
+        for &stride in &actual {
+            let is_one = self.rw.b.op_int(Op::Eq, stride, 1);
+            are_ones = self.rw.b.op(Op::And, &[are_ones, is_one]);
+        }
+        let versions = [ones, actual].map(|values| {
+            self.rw.b.open(&[]);
+            self.rw.set_all(&strides, &values);
+            self.copy(inst);
+            let results = self.rw.get_all(&inst.results);
+            self.rw.b.close(results)
+        });
+        let results = self.rw.b.control(Op::If { rare: false }, &[are_ones], versions.into());
+        self.rw.set_all(&inst.results, &results);
+    }
+}
