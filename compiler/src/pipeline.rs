@@ -66,7 +66,11 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs a pass that gives `None` if it has nothing to do, and tells whether it had.
-    pub fn optional(&mut self, name: &'static str, pass: impl FnOnce(&Function, &mut Report) -> Option<Function>) -> bool {
+    pub fn optional(
+        &mut self,
+        name: &'static str,
+        pass: impl FnOnce(&Function, &mut Report) -> Option<Function>,
+    ) -> bool {
         let changed = pass(&self.function, &mut self.report);
         changed.map(|function| self.pass(name, |_, _, _| function)).is_some()
     }

@@ -91,7 +91,8 @@ impl<'a> Accesses<'a> {
     /// The polynomials that, if none is negative, show that iterations which differ in the counter
     /// of `along` never depend on each other through memory, whatever the nest's other counters.
     pub fn independent(&self, along: Loop<'_>) -> Result<Vec<Polynomial>, Reason> {
-        let is_within = |access: &Access<'a>| self.around(access).iter().any(|l| l.counter == along.counter);
+        let is_within =
+            |access: &Access<'a>| self.around(access).iter().any(|l| l.counter == along.counter);
         let mut conditions = Vec::new();
         for (a, b) in self.conflicts()?.into_iter().filter(|(a, b)| is_within(a) && is_within(b)) {
             conditions.extend(self.apart(along, a, b).ok_or_else(|| self.collision(b))?);
@@ -118,7 +119,12 @@ impl<'a> Accesses<'a> {
     }
 
     /// Like [`Self::independent`], for one pair.
-    pub fn apart(&self, along: Loop<'_>, a: &Access<'a>, b: &Access<'a>) -> Option<Vec<Polynomial>> {
+    pub fn apart(
+        &self,
+        along: Loop<'_>,
+        a: &Access<'a>,
+        b: &Access<'a>,
+    ) -> Option<Vec<Polynomial>> {
         let ((slope, rest_a), (slope_b, rest_b)) =
             (a.position.linear_in(along.counter)?, b.position.linear_in(along.counter)?);
         if slope != slope_b || !self.is_invariant(&slope) {
@@ -219,7 +225,8 @@ pub fn emit_condition(rw: &mut Rewriter<'_>, condition: &Polynomial) -> Value {
         return holds;
     }
     let weight: u128 = condition.terms().map(|(_, c)| u128::from(c.unsigned_abs())).sum();
-    let limit = 1_i128 << (62_u32.saturating_sub(weight.ilog2()) / condition.rank().0.max(1) as u32);
+    let limit =
+        1_i128 << (62_u32.saturating_sub(weight.ilog2()) / condition.rank().0.max(1) as u32);
     for atom in condition.atoms() {
         let (factor, b) = (rw.evaluate(&Polynomial::atom(atom)), &mut rw.b);
         let (least, most) = (b.int(Scalar::I64, -limit), b.int(Scalar::I64, limit));

@@ -265,13 +265,24 @@ impl Builder {
         self.int(Type::BOOL, value.into())
     }
 
+    /// Whether all of `tests` hold.
+    pub fn all(&mut self, tests: Vec<Value>) -> Value {
+        let always = self.bool(true);
+        tests.into_iter().fold(always, |all, test| self.op(Op::And, &[all, test]))
+    }
+
     pub fn types(&self, values: &[Value]) -> Vec<Type> {
         values.iter().map(|&value| self.ty(value)).collect()
     }
 
     /// Appends an `If` around the open block, which this closes with `taken`. Without the
     /// condition, the results are `skipped`.
-    pub fn close_if(&mut self, condition: Value, taken: Vec<Value>, skipped: Vec<Value>) -> Vec<Value> {
+    pub fn close_if(
+        &mut self,
+        condition: Value,
+        taken: Vec<Value>,
+        skipped: Vec<Value>,
+    ) -> Vec<Value> {
         let taken = self.close(taken);
         self.open(&[]);
         let skipped = self.close(skipped);

@@ -1,7 +1,7 @@
 //! The skeleton of a pass: copy a function, and differ where there is something to gain.
 
-use crate::analysis::polynomial::Polynomial;
 use super::{Block, Builder, Function, Inst, Op, Value};
+use crate::analysis::polynomial::Polynomial;
 
 /// A source function, the builder of its successor, and what each old value has become.
 #[derive(Debug)]
@@ -46,7 +46,8 @@ impl<'a> Rewriter<'a> {
     /// `polynomial`, whose atoms are values of the source.
     pub fn evaluate(&mut self, polynomial: &Polynomial) -> Value {
         let map = &self.map;
-        polynomial.emit(&mut self.b, |atom| map[atom.index()].expect("an atom is copied before its uses"))
+        polynomial
+            .emit(&mut self.b, |atom| map[atom.index()].expect("an atom is copied before its uses"))
     }
 
     /// Ends the pass with a body that it has built and closed.

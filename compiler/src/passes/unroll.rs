@@ -269,7 +269,7 @@ impl<'a, 'r> Unroller<'a, 'r> {
             if it.info.role == LoopRole::Source { LoopRole::Remainder } else { it.info.role };
         self.rw.stand_at(it.inst);
         let results =
-            self.rw.b.control(Op::Loop(Box::new(LoopInfo { hints, role })), &rest_args, vec![body]);
+            self.rw.b.control(Op::Loop(Box::new(LoopInfo { hints, role, ..LoopInfo::default() })), &rest_args, vec![body]);
         self.rw.set_all(&it.inst.results, &results);
         let text = format!("unrolled {copies} times");
         self.report.of(it.inst.span).remark(RemarkKind::Transformation, it.inst.span, text);

@@ -32,9 +32,8 @@ impl<'a> Rewrite<'a> for Apply<'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        let decided = inst
-            .as_loop()
-            .and_then(|l| Some((l, self.decisions.get(&l.counter)?.plan.clone())));
+        let decided =
+            inst.as_loop().and_then(|l| Some((l, self.decisions.get(&l.counter)?.plan.clone())));
         match decided {
             Some(_) if self.is_remainder => self.copy_as(remainder(), inst),
             Some((l, Ok(plan))) => self.vector_loop(l, plan),

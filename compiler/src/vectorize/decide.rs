@@ -46,7 +46,8 @@ pub fn with_body<R>(
     let isolated = Isolated::new(f, l);
     let flat = flatten(&isolated.function);
     let polynomials = Polynomials::new(&flat);
-    let is_independent = l.info.is_independent || l.info.hints.vectorize == Some(Vectorize::AssumeSafety);
+    let is_independent =
+        l.info.is_independent || l.info.hints.vectorize == Some(Vectorize::AssumeSafety);
     let body = Analysis::new(&flat, &polynomials, target, is_independent).legalize();
     job(body.as_ref().map_err(Reason::clone), &isolated.inputs)
 }
@@ -80,7 +81,9 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
     /// The cycles of the loop `l`, unless a pragma in it cannot be met.
     pub fn cycles(&self, l: Loop<'_>) -> Option<f32> {
         let loops = super::legality::parts(self.f, l.inst).filter_map(Inst::as_loop);
-        let mut demanded = loops.filter(|&inner| is_demanded(inner)).filter_map(|inner| self.by_loop.get(&inner.counter));
+        let mut demanded = loops
+            .filter(|&inner| is_demanded(inner))
+            .filter_map(|inner| self.by_loop.get(&inner.counter));
         demanded.all(|decision| decision.plan.is_ok()).then(|| self.by_loop[&l.counter].cycles)
     }
 

@@ -22,10 +22,12 @@ use crate::pipeline::Runner;
 pub fn stage(run: &mut Runner<'_>) {
     let target = run.target;
     let mut pricer = Pricer::new(target);
-    let mut changed = run.optional("restructure_nests", |f, report| nests::restructure(f, &mut pricer, report));
+    let mut changed =
+        run.optional("restructure_nests", |f, report| nests::restructure(f, &mut pricer, report));
     changed |= run.optional("promote_elements", |f, _| prepare::promote_elements(f));
     changed |= run.optional("carry_stores", |f, _| prepare::carry_stores(f));
-    changed |= target.register_bits > 0 && run.optional("version_strides", prepare::version_strides);
+    changed |=
+        target.register_bits > 0 && run.optional("version_strides", prepare::version_strides);
     if changed {
         run.pass("simplify", |f, _, _| nests::tidied(f.clone()));
     }

@@ -265,12 +265,20 @@ impl<'a> Emitter<'a> {
     }
 
     /// Once all columns are known, turns them into rows and stores those.
-    fn store_column(&mut self, inst: &Inst, array: ArrayId, member: u32, size: u32, values: Vec<Value>) {
+    fn store_column(
+        &mut self,
+        inst: &Inst,
+        array: ArrayId,
+        member: u32,
+        size: u32,
+        values: Vec<Value>,
+    ) {
         self.records.columns.push((array, member, values));
         if self.records.columns.iter().filter(|column| column.0 == array).count() < size as usize {
             return;
         }
-        let mut columns: Vec<_> = self.records.columns.extract_if(.., |column| column.0 == array).collect();
+        let mut columns: Vec<_> =
+            self.records.columns.extract_if(.., |column| column.0 == array).collect();
         columns.sort_by_key(|column| column.1);
         let corner = self.position(inst).plus(-i64::from(member));
         let slope = self.slope(&corner);

@@ -12,11 +12,6 @@ impl Emitter<'_> {
         self.rw.b.typed(Op::Len(array), &[], Type::INDEX)
     }
 
-    fn all(&mut self, tests: Vec<Value>) -> Value {
-        let always = self.rw.b.bool(true);
-        tests.into_iter().fold(always, |all, test| self.op(Op::And, &[all, test]))
-    }
-
     fn at_least(&mut self, value: Value, least: i128) -> Value {
         let least = self.rw.b.int(Type::INDEX, least);
         self.op(Op::Le, &[least, value])
@@ -70,7 +65,7 @@ impl Emitter<'_> {
                 }
             }
         }
-        let cases = [self.all(tests), self.op(Op::Le, &[end, self.start])];
+        let cases = [self.rw.b.all(tests), self.op(Op::Le, &[end, self.start])];
         self.op(Op::Or, &cases)
     }
 
@@ -86,7 +81,7 @@ impl Emitter<'_> {
             Some(self.op(Op::Not, &[collides]))
         });
         let tests = tests.collect();
-        self.all(tests)
+        self.rw.b.all(tests)
     }
 
     /// Lowers `end` to where the loads that read more than the source does are still in their arrays.

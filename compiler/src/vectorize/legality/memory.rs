@@ -47,7 +47,8 @@ impl<'a> Analysis<'a> {
             } else if a.inner.is_empty() && b.inner.is_empty() {
                 self.order_pair(accesses, cursors, a, b, &mut ordering)?;
             } else {
-                let conditions = accesses.apart(self.l, a, b).ok_or_else(|| accesses.collision(b))?;
+                let conditions =
+                    accesses.apart(self.l, a, b).ok_or_else(|| accesses.collision(b))?;
                 ordering.needs.extend(conditions.into_iter().map(Need::Apart));
                 ordering.keep(a, b, None);
             }

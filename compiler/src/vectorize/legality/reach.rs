@@ -34,7 +34,10 @@ pub enum Pattern {
         entries: u32,
     },
     /// One of `size` stores to consecutive elements, in lanes that are whole rows apart.
-    Column { member: u32, size: u32 },
+    Column {
+        member: u32,
+        size: u32,
+    },
     Scattered,
 }
 
@@ -154,14 +157,26 @@ impl<'a> Analysis<'a> {
         Some((pattern, size > 1 || drops_mask))
     }
 
-    fn column(&self, accesses: &Accesses<'a>, access: &Access<'a>, offsets: &[i64]) -> Option<Pattern> {
+    fn column(
+        &self,
+        accesses: &Accesses<'a>,
+        access: &Access<'a>,
+        offsets: &[i64],
+    ) -> Option<Pattern> {
         let (least, size) = (*offsets.iter().min()?, offsets.len());
-        let is_block = self.is_independent && size > 1 && size <= 64 && self.variance.slope(&access.position).is_some();
+        let is_block = self.is_independent
+            && size > 1
+            && size <= 64
+            && self.variance.slope(&access.position).is_some();
         let mut kin = accesses.all.iter().filter(|other| is_block && other.array == access.array);
-        let is_plain = |other: &Access<'a>| other.writes && condition_of(other.inst).is_none() && self.is_statement(other);
+        let is_plain = |other: &Access<'a>| {
+            other.writes && condition_of(other.inst).is_none() && self.is_statement(other)
+        };
         let is_whole = (0..size).all(|k| offsets.contains(&least.wrapping_add(k as i64)));
-        (is_whole && kin.clone().count() == size && kin.all(is_plain))
-            .then(|| Pattern::Column { member: access.position.constant_term().wrapping_sub(least) as u32, size: size as u32 })
+        (is_whole && kin.clone().count() == size && kin.all(is_plain)).then(|| Pattern::Column {
+            member: access.position.constant_term().wrapping_sub(least) as u32,
+            size: size as u32,
+        })
     }
 
     fn repeated(

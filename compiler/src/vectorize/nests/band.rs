@@ -1,6 +1,8 @@
 //! Perfectly nested loops, and putting them in another order.
 
-use crate::ir::{Function, Inst, Loop, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Scalar, Span, Value};
+use crate::ir::{
+    Function, Inst, Loop, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Scalar, Span, Value,
+};
 
 const MAX_LOOPS: usize = 6;
 
@@ -15,7 +17,9 @@ pub fn band<'a>(f: &'a Function, root: Loop<'a>) -> Vec<Loop<'a>> {
             && !f.is_inside(l.start, root.body)
             && !f.is_inside(l.end, root.body)
     };
-    let sinks = |inst: &Inst| inst.op.is_pure() || inst.op.reads().is_some_and(|array| !written.contains(&array));
+    let sinks = |inst: &Inst| {
+        inst.op.is_pure() || inst.op.reads().is_some_and(|array| !written.contains(&array))
+    };
     let only_loop = |l: &Loop<'a>| {
         let mut insts = f.insts(l.body).rev();
         insts.next()?.as_loop().filter(|inner| is_plain(inner) && insts.all(sinks))
@@ -33,7 +37,12 @@ pub struct Open {
 
 impl Open {
     /// Counts in place of `like`.
-    pub fn new(rw: &mut Rewriter<'_>, like: Loop<'_>, [start, end]: [Value; 2], info: LoopInfo) -> Self {
+    pub fn new(
+        rw: &mut Rewriter<'_>,
+        like: Loop<'_>,
+        [start, end]: [Value; 2],
+        info: LoopInfo,
+    ) -> Self {
         let args = [start, end, rw.b.index(1)];
         let counter = rw.b.open_loop(&args)[0];
         rw.set(like.counter, counter);
@@ -70,7 +79,12 @@ pub fn set_finished(rw: &mut Rewriter<'_>, l: Loop<'_>) {
 }
 
 /// Emits `band` with its loops in `order`.
-pub fn interchange<'a>(pass: &mut impl Rewrite<'a>, band: &[Loop<'a>], order: &[Loop<'a>], info: impl Fn(Loop<'a>) -> LoopInfo) {
+pub fn interchange<'a>(
+    pass: &mut impl Rewrite<'a>,
+    band: &[Loop<'a>],
+    order: &[Loop<'a>],
+    info: impl Fn(Loop<'a>) -> LoopInfo,
+) {
     let rw = pass.rewriter();
     let open = order.iter().map(|&l| {
         let bounds = [l.start, l.end].map(|bound| rw.get(bound));
@@ -83,7 +97,12 @@ pub fn interchange<'a>(pass: &mut impl Rewrite<'a>, band: &[Loop<'a>], order: &[
 }
 
 /// How many tiles of `size` cover the range from `start` to `end`.
-pub fn tiles(rw: &mut Rewriter<'_>, [start, end]: [Value; 2], size: Value, rounds_up: bool) -> Value {
+pub fn tiles(
+    rw: &mut Rewriter<'_>,
+    [start, end]: [Value; 2],
+    size: Value,
+    rounds_up: bool,
+) -> Value {
     let b = &mut rw.b;
     let end = b.op(Op::Max, &[start, end]);
     let count = b.op(Op::Sub, &[end, start]);

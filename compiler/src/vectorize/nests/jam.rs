@@ -36,8 +36,11 @@ pub fn obstacle(f: &Function, l: Loop<'_>, edge: Edge) -> Option<Reason> {
     }
     let variance = Variance::of(f, l);
     let written: Vec<_> = f.walk(l.body).filter_map(|inst| inst.op.writes()).collect();
-    let rereads = |inst: &Inst| parts(f, inst).filter_map(|part| part.op.reads()).any(|array| written.contains(&array));
-    let mut unjammed = f.walk(l.body).filter(|inst| !inst.blocks.is_empty() && !is_shared(&variance, inst));
+    let rereads = |inst: &Inst| {
+        parts(f, inst).filter_map(|part| part.op.reads()).any(|array| written.contains(&array))
+    };
+    let mut unjammed =
+        f.walk(l.body).filter(|inst| !inst.blocks.is_empty() && !is_shared(&variance, inst));
     let is_repeatable = l.carried.is_empty() && !unjammed.any(rereads);
     here(l.inst, "a row cannot be repeated").filter(|_| edge == Edge::Repeated && !is_repeatable)
 }
@@ -46,7 +49,8 @@ pub fn obstacle(f: &Function, l: Loop<'_>, edge: Edge) -> Option<Reason> {
 fn sequential<'a>(f: &'a Function, l: Loop<'a>) -> Vec<&'a Inst> {
     let mut dependent: FxHashSet<Value> = l.carried.iter().copied().collect();
     let statements = f.insts(l.body).filter(|statement| {
-        let depends = parts(f, statement).flat_map(Inst::uses).any(|value| dependent.contains(&value));
+        let depends =
+            parts(f, statement).flat_map(Inst::uses).any(|value| dependent.contains(&value));
         dependent.extend(statement.results.iter().filter(|_| depends));
         depends
     });
@@ -55,7 +59,8 @@ fn sequential<'a>(f: &'a Function, l: Loop<'a>) -> Vec<&'a Inst> {
 
 /// Whether all rows take the same way through this loop or branch.
 fn is_shared(variance: &Variance, inst: &Inst) -> bool {
-    inst.as_loop().map_or_else(|| !variance.any_varies(&inst.args), |inner| !variance.diverges(inner))
+    inst.as_loop()
+        .map_or_else(|| !variance.any_varies(&inst.args), |inner| !variance.diverges(inner))
 }
 
 /// Jams each loop that has an `unroll_and_jam` count.
@@ -110,7 +115,11 @@ impl<'a> Jammer<'a> {
         info.hints.unroll_and_jam = None;
         let expected_trips = Some((trips(f, l) as u32).div_ceil(rows));
         rw.stand_at(l.inst);
-        let results = rw.b.close_loop(LoopInfo { is_tiling: !is_demanded(l), expected_trips, ..info }, &args, yields);
+        let results = rw.b.close_loop(
+            LoopInfo { is_tiling: !is_demanded(l), expected_trips, ..info },
+            &args,
+            yields,
+        );
         if repeats {
             return set_finished(rw, l);
         }
@@ -118,7 +127,11 @@ impl<'a> Jammer<'a> {
         let params = rw.b.open_loop(&args);
         let yields = rw.inline(l.body, &params);
         rw.stand_at(l.inst);
-        let results = rw.b.close_loop(LoopInfo { is_tiling: true, expected_trips: Some(1), ..LoopInfo::default() }, &args, yields);
+        let results = rw.b.close_loop(
+            LoopInfo { is_tiling: true, expected_trips: Some(1), ..LoopInfo::default() },
+            &args,
+            yields,
+        );
         rw.set_all(&l.inst.results, &results);
     }
 }
@@ -136,12 +149,16 @@ impl<'a> Tile<'_, 'a> {
         let f = self.rw.source;
         let last = sequential(f, l);
         let mut waiting = last.iter().peekable();
-        for inst in f.insts(l.body).filter(|&inst| waiting.next_if(|&&next| std::ptr::eq(next, inst)).is_none()) {
+        for inst in f
+            .insts(l.body)
+            .filter(|&inst| waiting.next_if(|&&next| std::ptr::eq(next, inst)).is_none())
+        {
             self.inst(inst);
         }
         let mut carried = carried.to_vec();
         for row in 0..self.rows {
-            self.values.extend(l.carried.iter().zip(carried).map(|(&old, new)| (old, vec![new; row + 1])));
+            self.values
+                .extend(l.carried.iter().zip(carried).map(|(&old, new)| (old, vec![new; row + 1])));
             last.iter().for_each(|inst| self.for_row(inst, row));
             carried = l.next.iter().map(|&next| self.get(next, row)).collect();
         }
@@ -164,7 +181,10 @@ impl<'a> Tile<'_, 'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        if inst.blocks.is_empty() && !self.variance.any_varies(&inst.args) && !self.variance.any_varies(&inst.results) {
+        if inst.blocks.is_empty()
+            && !self.variance.any_varies(&inst.args)
+            && !self.variance.any_varies(&inst.results)
+        {
             return self.rw.copy(inst);
         }
         if inst.blocks.is_empty() || !is_shared(&self.variance, inst) {
@@ -172,9 +192,15 @@ impl<'a> Tile<'_, 'a> {
         }
         let inner = inst.as_loop();
         let mut args = self.rw.get_all(&inst.args[..inst.args.len().min(3)]);
-        args.extend(inner.iter().flat_map(|inner| self.pack(inner.initial, inner.carried)).collect::<Vec<_>>());
+        args.extend(
+            inner
+                .iter()
+                .flat_map(|inner| self.pack(inner.initial, inner.carried))
+                .collect::<Vec<_>>(),
+        );
         let rewrite = |block: &'a Block| {
-            let params = if inner.is_some() { self.rw.b.open_loop(&args) } else { self.rw.b.open(&[]) };
+            let params =
+                if inner.is_some() { self.rw.b.open_loop(&args) } else { self.rw.b.open(&[]) };
             self.unpack(&block.params, &params);
             self.rw.source.insts(block).for_each(|inst| self.inst(inst));
             let yields = self.pack(&block.yields, &inst.results);
@@ -192,7 +218,10 @@ impl<'a> Tile<'_, 'a> {
 
     /// `values`, once for each row where the matching one of `forms` depends on it.
     fn pack(&mut self, values: &[Value], forms: &[Value]) -> Vec<Value> {
-        let each = values.iter().zip(forms).flat_map(|(&value, &form)| (0..self.copies(form)).map(move |row| (value, row)));
+        let each = values
+            .iter()
+            .zip(forms)
+            .flat_map(|(&value, &form)| (0..self.copies(form)).map(move |row| (value, row)));
         each.collect::<Vec<_>>().into_iter().map(|(value, row)| self.get(value, row)).collect()
     }
 

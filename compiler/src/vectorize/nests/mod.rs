@@ -10,11 +10,11 @@ use dslc_dsl::Unroll;
 use rustc_hash::FxHashSet;
 
 use self::variants::{Search, Variant};
-use super::isolate::Isolated;
+use super::isolate::{Isolated, the_loop};
 use super::prepare::unchecked_loops;
 use crate::analysis::dependence::emit_condition;
 use crate::analysis::polynomial::{Polynomial, Polynomials};
-use crate::guards::Verbatim;
+
 use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Span, Value};
 use crate::legalize::Pricer;
 use crate::passes::{hoist, remove_dead_code, simplify};
@@ -32,17 +32,32 @@ pub fn restructure(f: &Function, pricer: &mut Pricer<'_>, report: &mut Report) -
 }
 
 /// Reshapes the nests of `f`; or without jamming, only those inside the loop `within`.
-fn reshape(f: &Function, pricer: &mut Pricer<'_>, report: Option<&mut Report>, within: Option<Value>) -> Option<(Function, Vec<(Span, String)>)> {
+fn reshape(
+    f: &Function,
+    pricer: &mut Pricer<'_>,
+    report: Option<&mut Report>,
+    within: Option<Value>,
+) -> Option<(Function, Vec<(Span, String)>)> {
     let is_nest = |l: &Loop<'_>| {
-        f.walk(l.body).nth(MAX_SIZE).is_none() && f.walk(l.body).any(|inst| inst.as_loop().is_some())
+        f.walk(l.body).nth(MAX_SIZE).is_none()
+            && f.walk(l.body).any(|inst| inst.as_loop().is_some())
     };
     let has_vectors = pricer.target.register_bits > 0;
-    let nests = unchecked_loops(f).into_iter().filter(|l| has_vectors && Some(l.counter) != within && is_nest(l));
+    let nests = unchecked_loops(f)
+        .into_iter()
+        .filter(|l| has_vectors && Some(l.counter) != within && is_nest(l));
     let nests: FxHashSet<Value> = nests.map(|l| l.counter).collect();
     if nests.is_empty() && f.walk(&f.body).all(|inst| asked(inst).is_none()) {
         return None;
     }
-    let mut pass = Reshape { rw: Rewriter::new(f), pricer, report, nests, may_jam: within.is_none(), changes: Vec::new() };
+    let mut pass = Reshape {
+        rw: Rewriter::new(f),
+        pricer,
+        report,
+        nests,
+        may_jam: within.is_none(),
+        changes: Vec::new(),
+    };
     let function = pass.run();
     (!pass.changes.is_empty()).then_some((function, pass.changes))
 }
@@ -50,7 +65,9 @@ fn reshape(f: &Function, pricer: &mut Pricer<'_>, report: Option<&mut Report>, w
 /// The `unroll_and_jam` that a pragma asks of this loop.
 fn asked(inst: &Inst) -> Option<Unroll> {
     let info = inst.as_loop()?.info;
-    info.hints.unroll_and_jam.filter(|asked| info.role == LoopRole::Source && !matches!(asked, Unroll::Disable | Unroll::Count(1)))
+    info.hints.unroll_and_jam.filter(|asked| {
+        info.role == LoopRole::Source && !matches!(asked, Unroll::Disable | Unroll::Count(1))
+    })
 }
 
 pub fn tidied(function: Function) -> Function {
@@ -75,7 +92,9 @@ impl<'a> Rewrite<'a> for Reshape<'a, '_, '_> {
 
     fn inst(&mut self, inst: &'a Inst) {
         let is_open = |l: &Loop<'_>| {
-            asked(inst).is_some() || (self.nests.contains(&l.counter) && self.rw.source.walk(l.body).all(|inner| asked(inner).is_none()))
+            asked(inst).is_some()
+                || (self.nests.contains(&l.counter)
+                    && self.rw.source.walk(l.body).all(|inner| asked(inner).is_none()))
         };
         if !inst.as_loop().filter(is_open).is_some_and(|l| self.nest(l)) {
             self.copy(inst);
@@ -89,10 +108,13 @@ impl<'a> Reshape<'a, '_, '_> {
         let Isolated { mut function, inputs } = Isolated::new(self.rw.source, l);
         function.arrays.clone_from(&self.rw.b.arrays);
         // An imperfect nest may be worth jamming once the nests inside it are in order.
-        let root = super::isolate::the_loop(&function);
+        let root = the_loop(&function);
         let is_imperfect = band::band(&function, root).len() < 2;
-        let inside = (is_imperfect && self.may_jam).then(|| reshape(&function, self.pricer, None, Some(root.counter))).flatten();
-        let (function, changes) = inside.map_or((function, Vec::new()), |(inside, changes)| (tidied(inside), changes));
+        let inside = (is_imperfect && self.may_jam)
+            .then(|| reshape(&function, self.pricer, None, Some(root.counter)))
+            .flatten();
+        let (function, changes) =
+            inside.map_or((function, Vec::new()), |(inside, changes)| (tidied(inside), changes));
         if function.insts(&function.body).all(|inst| inst.as_loop().is_none()) {
             return false;
         }
@@ -102,7 +124,9 @@ impl<'a> Reshape<'a, '_, '_> {
         let variant = match asked(l.inst).map(|asked| search.as_asked(asked)) {
             Some(Ok(variant)) => variant,
             Some(Err(reason)) => {
-                self.report.iter_mut().for_each(|report| report.of(l.inst.span).unmet = Some((l.info.hints.span, reason.clone())));
+                self.report.iter_mut().for_each(|report| {
+                    report.of(l.inst.span).unmet = Some((l.info.hints.span, reason.clone()))
+                });
                 return false;
             }
             None => match search.best(self.may_jam) {
@@ -118,34 +142,59 @@ impl<'a> Reshape<'a, '_, '_> {
         true
     }
 
-    /// Emits `variant`, behind a guard of the `conditions`, which are over `original`.
-    fn guarded(&mut self, l: Loop<'a>, original: &Function, conditions: &[Polynomial], variant: &Variant, inputs: &[Value]) -> Vec<Value> {
+    /// Emits `variant` for when the `conditions`, which are over `original`, hold. Rows that overlap
+    /// are ordinary, so the source's nest, which runs otherwise, is vectorized too.
+    fn guarded(
+        &mut self,
+        l: Loop<'a>,
+        original: &Function,
+        conditions: &[Polynomial],
+        variant: &Variant,
+        inputs: &[Value],
+    ) -> Vec<Value> {
         for array in &variant.function.arrays[self.rw.b.arrays.len()..] {
             self.rw.b.add_array(array.clone());
         }
-        let holds = self.lend(original, |rw| {
+        let (holds, has_work) = self.lend(original, |rw| {
             rw.set_all(&original.body.params, inputs);
-            original.insts(&original.body).filter(|inst| inst.op.is_pure()).for_each(|inst| rw.copy(inst));
-            conditions.iter().fold(rw.b.bool(true), |all, condition| {
-                let holds = emit_condition(rw, condition);
-                rw.b.op(Op::And, &[all, holds])
-            })
+            original
+                .insts(&original.body)
+                .filter(|inst| inst.op.is_pure())
+                .for_each(|inst| rw.copy(inst));
+            let holding =
+                conditions.iter().map(|condition| emit_condition(rw, condition)).collect();
+            let entered = band::band(original, the_loop(original)).into_iter().map(|l| {
+                let bounds = rw.get_all(&[l.start, l.end]);
+                rw.b.op(Op::Lt, &bounds)
+            });
+            let entered = entered.collect();
+            (rw.b.all(holding), rw.b.all(entered))
         });
-        let emit = |pass: &mut Self| pass.lend(&variant.function, |rw| rw.inline(&rw.source.body, inputs));
+        // In another order, an empty nest might count through a long loop, or load.
+        let emit = |pass: &mut Self| {
+            let nest = |pass: &mut Self| {
+                pass.lend(&variant.function, |rw| rw.inline(&rw.source.body, inputs))
+            };
+            if pass.rw.b.int_constant(has_work) == Some(1) {
+                return nest(pass);
+            }
+            band::set_finished(&mut pass.rw, l);
+            let skipped = pass.rw.get_all(&l.inst.results);
+            pass.rw.b.open(&[]);
+            let results = nest(pass);
+            pass.rw.b.close_if(has_work, results, skipped)
+        };
         if self.rw.b.int_constant(holds) == Some(1) {
             return emit(self);
         }
         self.rw.b.open(&[]);
-        self.rw.b.open(&[]);
-        let from_the_start = self.rw.b.close(Vec::new());
-        self.rw.b.control(Op::Guard, &[holds], vec![from_the_start]);
         let results = emit(self);
-        let fast = self.rw.b.close(results);
+        let reshaped = self.rw.b.close(results);
         self.rw.b.open(&[]);
-        let args = self.rw.get_all(&l.inst.args);
-        let results = Verbatim::conservative(&mut self.rw).loop_over(l.inst, &args);
-        let conservative = self.rw.b.close(results);
-        self.rw.b.control(Op::Speculate, &[], vec![fast, conservative])
+        self.rw.copy(l.inst);
+        let results = self.rw.get_all(&l.inst.results);
+        let original = self.rw.b.close(results);
+        self.rw.b.control(Op::If { rare: false }, &[holds], vec![reshaped, original])
     }
 
     /// Runs `job` on a rewriter from `source` into this pass's function.

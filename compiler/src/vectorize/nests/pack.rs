@@ -8,9 +8,9 @@
 use super::band::{Open, band, set_finished, statements, tiles};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::*;
+use crate::target::Target;
 use crate::vectorize::estimate::{NOMINAL_TRIPS, NOMINAL_VSCALE};
 use crate::vectorize::isolate::the_loop;
-use crate::target::Target;
 
 /// The stack space for panels: about a first-level cache.
 const PANEL_BYTES: u32 = 32 << 10;
@@ -27,27 +27,41 @@ struct Shape<'a> {
 }
 
 /// Blocks the isolated nest `f`, whose loop at `outside` has the columns and the next the rows, for
-/// tiles of this many vectors. Both loops are independent.
+/// tiles of this many vectors. Both loops are independent, and neither is empty.
 pub fn pack(f: &Function, outside: usize, vectors: u32, target: &Target) -> Option<Function> {
     let polynomials = Polynomials::new(f);
     let shape = shape(f, &polynomials, outside)?;
-    let floats = f.walk(shape.depth.body).flat_map(|inst| &inst.results).map(|&value| f.elem(value)).filter(|elem| elem.is_float());
-    let elems = shape.loads.iter().map(|&(_, array, _)| f.array(array).elem).chain(shape.depth.carried.iter().map(|&value| f.elem(value)));
+    let floats = f
+        .walk(shape.depth.body)
+        .flat_map(|inst| &inst.results)
+        .map(|&value| f.elem(value))
+        .filter(|elem| elem.is_float());
+    let elems = shape
+        .loads
+        .iter()
+        .map(|&(_, array, _)| f.array(array).elem)
+        .chain(shape.depth.carried.iter().map(|&value| f.elem(value)));
     let bits = floats.chain(elems).map(Scalar::bits).max()?;
     let lanes = Lanes { min: target.register_bits / bits, scalable: target.scalable };
     let capacity = PANEL_BYTES * 8 / bits / shape.loads.len() as u32;
-    Some(Packer { rw: Rewriter::new(f), shape: &shape, lanes, vectors, capacity, block: None }.run())
+    Some(
+        Packer { rw: Rewriter::new(f), shape: &shape, lanes, vectors, capacity, block: None }.run(),
+    )
 }
 
 fn shape<'a>(f: &'a Function, polynomials: &Polynomials<'a>, outside: usize) -> Option<Shape<'a>> {
     let root = the_loop(f);
     let band = band(f, root).get(..outside + 2)?.to_vec();
     let rows = band[outside + 1];
-    let [depth] = f.walk(rows.body).filter_map(Inst::as_loop).collect::<Vec<_>>()[..] else { return None };
+    let [depth] = f.walk(rows.body).filter_map(Inst::as_loop).collect::<Vec<_>>()[..] else {
+        return None;
+    };
     let place = f.insts(rows.body).position(|inst| std::ptr::eq(inst, depth.inst))?;
     let is_fixed = |value: Value| !f.is_inside(value, root.body);
     let is_known = |atom: Value| is_fixed(atom) || band.iter().any(|l| l.counter == atom);
-    let arrays = |of: fn(&Op) -> Option<ArrayId>| f.walk(root.body).filter_map(|inst| of(&inst.op)).collect::<Vec<_>>();
+    let arrays = |of: fn(&Op) -> Option<ArrayId>| {
+        f.walk(root.body).filter_map(|inst| of(&inst.op)).collect::<Vec<_>>()
+    };
     let (read, written) = (arrays(Op::reads), arrays(Op::writes));
 
     let loads = f.insts(depth.body).filter_map(|inst| {
@@ -60,15 +74,19 @@ fn shape<'a>(f: &'a Function, polynomials: &Polynomials<'a>, outside: usize) -> 
     });
     let loads: Vec<_> = loads.take(MAX_PANELS).collect();
 
-    let is_repeatable = |inst: &Inst| inst.op.is_pure() || inst.op.reads().is_some_and(|array| !written.contains(&array));
+    let is_repeatable = |inst: &Inst| {
+        inst.op.is_pure() || inst.op.reads().is_some_and(|array| !written.contains(&array))
+    };
     let mut after = f.insts(rows.body).skip(place + 1);
     let parking = match *depth.carried {
         [] => after.next().is_none().then_some(None)?,
-        [accumulator] if f.walk(depth.body).all(|inst| inst.op.writes().is_none()) => Some(after.find_map(|inst| {
-            let (array, position) = (inst.op.writes()?, polynomials.of(inst.args[0]));
-            let is_free = !read.contains(&array) && f.array(array).elem == f.elem(accumulator);
-            (is_free && position.atoms().all(is_known)).then_some((array, position))
-        })?),
+        [accumulator] if f.walk(depth.body).all(|inst| inst.op.writes().is_none()) => {
+            Some(after.find_map(|inst| {
+                let (array, position) = (inst.op.writes()?, polynomials.of(inst.args[0]));
+                let is_free = !read.contains(&array) && f.array(array).elem == f.elem(accumulator);
+                (is_free && position.atoms().all(is_known)).then_some((array, position))
+            })?)
+        }
         _ => return None,
     };
     let is_blockable = !loads.is_empty()
@@ -101,12 +119,19 @@ struct Packer<'s, 'a> {
 
 impl<'a> Packer<'_, 'a> {
     /// Opens a loop over pieces of `like`, and gives the bounds of a piece.
-    fn pieces(&mut self, like: Loop<'a>, size: Value, least: i128, expected: u32) -> (Open, [Value; 2]) {
+    fn pieces(
+        &mut self,
+        like: Loop<'a>,
+        size: Value,
+        least: i128,
+        expected: u32,
+    ) -> (Open, [Value; 2]) {
         let rw = &mut self.rw;
         let [start, end] = [like.start, like.end].map(|bound| rw.get(bound));
         let count = tiles(rw, [start, end], size, true);
         let bounds = [rw.b.index(0), rw.b.op_int(Op::Max, count, least)];
-        let info = LoopInfo { is_tiling: true, expected_trips: Some(expected), ..LoopInfo::default() };
+        let info =
+            LoopInfo { is_tiling: true, expected_trips: Some(expected), ..LoopInfo::default() };
         let open = Open::new(rw, like, bounds, info);
         let before = rw.b.op(Op::Mul, &[open.counter, size]);
         let first = rw.b.op(Op::Add, &[start, before]);
@@ -116,15 +141,23 @@ impl<'a> Packer<'_, 'a> {
 
     /// Nests of one kernel run one after another, and so share their panels.
     fn panel(&mut self, number: usize, elem: Scalar) -> ArrayId {
-        let panel = Array { name: format!("panel{number}"), elem, storage: Storage::Scratch { len: self.capacity } };
+        let panel = Array {
+            name: format!("panel{number}"),
+            elem,
+            storage: Storage::Scratch { len: self.capacity },
+        };
         let known = self.rw.b.arrays.iter().position(|array| *array == panel);
         known.map_or_else(|| self.rw.b.add_array(panel), |known| ArrayId(known as u32))
     }
 
     fn in_panel(&mut self, current: &Current) -> Value {
         let (rw, shape) = (&mut self.rw, self.shape);
-        let (depth, column) = (rw.get(shape.depth.counter), rw.get(shape.band[shape.outside].counter));
-        let (line, across) = (rw.b.op(Op::Sub, &[depth, current.depths[0]]), rw.b.op(Op::Sub, &[column, current.first_column]));
+        let (depth, column) =
+            (rw.get(shape.depth.counter), rw.get(shape.band[shape.outside].counter));
+        let (line, across) = (
+            rw.b.op(Op::Sub, &[depth, current.depths[0]]),
+            rw.b.op(Op::Sub, &[column, current.first_column]),
+        );
         let before = rw.b.op(Op::Mul, &[line, current.width]);
         rw.b.op(Op::Add, &[before, across])
     }
@@ -133,25 +166,37 @@ impl<'a> Packer<'_, 'a> {
         let (shape, f) = (self.shape, self.rw.source);
         let (columns, rows) = (shape.band[shape.outside], shape.band[shape.outside + 1]);
         let lanes = self.rw.b.typed(Op::LaneCount(self.lanes), &[], Type::INDEX);
-        let (width, capacity) = (self.rw.b.op_int(Op::Mul, lanes, self.vectors.into()), self.rw.b.index(self.capacity.into()));
+        let (width, capacity) = (
+            self.rw.b.op_int(Op::Mul, lanes, self.vectors.into()),
+            self.rw.b.index(self.capacity.into()),
+        );
         let lines = self.rw.b.op(Op::Div, &[capacity, width]);
         let nominal = self.lanes.at(NOMINAL_VSCALE) * self.vectors;
-        let panels = shape.loads.iter().enumerate().map(|(k, &(_, array, _))| self.panel(k, f.array(array).elem)).collect();
+        let panels = shape
+            .loads
+            .iter()
+            .enumerate()
+            .map(|(k, &(_, array, _))| self.panel(k, f.array(array).elem))
+            .collect();
 
-        // Without a row, the source loads nothing.
-        let bounds = self.rw.get_all(&[rows.start, rows.end]);
-        let has_rows = self.rw.b.op(Op::Lt, &bounds);
-        let mut open: Vec<Open> = shape.band[..shape.outside].iter().map(|&l| Open::same(&mut self.rw, l)).collect();
+        let mut open: Vec<Open> =
+            shape.band[..shape.outside].iter().map(|&l| Open::same(&mut self.rw, l)).collect();
         let (blocks, depths) = self.pieces(shape.depth, lines, 1, 1);
-        let (tiles, [first_column, end]) = self.pieces(columns, width, 0, (NOMINAL_TRIPS as u32).div_ceil(nominal));
+        let (tiles, [first_column, end]) =
+            self.pieces(columns, width, 0, (NOMINAL_TRIPS as u32).div_ceil(nominal));
         let current = Current { depths, first_column, width, panels };
         open.extend([blocks, tiles]);
 
-        let copied = [first_column, self.rw.b.op(Op::Select, &[has_rows, end, first_column])];
-        let plain = LoopInfo { is_independent: true, expected_trips: Some(nominal), ..LoopInfo::default() };
+        let plain =
+            LoopInfo { is_independent: true, expected_trips: Some(nominal), ..LoopInfo::default() };
         let copying = [
-            Open::new(&mut self.rw, shape.depth, depths, LoopInfo { is_tiling: true, ..LoopInfo::default() }),
-            Open::new(&mut self.rw, columns, copied, plain),
+            Open::new(
+                &mut self.rw,
+                shape.depth,
+                depths,
+                LoopInfo { is_tiling: true, ..LoopInfo::default() },
+            ),
+            Open::new(&mut self.rw, columns, [first_column, end], plain),
         ];
         for ((load, array, position), &panel) in shape.loads.iter().zip(&current.panels) {
             let (from, to) = (self.rw.evaluate(position), self.in_panel(&current));
@@ -161,7 +206,10 @@ impl<'a> Packer<'_, 'a> {
         copying.into_iter().rev().for_each(|l| l.close(&mut self.rw));
 
         let info = LoopInfo { expected_trips: Some(nominal), ..*columns.info };
-        open.extend([Open::new(&mut self.rw, columns, [first_column, end], info), Open::same(&mut self.rw, rows)]);
+        open.extend([
+            Open::new(&mut self.rw, columns, [first_column, end], info),
+            Open::same(&mut self.rw, rows),
+        ]);
         self.block = Some(current);
         statements(self, &shape.band);
         if let Some((array, position)) = &shape.parking {
@@ -176,7 +224,8 @@ impl<'a> Packer<'_, 'a> {
         let (l, rw) = (self.shape.depth, &mut self.rw);
         let mut args = rw.get_all(&l.inst.args);
         if let Some((array, position)) = &self.shape.parking {
-            let (is_resumed, position) = (rw.b.op(Op::Lt, &[args[0], first]), rw.evaluate(position));
+            let (is_resumed, position) =
+                (rw.b.op(Op::Lt, &[args[0], first]), rw.evaluate(position));
             rw.b.open(&[]);
             let parked = rw.b.typed(Op::Load(*array), &[position], rw.b.ty(args[3]));
             args[3] = rw.b.close_if(is_resumed, vec![parked], vec![args[3]])[0];
@@ -214,7 +263,9 @@ impl<'a> Rewrite<'a> for Packer<'_, 'a> {
         let packed = self.shape.loads.iter().position(|&(load, ..)| std::ptr::eq(load, inst));
         match (self.block.clone(), packed) {
             _ if std::ptr::eq(inst, self.shape.band[0].inst) => self.nest(),
-            (Some(current), _) if std::ptr::eq(inst, self.shape.depth.inst) => self.depth_loop(current.depths),
+            (Some(current), _) if std::ptr::eq(inst, self.shape.depth.inst) => {
+                self.depth_loop(current.depths)
+            }
             (Some(current), Some(number)) => {
                 let (position, ty) = (self.in_panel(&current), self.rw.source.ty(inst.result()));
                 let value = self.rw.b.typed(Op::Load(current.panels[number]), &[position], ty);

@@ -25,22 +25,28 @@ pub fn carry_stores(f: &Function) -> Option<Function> {
     let polynomials = Polynomials::new(f);
     let planned = unchecked_loops(f).into_iter().map(|l| (l.counter, relays(f, &polynomials, l)));
     let relays: FxHashMap<_, _> = planned.filter(|(_, relays)| !relays.is_empty()).collect();
-    (!relays.is_empty()).then(|| Carry { rw: Rewriter::new(f), relays, relayed: FxHashMap::default() }.run())
+    (!relays.is_empty())
+        .then(|| Carry { rw: Rewriter::new(f), relays, relayed: FxHashMap::default() }.run())
 }
 
 fn relays(f: &Function, polynomials: &Polynomials<'_>, l: Loop<'_>) -> Vec<Relay> {
     let accesses = Accesses::of(f, polynomials, l);
     let Ok(conflicts) = accesses.conflicts() else { return Vec::new() };
-    let is_statement = |access: &Access<'_>| std::ptr::eq(f.inst(l.body.insts[access.statement]), access.inst);
+    let is_statement =
+        |access: &Access<'_>| std::ptr::eq(f.inst(l.body.insts[access.statement]), access.inst);
     let relay = |store: &Access<'_>| {
         let (slope, rest) = store.position.linear_in(l.counter)?;
-        let slope = slope.as_constant().filter(|&slope| slope != 0 && accesses.is_invariant(&rest))?;
+        let slope =
+            slope.as_constant().filter(|&slope| slope != 0 && accesses.is_invariant(&rest))?;
         let mut loads = Vec::new();
         for &(a, b) in &conflicts {
-            let others = [(a, b), (b, a)].into_iter().filter(|(own, _)| std::ptr::eq(own.inst, store.inst));
+            let others =
+                [(a, b), (b, a)].into_iter().filter(|(own, _)| std::ptr::eq(own.inst, store.inst));
             for (_, other) in others.filter(|_| !std::ptr::eq(a, b)) {
                 let gap = (&store.position - &other.position).as_constant();
-                let distance = gap.filter(|gap| gap.wrapping_rem(slope) == 0).map(|gap| gap.wrapping_div(slope));
+                let distance = gap
+                    .filter(|gap| gap.wrapping_rem(slope) == 0)
+                    .map(|gap| gap.wrapping_div(slope));
                 match distance {
                     _ if other.writes && (gap.is_none() || distance.is_some()) => return None,
                     Some(distance @ 1..=MAX_DISTANCE) if is_statement(other) => {
@@ -51,10 +57,16 @@ fn relays(f: &Function, polynomials: &Polynomials<'_>, l: Loop<'_>) -> Vec<Relay
             }
         }
         let furthest = loads.iter().map(|&(_, back)| back as i64 + 1).max()?;
-        let earlier = (1..=furthest).map(|back| store.position.plus(slope.wrapping_mul(-back))).collect();
+        let earlier =
+            (1..=furthest).map(|back| store.position.plus(slope.wrapping_mul(-back))).collect();
         Some(Relay { array: store.array, stored: store.inst.args[1], earlier, loads })
     };
-    accesses.all.iter().filter(|access| access.writes && is_statement(access)).filter_map(relay).collect()
+    accesses
+        .all
+        .iter()
+        .filter(|access| access.writes && is_statement(access))
+        .filter_map(relay)
+        .collect()
 }
 
 struct Carry<'a> {
@@ -74,7 +86,9 @@ impl<'a> Rewrite<'a> for Carry<'a> {
         if let Some(&carried) = inst.results.first().and_then(|result| self.relayed.get(result)) {
             return self.rw.set(inst.result(), carried);
         }
-        let Some((l, relays)) = inst.as_loop().and_then(|l| Some((l, self.relays.remove(&l.counter)?))) else {
+        let Some((l, relays)) =
+            inst.as_loop().and_then(|l| Some((l, self.relays.remove(&l.counter)?)))
+        else {
             return self.copy(inst);
         };
         let mut args = self.rw.get_all(&inst.args);
@@ -85,12 +99,17 @@ impl<'a> Rewrite<'a> for Carry<'a> {
         for relay in &relays {
             for position in &relay.earlier {
                 let position = self.rw.evaluate(position);
-                args.push(self.rw.b.typed(Op::Load(relay.array), &[position], self.rw.source.ty(relay.stored)));
+                args.push(self.rw.b.typed(
+                    Op::Load(relay.array),
+                    &[position],
+                    self.rw.source.ty(relay.stored),
+                ));
             }
         }
         let params = self.rw.b.open_loop(&args);
         let mut rest = &params[l.body.params.len()..];
-        let queues: Vec<&[Value]> = relays.iter().filter_map(|relay| rest.split_off(..relay.earlier.len())).collect();
+        let queues: Vec<&[Value]> =
+            relays.iter().filter_map(|relay| rest.split_off(..relay.earlier.len())).collect();
         for (relay, queue) in relays.iter().zip(&queues) {
             self.relayed.extend(relay.loads.iter().map(|&(load, back)| (load, queue[back])));
         }

@@ -22,8 +22,10 @@ pub fn unchecked_loops(f: &Function) -> Vec<Loop<'_>> {
             return None;
         }
         let inner = inst.blocks.iter().flat_map(|block| f.insts(block));
-        let heights: Vec<_> = dslc_dsl::limits::with_stack(|| inner.map(|inner| visit(f, inner, found)).collect());
-        let height = heights.into_iter().try_fold(0, |most, height| Some(height?.max(most)))? + usize::from(l.is_some());
+        let heights: Vec<_> =
+            dslc_dsl::limits::with_stack(|| inner.map(|inner| visit(f, inner, found)).collect());
+        let height = heights.into_iter().try_fold(0, |most, height| Some(height?.max(most)))?
+            + usize::from(l.is_some());
         let is_clear = height <= MAX_DEPTH && !inst.op.may_exit() && inst.op != Op::Speculate;
         found.extend(l.filter(|_| is_clear));
         is_clear.then_some(height)

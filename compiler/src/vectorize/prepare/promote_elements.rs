@@ -26,22 +26,33 @@ struct Promotion<'a> {
 
 pub fn promote_elements(f: &Function) -> Option<Function> {
     let polynomials = Polynomials::new(f);
-    let planned = unchecked_loops(f).into_iter().filter_map(|l| Some((l.counter, promotion(f, &polynomials, l)?)));
+    let planned = unchecked_loops(f)
+        .into_iter()
+        .filter_map(|l| Some((l.counter, promotion(f, &polynomials, l)?)));
     let promotions: FxHashMap<_, _> = planned.collect();
     let (places, current) = (FxHashMap::default(), Vec::new());
-    (!promotions.is_empty()).then(|| Promote { rw: Rewriter::new(f), promotions, places, current }.run())
+    (!promotions.is_empty())
+        .then(|| Promote { rw: Rewriter::new(f), promotions, places, current }.run())
 }
 
-fn promotion<'a>(f: &'a Function, polynomials: &'a Polynomials<'a>, l: Loop<'a>) -> Option<Promotion<'a>> {
+fn promotion<'a>(
+    f: &'a Function,
+    polynomials: &'a Polynomials<'a>,
+    l: Loop<'a>,
+) -> Option<Promotion<'a>> {
     let accesses = Accesses::of(f, polynomials, l);
     accesses.conflicts().ok()?;
     // Whether only loops with invariant bounds stand between the access and the loop's head.
     let is_sure = |access: &Access<'a>| {
-        let mut blocks = [l].into_iter().chain(access.inner.iter().copied()).map(|around| around.body);
+        let mut blocks =
+            [l].into_iter().chain(access.inner.iter().copied()).map(|around| around.body);
         let mut contents = access.inner.iter().map(|inner| inner.inst).chain([access.inst]);
-        let is_fixed = |inner: &Loop<'_>| !f.is_inside(inner.start, l.body) && !f.is_inside(inner.end, l.body);
+        let is_fixed =
+            |inner: &Loop<'_>| !f.is_inside(inner.start, l.body) && !f.is_inside(inner.end, l.body);
         access.inner.iter().all(is_fixed)
-            && contents.all(|inst| blocks.next().is_some_and(|block| f.insts(block).any(|own| std::ptr::eq(own, inst))))
+            && contents.all(|inst| {
+                blocks.next().is_some_and(|block| f.insts(block).any(|own| std::ptr::eq(own, inst)))
+            })
     };
     let misses = |other: &Access<'a>, position: &Polynomial| {
         let gap = &other.position - position;
@@ -50,21 +61,42 @@ fn promotion<'a>(f: &'a Function, polynomials: &'a Polynomials<'a>, l: Loop<'a>)
             .map(|at| gap.substitute(l.counter, &at).as_constant().map(i64::signum));
         let is_tame = slope.is_some_and(|slope| slope.unsigned_abs() <= 16) && is_sure(other);
         gap.as_constant().is_some_and(|gap| gap != 0)
-            || (is_tame && slope.is_some_and(|slope| slope != 0 && (first == Some(slope.signum()) || last == Some(-slope.signum()))))
+            || (is_tame
+                && slope.is_some_and(|slope| {
+                    slope != 0 && (first == Some(slope.signum()) || last == Some(-slope.signum()))
+                }))
     };
 
     let mut promotion = Promotion { elements: Vec::new(), path: Vec::new() };
-    for store in accesses.all.iter().filter(|access| access.writes && accesses.is_invariant(&access.position)) {
+    for store in accesses
+        .all
+        .iter()
+        .filter(|access| access.writes && accesses.is_invariant(&access.position))
+    {
         let kin = accesses.all.iter().filter(|other| other.array == store.array);
-        let (same, others): (Vec<_>, Vec<_>) = kin.partition(|other| other.position == store.position);
-        let is_new = promotion.elements.iter().all(|known| (known.array, &known.position) != (store.array, &store.position));
+        let (same, others): (Vec<_>, Vec<_>) =
+            kin.partition(|other| other.position == store.position);
+        let is_new = promotion
+            .elements
+            .iter()
+            .all(|known| (known.array, &known.position) != (store.array, &store.position));
         let is_on_path = |access: &Access<'a>| {
-            promotion.elements.is_empty() || access.inner.iter().map(|l| l.counter).eq(promotion.path.iter().map(|l| l.counter))
+            promotion.elements.is_empty()
+                || access
+                    .inner
+                    .iter()
+                    .map(|l| l.counter)
+                    .eq(promotion.path.iter().map(|l| l.counter))
         };
-        let Some(sure) = same.iter().find(|access| is_sure(access)).filter(|sure| is_on_path(sure)) else { continue };
+        let Some(sure) = same.iter().find(|access| is_sure(access)).filter(|sure| is_on_path(sure))
+        else {
+            continue;
+        };
         if is_new
             && promotion.elements.len() < MAX_ELEMENTS
-            && same.iter().all(|access| access.inner.iter().map(|l| l.counter).eq(sure.inner.iter().map(|l| l.counter)))
+            && same.iter().all(|access| {
+                access.inner.iter().map(|l| l.counter).eq(sure.inner.iter().map(|l| l.counter))
+            })
             && others.iter().all(|other| misses(other, &store.position))
         {
             promotion.path = sure.inner.clone();
@@ -92,22 +124,27 @@ struct Promote<'a> {
 impl<'a> Promote<'a> {
     fn promoted_loop(&mut self, l: Loop<'a>, Promotion { elements, path }: Promotion<'a>) {
         let args = self.rw.get_all(&l.inst.args);
-        let mut runs = self.rw.b.bool(true);
-        for around in [l].iter().chain(&path) {
+        let entered = [&l].into_iter().chain(&path).map(|around| {
             let bounds = self.rw.get_all(&[around.start, around.end]);
-            let is_entered = self.rw.b.op(Op::Lt, &bounds);
-            runs = self.rw.b.op(Op::And, &[runs, is_entered]);
-        }
+            self.rw.b.op(Op::Lt, &bounds)
+        });
+        let entered = entered.collect();
+        let runs = self.rw.b.all(entered);
         self.rw.b.open(&[]);
-        let positions: Vec<Value> = elements.iter().map(|element| self.rw.evaluate(&element.position)).collect();
+        let positions: Vec<Value> =
+            elements.iter().map(|element| self.rw.evaluate(&element.position)).collect();
         for (element, &position) in elements.iter().zip(&positions) {
-            self.places.extend(element.accesses.iter().map(|&inst| (std::ptr::from_ref(inst), self.current.len())));
+            self.places.extend(
+                element.accesses.iter().map(|&inst| (std::ptr::from_ref(inst), self.current.len())),
+            );
             let elem = self.rw.source.array(element.array).elem;
             let value = self.rw.b.typed(Op::Load(element.array), &[position], elem);
             self.current.extend([value, self.rw.b.bool(element.is_always_stored)]);
         }
         self.threaded(l.inst);
-        for ((element, position), state) in elements.iter().zip(positions).zip(std::mem::take(&mut self.current).chunks(2)) {
+        for ((element, position), state) in
+            elements.iter().zip(positions).zip(std::mem::take(&mut self.current).chunks(2))
+        {
             if !element.is_always_stored {
                 self.rw.b.open(&[]);
             }
@@ -139,7 +176,8 @@ impl<'a> Promote<'a> {
         args.extend(before.iter().filter(|_| is_loop));
         let rewrite = |block: &'a Block| {
             let params = if is_loop { self.rw.b.open_loop(&args) } else { self.rw.b.open(&[]) };
-            self.current = if is_loop { params[block.params.len()..].to_vec() } else { before.clone() };
+            self.current =
+                if is_loop { params[block.params.len()..].to_vec() } else { before.clone() };
             let yields = self.inline(block, &params);
             self.rw.b.close([yields, self.current.clone()].concat())
         };
@@ -164,7 +202,11 @@ impl<'a> Rewrite<'a> for Promote<'a> {
                 self.current[place + 1] = self.rw.b.bool(true);
             }
             (Some(place), _) => self.rw.set(inst.result(), self.current[place]),
-            _ if !self.places.is_empty() && parts(self.rw.source, inst).any(|part| place(part).is_some()) => self.threaded(inst),
+            _ if !self.places.is_empty()
+                && parts(self.rw.source, inst).any(|part| place(part).is_some()) =>
+            {
+                self.threaded(inst)
+            }
             (_, Some(l)) if self.places.is_empty() => match self.promotions.remove(&l.counter) {
                 Some(promotion) => self.promoted_loop(l, promotion),
                 None => self.copy(inst),

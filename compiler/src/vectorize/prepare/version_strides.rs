@@ -17,16 +17,29 @@ pub fn version_strides(f: &Function, report: &mut Report) -> Option<Function> {
     let mut outermost: Vec<Loop<'_>> = f.walk(&f.body).filter_map(Inst::as_loop).collect();
     outermost.dedup_by(|later, earlier| f.is_inside(later.counter, earlier.body));
     // In a nest, a stride is the length of a row.
-    for l in loops.into_iter().filter(|l| outermost.binary_search_by_key(&l.counter, |other| other.counter).is_ok()) {
-        if f.walk(l.body).enumerate().any(|(size, inst)| size > MAX_SIZE || inst.as_loop().is_some()) {
+    for l in loops
+        .into_iter()
+        .filter(|l| outermost.binary_search_by_key(&l.counter, |other| other.counter).is_ok())
+    {
+        if f.walk(l.body)
+            .enumerate()
+            .any(|(size, inst)| size > MAX_SIZE || inst.as_loop().is_some())
+        {
             continue;
         }
         let accesses = Accesses::of(f, &polynomials, l);
-        let slopes = accesses.all.iter().filter_map(|access| Some(access.position.linear_in(l.counter)?.0));
-        let atoms = slopes.filter_map(|slope| slope.atoms().next().filter(|&atom| slope == Polynomial::atom(atom)));
+        let slopes =
+            accesses.all.iter().filter_map(|access| Some(access.position.linear_in(l.counter)?.0));
+        let atoms = slopes.filter_map(|slope| {
+            slope.atoms().next().filter(|&atom| slope == Polynomial::atom(atom))
+        });
         let own: Vec<Value> = atoms.filter(|&atom| !f.is_inside(atom, l.body)).collect();
         if !own.is_empty() {
-            report.of(l.inst.span).remark(RemarkKind::Guard, l.inst.span, "strides of 1 have a version of their own");
+            report.of(l.inst.span).remark(
+                RemarkKind::Guard,
+                l.inst.span,
+                "strides of 1 have a version of their own",
+            );
             strides.insert(l.counter, own);
         }
     }
@@ -49,12 +62,10 @@ impl<'a> Rewrite<'a> for Version<'a> {
             return self.copy(inst);
         };
         let actual = self.rw.get_all(&strides);
-        let ones: Vec<Value> = strides.iter().map(|&stride| self.rw.b.int(self.rw.source.ty(stride), 1)).collect();
-        let mut are_ones = self.rw.b.bool(true);
-        for &stride in &actual {
-            let is_one = self.rw.b.op_int(Op::Eq, stride, 1);
-            are_ones = self.rw.b.op(Op::And, &[are_ones, is_one]);
-        }
+        let ones: Vec<Value> =
+            strides.iter().map(|&stride| self.rw.b.int(self.rw.source.ty(stride), 1)).collect();
+        let tests = actual.iter().map(|&stride| self.rw.b.op_int(Op::Eq, stride, 1)).collect();
+        let are_ones = self.rw.b.all(tests);
         let versions = [ones, actual].map(|values| {
             self.rw.b.open(&[]);
             self.rw.set_all(&strides, &values);
