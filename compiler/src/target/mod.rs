@@ -3,7 +3,9 @@
 //! A tier is one file with a [`Target`] and the rows of its [`Table`]. Legalization replaces an
 //! operation that has no row by others that do, so a table may start small.
 
+mod avx;
 mod avx2;
+mod avx512;
 mod key;
 pub mod rust;
 mod scalar;
@@ -14,6 +16,7 @@ mod x86;
 use std::sync::LazyLock;
 
 pub use avx2::AVX2;
+pub use avx512::{AVX512, AVX512_EXTENDED};
 pub use key::{Class, Form, Key};
 pub use scalar::SCALAR;
 pub use sve::SVE;
@@ -96,4 +99,4 @@ pub(crate) fn words(code: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Every tier and variant: for each architecture, the best first.
-pub static ALL: &[&Target] = &[&AVX2, &SVE, &SCALAR];
+pub static ALL: &[&Target] = &[&AVX512_EXTENDED, &AVX512, &AVX2, &SVE, &SCALAR];

@@ -4,6 +4,7 @@
 //! them use every spelling run as machine code. `ONLY=text` keeps the cases whose name has that text.
 
 mod accesses;
+mod avx512;
 mod case;
 mod catalogue;
 mod native;
