@@ -82,7 +82,11 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn len(&mut self, view: View) -> Value {
-        self.b.typed(Op::View(ViewOp::Len), &[view.value], Type::INDEX)
+        let is_whole = self.b.operands::<0>(view.value, &Op::View(ViewOp::Whole(view.array)));
+        match is_whole.and(self.b.array(view.array).fixed_len()) {
+            Some(len) => self.b.index(len.into()),
+            None => self.b.typed(Op::View(ViewOp::Len), &[view.value], Type::INDEX),
+        }
     }
 
     pub(super) fn bind_array(&mut self, id: typed::ArrayId, view: View<'a>, recipe: Recipe<'a>) {

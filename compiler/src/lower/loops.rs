@@ -23,6 +23,9 @@ struct Counting {
 impl<'a> Lowering<'a> {
     pub(super) fn a_loop(&mut self, source: &'a typed::Loop, statement: &Statement) -> Flow<()> {
         let counting = self.counting(&source.kind, statement)?;
+        if self.frame.user_call.is_some() {
+            return self.write_out(source, &counting);
+        }
         let slots: Vec<_> = source.assigned.iter().map(|&variable| self.slot(variable)).collect();
         let mut args = vec![counting.start, counting.end, self.b.index(1)];
         args.extend(slots.iter().map(|&slot| self.variables.get(slot)));
@@ -69,6 +72,23 @@ impl<'a> Lowering<'a> {
         let Some(returned) = returned else { return Ok(()) };
         let ending = self.returning(returned, results);
         self.resume(ending).map(drop)
+    }
+
+    /// A loop of the library becomes copies of its body, so that no pass or report takes it for one
+    /// of the user's. It has constant bounds and no exit.
+    fn write_out(&mut self, source: &'a typed::Loop, counting: &Counting) -> Flow<()> {
+        let bounds = [counting.start, counting.end].map(|bound| self.b.int_constant(bound));
+        let (LoopKind::For { counter, .. }, [Some(start), Some(end)]) = (&source.kind, bounds)
+        else {
+            unreachable!("the library's loops have constant bounds")
+        };
+        for t in start..end {
+            let t = self.b.index(t as i64);
+            let value = self.counter_at(counting, t);
+            self.variables.declare(self.slot(*counter), value);
+            self.block(&source.body)?;
+        }
+        Ok(())
     }
 
     /// Appends the loop, and gives the last values of its first `variables` carried values and of
