@@ -285,8 +285,7 @@ impl Mul for &Exact {
         for term in &other.shape {
             product.add_multiple(self, term.product, term.coefficient.into());
         }
-        product.lost |= other.lost;
-        product
+        if other.lost { other.clone() } else { product }
     }
 }
 

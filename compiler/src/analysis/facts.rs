@@ -17,9 +17,11 @@ use crate::ir::{Function, Interval, Loop, Op, Scalar, Value};
 
 /// The steps that one question may take.
 const FUEL: u32 = 96;
-/// In a function of more values than this, questions get fewer steps, down to [`LEAST_FUEL`].
-const LARGE: usize = 2000;
-const LEAST_FUEL: u32 = 8;
+/// The steps that all questions about a function share, and those that each of its values adds.
+const RESERVE: usize = 30_000;
+const RESERVE_PER_VALUE: usize = 2;
+/// The steps of a question once those are spent.
+const LEAST_FUEL: u32 = 6;
 /// Of the facts about one atom, so many of the first and of the last are consulted.
 const WINDOW: usize = 5;
 
@@ -33,7 +35,7 @@ pub struct Facts<'a> {
     truths: FxHashMap<Value, bool>,
     undo: Vec<Undo>,
     fuel: u32,
-}
+reserve: usize, }
 
 #[derive(Debug)]
 enum Undo {
@@ -56,6 +58,7 @@ impl<'a> Facts<'a> {
             truths: FxHashMap::default(),
             undo: Vec::new(),
             fuel: 0,
+reserve: RESERVE + RESERVE_PER_VALUE * f.value_count(),
         }
     }
 
@@ -146,7 +149,11 @@ impl<'a> Facts<'a> {
     }
 
     fn refueled(&mut self) -> &mut Self {
-        self.fuel = (FUEL / self.f.value_count().div_ceil(LARGE).max(1) as u32).max(LEAST_FUEL);
+        // What the last question did not need goes back.
+        self.reserve += self.fuel.saturating_sub(LEAST_FUEL) as usize;
+        let extra = self.reserve.min((FUEL - LEAST_FUEL) as usize);
+        self.reserve -= extra;
+        self.fuel = LEAST_FUEL + extra as u32;
         self
     }
 

@@ -1,6 +1,6 @@
 //! Restates a hazard as cases in which a loop's counter is the only thing that varies.
 
-use super::hazard::{Crossing, Hazard, Parts, SAFE_MAGNITUDE};
+use super::hazard::{Crossing, Hazard, MOST_PARTS, Parts, SAFE_MAGNITUDE};
 use crate::analysis::exact::{Bound, Exact};
 use crate::analysis::facts::{Facts, Literal};
 use crate::ir::{Op, Scalar, Value};
@@ -39,7 +39,15 @@ pub fn in_terms_of_counter(
             done.push(hazard);
             continue;
         };
-        open.extend(cases.into_iter().filter(|case| !case.is_refuted(facts)));
+        for case in cases {
+    if case.violation.count() + case.context.count() > MOST_PARTS {
+        return None;
+    }
+    let newest = case.violation.inequalities.last();
+    if !newest.is_some_and(|part| facts.proves(&part.opposite())) {
+        open.push(case);
+    }
+}
     }
     None
 }

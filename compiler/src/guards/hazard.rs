@@ -43,7 +43,7 @@ pub struct Clip {
     pub is_conditional: bool,
 }
 
-const MOST_PARTS: usize = 16;
+pub const MOST_PARTS: usize = 16;
 const MOST_CASES: usize = 8;
 
 /// Arithmetic that might wrap is asked to stay within this.
@@ -101,7 +101,7 @@ impl Hazard {
         all.filter(|hazard| !hazard.is_refuted(facts)).collect()
     }
 
-    pub fn is_refuted(&self, facts: &mut Facts<'_>) -> bool {
+    fn is_refuted(&self, facts: &mut Facts<'_>) -> bool {
         self.violation.inequalities.iter().any(|part| facts.proves(&part.opposite()))
     }
 
