@@ -35,7 +35,8 @@ pub struct Facts<'a> {
     truths: FxHashMap<Value, bool>,
     undo: Vec<Undo>,
     fuel: u32,
-reserve: usize, }
+    reserve: usize,
+}
 
 #[derive(Debug)]
 enum Undo {
@@ -58,7 +59,7 @@ impl<'a> Facts<'a> {
             truths: FxHashMap::default(),
             undo: Vec::new(),
             fuel: 0,
-reserve: RESERVE + RESERVE_PER_VALUE * f.value_count(),
+            reserve: RESERVE + RESERVE_PER_VALUE * f.value_count(),
         }
     }
 

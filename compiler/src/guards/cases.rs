@@ -40,14 +40,14 @@ pub fn in_terms_of_counter(
             continue;
         };
         for case in cases {
-    if case.violation.count() + case.context.count() > MOST_PARTS {
-        return None;
-    }
-    let newest = case.violation.inequalities.last();
-    if !newest.is_some_and(|part| facts.proves(&part.opposite())) {
-        open.push(case);
-    }
-}
+            if case.violation.count() + case.context.count() > MOST_PARTS {
+                return None;
+            }
+            let newest = case.violation.inequalities.last();
+            if !newest.is_some_and(|part| facts.proves(&part.opposite())) {
+                open.push(case);
+            }
+        }
     }
     None
 }
@@ -164,7 +164,8 @@ fn look_through(
 ) -> Option<Vec<Vec<Exact>>> {
     let f = facts.function();
     let (inst, bound) = (f.def(atom)?, facts.bound(part, atom)?);
-    let is_alone = || !bound.rest.atoms().any(|other| lp.varies(facts, other));
+    let is_alone =
+        || !bound.rest.atoms().chain([inst.args[1]]).any(|other| lp.varies(facts, other));
     let is_sharp = match inst.op {
         Op::Min | Op::Max if (inst.op == Op::Max) == bound.is_lower => {
             return Some(
@@ -172,7 +173,7 @@ fn look_through(
             );
         }
         Op::Min | Op::Max => true,
-        Op::Div | Op::Shr => bound.scale.is_unit() && f.int_constant(inst.args[1]).is_some(),
+        Op::Div | Op::Shr => bound.scale.is_unit() && f.int_constant(inst.args[1]) > Some(0),
         // These come round to their greatest value again and again.
         Op::Rem => is_violation && is_alone(),
         Op::And => {
@@ -190,5 +191,17 @@ fn look_through(
         let mut wraps = |x| lp.varies(facts, x) && unless_it_wraps(facts, x).is_some();
         case.retain(|part| !part.atoms().any(&mut wraps));
     }
-    (!case.is_empty()).then(|| vec![case])
+    if case.is_empty() {
+        return None;
+    }
+    // `/` rounds towards zero, so only a limit on zero's side of the quotient gets the slack.
+    if inst.op == Op::Div {
+        let (dividend, divisor) = (facts.value(inst.args[0]), f.int_constant(inst.args[1])?);
+        if !facts.proves(&dividend) {
+            let scaled = Bound { rest: bound.rest.times(divisor), ..bound.clone() };
+            case.push(bound.rest);
+            return Some(vec![case, vec![scaled.at(&dividend).reduced()]]);
+        }
+    }
+    Some(vec![case])
 }
