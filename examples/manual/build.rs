@@ -8,6 +8,10 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
+    // `cargo package` builds this crate away from the manual.
+    if !pages::root().join("docs").exists() {
+        return Ok(());
+    }
     let folder = PathBuf::from(env::var("OUT_DIR")?);
     let mut build = dslc::Build::new();
     for page in ["README.md", "docs/getting-started.md", "docs/recipes.md"] {

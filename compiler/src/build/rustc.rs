@@ -95,7 +95,6 @@ const COMMON: &[&str] = &[
     "--cfg=feature=\"std\"",
     "-Copt-level=3",
     "-Cdebug-assertions=off",
-    "-Cembed-bitcode=no",
     "-Clto=off",
     "-Cno-vectorize-loops",
     "-Cno-vectorize-slp",
