@@ -2,9 +2,10 @@
 
 use dslc_dsl::Diagnostic;
 
+use super::variants::Needs;
 use super::{Program, parallel};
 use crate::Error;
-use crate::ir::{self, Function, Span};
+use crate::ir::{Function, Span};
 use crate::options::Tiers;
 use crate::passes::expose_checks;
 use crate::pipeline::{self, Compiled};
@@ -75,26 +76,22 @@ fn families<'a>(targets: &'a [&'static Target]) -> impl Iterator<Item = &'a [&'s
 
 fn versions(exposed: &Function, family: &[&'static Target], watcher: Watcher<'_>) -> Vec<Version> {
     let (&tier, variants) = family.split_last().expect("a family has its tier");
-    let mut worth_trying = vec![false; variants.len()];
+    let mut needs = Needs::default();
     let base = pipeline::compile(exposed, tier, &mut |pass, f| {
         watcher(tier, pass, f);
-        for (variant, worth) in variants.iter().zip(&mut worth_trying) {
-            *worth = *worth || may_improve(variant, f);
+        if !variants.is_empty() {
+            needs.add(f);
         }
     });
-    let promising = variants.iter().zip(worth_trying).filter(|&(_, worth)| worth);
+    let promising = variants.iter().filter(|variant| needs.may_gain_from(variant, tier));
     let mut versions: Vec<_> = promising
-        .map(|(&target, _)| {
+        .map(|&target| {
             let observer = &mut |pass, f: &Function| watcher(target, pass, f);
             Version { target, compiled: pipeline::compile(exposed, target, observer) }
         })
         .collect();
     versions.push(Version { target: tier, compiled: base });
     versions
-}
-
-fn may_improve(_variant: &Target, _f: &ir::Function) -> bool {
-    true
 }
 
 impl Kernel {

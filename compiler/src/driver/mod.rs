@@ -2,6 +2,7 @@
 
 mod compilation;
 pub mod parallel;
+mod variants;
 
 use std::path::Path;
 

@@ -27,7 +27,7 @@ pub fn explain(options: &Explain, shared: &Shared) -> Result<(), Failure> {
 /// Each kind of remark, with its heading in text and its key in JSON.
 const REMARKS: [(RemarkKind, &str, &str); 4] = [
     (RemarkKind::Transformation, "change", "transformations"),
-    (RemarkKind::Guard, "guard", "guards"),
+    (RemarkKind::Guard, "checks", "guards"),
     (RemarkKind::Relaxation, "relaxed", "relaxations"),
     (RemarkKind::LaneByLane, "lane by lane", "lane_by_lane"),
 ];
