@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::support::{is_costly, written_arrays};
+use super::support::{LoopWrites, is_costly, loop_writes};
 use crate::ir::*;
 
 /// Hoists loads only out of loops that are sure to run, so that no branch comes between loops.
@@ -17,8 +17,15 @@ pub fn with_loads(f: &Function) -> Option<Function> {
 
 fn run(f: &Function, may_test: bool) -> Option<Function> {
     let (depths, moved) = (vec![0; f.value_count()], vec![false; f.value_count()]);
-    let mut plan =
-        Plan { f, may_test, depths, moved, before: FxHashMap::default(), loops: Vec::new() };
+    let mut plan = Plan {
+        f,
+        may_test,
+        writes: loop_writes(f),
+        depths,
+        moved,
+        before: FxHashMap::default(),
+        loops: Vec::new(),
+    };
     plan.block(&f.body, Place::default());
     (!plan.before.is_empty()).then(|| Hoister { rw: Rewriter::new(f), plan }.run())
 }
@@ -26,6 +33,7 @@ fn run(f: &Function, may_test: bool) -> Option<Function> {
 struct Plan<'a> {
     f: &'a Function,
     may_test: bool,
+    writes: LoopWrites,
     /// How many blocks will be around each value.
     depths: Vec<u32>,
     /// By first result.
@@ -53,7 +61,7 @@ impl<'a> Plan<'a> {
         let is_hot = |it: &Loop| matches!(it.info.role, LoopRole::Source | LoopRole::Vector);
         let owner = place.owner.filter(|it| is_hot(it) && (self.may_test || is_sure_to_run(f, it)));
         // While loads may move, the arrays whose loads may not.
-        let mut written = owner.map(|_| written_arrays(f, block));
+        let mut written = owner.map(|it| self.writes[&it.counter].clone());
         for inst in f.insts(block) {
             let floor = match (inst.op.reads(), &written) {
                 (Some(array), Some(written)) if !written.contains(&array) => place.depth - 1,

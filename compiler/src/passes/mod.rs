@@ -22,7 +22,7 @@ mod unswitch;
 
 use crate::ir::Function;
 use crate::pipeline::Runner;
-use crate::report::Report;
+use crate::report::{LoopReport, Report};
 pub use apply_fp_words::apply_fp_words;
 pub use expose_checks::expose_checks;
 pub use simplify::Canonical;
@@ -40,8 +40,9 @@ pub fn prepare(run: &mut Runner<'_>) {
         pass(run, "promote_locals", |f, _| promote_locals::run(f));
         pass(run, "simplify", |f, _| simplify::run(f));
     }
-    pass(run, "relax", |f, report| relax::run(f, target, report));
-    pass(run, "drop_fences", |f, _| drop_fences::run(f));
+    if pass(run, "relax", |f, report| relax::run(f, target, report)) {
+        pass(run, "drop_fences", |f, _| drop_fences::run(f));
+    }
     clean_up(run, hoist::keeping_nests);
     // Hoisting shows more steps and conditions to be invariant, one loop of a nest at a time.
     let mut is_untidy = pass(run, "unswitch", unswitch::run);
@@ -53,6 +54,11 @@ pub fn prepare(run: &mut Runner<'_>) {
         pass(run, "simplify", |f, _| simplify::run(f));
         clean_up(run, hoist::keeping_nests);
     }
+}
+
+/// Takes the place of [`prepare`] where arrays may overlap, and so every access stays as written.
+pub fn unfence(run: &mut Runner<'_>) {
+    pass(run, "drop_fences", |f, _| drop_fences::verbatim(f));
 }
 
 /// After guards are placed, before vectorization.
@@ -77,14 +83,19 @@ pub fn optimize(run: &mut Runner<'_>) {
 
 /// After vectorization.
 pub fn tidy(run: &mut Runner<'_>) {
-    pass(run, "unroll", unroll::as_asked);
-    pass(run, "simplify", |f, _| simplify::run(f));
+    if pass(run, "unroll", unroll::as_asked) || run.report.loops.iter().any(is_planned) {
+        pass(run, "simplify", |f, _| simplify::run(f));
+    }
     clean_up(run, hoist::with_loads);
 }
 
 /// After legalization. Makes no operation that the target lacks.
 pub fn finish(run: &mut Runner<'_>) {
     clean_up(run, hoist::with_loads);
+}
+
+fn is_planned(entry: &LoopReport) -> bool {
+    entry.lanes.is_some() || entry.interleave > 1
 }
 
 fn clean_up(run: &mut Runner<'_>, hoist: fn(&Function) -> Option<Function>) {

@@ -91,7 +91,11 @@ impl Relaxer<'_, '_> {
         };
         let plain = if *op == Op::Min { Op::Lesser } else { Op::Greater };
         let elem = self.rw.b.elem(x);
-        (self.cost(&plain, elem) < self.cost(op, elem)).then(|| self.rw.b.op(plain, &args))
+        (self.cost(&plain, elem) < self.cost(op, elem)).then(|| {
+            // This tells the vectorizer that a reduction need not keep the first of two zeros.
+            self.rw.b.flags |= FpFlags::NSZ;
+            self.rw.b.op(plain, &args)
+        })
     }
 
     /// The cost of a strict operation on two whole registers.

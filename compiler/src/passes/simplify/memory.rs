@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::*;
+use crate::passes::support::{LoopWrites, loop_writes};
 
 /// The most elements that are remembered of one array, which keeps the pass linear.
 const MOST_CELLS: usize = 32;
@@ -18,6 +19,7 @@ pub struct Memory<'a> {
     places: FxHashMap<Value, (usize, i64)>,
     cells: Vec<Vec<Cell>>,
     made: usize,
+    writes: LoopWrites,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +47,15 @@ impl<'a> Memory<'a> {
     pub fn new(source: &'a Function) -> Self {
         let (bases, places) = Default::default();
         let cells = vec![Vec::new(); source.arrays.len()];
-        Self { source, polynomials: OnceCell::new(), bases, places, cells, made: 0 }
+        Self {
+            source,
+            polynomials: OnceCell::new(),
+            bases,
+            places,
+            cells,
+            made: 0,
+            writes: loop_writes(source),
+        }
     }
 
     /// A point to come back to with [`Self::forget_since`]. What is overwritten stays forgotten.
@@ -59,8 +69,9 @@ impl<'a> Memory<'a> {
         }
     }
 
-    pub fn forget_arrays(&mut self, arrays: &[ArrayId]) {
-        arrays.iter().for_each(|array| self.cells[array.0 as usize].clear());
+    /// Forgets what an earlier iteration may have overwritten.
+    pub fn enter_loop(&mut self, it: &Loop<'_>) {
+        self.writes[&it.counter].iter().for_each(|array| self.cells[array.0 as usize].clear());
     }
 
     /// The value that `load` would give.

@@ -13,7 +13,6 @@ mod rules;
 use rustc_hash::FxHashMap;
 
 use super::support::conditions::Conditions;
-use super::support::written_arrays;
 use crate::ir::*;
 use memory::Memory;
 pub use rules::Canonical;
@@ -171,7 +170,7 @@ impl<'a> Simplifier<'a> {
     }
 
     fn repeat(&mut self, inst: &'a Inst) {
-        let (f, it) = (self.rw.source, inst.as_loop().expect("a loop"));
+        let it = inst.as_loop().expect("a loop");
         let args = self.operands(&inst.args);
         let [start, end, step] = [0, 1, 2].map(|k| self.rw.b.range(args[k]));
         if start.low >= end.high {
@@ -185,7 +184,7 @@ impl<'a> Simplifier<'a> {
             return self.rw.set_all(&inst.results, &results);
         }
 
-        self.memory.forget_arrays(&written_arrays(f, it.body));
+        self.memory.enter_loop(&it);
         let mut params = self.rw.b.open_loop(&args);
         for k in 0..it.carried.len() {
             if it.next[k] == it.carried[k] || it.next[k] == it.initial[k] {

@@ -4,6 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Function, Op, Value};
 
+/// How far one assumption is followed, which keeps a long chain of `&&` linear.
+const MOST_CONSEQUENCES: usize = 24;
+
 /// The part that a condition has in common with its opposite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Question {
@@ -50,7 +53,8 @@ impl Conditions {
 
     pub fn assume(&mut self, f: &Function, condition: Value, truth: bool) {
         let mut pending = vec![(condition, truth)];
-        while let Some((condition, truth)) = pending.pop() {
+        for _ in 0..MOST_CONSEQUENCES {
+            let Some((condition, truth)) = pending.pop() else { break };
             if self.truth(f, condition).is_none() {
                 let (question, answer) = question(f, condition);
                 self.answers.insert(question, answer == truth);

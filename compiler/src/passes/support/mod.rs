@@ -6,14 +6,32 @@ pub mod float_bounds;
 pub mod hot;
 pub mod ranks;
 
+use rustc_hash::FxHashMap;
+
 use crate::ir::{ArrayId, Block, Function, Inst, Interval, Op, Scalar, Value};
 
-/// The arrays that `block` writes, at any depth.
-pub fn written_arrays(f: &Function, block: &Block) -> Vec<ArrayId> {
-    let mut arrays: Vec<ArrayId> = f.walk(block).filter_map(|inst| inst.op.writes()).collect();
-    arrays.sort();
-    arrays.dedup();
-    arrays
+/// The arrays that each loop writes, at any depth, by the loop's counter.
+pub type LoopWrites = FxHashMap<Value, Vec<ArrayId>>;
+
+pub fn loop_writes(f: &Function) -> LoopWrites {
+    fn collect(f: &Function, block: &Block, written: &mut Vec<ArrayId>, all: &mut LoopWrites) {
+        for inst in f.insts(block) {
+            if let Some(it) = inst.as_loop() {
+                let mut own = Vec::new();
+                collect(f, it.body, &mut own, all);
+                own.sort();
+                own.dedup();
+                written.extend(&own);
+                all.insert(it.counter, own);
+            } else {
+                written.extend(inst.op.writes());
+                inst.blocks.iter().for_each(|inner| collect(f, inner, written, all));
+            }
+        }
+    }
+    let mut all = LoopWrites::default();
+    collect(f, &f.body, &mut Vec::new(), &mut all);
+    all
 }
 
 /// Whether `op` takes many cycles, and so is better not computed on the off chance.

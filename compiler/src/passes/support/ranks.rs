@@ -1,6 +1,6 @@
 //! How early each value is known: the order in which a regrouped chain takes its operands.
 
-use super::written_arrays;
+use super::{LoopWrites, loop_writes};
 use crate::ir::*;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,12 +27,18 @@ pub fn of(f: &Function) -> Vec<Rank> {
     for param in &f.body.params {
         ranks[param.index()].depth = 1;
     }
-    fill(f, &f.body, &mut Vec::new(), &mut ranks);
+    fill(f, &f.body, &loop_writes(f), &mut Vec::new(), &mut ranks);
     ranks
 }
 
 /// `written` holds, for each enclosing loop, the arrays that it writes.
-fn fill(f: &Function, block: &Block, written: &mut Vec<Vec<ArrayId>>, ranks: &mut [Rank]) {
+fn fill<'a>(
+    f: &Function,
+    block: &Block,
+    writes: &'a LoopWrites,
+    written: &mut Vec<&'a [ArrayId]>,
+    ranks: &mut [Rank],
+) {
     for inst in f.insts(block) {
         let depth = written.len() as u32 + 1;
         if let Some(it) = inst.as_loop() {
@@ -40,13 +46,13 @@ fn fill(f: &Function, block: &Block, written: &mut Vec<Vec<ArrayId>>, ranks: &mu
             it.carried
                 .iter()
                 .for_each(|value| ranks[value.index()] = Rank { depth: depth + 1, delay: 1 });
-            written.push(written_arrays(f, it.body));
-            fill(f, it.body, written, ranks);
+            written.push(&writes[&it.counter]);
+            fill(f, it.body, writes, written, ranks);
             written.pop();
         } else {
             for inner in &inst.blocks {
                 inner.params.iter().for_each(|param| ranks[param.index()].depth = depth);
-                fill(f, inner, written, ranks);
+                fill(f, inner, writes, written, ranks);
             }
         }
 
