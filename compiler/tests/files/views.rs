@@ -27,7 +27,9 @@ impl<'a> Views<'a> {
     pub fn text(&self, view: &str) -> Result<String, String> {
         let function = match view {
             "code" => {
-                return Ok(emit::rust::function(&self.compiled.function, self.target, "kernel"));
+                let print =
+                    if self.target.scalable { emit::sve::function } else { emit::rust::function };
+                return Ok(print(&self.compiled.function, self.target, "kernel"));
             }
             "report" => return Ok(self.report()),
             "source" => self.source,
