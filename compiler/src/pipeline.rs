@@ -32,6 +32,7 @@ pub fn compile(kernel: &Function, target: &Target, observer: Observer<'_>) -> Co
 pub fn compile_for_overlap(kernel: &Function) -> Compiled {
     let mut observer = |_: &'static str, _: &Function| {};
     let mut run = Runner::new(kernel, &SCALAR, &mut observer);
+    passes::unfence(&mut run);
     legalize::stage(&mut run);
     run.finish()
 }

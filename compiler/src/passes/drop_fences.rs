@@ -32,7 +32,7 @@ pub fn run(f: &Function) -> Option<Function> {
         }
         let first = *computations.entry((&inst.op, args, f.ty(result))).or_insert(result);
         representatives[result.index()] = first;
-        let is_arithmetic = matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::MulAdd);
+        let is_arithmetic = matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::Div | Op::MulAdd);
         flags[first.index()] &=
             if is_arithmetic { inst.flags - forbidden[result.index()] } else { inst.flags };
     }

@@ -15,6 +15,7 @@ mod reassociate;
 mod recognise_idioms;
 mod relax;
 pub(crate) mod remove_dead_code;
+mod shorten_counters;
 pub(crate) mod simplify;
 mod support;
 mod unroll;
@@ -75,6 +76,7 @@ pub fn optimize(run: &mut Runner<'_>) {
             pass(run, "remove_dead_code", |f, _| remove_dead_code::run(f));
         }
         changed |= pass(run, "narrow", |f, _| narrow::run(f));
+        changed |= pass(run, "shorten_counters", |f, _| shorten_counters::run(f));
     }
     if changed {
         clean_up(run, hoist::keeping_nests);

@@ -14,8 +14,8 @@ const SHORT_TRIPS: u64 = 16;
 const SHORT_SIZE: u64 = 1200;
 /// Up to this distance between iterations, the vectorizer loads and stores whole vectors.
 const WIDEST_GROUP: u64 = 4;
-/// The most instructions that pragmas may add to one kernel.
-const MOST_ASKED: u64 = 50_000;
+/// The most instructions that pragmas may add to one kernel, and again for the short loops.
+const MOST_ADDED: u64 = 50_000;
 /// The copies, and the most instructions in all, for `unroll(enable)` on a loop of unknown length.
 const DEFAULT_COUNT: u64 = 4;
 const DEFAULT_SIZE: u64 = 400;
@@ -71,7 +71,9 @@ struct Unroller<'a, 'r> {
     /// Of the enclosing loops, in the source function, and whether each is being unrolled.
     counters: Vec<(Value, bool)>,
     polynomials: OnceCell<Polynomials<'a>>,
+    /// What is left for pragmas, and for loops without one.
     budget: u64,
+    own_budget: u64,
     changed: bool,
 }
 
@@ -114,7 +116,8 @@ impl<'a, 'r> Unroller<'a, 'r> {
             is_vectorized,
             counters: Vec::new(),
             polynomials,
-            budget: MOST_ASKED,
+            budget: MOST_ADDED,
+            own_budget: MOST_ADDED,
             changed: false,
         }
     }
@@ -132,7 +135,11 @@ impl<'a, 'r> Unroller<'a, 'r> {
             Some(Unroll::Enable) if trips.saturating_mul(self.size(it.body)) <= self.budget / 8 => {
                 self.afford(it, trips)
             }
-            None if trips <= 1 || (trips <= SHORT_TRIPS && self.gains(it, trips)) => Some(trips),
+            None if trips <= 1 => Some(trips),
+            None if trips <= SHORT_TRIPS && self.gains(it, trips) => {
+                self.own_budget = self.own_budget.checked_sub(self.growth(it, trips))?;
+                Some(trips)
+            }
             _ => None,
         }
     }
@@ -155,10 +162,9 @@ impl<'a, 'r> Unroller<'a, 'r> {
 
     /// Takes `copies` of the body out of the budget.
     fn afford(&mut self, it: &Loop<'a>, copies: u64) -> Option<u64> {
-        let size = self.rw.source.walk(it.body).count() as u64 + 1;
-        let Some(left) = self.budget.checked_sub(copies.saturating_mul(size)) else {
+        let Some(left) = self.budget.checked_sub(self.growth(it, copies)) else {
             let text =
-                format!("unrolling would add more than {MOST_ASKED} operations to the kernel");
+                format!("unrolling would add more than {MOST_ADDED} operations to the kernel");
             return self.refuse(
                 it,
                 Reason::new(it.inst.span, text).help("ask for a smaller `unroll_count`"),
@@ -166,6 +172,10 @@ impl<'a, 'r> Unroller<'a, 'r> {
         };
         self.budget = left;
         Some(copies)
+    }
+
+    fn growth(&self, it: &Loop<'a>, copies: u64) -> u64 {
+        copies.saturating_mul(self.rw.source.walk(it.body).count() as u64 + 1)
     }
 
     fn refuse(&mut self, it: &Loop<'a>, reason: Reason) -> Option<u64> {
@@ -268,8 +278,11 @@ impl<'a, 'r> Unroller<'a, 'r> {
         let role =
             if it.info.role == LoopRole::Source { LoopRole::Remainder } else { it.info.role };
         self.rw.stand_at(it.inst);
-        let results =
-            self.rw.b.control(Op::Loop(Box::new(LoopInfo { hints, role, ..LoopInfo::default() })), &rest_args, vec![body]);
+        let results = self.rw.b.control(
+            Op::Loop(Box::new(LoopInfo { hints, role, ..LoopInfo::default() })),
+            &rest_args,
+            vec![body],
+        );
         self.rw.set_all(&it.inst.results, &results);
         let text = format!("unrolled {copies} times");
         self.report.of(it.inst.span).remark(RemarkKind::Transformation, it.inst.span, text);

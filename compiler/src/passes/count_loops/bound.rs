@@ -5,8 +5,8 @@ use super::cases::{Cases, Step};
 use crate::ir::*;
 use crate::passes::support::with_constant;
 
-/// Starts and constants are held to this, and limits are cut at four times as much. The loop then
-/// ends at the cut only after more iterations than any machine runs.
+/// Where a count could overflow, the start is held to this and the limit is cut at four times as much.
+/// The loop then ends at the cut only after more iterations than any machine runs.
 const FAR: i128 = 1 << 60;
 const WIDEST_STEP: i128 = 1 << 8;
 
@@ -21,6 +21,7 @@ pub struct Bound {
     step: i128,
     offset: i128,
     limit: Value,
+    is_cut: bool,
 }
 
 impl Bound {
@@ -79,35 +80,37 @@ impl Bound {
             }
         };
         let offset = added - if is_strict { 0 } else { step.signum() };
-        let bound = Self { test: compare.result(), truth, variable, step, offset, limit };
-
         // The variable's last value is less than a step past the limit.
         let past = Interval::point(step - step.signum() - offset);
         let values = first.union(last.plus(past));
         let never_wraps = values.fits(ty) && values.plus(Interval::point(added)).fits(ty);
-        let has_count = if ty == Scalar::I64 {
-            bound.is_plain() || (first.within(-FAR, FAR) && added.abs() <= WIDEST_STEP)
-        } else {
-            never_wraps && values.within(-FAR, FAR)
-        };
-        has_count.then_some(bound)
-    }
-
-    /// Whether the variable can be the loop's counter as it is.
-    fn is_plain(&self) -> bool {
-        (self.step, self.offset) == (1, 0)
+        let distance = if step > 0 { last.minus(first) } else { first.minus(last) };
+        let rounding = Interval::point(step.abs() - 1 - step.signum() * offset);
+        let is_countable =
+            (step, offset) == (1, 0) || distance.union(distance.plus(rounding)).fits(Scalar::I64);
+        let is_exact = never_wraps && is_countable && ty != Scalar::U64;
+        let may_be_cut = ty == Scalar::I64 && first.within(-FAR, FAR) && added.abs() <= WIDEST_STEP;
+        let test = compare.result();
+        (is_exact || may_be_cut).then_some(Self {
+            test,
+            truth,
+            variable,
+            step,
+            offset,
+            limit,
+            is_cut: !is_exact,
+        })
     }
 
     /// The start and the end of the counted loop, for a variable that starts at `first`.
     pub fn emit(&self, rw: &mut Rewriter<'_>, first: Value) -> [Value; 2] {
         let limit = rw.get(self.limit);
         let b = &mut rw.b;
-        let [first, limit] = [first, limit].map(|value| b.convert(value, Scalar::I64));
-        if self.is_plain() {
-            return [first, limit];
+        let [first, mut limit] = [first, limit].map(|value| b.convert(value, Scalar::I64));
+        if self.is_cut {
+            limit = b.op_int(Op::Min, limit, 4 * FAR);
+            limit = b.op_int(Op::Max, limit, -4 * FAR);
         }
-        let limit = b.op_int(Op::Min, limit, 4 * FAR);
-        let limit = b.op_int(Op::Max, limit, -4 * FAR);
         if self.step == 1 {
             return [first, b.op_int(Op::Sub, limit, self.offset)];
         }

@@ -7,8 +7,8 @@ use super::working_type;
 use crate::ir::*;
 use crate::passes::Canonical;
 
-/// `dividend / divisor`, in a type that also holds the dividend and the remainder.
-pub fn quotient(b: &mut Builder, dividend: Value, range: Interval, divisor: i128) -> Value {
+/// `op` is `Div` or `Rem`. The result may have another type than the dividend.
+pub fn apply(b: &mut Builder, op: &Op, dividend: Value, range: Interval, divisor: i128) -> Value {
     let magnitude = divisor.unsigned_abs();
     let quotients = if divisor < 0 { Interval::point(0).minus(range) } else { range };
     let ty = working_type(range.union(quotients).union(Interval::point(divisor)), b.elem(dividend));
@@ -19,6 +19,10 @@ pub fn quotient(b: &mut Builder, dividend: Value, range: Interval, divisor: i128
     } else {
         unsigned(b, n, most, magnitude)
     };
+    if *op == Op::Rem {
+        let multiple = b.op_int(Op::Mul, quotient, divisor.abs());
+        return b.op(Op::Sub, &[n, multiple]);
+    }
     if divisor < 0 { b.op(Op::Neg, &[quotient]) } else { quotient }
 }
 

@@ -1,16 +1,16 @@
-//! Division by a number that is known before the loop, by a multiplier of one bit more than the
-//! type has, which is exact for every divisor and dividend.
+//! Division by a number that is known before the loop.
+//!
+//! With `m = floor((2^w - 1) / d)` for a width of `w`, `n * m / 2^w` is less than 1 below `n / d`. So the
+//! high half of the product is the quotient or one less, and the remainder that it leaves tells which.
 
 use crate::ir::*;
 use crate::passes::Canonical;
 
-/// With `l = ceil(log2(d))` and `t = mul_high(n, multiplier)`, `n / d` is `(t + (n - t) / 2) >> (l - 1)`.
 #[derive(Clone, Copy, Debug)]
 pub struct Reciprocal {
     ty: Scalar,
+    magnitude: Value,
     multiplier: Value,
-    /// 1 and `l - 1`, but both 0 for a divisor of 1.
-    shifts: [Value; 2],
     /// All ones for a negative divisor.
     sign: Value,
 }
@@ -20,32 +20,27 @@ impl Reciprocal {
     pub fn new(b: &mut Builder, divisor: Value, ty: Scalar) -> Self {
         let divisor = b.canonical_convert(divisor, ty);
         let (magnitude, sign) = split_sign(b, divisor);
-        let d = b.op_int(Op::Max, magnitude, 1);
-        let below = b.op_int(Op::Sub, d, 1);
-        let zeros = b.op(Op::LeadingZeros, &[below]);
-        let [bits, ones] = [ty.bits().into(), -1].map(|constant| b.int(ty.unsigned(), constant));
-        let log = b.op(Op::Sub, &[bits, zeros]);
-        let halving = b.op_int(Op::Min, log, 1);
-        let shifts = [halving, b.op(Op::Sub, &[log, halving])];
-
-        // `2^l - d`, without forming `2^l`. The shift is by the whole width only if `d` is 1.
-        let mask = b.op(Op::Shr, &[ones, zeros]);
-        let excess = b.op(Op::Sub, &[mask, below]);
-        let excess = b.op(Op::Mul, &[excess, halving]);
-        let fraction = fraction(b, excess, d);
-        Self { ty, multiplier: b.op_int(Op::Add, fraction, 1), shifts, sign }
+        let (magnitude, ones) = (b.op_int(Op::Max, magnitude, 1), b.int(ty.unsigned(), -1));
+        Self { ty, magnitude, multiplier: b.op(Op::Div, &[ones, magnitude]), sign }
     }
 
-    pub fn quotient(&self, b: &mut Builder, dividend: Value) -> Value {
+    /// `op` is `Div` or `Rem`.
+    pub fn apply(&self, b: &mut Builder, op: &Op, dividend: Value) -> Value {
         let dividend = b.canonical_convert(dividend, self.ty);
         let (n, sign) = split_sign(b, dividend);
-        let high = b.op(Op::MulHigh, &[n, self.multiplier]);
-        let rest = b.op(Op::Sub, &[n, high]);
-        let half = b.op(Op::Shr, &[rest, self.shifts[0]]);
-        let sum = b.op(Op::Add, &[half, high]);
-        let magnitude = b.op(Op::Shr, &[sum, self.shifts[1]]);
-
-        let (magnitude, sign) = (b.convert(magnitude, self.ty), b.op(Op::Xor, &[sign, self.sign]));
+        let estimate = b.op(Op::MulHigh, &[n, self.multiplier]);
+        let multiple = b.op(Op::Mul, &[estimate, self.magnitude]);
+        let rest = b.op(Op::Sub, &[n, multiple]);
+        let (magnitude, sign) = if *op == Op::Rem {
+            // If `rest` is the remainder already, this wraps to something larger.
+            let less = b.op(Op::Sub, &[rest, self.magnitude]);
+            (b.op(Op::Min, &[rest, less]), sign)
+        } else {
+            let is_short = b.op(Op::Le, &[self.magnitude, rest]);
+            let missing = b.convert(is_short, self.ty.unsigned());
+            (b.op(Op::Add, &[estimate, missing]), b.op(Op::Xor, &[sign, self.sign]))
+        };
+        let magnitude = b.convert(magnitude, self.ty);
         let flipped = b.op(Op::Xor, &[magnitude, sign]);
         b.op(Op::Sub, &[flipped, sign])
     }
@@ -59,43 +54,4 @@ fn split_sign(b: &mut Builder, value: Value) -> (Value, Value) {
     }
     let magnitude = b.op(Op::Abs, &[value]);
     (b.convert(magnitude, ty.unsigned()), b.op_int(Op::Shr, value, (ty.bits() - 1).into()))
-}
-
-/// `floor(2^bits * top / d)` for `top < d`.
-fn fraction(b: &mut Builder, top: Value, d: Value) -> Value {
-    let ty = b.elem(d);
-    if ty.bits() < 64 {
-        let [top, d] = [top, d].map(|value| b.convert(value, Scalar::int(2 * ty.bits(), false)));
-        let scaled = b.op_int(Op::Shl, top, ty.bits().into());
-        let quotient = b.op(Op::Div, &[scaled, d]);
-        return b.convert(quotient, ty);
-    }
-    // Long division in two digits of 32 bits, by a divisor whose top bit is set.
-    let zeros = b.op(Op::LeadingZeros, &[d]);
-    let [top, d] = [top, d].map(|value| b.op(Op::Shl, &[value, zeros]));
-    let (upper, rest) = digit(b, top, d);
-    let (lower, _) = digit(b, rest, d);
-    let upper = b.op_int(Op::Shl, upper, 32);
-    b.op(Op::Or, &[upper, lower])
-}
-
-/// The quotient and remainder of `2^32 * top` by `d`.
-fn digit(b: &mut Builder, top: Value, d: Value) -> (Value, Value) {
-    // Dividing by the divisor's upper half, rounded up, falls short by at most two.
-    let upper = b.op_int(Op::Shr, d, 32);
-    let upper = b.op_int(Op::Add, upper, 1);
-    let mut quotient = b.op(Op::Div, &[top, upper]);
-    let (low, high) = (b.op_int(Op::Shl, top, 32), b.op_int(Op::Shr, top, 32));
-    for _ in 0..2 {
-        // One more is right if its multiple of `d`, in 128 bits, is not above the dividend.
-        let more = b.op_int(Op::Add, quotient, 1);
-        let (product, carry) = (b.op(Op::Mul, &[more, d]), b.op(Op::MulHigh, &[more, d]));
-        let is_over = b.op(Op::Lt, &[low, product]);
-        let borrow = b.convert(is_over, Scalar::U64);
-        let needed = b.op(Op::Add, &[carry, borrow]);
-        let fits = b.op(Op::Le, &[needed, high]);
-        quotient = b.op(Op::Select, &[fits, more, quotient]);
-    }
-    let multiple = b.op(Op::Mul, &[quotient, d]);
-    (quotient, b.op(Op::Sub, &[low, multiple]))
 }

@@ -6,7 +6,6 @@ mod by_invariant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Canonical;
 use super::support::{either_order, exact_operands, hot, narrowest};
 use crate::ir::*;
 use crate::report::{RemarkKind, Report};
@@ -64,28 +63,17 @@ impl<'a> Rewrite<'a> for Divider<'a> {
         }
         let (f, args) = (self.rw.source, self.rw.get_all(&inst.args));
         let b = &mut self.rw.b;
-        let quotient = match f.int_constant(inst.args[1]) {
-            Some(divisor) if is_shift(f, inst, divisor) => {
-                let (op, operand) = if inst.op == Op::Div {
-                    (Op::Shr, divisor.ilog2().into())
-                } else {
-                    (Op::And, divisor - 1)
-                };
-                let result = b.op_int(op, args[0], operand);
-                return self.rw.set(inst.result(), result);
-            }
+        let result = match f.int_constant(inst.args[1]) {
+            None => self.reciprocals[&inst.result()].apply(b, &inst.op, args[0]),
+            Some(divisor) if is_shift(f, inst, divisor) => match inst.op {
+                Op::Div => b.op_int(Op::Shr, args[0], divisor.ilog2().into()),
+                _ => b.op_int(Op::And, args[0], divisor - 1),
+            },
             Some(divisor) => {
-                by_constant::quotient(b, args[0], dividend_range(f, inst.args[0], 4), divisor)
+                let range = dividend_range(f, inst.args[0], 4);
+                by_constant::apply(b, &inst.op, args[0], range, divisor)
             }
-            None => self.reciprocals[&inst.result()].quotient(b, args[0]),
         };
-        let mut result = quotient;
-        if inst.op == Op::Rem {
-            let [dividend, divisor] =
-                [0, 1].map(|k| b.canonical_convert(args[k], b.elem(quotient)));
-            let multiple = b.op(Op::Mul, &[quotient, divisor]);
-            result = b.op(Op::Sub, &[dividend, multiple]);
-        }
         let result = b.convert(result, f.elem(inst.result()));
         self.rw.set(inst.result(), result);
     }

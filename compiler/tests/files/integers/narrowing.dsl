@@ -98,3 +98,11 @@ kernel rounding(a: &[u8], b: &mut [u8], c: &mut [u8]) {
 kernel fixed_point(a: &[i16], b: &mut [i16]) {
     for i in 0..a.len() { b[i] = ((a[i] as i32 * b[i] as i32) >> 17) as i16; }
 }
+
+// optimize on vectors: has i32 = convert
+// run: 0, 37, zeros(37)
+// run: 4294967290, 4294967299, zeros(9)
+// run: -4294967299, -4294967290, zeros(9)
+kernel long_counter_to_float(from: i64, to: i64, y: &mut [f64]) {
+    for i in from as index..to as index { y[i - from as index] = i as f64; }
+}

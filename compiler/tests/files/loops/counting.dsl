@@ -124,3 +124,25 @@ kernel steps_only_sometimes(x: &[u8]) -> index {
     }
     count
 }
+
+// prepare: lacks 9223372036854775807:i64, 1:i64
+// run: 0, noise(9)
+// run: 9, noise(9)
+// run: 9223372036854775807, noise(9)
+kernel down_from_a_parameter(n: index, x: &mut [i32]) {
+    let mut i = n - 1;
+    while i >= 0 {
+        x[i] += 1;
+        i -= 1;
+    }
+}
+
+// The sum wraps, so the test holds.
+// run: 9223372036854775807, 5, zeros(9) => error: subscript
+kernel test_that_wraps(from: i64, n: i64, x: &mut [i32]) {
+    let mut i = from;
+    while i + 1 <= n {
+        x[i] += 1;
+        i += 1;
+    }
+}
