@@ -32,14 +32,12 @@ fn file(options: &str, expectations: &str, kernel: &str) -> (String, String) {
     (format!("{options}.dsl"), format!("{expectations}{text}"))
 }
 
-/// The report of `lanes` lanes on `target`, and the stores of one step, a register each.
+/// The report of `lanes` lanes on `target`, and the step of the loop that is emitted.
 fn plan(target: &Target, lanes: u32, scalable: bool, copies: u32) -> String {
     let vscale = if target.scalable { 1 } else { target.register_bits / 128 };
     let (tier, count) = (target.tier, if scalable { lanes * vscale } else { lanes });
     let (kind, step) = match count * copies {
-        _ if scalable && target.scalable => {
-            ("scalable ", format!("lane_count * {}", lanes * copies))
-        }
+        _ if scalable && target.scalable => ("scalable ", format!("lane_count vscale x {lanes}")),
         step => ("", format!("loop.vector *, {step}:i64")),
     };
     format!(

@@ -3,6 +3,7 @@
 use super::Induction;
 use super::cases::{Cases, Step};
 use crate::ir::*;
+use crate::passes::support::conditions::are_opposite;
 use crate::passes::support::with_constant;
 
 /// Where a count could overflow, the start is held to this and the limit is cut at four times as much.
@@ -14,8 +15,8 @@ const WIDEST_STEP: i128 = 1 << 8;
 #[derive(Clone, Copy, Debug)]
 pub struct Bound {
     /// The comparison, and its truth while the loop goes on.
-    pub test: Value,
-    pub truth: bool,
+    test: Value,
+    truth: bool,
     /// Among the carried values.
     pub variable: usize,
     step: i128,
@@ -100,6 +101,13 @@ impl Bound {
             limit,
             is_cut: !is_exact,
         })
+    }
+
+    /// The truth of `inst` in the counted loop, if it is the test or its opposite.
+    pub fn settles(&self, f: &Function, inst: &Inst) -> Option<bool> {
+        let [result] = inst.results[..] else { return None };
+        let is_test = result == self.test;
+        (is_test || are_opposite(f, result, self.test)).then_some(self.truth == is_test)
     }
 
     /// The start and the end of the counted loop, for a variable that starts at `first`.

@@ -105,10 +105,10 @@ impl<'a> Counter<'a> {
         self.rw.set_all(&it.body.params, &params);
         for inst in self.rw.source.insts(it.body) {
             self.rw.stand_at(inst);
-            match plan.bound.filter(|bound| inst.results == [bound.test]) {
-                Some(bound) => {
-                    let truth = self.rw.b.bool(bound.truth);
-                    self.rw.set(bound.test, truth);
+            match plan.bound.and_then(|bound| bound.settles(self.rw.source, inst)) {
+                Some(truth) => {
+                    let truth = self.rw.b.bool(truth);
+                    self.rw.set(inst.result(), truth);
                 }
                 None => self.inst(inst),
             }

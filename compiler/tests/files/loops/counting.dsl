@@ -10,6 +10,7 @@ kernel common_prefix(a: &[u8], b: &[u8]) -> index {
 }
 
 // prepare: lacks 9223372036854775807:i64, 1:i64
+// prepare: has yield false:bool
 // run: noise(0)
 // run: noise(3)
 // run: noise(4)
@@ -24,6 +25,7 @@ kernel by_fours(x: &mut [i32]) -> index {
 }
 
 // prepare: lacks 9223372036854775807:i64, 1:i64
+// prepare: has yield false:bool
 // run: -1, noise(5)
 // run: 4, noise(5)
 // run: 9223372036854775807, noise(5)
@@ -52,6 +54,7 @@ kernel downward(x: &mut [i32]) -> index {
 }
 
 // prepare: lacks 9223372036854775807:i64, 1:i64
+// prepare: has yield false:bool
 // run: 0, 20, noise(20)
 // run: 9, 3, noise(20)
 // run: 4294967290, 4294967295, noise(20)
@@ -126,6 +129,7 @@ kernel steps_only_sometimes(x: &[u8]) -> index {
 }
 
 // prepare: lacks 9223372036854775807:i64, 1:i64
+// prepare: has yield false:bool
 // run: 0, noise(9)
 // run: 9, noise(9)
 // run: 9223372036854775807, noise(9)
@@ -145,4 +149,10 @@ kernel test_that_wraps(from: i64, n: i64, x: &mut [i32]) {
         x[i] += 1;
         i += 1;
     }
+}
+
+// run: -9223372036854775807, noise(5)
+// run: -9223372036854775808, noise(5)
+kernel ends_far_below_its_start(n: i64, x: &mut [i32]) {
+    for i in 0..n as index { x[i] += 1; }
 }
