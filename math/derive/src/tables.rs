@@ -159,11 +159,7 @@ pub const APPROXIMATIONS: &[Approximation] = &[
         interval: (0.0, 0.5),
         sample: |x| odd(exact::asin(x).unscaled(), x),
         fixed: &[],
-        tables: &[
-            ("ASIN", F32, 5),
-            ("ASIN", F64, 12),
-            ("ASIN_QUICK", F32, 4),
-        ],
+        tables: &[("ASIN", F32, 5), ("ASIN", F64, 12), ("ASIN_QUICK", F32, 4)],
     },
     Approximation {
         formula: "atan x = x + x^3 p(x^2)",
