@@ -51,6 +51,8 @@ pub enum Mailbox {
     Exception = 9,
     FaultAddress = 10,
     FsBase = 11,
+    /// Where the CPU itself puts it, on the stack for exceptions.
+    FaultRip = 27,
 }
 
 pub enum Stop {
@@ -97,7 +99,7 @@ impl Bochs {
         bochs.command("continue")?;
         for vector in 0..32 {
             let stub = u128::from(WINDOW + ROM + 8 * vector);
-            let interrupt_gate = stub >> 16 << 48 | 0x8e00_0008_0000 | stub & 0xffff;
+            let interrupt_gate = stub >> 16 << 48 | 0x8e01_0008_0000 | stub & 0xffff;
             bochs.write(HANDLERS + 16 * vector, &interrupt_gate.to_le_bytes());
         }
         bochs.write(ROOT_TABLE, &[0; 8]);
@@ -111,7 +113,7 @@ impl Bochs {
         self.disk.write_all_at(&[&sectors.to_le_bytes(), &*self.batch, &[0; 8]].concat(), 0)?;
         self.batch.clear();
         self.command("continue")?;
-        let words = words(&self.read(WINDOW + MAILBOX, 8 * Mailbox::FsBase as u64)?);
+        let words = words(&self.read(WINDOW + MAILBOX, 256)?);
         let word = |which: Mailbox| words[which as usize];
         Ok(match word(Mailbox::Exception) {
             u64::MAX => Stop::SystemCall {
@@ -120,7 +122,7 @@ impl Bochs {
             },
             vector => Stop::Exception {
                 vector,
-                rip: word(Mailbox::Rip),
+                rip: word(Mailbox::FaultRip),
                 address: word(Mailbox::FaultAddress),
             },
         })

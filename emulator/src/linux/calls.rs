@@ -64,6 +64,8 @@ fn imitate(memory: &mut Memory, number: i64, args: [u64; 6]) -> Result<i64> {
         SYS_rt_sigaction | SYS_rt_sigprocmask | SYS_sigaltstack | SYS_futex | SYS_poll
         | SYS_brk => {}
         SYS_set_tid_address => return make(memory, SYS_gettid, args),
+        // At this answer, Rust's test harness runs a test on its own thread.
+        SYS_clone => return Ok((-EAGAIN).into()),
         _ => return Ok((-ENOSYS).into()),
     }
     Ok(0)
@@ -90,6 +92,10 @@ fn forward(
     args: [u64; 6],
     pointers: &[(usize, Pointee)],
 ) -> Result<i64> {
+    // The standard library probes for calls with null pointers.
+    if pointers.iter().any(|&(k, _)| args[k] == 0) {
+        return Ok((-EFAULT).into());
+    }
     let (mut own, mut buffers) = (args, Vec::new());
     for &(k, pointee) in pointers {
         let mut buffer = match pointee {

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::bochs::{Bochs, FREE_MEMORY, ROOT_TABLE};
 
 pub const PAGE: u64 = 4096;
+pub const FIRST_RESERVED: u64 = 1 << 40;
 const PRESENT: u64 = 1;
 const WRITABLE: u64 = 2;
 
@@ -25,7 +26,7 @@ pub struct Memory {
 impl Memory {
     pub fn new(pc: Bochs) -> Self {
         let (frames, released) = Default::default();
-        Self { pc, frames, untouched: FREE_MEMORY, released, next_address: 1 << 40 }
+        Self { pc, frames, untouched: FREE_MEMORY, released, next_address: FIRST_RESERVED }
     }
 
     /// Room for `len` bytes, with an unmapped page behind it.

@@ -2,6 +2,7 @@
 
 mod bochs;
 mod calls;
+mod detour;
 mod load;
 mod memory;
 
@@ -10,12 +11,14 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use bochs::{Bochs, Mailbox, Stop};
+use detour::Detours;
 use memory::Memory;
 
 /// Gives the program's status. Like a shell, it adds 128 to the number of a fatal signal.
 pub fn run(cpu: &str, command: Vec<OsString>) -> Result<u8> {
     let mut memory = Memory::new(Bochs::start(cpu)?);
     load::load(&mut memory, command)?;
+    let mut detours = Detours::default();
     loop {
         match memory.pc.resume()? {
             Stop::SystemCall { number: libc::SYS_exit | libc::SYS_exit_group, args } => {
@@ -27,13 +30,16 @@ pub fn run(cpu: &str, command: Vec<OsString>) -> Result<u8> {
                 memory.pc.set(Mailbox::Rax, result.cast_unsigned());
             }
             Stop::Exception { vector, rip, address } => {
+                let code = memory.pc.read(rip, 15).unwrap_or_default();
+                if vector == 6 && detours.mend(&mut memory, rip, &code)? {
+                    continue;
+                }
                 let (what, signal) = match vector {
                     0 => ("division error".to_owned(), libc::SIGFPE),
                     6 => ("illegal instruction".to_owned(), libc::SIGILL),
                     14 => (format!("page fault on {address:#x}"), libc::SIGSEGV),
                     _ => (format!("exception {vector}"), libc::SIGSEGV),
                 };
-                let code = memory.pc.read(rip, 15).unwrap_or_default();
                 eprintln!("dslc-emulator: {what} at {rip:#x}, where the code is {code:02x?}");
                 return Ok(128 + signal as u8);
             }

@@ -5,6 +5,9 @@
 .globl MONITOR_ROM
 MONITOR_ROM:
 
+# The offsets in the mailbox are those of `Mailbox`.
+.set .Lmailbox, MONITOR_ROM - {rom} + {mailbox}
+
 # The first stub is at offset 0, and each takes 8 bytes.
 .set vector, 0
 .rept 32
@@ -41,6 +44,8 @@ MONITOR_ROM:
 .Lin_window:
     lgdt .Lsegments(%rip)
     lidt .Lhandlers(%rip)
+    mov $24, %eax
+    ltr %ax
     fninit
     xor %ecx, %ecx
     mov $0xe7, %eax                     # XCR0: every register up to zmm31
@@ -54,11 +59,12 @@ MONITOR_ROM:
     mov %rax, %rdx
     shr $32, %rdx
     wrmsr
+    xor %edx, %edx                      # a program takes this for a function to call at its exit
 
-# The offsets in the mailbox are those of `Mailbox`.
 .Lsystem_call:
-    movabs ${window} + {mailbox}, %r11
-    movq $-1, 72(%r11)
+    movq $-1, .Lmailbox + 72(%rip)
+.Lstop:
+    lea .Lmailbox(%rip), %r11
     mov %rax, 0(%r11)
     mov %rdi, 8(%r11)
     mov %rsi, 16(%r11)
@@ -133,23 +139,35 @@ MONITOR_ROM:
     mov 64(%r11), %rsp
     jmp *56(%r11)
 
+# The stack is now in the mailbox. If the host resumes, the instruction runs again.
 .Lexception:
-    movabs ${window} + {mailbox}, %r11
-    popq 72(%r11)
+    popq .Lmailbox + 72(%rip)
     or $8, %rsp                         # past the error code, if there is one
-    popq 56(%r11)
-    mov %cr2, %rax
-    mov %rax, 80(%r11)
-    xchg %bx, %bx
-    hlt
+    push %r11
+    push %rcx
+    mov %cr2, %rcx
+    mov %rcx, .Lmailbox + 80(%rip)
+    lea .Lretry(%rip), %rcx
+    jmp .Lstop
+.Lretry:
+    pop %rcx
+    pop %r11
+    iretq
 
+.Ltask_state:
+    .skip 36
+    .quad {window} + {mailbox} + 256    # the stack for exceptions
+    .skip 60
 .Ltable:
-    .quad 0, 0x00af9b000000ffff
+    .quad 0, 0x00af9b000000ffff, 0x00cf93000000ffff
+    .word 103, .Ltask_state - MONITOR_ROM
+    .byte {rom} >> 16, 0x89, 0, 0
+    .quad ({window} >> 32) & 0xffffffff
 .Llow_segments:
     .word 15
     .long {rom} + .Ltable - MONITOR_ROM
 .Lsegments:
-    .word 15
+    .word 39
     .quad {window} + {rom} + .Ltable - MONITOR_ROM
 .Lhandlers:
     .word 32 * 16 - 1
