@@ -15,6 +15,7 @@ pub const fn c(compute: f32, latency: f32) -> Cost {
 }
 
 pub fn common_rows(t: &mut Table) {
+    t.define(include_str!("helpers/avx.rs"));
     integers(t);
     sums(t);
     floats(t);
@@ -32,7 +33,12 @@ fn integers(t: &mut Table) {
     t.vector(Sub, "int", SIMPLE, "{mm}_sub_{s}($0, $1)");
     t.vector(Mul, "x16", MULTIPLY, "{mm}_mullo_epi16($0, $1)");
     t.vector(Mul, "x32", c(0.75, 5.0), "{mm}_mullo_epi32($0, $1)");
-    t.vector(MulHigh, "x16", MULTIPLY, "{mm}_mulhi_{ep}($0, $1)");
+    // LLVM merges the intrinsic with a shift that follows it, and then multiplies in 32 bits.
+    let file = if t.register_bits == 512 { "zmm_reg" } else { "ymm_reg" };
+    for (ty, name) in [("i16", "vpmulhw"), ("u16", "vpmulhuw")] {
+        let spelling = format!("instruction!({name:?}, {{reg}} in {file}, $0, $1)");
+        t.vector(MulHigh, ty, MULTIPLY, &spelling);
+    }
     t.vector(MulHalves, "i64", MULTIPLY, "{mm}_mul_epi32($0, $1)");
     t.vector(MulHalves, "u64", MULTIPLY, "{mm}_mul_epu32($0, $1)");
     t.vector(SaturatingAdd, "x8 x16", SHIFT, "{mm}_adds_{ep}($0, $1)");

@@ -1,10 +1,10 @@
 //! Operations on one register that know the numbers of lanes.
 
 use crate::ir::machine::ANY_LANE;
-use crate::ir::{MachineOp, Op, Type};
+use crate::ir::{MachineOp, Op, Scalar, Type};
 use crate::legalize::machine::Machine;
 use crate::legalize::term::Term;
-use crate::target::Class;
+use crate::target::{Class, Form};
 
 pub(super) fn expand<'m>(
     m: &'m Machine<'m>,
@@ -18,6 +18,12 @@ pub(super) fn expand<'m>(
     Some(match op {
         Op::Iota => m.constants(ty.elem(), i128::from),
         Op::Splat if ty.is_mask() => args[0].convert(numbers.elem()).splat().equals(1),
+        Op::FirstLanes
+            if m.row(Op::MaskFromBits, Form::Plain, &[Class::of(ty, m.target.register_bits)])
+                .is_some() =>
+        {
+            m.verbatim(Op::MaskFromBits, &[first_bits(args[0], count)], ty)
+        }
         Op::FirstLanes => {
             let end = args[0].max(0).min(count).convert(numbers.elem());
             m.typed(Op::Iota, &[], numbers).below(end.splat())
@@ -28,6 +34,26 @@ pub(super) fn expand<'m>(
         Op::Machine(MachineOp::UnzipOdd) => from(&|j| 2 * j + 1),
         _ => return None,
     })
+}
+
+/// A `u64` whose bit `j`, below `lanes`, tells whether `j < count`. The registers of one vector
+/// have counts that differ by constants, and share the work.
+fn first_bits(count: Term<'_>, lanes: u32) -> Term<'_> {
+    let ones = count.m.int(Scalar::U64, -1);
+    let with_constant = |op, most: u32| {
+        let [whole, k] = count.operands(op)?;
+        Some((whole, u32::try_from(k.constant()?.as_int()).ok().filter(|&k| k <= most)?))
+    };
+    let never_wraps =
+        |&(whole, k): &(Term<'_>, u32)| whole.range().low - i128::from(k) >= i64::MIN.into();
+    if let Some((whole, start)) = with_constant(&Op::Sub, 64 - lanes).filter(never_wraps) {
+        return first_bits(whole, lanes + start) >> start;
+    }
+    if let Some((whole, most)) = with_constant(&Op::Min, 63) {
+        return first_bits(whole, lanes) & !(ones << most);
+    }
+    let bits = !(ones << count.max(0).unsigned());
+    if count.range().high < 64 { bits } else { count.below(64).select(bits, ones) }
 }
 
 /// A register whose lane `j`, below `count`, is lane `source(j)` of the registers laid end to end.

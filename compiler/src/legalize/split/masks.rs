@@ -1,7 +1,7 @@
 //! Masks that come from scalars, and scalars that come from masks.
 
 use super::Splitter;
-use crate::ir::{Op, Scalar, Type, Value};
+use crate::ir::{Function, Inst, Interval, Loop, Op, Scalar, Type, Value};
 use crate::legalize::expand::lanes::shuffle;
 use crate::legalize::term::Term;
 use crate::legalize::wide::Wide;
@@ -29,6 +29,29 @@ impl<'m> Splitter<'m> {
 pub(super) fn beyond<'m>(count: Term<'m>, start: Term<'m>) -> Term<'m> {
     let may_wrap = count.range().low - start.range().high < Scalar::I64.lowest();
     (if may_wrap { count.max(0) } else { count }) - start
+}
+
+/// If `inst` is `end - counter` of the loop `l`, bounds that spare a tail's mask its clamps.
+pub(super) fn iterations_left(f: &Function, l: &Loop<'_>, inst: &Inst) -> Option<Interval> {
+    let is_left = inst.op == Op::Sub && inst.args == [l.end, l.counter];
+    if !is_left || f.range(l.end).low < 0 || f.range(l.counter).low < 0 {
+        return None;
+    }
+    // A tail goes on where a loop has ended that stops some constant short of the same end.
+    let main = f.def(l.start).and_then(Inst::as_loop);
+    let main =
+        main.filter(|main| main.inst.results[0] == l.start && f.int_constant(main.stop) == Some(0));
+    let short = main.and_then(|main| {
+        let def = f.def(main.end).filter(|def| def.args.len() == 2 && def.args[0] == l.end)?;
+        let k = f.int_constant(def.args[1])?;
+        match def.op {
+            Op::Sub => Some(k),
+            Op::Add => Some(-k),
+            _ => None,
+        }
+    });
+    let most = short.filter(|&short| short > 0).unwrap_or(f.range(l.end).high);
+    Some(Interval::new(1, most.max(1)))
 }
 
 fn from_bits(bits: Term<'_>, width: u32) -> Term<'_> {

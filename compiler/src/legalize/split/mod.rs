@@ -48,8 +48,8 @@ struct Splitter<'m> {
     mask_widths: Vec<Option<u32>>,
     /// See [`memory::extensions`].
     extensions: Vec<Option<u32>>,
-    /// The spans of the enclosing loops.
-    loops: Vec<Span>,
+    /// The enclosing loops, the innermost last.
+    loops: Vec<Loop<'m>>,
     went_lane_by_lane: bool,
     /// The parameters of the conservative blocks that guards lead to, the innermost last.
     resume_states: Vec<&'m [Value]>,
@@ -151,14 +151,14 @@ impl<'m> Splitter<'m> {
 
     fn remark(&mut self, inst: &Inst) {
         self.went_lane_by_lane |= self.m.went_lane_by_lane.get();
-        if let (true, Some(&span)) = (self.m.went_lane_by_lane.take(), self.loops.last()) {
+        if let (true, Some(l)) = (self.m.went_lane_by_lane.take(), self.loops.last()) {
             let name = text::mnemonic(&inst.op).replace(['_', '.'], " ");
             let what = match inst.op.reads().or(inst.op.writes()) {
                 Some(array) => format!("`{}`", self.f.array(array).name),
                 None => self.f.elem(inst.args[0]).to_string(),
             };
             let text = format!("the {name} of {what} is done lane by lane");
-            self.report.of(span).remark(RemarkKind::LaneByLane, inst.span, text);
+            self.report.of(l.inst.span).remark(RemarkKind::LaneByLane, inst.span, text);
         }
     }
 
@@ -195,7 +195,7 @@ impl<'m> Splitter<'m> {
         for (k, &carried) in l.carried.iter().enumerate() {
             self.assume_number_if(self.stays_number(l, k), carried);
         }
-        self.loops.push(l.inst.span);
+        self.loops.push(l);
         let body = self.finish_block(l.body, &l.body.params);
         self.loops.pop();
         body
@@ -279,6 +279,10 @@ impl<'m> Splitter<'m> {
         } else {
             self.m.verbatim(op, &args, ty)
         };
+        if let Some(range) = self.loops.iter().find_map(|l| masks::iterations_left(self.f, l, inst))
+        {
+            self.m.builder().assume(made.value, range);
+        }
         self.registers[result.index()] = vec![made];
     }
 

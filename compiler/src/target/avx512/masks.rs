@@ -14,9 +14,12 @@ pub fn rows(t: &mut Table) {
     }
     t.vector(Select, "number", SIMPLE, "_mm512_mask_blend_{s}($0, $2, $1)");
 
-    t.vector(And, "mask", SIMPLE, "$0 & $1");
-    t.vector(Or, "mask", SIMPLE, "$0 | $1");
-    t.vector(Xor, "mask", SIMPLE, "$0 ^ $1");
+    // LLVM sees through the lanes to one `kand`. Given integers, it would keep a mask that a loop
+    // carries in a general register.
+    for (op, name) in [(And, "and"), (Or, "or"), (Xor, "xor")] {
+        let lanes = format!("_mm512_{name}_si512(_mm512_movm_{{s}}($0), _mm512_movm_{{s}}($1))");
+        t.vector(op, "mask", SIMPLE, &format!("_mm512_mov{{s}}_mask({lanes})"));
+    }
     t.vector(Not, "mask", c(0.15, 1.0), "!$0");
     let widening = "m8>m16 m16>m32 m32>m64";
     t.vector(WidenLow, widening, Cost::FREE, "$0 as {>reg}");
@@ -27,7 +30,6 @@ pub fn rows(t: &mut Table) {
     // These pass through a general register.
     let moved = c(0.5, 3.0);
     t.vector(Splat, "mask", moved, "{reg}::from($0).wrapping_neg()");
-    t.vector(FirstLanes, "mask", c(1.0, 6.0), "first_bits($0) as {reg}");
     t.vector(MaskFromBits, "mask", moved, "$0 as {reg}");
     t.vector(MaskToBits, "mask", moved, "u64::from($0)");
     t.vector(Any, "mask", moved, "$0 != 0");

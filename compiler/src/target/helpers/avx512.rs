@@ -1,10 +1,3 @@
-/// The lowest `count` bits. `bzhi` reads only one byte of the count.
-#[target_feature(enable = "bmi2")]
-#[inline]
-fn first_bits(count: i64) -> u64 {
-    _bzhi_u64(u64::MAX, count.clamp(0, 255) as u32)
-}
-
 /// Rust's `as`. The instruction alone gives `i32::MIN` for all that does not fit.
 #[target_feature(enable = "avx512f")]
 #[inline]
