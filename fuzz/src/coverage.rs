@@ -31,7 +31,7 @@ impl Coverage {
         for case in cases {
             self.inputs += 1;
             self.complete += u64::from(case.expected.result.is_ok());
-            self.comparable += u64::from(case.latitude < Latitude::Values);
+            self.comparable += u64::from(case.latitude < Latitude::Roundings);
         }
     }
 

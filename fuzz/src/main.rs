@@ -1,155 +1,182 @@
 //! The fuzzer's command line.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use std::{fs, io};
 
-use clap::{Args, Parser};
+use clap::Parser;
 use dslc_fuzz::coverage::Coverage;
 use dslc_fuzz::finding::{Finding, Kind};
+use dslc_fuzz::native::Native;
 use dslc_fuzz::passes::{self, Effort, target_name};
 use dslc_fuzz::{generate, shrink};
 
-/// Differential fuzzing of dslc.
+/// Compares each pass of dslc, or its machine code, with the interpreter on the unoptimized IR.
 #[derive(Parser)]
-enum Command {
-    /// Compares the IR after each pass with the reference, on generated kernels.
-    Passes(Campaign),
-    /// Does the same for kernel files, with many inputs.
-    Check {
-        files: Vec<PathBuf>,
-        #[arg(long, default_value_t = 40)]
-        inputs: usize,
-    },
-    /// Prints the kernel of a seed.
-    Show { seed: u64 },
-}
-
-#[derive(Args)]
-struct Campaign {
-    /// The first seed.
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
-    #[arg(long, default_value_t = 1000)]
-    kernels: u64,
-    /// Ends the run early.
-    #[arg(long, default_value_t = u64::MAX, hide_default_value = true)]
-    seconds: u64,
-    /// Tiers to test; all by default.
+struct Options {
+    /// Kernel files to check. Without any, kernels are generated.
+    files: Vec<PathBuf>,
+    /// Runs machine code instead of the IR after each pass.
+    #[arg(long)]
+    native: bool,
+    /// The tiers to test; all by default.
     #[arg(long, value_delimiter = ',')]
     tiers: Vec<String>,
+    /// The seed of the first kernel.
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// How many kernels to generate.
+    #[arg(long, default_value_t = 1000)]
+    kernels: u64,
+    /// Inputs for each kernel; each is also tried with one thing wrong [default: 3; for files, 30].
+    #[arg(long)]
+    inputs: Option<usize>,
+    /// Starts no more kernels after this time.
+    #[arg(long)]
+    seconds: Option<u64>,
+    /// Ends the run at the first finding.
+    #[arg(long)]
+    first: bool,
     /// How many findings of each sort to shrink and write.
     #[arg(long, default_value_t = 1)]
     examples: u64,
+    /// How long to shrink each of them.
+    #[arg(long, default_value_t = 30, value_name = "SECONDS")]
+    patience: u64,
+    /// The folder for findings and for native builds.
     #[arg(long, default_value = "target/findings")]
     out: PathBuf,
     /// Lists the plan features that were exercised.
     #[arg(long)]
     features: bool,
+    /// Only prints the kernel of the seed.
+    #[arg(long)]
+    show: bool,
+}
+
+/// Kernels for one run of `rustc`.
+const BATCH: usize = 40;
+
+struct Campaign {
+    options: Options,
+    native: Option<Native>,
 }
 
 fn main() -> io::Result<ExitCode> {
+    let options = Options::parse();
+    if options.show {
+        print!("{}", generate::kernel(options.seed));
+        return Ok(ExitCode::SUCCESS);
+    }
     // The compiler's panics are findings, and are reported as such.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
-    let findings = match Command::parse() {
-        Command::Passes(campaign) => campaign.passes()?,
-        Command::Check { files, inputs } => check(&files, inputs)?,
-        Command::Show { seed } => {
-            print!("{}", generate::kernel(seed));
-            0
-        }
-    };
+    let native = options.native.then(|| Native::new(&options.out.join("build"))).transpose()?;
+    let findings = Campaign { options, native }.run()?;
     Ok(if findings == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn check(files: &[PathBuf], inputs: usize) -> io::Result<u64> {
-    let (mut coverage, mut findings) = (Coverage::default(), 0);
-    let effort = Effort { inputs, ..Effort::default() };
-    for file in files {
-        if let Err(finding) =
-            passes::check_file(&fs::read_to_string(file)?, 0, &effort, &mut coverage)
-        {
-            print!("{}:\n{finding}", file.display());
-            findings += 1;
-        }
-    }
-    println!("{coverage}");
-    Ok(findings)
-}
-
 impl Campaign {
-    fn seeds(&self) -> Range<u64> {
-        self.seed..self.seed + self.kernels
-    }
-
-    fn effort(&self) -> Effort {
-        let mut effort = Effort::default();
-        effort.targets.retain(|target| {
-            self.tiers.is_empty() || self.tiers.iter().any(|tier| tier == target.tier)
-        });
+    /// Gives the number of findings.
+    fn run(&mut self) -> io::Result<u64> {
+        let Options { seed, kernels, inputs, seconds, first, examples, .. } = self.options;
+        let given: Vec<_> =
+            self.options.files.iter().map(fs::read_to_string).collect::<Result<_, _>>()?;
+        let (count, usual_inputs) =
+            if given.is_empty() { (kernels, 3) } else { (given.len() as u64, 30) };
+        let mut effort = Effort { inputs: inputs.unwrap_or(usual_inputs), ..Effort::default() };
+        let tiers = &self.options.tiers;
         effort
-    }
+            .targets
+            .retain(|target| tiers.is_empty() || tiers.iter().any(|tier| tier == target.tier));
+        let text =
+            |k: u64| given.get(k as usize).cloned().unwrap_or_else(|| generate::kernel(seed + k));
+        let mut files = (0..count).map(|k| (seed + k, text(k))).peekable();
 
-    fn passes(&self) -> io::Result<u64> {
-        let (start, effort) = (Instant::now(), self.effort());
-        let (mut coverage, mut sorts) = (Coverage::default(), BTreeMap::new());
-        for seed in self.seeds().take_while(|_| start.elapsed().as_secs() < self.seconds) {
-            let text = generate::kernel(seed);
-            let Err(finding) = passes::check_file(&text, seed, &effort, &mut coverage) else {
-                continue;
-            };
-            let count = sorts.entry(finding.signature()).or_insert(0);
-            *count += 1;
-            if *count <= self.examples {
-                let (text, finding) = shrunk(&text, seed, finding, &effort);
-                self.write(seed, &text, &finding)?;
+        let (start, mut coverage, mut sorts) =
+            (Instant::now(), Coverage::default(), BTreeMap::new());
+        while files.peek().is_some()
+            && seconds.is_none_or(|seconds| start.elapsed().as_secs() < seconds)
+            && (!first || sorts.is_empty())
+        {
+            let batch: Vec<_> =
+                files.by_ref().take(if self.native.is_some() { BATCH } else { 1 }).collect();
+            for (position, finding) in self.check(&batch, &effort, &mut coverage)? {
+                let count = sorts.entry(finding.signature()).or_insert(0);
+                *count += 1;
+                if *count <= examples || !given.is_empty() {
+                    self.report(&batch[position], finding)?;
+                }
             }
         }
-        sorts.iter().for_each(|((culprit, kind, cause), count)| {
-            println!("{count:8} {kind:?} in {culprit} {cause}")
-        });
-        if self.features {
-            println!("{coverage:#}")
-        } else {
-            println!("{coverage}")
+        for ((culprit, kind, cause), count) in &sorts {
+            println!("{count:8} {kind:?} in {culprit}: {cause}");
+        }
+        match &self.native {
+            Some(native) => {
+                for (machine, (kernels, calls)) in &native.counts {
+                    println!("{machine}: {kernels} kernels, {calls} calls");
+                }
+            }
+            None if self.options.features => println!("{coverage:#}"),
+            None => println!("{coverage}"),
         }
         Ok(sorts.values().sum())
     }
 
-    fn write(&self, seed: u64, text: &str, finding: &Finding) -> io::Result<()> {
-        let path = self.out.join(format!("{seed}.dsl"));
-        println!(
-            "{}: {:?} in {} {}",
-            path.display(),
-            finding.kind,
-            finding.culprit,
-            finding.target
-        );
-        fs::create_dir_all(&self.out)?;
+    fn check(
+        &mut self,
+        files: &[(u64, String)],
+        effort: &Effort,
+        coverage: &mut Coverage,
+    ) -> io::Result<Vec<(usize, Finding)>> {
+        if let Some(native) = &mut self.native {
+            return native.check(files, effort);
+        }
+        let findings = files
+            .iter()
+            .map(|(seed, text)| passes::check_file(text, *seed, effort, coverage).err());
+        Ok(findings
+            .enumerate()
+            .filter_map(|(position, finding)| Some((position, finding?)))
+            .collect())
+    }
+
+    /// Writes the smallest kernel, with the smallest input, that is found to fail in the same way.
+    fn report(&mut self, (seed, text): &(u64, String), mut finding: Finding) -> io::Result<()> {
+        let mut effort = Effort { inputs: 12, ..Effort::default() };
+        effort.targets.retain(|target| target_name(target) == finding.target);
+        let (signature, path) = (finding.signature(), self.options.out.join(format!("{seed}.dsl")));
+        let patience = if finding.kind == Kind::Rejected { 0 } else { self.options.patience };
+        let deadline = Instant::now() + Duration::from_secs(patience);
+        let mut fails = |text: &str, effort: &Effort| {
+            let again = (Instant::now() < deadline)
+                .then(|| self.check(&[(*seed, text.into())], effort, &mut Coverage::default()));
+            let mut again = again.into_iter().flatten().flatten().map(|(_, again)| again);
+            again
+                .find(|again| again.signature() == signature)
+                .map(|again| finding = again)
+                .is_some()
+        };
+        let text = shrink::shrink(text, |text| fails(text, &effort));
+        [3, 10, 20, 40, 80]
+            .into_iter()
+            .find(|&scale| fails(&text, &Effort { scale, inputs: 30, ..effort.clone() }));
+        if self.options.files.is_empty() {
+            println!(
+                "{}: {:?} in {} {}",
+                path.display(),
+                finding.kind,
+                finding.culprit,
+                finding.target
+            );
+        } else {
+            print!("{}:\n{finding}", path.display());
+        }
+        fs::create_dir_all(&self.options.out)?;
         fs::write(path, format!("{finding}{text}"))
     }
-}
-
-/// The smallest kernel, and then the smallest input, found to fail in the same way.
-fn shrunk(text: &str, seed: u64, mut finding: Finding, effort: &Effort) -> (String, Finding) {
-    if finding.kind == Kind::Rejected {
-        return (text.to_owned(), finding);
-    }
-    let mut effort = Effort { inputs: 12, ..effort.clone() };
-    effort.targets.retain(|target| target_name(target) == finding.target);
-    let signature = finding.signature();
-    let mut fails = |text: &str, effort: &Effort| {
-        let again = passes::check_file(text, seed, effort, &mut Coverage::default()).err();
-        again.filter(|again| again.signature() == signature).map(|again| finding = again).is_some()
-    };
-    let text = shrink::shrink(text, |text| fails(text, &effort));
-    let _ = [3, 10, 20, 40, 80, 300]
-        .into_iter()
-        .any(|scale| fails(&text, &Effort { scale, inputs: 40, ..effort.clone() }));
-    (text, finding)
 }

@@ -82,7 +82,7 @@ pub fn check_file(
             coverage.count_plan(target, &trace.report, trace.last());
             let longest = cases
                 .iter()
-                .max_by_key(|case| (case.latitude < Latitude::Values, case.expected.steps));
+                .max_by_key(|case| (case.latitude < Latitude::Roundings, case.expected.steps));
             if let Some(case) = longest {
                 trace.check_each_pass(case, &trace.settings(case, &mut rng))?;
             }
@@ -137,7 +137,7 @@ impl<'a> Trace<'a> {
     fn check_variants(&self, case: &Case, rng: &mut fastrand::Rng) -> Result<(), Finding> {
         let settings = self.settings(case, rng);
         let plain = self.check(case, &settings)?;
-        if case.latitude == Latitude::Values {
+        if case.latitude >= Latitude::Roundings {
             let moved = Settings { misalignment: rng.u32(..64), ..settings };
             let other = self.check(case, &moved)?;
             return compare(self.kernel, &other, &plain, Latitude::Exact).map_err(|text| {

@@ -6,7 +6,7 @@ use dslc::ir::{FpFlags, Function, Inst, Number, Op, Scalar, Value};
 use crate::finding::{Kind, show_numbers};
 
 /// Longer runs cost more than they find.
-const STEP_LIMIT: u64 = 40_000;
+const STEP_LIMIT: u64 = 25_000;
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -24,7 +24,9 @@ pub enum Latitude {
     Exact,
     ZeroSigns,
     /// A relaxed operation may round differently, so any value or branch may differ.
-    Values,
+    Roundings,
+    /// A flag's assumption is false, or the sign of a NaN or of a relaxed zero has come to matter.
+    Anything,
 }
 
 impl Case {
@@ -42,7 +44,7 @@ impl Case {
                         let reach = &mut reach[array.0 as usize];
                         *reach = (*reach).max(value(inst.args[0]).bits() as usize + 1);
                     }
-                    _ if latitude == Latitude::Values => {}
+                    _ if latitude == Latitude::Anything => {}
                     _ => latitude = latitude.max(latitude_of(inst, value, latitude)),
                 },
             );
@@ -53,7 +55,7 @@ impl Case {
     pub fn judge(&self, kernel: &Function, got: &Outcome) -> Result<(), (Kind, String)> {
         match &got.result {
             Err(Stop::Fault(fault)) => Err((Kind::Fault, fault.clone())),
-            _ if self.latitude == Latitude::Values => Ok(()),
+            _ if self.latitude >= Latitude::Roundings => Ok(()),
             Err(Stop::StepLimit) => Err((Kind::Endless, "the run does not end".into())),
             _ => compare(kernel, got, &self.expected, self.latitude)
                 .map_err(|text| (Kind::Mismatch, text)),
@@ -113,7 +115,7 @@ fn latitude_of(inst: &Inst, value: &dyn Fn(Value) -> Number, so_far: Latitude) -
     };
     let may = |flags: FpFlags| inst.flags.intersects(flags);
     if shows_open_sign || inst.flags.is_empty() {
-        return if shows_open_sign { Latitude::Values } else { Latitude::Exact };
+        return if shows_open_sign { Latitude::Anything } else { Latitude::Exact };
     }
     let floats =
         || inst.args.iter().chain(&inst.results).map(|&v| value(v)).filter(|x| x.ty().is_float());
@@ -129,8 +131,10 @@ fn latitude_of(inst: &Inst, value: &dyn Fn(Value) -> Number, so_far: Latitude) -
     };
     let breaks_promise =
         |x: f64| (may(FpFlags::NNAN) && x.is_nan()) || (may(FpFlags::NINF) && x.is_infinite());
-    if !is_exact || floats().map(Number::as_float).any(breaks_promise) {
-        Latitude::Values
+    if floats().map(Number::as_float).any(breaks_promise) {
+        Latitude::Anything
+    } else if !is_exact {
+        Latitude::Roundings
     } else if may(FpFlags::NSZ | FpFlags::REASSOC) && floats().any(|x| x.as_float() == 0.0) {
         Latitude::ZeroSigns
     } else {
