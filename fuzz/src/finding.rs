@@ -1,7 +1,8 @@
 //! What a failed comparison reports.
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{self, AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
 
 use dslc::interpret::Argument;
 use dslc::ir::{Function, Number};
@@ -51,12 +52,27 @@ impl fmt::Display for Finding {
     }
 }
 
+/// Where the latest panic happened, once `record_panics` has been called.
+static PANIC_PLACE: Mutex<String> = Mutex::new(String::new());
+
+/// Keeps panics off the terminal: those of the compiler are findings, and are reported as such.
+pub fn record_panics() {
+    let usual = panic::take_hook();
+    panic::set_hook(Box::new(move |info| match (info.location(), PANIC_PLACE.lock()) {
+        (Some(place), Ok(mut latest)) if !place.file().starts_with("fuzz") => {
+            *latest = format!("\nat {place}")
+        }
+        _ => usual(info),
+    }));
+}
+
 /// Runs a part of the compiler, and gives the message of its panic.
 pub fn catching<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();
         text.lines().take(3).collect::<Vec<_>>().join("\n")
+            + &PANIC_PLACE.lock().map(|place| place.clone()).unwrap_or_default()
     })
 }
 

@@ -4,6 +4,7 @@
 //! of the IR to it, and [`native`] the machine code.
 
 pub mod coverage;
+mod exits;
 pub mod finding;
 pub mod generate;
 pub mod inputs;

@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use clap::Parser;
 use dslc_fuzz::coverage::Coverage;
-use dslc_fuzz::finding::{Finding, Kind};
+use dslc_fuzz::finding::{self, Finding, Kind};
 use dslc_fuzz::native::Native;
 use dslc_fuzz::passes::{self, Effort, target_name};
 use dslc_fuzz::{generate, shrink};
@@ -33,6 +33,9 @@ struct Options {
     /// Inputs for each kernel; each is also tried with one thing wrong [default: 3; for files, 30].
     #[arg(long)]
     inputs: Option<usize>,
+    /// Also fails every guard, and cuts every array short at every length.
+    #[arg(long)]
+    every_exit: bool,
     /// Starts no more kernels after this time.
     #[arg(long)]
     seconds: Option<u64>,
@@ -70,10 +73,7 @@ fn main() -> io::Result<ExitCode> {
         print!("{}", generate::kernel(options.seed));
         return Ok(ExitCode::SUCCESS);
     }
-    // The compiler's panics are findings, and are reported as such.
-    if std::env::var_os("RUST_BACKTRACE").is_none() {
-        std::panic::set_hook(Box::new(|_| {}));
-    }
+    finding::record_panics();
     let native = options.native.then(|| Native::new(&options.out.join("build"))).transpose()?;
     let findings = Campaign { options, native }.run()?;
     Ok(if findings == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -82,12 +82,14 @@ fn main() -> io::Result<ExitCode> {
 impl Campaign {
     /// Gives the number of findings.
     fn run(&mut self) -> io::Result<u64> {
-        let Options { seed, kernels, inputs, seconds, first, examples, .. } = self.options;
+        let Options { seed, kernels, inputs, seconds, first, examples, every_exit, .. } =
+            self.options;
         let given: Vec<_> =
             self.options.files.iter().map(fs::read_to_string).collect::<Result<_, _>>()?;
         let (count, usual_inputs) =
             if given.is_empty() { (kernels, 3) } else { (given.len() as u64, 30) };
-        let mut effort = Effort { inputs: inputs.unwrap_or(usual_inputs), ..Effort::default() };
+        let mut effort =
+            Effort { inputs: inputs.unwrap_or(usual_inputs), every_exit, ..Effort::default() };
         let tiers = &self.options.tiers;
         effort
             .targets
@@ -118,7 +120,9 @@ impl Campaign {
         match &self.native {
             Some(native) => {
                 for (machine, (kernels, calls)) in &native.counts {
-                    println!("{machine}: {kernels} kernels, {calls} calls");
+                    let note =
+                        if *kernels == 0 { ": NOT TESTED, as this CPU lacks the tier" } else { "" };
+                    println!("{machine}: {kernels} kernels, {calls} calls{note}");
                 }
             }
             None if self.options.features => println!("{coverage:#}"),
@@ -147,7 +151,8 @@ impl Campaign {
 
     /// Writes the smallest kernel, with the smallest input, that is found to fail in the same way.
     fn report(&mut self, (seed, text): &(u64, String), mut finding: Finding) -> io::Result<()> {
-        let mut effort = Effort { inputs: 12, ..Effort::default() };
+        let mut effort =
+            Effort { inputs: 12, every_exit: self.options.every_exit, ..Effort::default() };
         effort.targets.retain(|target| target_name(target) == finding.target);
         let (signature, path) = (finding.signature(), self.options.out.join(format!("{seed}.dsl")));
         let patience = if finding.kind == Kind::Rejected { 0 } else { self.options.patience };

@@ -7,6 +7,7 @@ use dslc::report::Report;
 use dslc::target::{self, Target};
 
 use crate::coverage::Coverage;
+use crate::exits;
 use crate::finding::{Finding, Kind, catching, show_arguments};
 use crate::inputs::Inputs;
 use crate::reference::{Case, Latitude, compare};
@@ -19,11 +20,13 @@ pub struct Effort {
     pub inputs: usize,
     /// The largest extent.
     pub scale: usize,
+    /// On one input, fails every guard and cuts every array short at every length.
+    pub every_exit: bool,
 }
 
 impl Default for Effort {
     fn default() -> Self {
-        Self { targets: target::ALL.to_vec(), inputs: 4, scale: 300 }
+        Self { targets: target::ALL.to_vec(), inputs: 4, scale: 300, every_exit: false }
     }
 }
 
@@ -72,24 +75,34 @@ pub fn check_file(
     effort: &Effort,
     coverage: &mut Coverage,
 ) -> Result<(), Finding> {
-    for source in &lower(text)?.kernels {
-        let kernel = expose(source)?;
-        let cases = cases(&kernel, seed, effort);
-        coverage.count_kernel(&cases);
-        let mut rng = fastrand::Rng::with_seed(seed);
-        for &target in &effort.targets {
-            let trace = Trace::new(&kernel, target)?;
-            coverage.count_plan(target, &trace.report, trace.last());
-            let longest = cases
-                .iter()
-                .max_by_key(|case| (case.latitude < Latitude::Roundings, case.expected.steps));
-            if let Some(case) = longest {
-                trace.check_each_pass(case, &trace.settings(case, &mut rng))?;
-            }
-            for case in &cases {
-                trace.check_variants(case, &mut rng)?;
-            }
-        }
+    lower(text)?.kernels.iter().try_for_each(|source| check_kernel(source, seed, effort, coverage))
+}
+
+pub fn check_kernel(
+    source: &Function,
+    seed: u64,
+    effort: &Effort,
+    coverage: &mut Coverage,
+) -> Result<(), Finding> {
+    let kernel = expose(source)?;
+    let cases = cases(&kernel, seed, effort);
+    coverage.count_kernel(&cases);
+    let worth = |case: &&Case| (case.latitude < Latitude::Roundings, case.expected.steps);
+    let best = cases.iter().max_by_key(worth);
+    let exhausted = best.filter(|_| effort.every_exit);
+    let cut = exhausted.map(|case| exits::cut_short(&kernel, case)).unwrap_or_default();
+    let mut rng = fastrand::Rng::with_seed(seed);
+    for &target in &effort.targets {
+        let trace = Trace::new(&kernel, target)?;
+        coverage.count_plan(target, &trace.report, trace.last());
+        best.iter()
+            .try_for_each(|case| trace.check_each_pass(case, &trace.settings(case, &mut rng)))?;
+        exhausted.iter().try_for_each(|case| {
+            exits::fail_guards(&trace, case, &trace.settings(case, &mut rng))
+        })?;
+        cases.iter().try_for_each(|case| trace.check_variants(case, &mut rng))?;
+        cut.iter()
+            .try_for_each(|case| trace.check(case, &trace.settings(case, &mut rng)).map(drop))?;
     }
     Ok(())
 }

@@ -71,8 +71,8 @@ pub fn compare(
     latitude: Latitude,
 ) -> Result<(), String> {
     let agree = |(a, b): (&Number, &Number)| {
-        let (x, y) = (a.as_float(), b.as_float());
-        a == b || (x.is_nan() && y.is_nan()) || (latitude > Latitude::Exact && x == 0.0 && y == 0.0)
+        let both = |test: fn(f64) -> bool| test(a.as_float()) && test(b.as_float());
+        a == b || both(f64::is_nan) || (latitude > Latitude::Exact && both(|x| x == 0.0))
     };
     let same_end = match (&got.result, &wanted.result) {
         (Ok(a), Ok(b)) => a.iter().zip(b).all(agree),
@@ -129,13 +129,16 @@ fn latitude_of(inst: &Inst, value: &dyn Fn(Value) -> Number, so_far: Latitude) -
         Op::Sqrt => !may(FpFlags::AFN),
         _ => true,
     };
+    let gives_zero =
+        inst.results.iter().map(|&v| value(v)).any(|x| x.ty().is_float() && x.as_float() == 0.0);
+    let regroups = matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max);
     let breaks_promise =
         |x: f64| (may(FpFlags::NNAN) && x.is_nan()) || (may(FpFlags::NINF) && x.is_infinite());
     if floats().map(Number::as_float).any(breaks_promise) {
         Latitude::Anything
     } else if !is_exact {
         Latitude::Roundings
-    } else if may(FpFlags::NSZ | FpFlags::REASSOC) && floats().any(|x| x.as_float() == 0.0) {
+    } else if gives_zero && (may(FpFlags::NSZ) || (regroups && may(FpFlags::REASSOC))) {
         Latitude::ZeroSigns
     } else {
         Latitude::Exact

@@ -15,6 +15,8 @@ pub(super) struct Interpreter<'a> {
     /// The lanes of all values; those of value `v` start at `offsets[v]`.
     cells: Vec<Number>,
     offsets: Vec<usize>,
+    /// For each value, its interval if that says more than its type.
+    bounds: Vec<Option<Interval>>,
     /// The lanes of the results being computed, one result after another.
     pending: Vec<Number>,
     /// Keyed by each guard's address.
@@ -36,12 +38,13 @@ pub(super) type Fault = String;
 
 impl<'a> Interpreter<'a> {
     pub fn new(f: &'a Function, settings: &'a Settings, watcher: Watcher<'a>) -> Self {
-        let (mut cells, mut offsets) = (Vec::new(), vec![0]);
+        let (mut cells, mut offsets, mut bounds) = (Vec::new(), vec![0], Vec::new());
         for value in (0..f.value_count() as u32).map(Value) {
             let lanes = f.ty(value).lanes().map_or(1, |lanes| lanes.at(settings.vscale));
             let fill = f.constant(value).unwrap_or(Number::from_bits(f.elem(value), 0));
             cells.resize(cells.len() + lanes as usize, fill);
             offsets.push(cells.len());
+            bounds.push(Some(f.range(value)).filter(|&range| range != Interval::of(fill.ty())));
         }
         let guards = f.walk(&f.body).filter(|inst| inst.op == Op::Guard);
         let guard_numbers: FxHashMap<_, _> = guards.map(std::ptr::from_ref).zip(0..).collect();
@@ -52,6 +55,7 @@ impl<'a> Interpreter<'a> {
             memory: f.arrays.iter().map(Memory::new).collect(),
             cells,
             offsets,
+            bounds,
             pending: Vec::new(),
             guard_visits: vec![0; guard_numbers.len()],
             guard_numbers,
@@ -120,22 +124,18 @@ impl<'a> Interpreter<'a> {
 
     /// Moves the pending lanes into `values`.
     fn define(&mut self, values: &[Value]) -> Result<(), Fault> {
-        let mut pending = self.pending.drain(..);
+        let mut pending = self.pending.as_slice();
         for &value in values {
-            let (range, is_float) = (self.f.range(value), self.f.elem(value).is_float());
             let cells =
                 &mut self.cells[self.offsets[value.index()]..self.offsets[value.index() + 1]];
-            for cell in cells {
-                *cell = pending.next().ok_or("too few lanes")?;
-                if !is_float && !(range.low..=range.high).contains(&cell.as_int()) {
-                    let Interval { low, high } = range;
-                    return Err(format!(
-                        "v{} is {cell}, outside its bounds {low}..={high}",
-                        value.0
-                    ));
-                }
+            let lanes = pending.split_off(..cells.len()).ok_or("too few lanes")?;
+            cells.copy_from_slice(lanes);
+            let Some(Interval { low, high }) = self.bounds[value.index()] else { continue };
+            if let Some(lane) = lanes.iter().find(|lane| !(low..=high).contains(&lane.as_int())) {
+                return Err(format!("v{} is {lane}, outside its bounds {low}..={high}", value.0));
             }
         }
+        self.pending.clear();
         Ok(())
     }
 

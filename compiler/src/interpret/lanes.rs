@@ -7,7 +7,8 @@ impl Interpreter<'_> {
     pub(super) fn lanewise(&self, inst: &Inst, out: &mut Vec<Number>) {
         let ty = self.f.elem(inst.result());
         let last = inst.args.len() - 1;
-        let [a, b, c] = [0, 1, 2].map(|k| self.lanes(inst.args[k.min(last)]));
+        let arg = |k: usize| self.lanes(inst.args[k.min(last)]);
+        let (a, b, c) = (arg(0), arg(1), arg(2));
         for lane in 0..a.len() {
             let args = [a[lane], b[lane], c[lane]];
             out.push(if is_unspecified(&inst.op, &args, ty) {

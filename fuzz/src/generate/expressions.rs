@@ -54,7 +54,7 @@ impl Generator {
 
     /// A right side: an expression of some size, whose floats are not in parentheses.
     pub(super) fn value(&mut self, ty: Ty) -> String {
-        let depth = self.pick(&[0, 0, 1, 1, 1, 2, 2, 3]);
+        let depth = self.pick(&[0, 0, 0, 1, 1, 1, 1, 2, 2, 3]);
         if is_float(ty) && depth > 0 && self.chance(50) {
             self.chain(ty, depth - 1)
         } else {

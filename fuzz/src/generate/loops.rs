@@ -55,7 +55,7 @@ impl Generator {
 
     pub(super) fn block(&mut self, motifs: u32) -> String {
         let visible = self.scope.len();
-        let lines: Vec<_> = (0..motifs).map(|_| self.motif()).collect();
+        let lines: Vec<_> = (0..motifs.min(self.fuel.max(1))).map(|_| self.motif()).collect();
         self.scope.truncate(visible);
         lines.join("\n")
     }

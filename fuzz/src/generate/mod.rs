@@ -34,6 +34,8 @@ struct Generator {
     relaxed: bool,
     /// How often, in percent, a choice may be one that is likely to keep a loop scalar or to fail.
     mischief: u32,
+    /// How many more motifs to make before only the simplest are left.
+    fuel: u32,
     items: Vec<String>,
     scalars: Vec<Variable>,
     arrays: Vec<places::Array>,
@@ -74,6 +76,7 @@ impl Generator {
             palette,
             relaxed: rng.u32(..100) < 45,
             mischief: [0, 0, 3, 10, 25][rng.usize(..5)],
+            fuel: [1, 2, 2, 3, 3, 4, 6, 12][rng.usize(..8)],
             rng,
             items: Vec::new(),
             scalars: Vec::new(),

@@ -35,6 +35,11 @@ const MOTIFS: &[(usize, Motif)] = &[
 
 impl Generator {
     pub(super) fn motif(&mut self) -> String {
+        if self.fuel == 0 {
+            let ty = self.any_type();
+            return format!("{} = {};", self.place(ty, true), self.expression(ty, 0));
+        }
+        self.fuel -= 1;
         let weighted =
             MOTIFS.iter().flat_map(|&(weight, motif)| std::iter::repeat_n(motif, weight));
         self.pick(&weighted.collect::<Vec<_>>())(self)

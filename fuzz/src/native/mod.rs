@@ -6,7 +6,7 @@ mod protocol;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, io};
+use std::{env, fs, io};
 
 use dslc::interpret::{self, Outcome, Settings};
 use dslc::ir::{Function, Op};
@@ -213,6 +213,10 @@ impl Machine {
             let cpu = format!("max,sve-default-vector-length={}", 16 * self.vscale);
             command = Command::new("qemu-aarch64");
             command.args(["-L", "/usr/aarch64-linux-gnu", "-cpu", &cpu]).arg(runner);
+        } else if let ("avx512", Some(emulator)) = (self.target.tier, env::var_os("AVX512_RUNNER"))
+        {
+            command = Command::new(emulator);
+            command.arg(runner);
         }
         let variants = dslc::target::ALL.iter().filter(|other| other.tier == self.target.tier);
         let mut hidden: Vec<_> = variants.flat_map(|variant| variant.extensions).copied().collect();

@@ -1,0 +1,5 @@
+//! The IR's text format, verifier and interpreter.
+
+mod interpret;
+mod text;
+mod verify;

@@ -1,0 +1,82 @@
+//! Large programs through the whole compiler. Its work is measured in bytes allocated, which, unlike
+//! time, is the same on every run.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use dslc::passes::expose_checks;
+use dslc::{pipeline, target};
+
+struct Counting;
+
+thread_local! {
+    static ALLOCATED: Cell<usize> = const { Cell::new(0) };
+}
+
+// SAFETY: every call goes on to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATED.set(ALLOCATED.get() + layout.size());
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn work(text: &str) -> usize {
+    let before = ALLOCATED.get();
+    for kernel in &dslc::lower::for_test(text).kernels {
+        pipeline::compile(&expose_checks(kernel), &target::AVX2, &mut |_, _| {});
+    }
+    ALLOCATED.get() - before
+}
+
+/// Four times the size may take up to six times the work; a square law would take sixteen.
+fn grows_linearly(size: usize, program: impl Fn(usize) -> String) {
+    work(&program(1));
+    let (small, large) = (work(&program(size / 4)), work(&program(size)));
+    assert!(large < 6 * small, "{small} bytes, then {large}");
+}
+
+fn in_a_loop(body: &str) -> String {
+    format!("kernel k(n: index, x: &[f32], y: &mut [f32]) {{ for i in 0..n {{ {body} }} }}")
+}
+
+#[test]
+fn a_long_expression() {
+    grows_linearly(10_000, |terms| {
+        let sum: String = (0..terms).map(|k| format!(" + x[i + {}] * {k}.5", k % 100)).collect();
+        in_a_loop(&format!("y[i] = 0.0{sum};"))
+    });
+}
+
+#[test]
+fn a_long_loop_body() {
+    grows_linearly(5_000, |statements| {
+        let statement = |k| format!("y[{statements} * i + {k}] = x[i + {k}] * {k}.5;\n");
+        in_a_loop(&(0..statements).map(statement).collect::<String>())
+    });
+}
+
+#[test]
+fn many_kernels() {
+    grows_linearly(1_000, |kernels| {
+        let kernel =
+            |k| in_a_loop(&format!("y[i] = x[i] * {k}.5;")).replacen("k(", &format!("k{k}("), 1);
+        (0..kernels).map(kernel).collect()
+    });
+}
+
+#[test]
+fn deep_nesting() {
+    for open in ["if x[i] > y[i] { y[i] += 1.0;", "for i in 0..n { y[i] += x[i];"] {
+        work(&in_a_loop(&(open.repeat(200) + &"}".repeat(200))));
+    }
+}
