@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use dslc::interpret::Argument;
-use dslc::ir::{Function, Number};
+use dslc::ir::{Function, Number, Scalar};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -35,12 +35,15 @@ impl Finding {
 
     /// Equal for findings that are likely to have one cause.
     pub fn signature(&self) -> (String, Kind, String) {
+        let mut lines = self.details.lines();
         let cause = match self.kind {
-            Kind::Mismatch | Kind::Endless => "",
-            _ => self.details.lines().next().unwrap_or_default(),
+            Kind::Mismatch | Kind::Endless => None,
+            Kind::Panic => lines.next_back(),
+            _ => lines.next(),
         };
-        let words = cause.split('`').step_by(2).flat_map(str::chars).filter(|c| c.is_alphabetic());
-        (self.culprit.clone(), self.kind, words.take(40).collect())
+        let mut cause: String = cause.unwrap_or_default().split('`').step_by(2).collect();
+        cause.retain(|c| self.kind == Kind::Panic || !(c.is_numeric() || c == '-'));
+        (self.culprit.clone(), self.kind, cause)
     }
 }
 
@@ -88,6 +91,25 @@ pub fn show_arguments(f: &Function, arguments: &[Argument]) -> String {
 }
 
 pub fn show_numbers(numbers: &[Number]) -> String {
-    let shown: Vec<_> = numbers.iter().take(48).map(Number::to_string).collect();
-    format!("[{}{}]", shown.join(", "), if shown.len() < numbers.len() { ", .." } else { "" })
+    format!("[{}]", numbers.iter().map(Number::to_string).collect::<Vec<_>>().join(", "))
+}
+
+/// The input that a finding's comments show, if `text` has them for every parameter.
+pub fn read_arguments(f: &Function, text: &str) -> Option<Vec<Argument>> {
+    let arguments = f.signature.params.iter().map(|param| {
+        let start = format!("// {} {}", param.name, if param.array.is_some() { "(" } else { "= " });
+        let (_, shown) = text.lines().find(|line| line.starts_with(&start))?.split_once(" = ")?;
+        let number = |word: &str| match param.ty.scalar() {
+            Scalar::Bool => word.parse::<bool>().ok().map(Number::from),
+            Scalar::F32 => word.parse::<f32>().ok().map(Number::from),
+            Scalar::F64 => word.parse::<f64>().ok().map(Number::from),
+            ty => word.parse().ok().map(|value| Number::int(ty, value)),
+        };
+        let words = shown.trim_matches(['[', ']']).split_terminator(", ");
+        match param.array {
+            Some(_) => words.map(number).collect::<Option<_>>().map(Argument::Array),
+            None => number(shown).map(Argument::Scalar),
+        }
+    });
+    arguments.collect()
 }

@@ -151,22 +151,28 @@ impl Campaign {
 
     /// Writes the smallest kernel, with the smallest input, that is found to fail in the same way.
     fn report(&mut self, (seed, text): &(u64, String), mut finding: Finding) -> io::Result<()> {
-        let mut effort =
-            Effort { inputs: 12, every_exit: self.options.every_exit, ..Effort::default() };
+        let mut effort = Effort { inputs: 2, ..Effort::default() };
+        let usual_scale = effort.scale;
         effort.targets.retain(|target| target_name(target) == finding.target);
         let (signature, path) = (finding.signature(), self.options.out.join(format!("{seed}.dsl")));
         let patience = if finding.kind == Kind::Rejected { 0 } else { self.options.patience };
         let deadline = Instant::now() + Duration::from_secs(patience);
+        // The comments of the latest finding give the next attempt its first input.
         let mut fails = |text: &str, effort: &Effort| {
+            let input =
+                if effort.scale == usual_scale { finding.to_string() } else { String::new() };
+            let file = [(*seed, input + text)];
             let again = (Instant::now() < deadline)
-                .then(|| self.check(&[(*seed, text.into())], effort, &mut Coverage::default()));
+                .then(|| self.check(&file, effort, &mut Coverage::default()));
             let mut again = again.into_iter().flatten().flatten().map(|(_, again)| again);
             again
                 .find(|again| again.signature() == signature)
                 .map(|again| finding = again)
                 .is_some()
         };
-        let text = shrink::shrink(text, |text| fails(text, &effort));
+        let code: String =
+            text.split_inclusive('\n').filter(|line| !line.starts_with("//")).collect();
+        let text = shrink::shrink(&code, |text| fails(text, &effort));
         [3, 10, 20, 40, 80]
             .into_iter()
             .find(|&scale| fails(&text, &Effort { scale, inputs: 30, ..effort.clone() }));

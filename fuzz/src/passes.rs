@@ -1,6 +1,6 @@
 //! Compares the IR after each pass with the reference, in the interpreter.
 
-use dslc::interpret::{self, ForcedExit, Outcome, Settings, Stop};
+use dslc::interpret::{self, Argument, ForcedExit, Outcome, Settings, Stop};
 use dslc::ir::{self, FpFlags, Function, Module};
 use dslc::pipeline;
 use dslc::report::Report;
@@ -8,9 +8,11 @@ use dslc::target::{self, Target};
 
 use crate::coverage::Coverage;
 use crate::exits;
-use crate::finding::{Finding, Kind, catching, show_arguments};
+use crate::finding::{Finding, Kind, catching, read_arguments, show_arguments};
 use crate::inputs::Inputs;
 use crate::reference::{Case, Latitude, compare};
+
+const VSCALES: &[u32] = &[1, 1, 2, 2, 3, 4, 5, 16];
 
 /// What to try on each kernel.
 #[derive(Clone, Debug)]
@@ -75,7 +77,28 @@ pub fn check_file(
     effort: &Effort,
     coverage: &mut Coverage,
 ) -> Result<(), Finding> {
-    lower(text)?.kernels.iter().try_for_each(|source| check_kernel(source, seed, effort, coverage))
+    for source in &lower(text)?.kernels {
+        if let Some(arguments) = read_arguments(source, text) {
+            replay(&expose(source)?, arguments, effort)?;
+        }
+        check_kernel(source, seed, effort, coverage)?;
+    }
+    Ok(())
+}
+
+/// Tries the input of an earlier finding under many settings.
+fn replay(kernel: &Function, arguments: Vec<Argument>, effort: &Effort) -> Result<(), Finding> {
+    let case = Case::new(kernel, arguments);
+    for &target in effort.targets.iter().filter(|_| case.expected.result != Err(Stop::StepLimit)) {
+        let (trace, mut rng) = (Trace::new(kernel, target)?, fastrand::Rng::with_seed(0));
+        for &vscale in VSCALES {
+            let vscale = if target.scalable { vscale } else { 1 };
+            let settings = Settings { vscale, ..trace.settings(&case, &mut rng) };
+            exits::fail_guards(&trace, &case, &settings)?;
+        }
+        trace.check_variants(&case, &mut rng)?;
+    }
+    Ok(())
 }
 
 pub fn check_kernel(
@@ -122,11 +145,17 @@ impl<'a> Trace<'a> {
             pipeline::compile(kernel, target, &mut |pass, f| stages.push((pass, f.clone())))
         });
         let mut trace = Self { kernel, target, stages, report: Report::default() };
-        for (pass, f) in &trace.stages[1..] {
-            ir::verify(f).map_err(|text| trace.blame(pass, Kind::Malformed, text))?;
-        }
-        let culprit = format!("the pass after {}", trace.stages[trace.stages.len() - 1].0);
-        trace.report = compiled.map_err(|text| trace.blame(&culprit, Kind::Panic, text))?.report;
+        // The pipeline shows each pass's output, and then panics unless the verifier accepts it.
+        let report = compiled.map(|compiled| compiled.report).map_err(|panic| {
+            let pass = trace.stages[trace.stages.len() - 1].0;
+            match ir::verify(trace.last()) {
+                Ok(()) => {
+                    trace.blame("the compiler", Kind::Panic, format!("after {pass}: {panic}"))
+                }
+                Err(text) => trace.blame(pass, Kind::Malformed, text),
+            }
+        });
+        trace.report = report?;
         Ok(trace)
     }
 
@@ -140,8 +169,7 @@ impl<'a> Trace<'a> {
     }
 
     pub fn settings(&self, case: &Case, rng: &mut fastrand::Rng) -> Settings {
-        let vscale =
-            if self.target.scalable { [1, 1, 2, 2, 3, 4, 5, 16][rng.usize(..8)] } else { 1 };
+        let vscale = if self.target.scalable { VSCALES[rng.usize(..VSCALES.len())] } else { 1 };
         let step_limit = 100_000 + 300 * case.expected.steps;
         Settings { vscale, misalignment: rng.u32(..64), forced_exit: None, step_limit }
     }

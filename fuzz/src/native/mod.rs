@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-use dslc::interpret::{self, Outcome, Settings};
+use dslc::interpret::{self, Outcome, Settings, Stop};
 use dslc::ir::{Function, Op};
 use dslc::target::Target;
 
-use crate::finding::{Finding, Kind, show_arguments};
+use crate::finding::{Finding, Kind, read_arguments, show_arguments};
 use crate::passes::{self, Effort, Trace, target_name};
 use crate::reference::{Case, Latitude, compare};
 
@@ -95,7 +95,13 @@ impl Native {
                 });
                 match exposed {
                     Ok(kernel) => {
-                        let cases = passes::cases(&kernel, files[file].0, effort);
+                        let (seed, text) = &files[file];
+                        let mut cases = passes::cases(&kernel, *seed, effort);
+                        let shown =
+                            read_arguments(&kernel, text).map(|shown| Case::new(&kernel, shown));
+                        cases.extend(
+                            shown.filter(|case| case.expected.result != Err(Stop::StepLimit)),
+                        );
                         members.push(Member { file, source, kernel, cases });
                     }
                     Err(finding) => findings.push((file, finding)),

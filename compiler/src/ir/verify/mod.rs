@@ -91,7 +91,10 @@ impl Verifier<'_> {
             let state = self.resume.last().ok_or("a guard must stand in a fast block")?;
             let block = &inst.blocks[0];
             ensure(types(f, &block.yields) == *state, "a guard must yield the resume state")?;
-            let has_effect = |inst: &Inst| inst.op.may_exit() || inst.op.writes().is_some();
+            // Legalization passes lanes through scratch arrays, which nothing else sees.
+            let lasts = |id| !matches!(f.array(id).storage, Storage::Scratch { .. });
+            let has_effect =
+                |inst: &Inst| inst.op.may_exit() || inst.op.writes().is_some_and(lasts);
             ensure(!f.walk(block).any(has_effect), "a guard's block may have no effects")?;
         }
         Ok(())
