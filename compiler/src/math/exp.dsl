@@ -42,13 +42,17 @@ fn exp_reduce_pair<T>(x: T, x_low: T, bias: T) -> (T, T, T) {
     (shifted, r, r_low)
 }
 
+fn exp_polynomial<T>(r: T, c: &[T]) -> T {
+    polynomial_from(r, c, 0, 2)
+}
+
 // `e^x * 2^doublings` within 1 ULP, for any `x`.
 fn exp_anywhere<T>(x: T, doublings: T) -> T {
     let (shifted, r) = exp_reduce(saturate(x, exp_saturation()), doublings);
     let power = if is_single(x) {
-        polynomial(r as f32, &EXP_F32) as T
+        exp_polynomial(r as f32, &EXP_F32) as T
     } else {
-        polynomial(r as f64, &EXP_F64) as T
+        exp_polynomial(r as f64, &EXP_F64) as T
     };
     scale_any(power, shifted)
 }
@@ -58,14 +62,14 @@ fn exp_with<T>(x: T, c: &[T]) -> T {
         exp_anywhere(x, 0.0)
     } else {
         let (shifted, r) = exp_reduce(x, 0.0);
-        scale_normal(polynomial(r, c), shifted)
+        scale_normal(exp_polynomial(r, c), shifted)
     }
 }
 
 // `n` shifted, and `2^(x - n)`.
 fn exp2_parts<T>(x: T, c: &[T]) -> (T, T) {
     let shifted = x + shifter();
-    (shifted, polynomial(x - (shifted - shifter()), c))
+    (shifted, exp_polynomial(x - (shifted - shifter()), c))
 }
 
 fn exp2_with<T>(x: T, c: &[T]) -> T {
@@ -78,14 +82,18 @@ fn exp2_with<T>(x: T, c: &[T]) -> T {
     }
 }
 
-// `e^x - 1 = 2^n (e^r - 1) + (2^n - 1)`
+// `e^x - 1 = 2^n (e^r - 1) + (2^n - 1)`, from the exponent field of `2^n`, shifted.
+fn exp_m1_rebuild<T>(shifted: T, r: T, c: &[T]) -> T {
+    let power = from_exponent(shifted);
+    mul_add(power, mul_add(r * r, polynomial(r, c), r), power - 1.0)
+}
+
 fn exp_m1_quick<T>(x: T, c: &[T]) -> T {
     if unlikely(exp_is_extreme(x)) {
         exp_anywhere(x, 0.0) - 1.0
     } else {
         let (shifted, r) = exp_reduce(x, exponent_bias());
-        let power = from_exponent(shifted);
-        restore_sign(mul_add(power, mul_add(r * r, polynomial(r, c), r), power - 1.0), x)
+        restore_sign(exp_m1_rebuild(shifted, r, c), x)
     }
 }
 

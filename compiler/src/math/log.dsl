@@ -99,21 +99,28 @@ fn log10_quick<T>(x: T, c: &[T]) -> T {
     mul_add(k, log10_2, rest * log10_e)
 }
 
-// `ln(1 + f) = f - f^2 / 2 + s (f^2 / 4 + s^2 c(s^2))`, where only the last term, 6% of the
-// whole at most, feels the rounding of `s`.
-fn ln_reduced_pair<T>(f: T, c: &[T]) -> (T, T) {
+// `ln(1 + f) = f - f^2 / 2 + s * rest`. This gives `s` and `rest`. Their product is at most 6% of
+// the whole, so its rounding errors hardly matter.
+fn log_tail<T>(f: T, c: &[T]) -> (T, T) {
     let half = 0.5 * f;
-    let s = (f + f) / (f + 2.0);
+    let s = f / (1.0 + half);
     let square = s * s;
-    let (quadratic, error) = exact_mul_add(-half, f, f);
-    (quadratic, mul_add(s, mul_add(square, polynomial(square, c), half * half), error))
+    (s, mul_add(square, polynomial(square, c), half * half))
 }
 
+fn ln_reduced_pair<T>(f: T, c: &[T]) -> (T, T) {
+    let (s, rest) = log_tail(f, c);
+    let (quadratic, error) = exact_mul_add(0.5 * f, -f, f);
+    (quadratic, mul_add(s, rest, error))
+}
+
+// This needs no pair. Where `k ln 2` cancels part of `ln(1 + f)`, their sum is exact.
 fn ln_precise<T>(x: T, c: &[T]) -> T {
     let (ln_2, ln_2_low) = ln_of_2();
     let (k, mantissa, special) = split(x);
-    let (rest, rest_low) = ln_reduced_pair(mantissa - 1.0, c);
-    rounded_sum_with_multiple(k, ln_2, ln_2_low, rest, rest_low) + special
+    let f = mantissa - 1.0;
+    let (s, rest) = log_tail(f, c);
+    mul_add(k, ln_2, f + mul_add(0.5 * f, -f, mul_add(s, rest, mul_add(k, ln_2_low, special))))
 }
 
 fn log2_precise<T>(x: T, c: &[T]) -> T {

@@ -107,7 +107,7 @@ pub const APPROXIMATIONS: &[Approximation] = &[
         interval: (-EXP_RANGE, EXP_RANGE),
         sample: |x| form(exact::exp_m1(x).unscaled(), x, x * x, x),
         fixed: &[],
-        tables: &[("EXP_M1_QUICK", F32, 5), ("EXP_M1_QUICK", F64, 10)],
+        tables: &[("EXP_M1_QUICK", F32, 5), ("EXP_M1_QUICK", F64, 10), ("EXP_M1", Wide, 6)],
     },
     Approximation {
         formula: "2 atanh(x / 2) = x + x^3 p(x^2)",
@@ -195,13 +195,6 @@ pub const APPROXIMATIONS: &[Approximation] = &[
         sample: |x| plain(x / exact::tanh(x), x * x),
         fixed: &[1.0],
         tables: &[("COTH", F32, 3), ("COTH", F64, 6)],
-    },
-    Approximation {
-        formula: "x coth(x / 2) = 2 + x^2 p(x^2)",
-        interval: (0.0, EXP_RANGE),
-        sample: |x| form(x / exact::tanh(x * 0.5), 2.0.into(), x * x, x * x),
-        fixed: &[],
-        tables: &[("HALF_COTH", F32, 2), ("HALF_COTH", F64, 5), ("HALF_COTH", Wide, 2)],
     },
     Approximation {
         formula: "-ln erfc x = x + x p(x)",
