@@ -8,7 +8,11 @@ use crate::{Double, pi, remez};
 pub fn coefficients() -> String {
     let header = "// Written by `cargo run -p dslc-math-derive`; edit `math/derive` instead.\n\
                   // The number above a table is its largest relative error.\n";
-    let items = APPROXIMATIONS.iter().map(approximation).chain(constants()).chain([two_over_pi()]);
+    let items = APPROXIMATIONS
+        .iter()
+        .map(approximation)
+        .chain(constants())
+        .chain([two_over_pi(), erf_points()]);
     std::iter::once(header.to_owned()).chain(items).collect::<Vec<_>>().join("\n")
 }
 
@@ -89,4 +93,15 @@ fn two_over_pi() -> String {
     let about = "// Row j is 2^(16 j - 48) * 2 / pi modulo 4, in digits of 53 bits.\n";
     about.to_owned()
         + &table("TWO_OVER_PI", "f64; 64, 4", &digits.map(double).collect::<Vec<_>>(), 4)
+}
+
+fn erf_points() -> String {
+    let row = |row| match Double::new(f64::from(row) / 64.0) {
+        x if x.high < 6.0 => [exact::erf(x).unscaled().high, exact::erf_slope(x).high],
+        _ => [1.0, 0.0],
+    };
+    let values: Vec<_> = (0..512).flat_map(row).map(double).collect();
+    let about =
+        "// Row j is erf and its slope at j / 64. The size lets a mask stand for a check.\n";
+    about.to_owned() + &table("ERF_POINTS", "f64; 512, 2", &values, 4)
 }

@@ -158,7 +158,11 @@ pub fn tanh(x: Double) -> Double {
     growth / (growth + 2.0) * x.high.signum()
 }
 
-/// `2 / sqrt(pi) * e^(-x^2)` times the sum of `x (2 x^2)^n / (2 n + 1)!!`, whose terms never cancel.
+pub fn erf_slope(x: Double) -> Double {
+    exp(-(x * x)).unscaled() * *TWO_OVER_ROOT_PI
+}
+
+/// The slope times the sum of `x (2 x^2)^n / (2 n + 1)!!`, whose terms never cancel.
 pub fn erf(x: Double) -> Scaled {
     if x.high.abs() > 8.0 {
         return Double::new(x.high.signum()).into();
@@ -170,7 +174,7 @@ pub fn erf(x: Double) -> Scaled {
         sum = sum + term;
         divisor += 1.0;
     }
-    Scaled::split(x).times(sum * exp(-square).unscaled() * *TWO_OVER_ROOT_PI)
+    Scaled::split(x).times(sum * erf_slope(x))
 }
 
 pub fn cbrt(x: Double) -> Double {

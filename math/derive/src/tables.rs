@@ -204,13 +204,6 @@ pub const APPROXIMATIONS: &[Approximation] = &[
         tables: &[("ERF", Wide, 9), ("ERF_QUICK", F32, 8)],
     },
     Approximation {
-        formula: "-ln erfc x = x + x p(x)",
-        interval: (0.0, 6.0),
-        sample: |x| erf_exponent(x, 1.0, 4e-16),
-        fixed: &[],
-        tables: &[("ERF_QUICK", F64, 23)],
-    },
-    Approximation {
         formula: "-ln erfc x = x p(x)",
         interval: (0.0, 6.0),
         sample: |x| erf_exponent(x, 0.0, 1e-16),
