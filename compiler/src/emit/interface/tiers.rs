@@ -42,7 +42,9 @@ impl Tier {
         let kernels: Vec<_> = compilation.kernels.iter().zip(calls).collect();
         let mut tiers: Vec<Self> = Vec::new();
         for &target in compilation.targets.iter().rev() {
-            let words = [target.tier].into_iter().chain(target.extensions.iter().copied());
+            let extensions =
+                target.extensions.iter().map(|name| name.trim_start_matches(target.tier));
+            let words = [target.tier].into_iter().chain(extensions);
             let name = names::ascii(&words.collect::<Vec<_>>().join("_"));
             let mut tier = Self { target, name, functions: Vec::new() };
             tier.functions = parallel::map(&kernels, |(kernel, call)| {
