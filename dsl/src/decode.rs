@@ -24,8 +24,8 @@ impl fmt::Display for DecodeError {
 
 impl std::error::Error for DecodeError {}
 
-/// Reads UTF-8, without its byte-order mark. The size limit is left to the checker, because
-/// IR files may be larger.
+/// Reads UTF-8, without its byte-order mark and with `\n` at the ends of lines. The size limit is
+/// left to the checker, because IR files may be larger.
 pub fn decode(bytes: &[u8]) -> Result<String, DecodeError> {
     // Without a mark, UTF-16 shows in the zero bytes of its first ASCII characters.
     if let [0xff, 0xfe, ..]
@@ -36,7 +36,11 @@ pub fn decode(bytes: &[u8]) -> Result<String, DecodeError> {
         return Err(DecodeError::Utf16);
     }
     match str::from_utf8(bytes) {
-        Ok(text) => Ok(text.strip_prefix('\u{feff}').unwrap_or(text).to_owned()),
+        Ok(text) => {
+            // Left as it is, a lone carriage return would let a comment swallow the lines after it.
+            let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+            Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+        }
         Err(error) => {
             let (valid, rest) = bytes.split_at(error.valid_up_to());
             let line = valid.split(|&byte| byte == b'\n').count();

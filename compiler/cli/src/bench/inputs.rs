@@ -4,15 +4,18 @@
 //! interpreter tries the usual choice first, and then choices that differ from it in more and more
 //! parameters.
 
-use dslc::interpret::{self, Argument, Settings};
+use dslc::interpret::{self, Argument, Settings, Stop};
 use dslc::ir::{Function, Number, Param, PublicType, Scalar};
 use dslc::passes::expose_checks;
 
+use crate::call::native::numbers;
 use crate::call::shape::{self, Shape};
 use crate::call::values::MAX_MADE_LEN;
 
 /// The size at which choices are tried.
 const TRIAL_SIZE: usize = 256;
+/// With fewer, the kernel has hardly entered its loops.
+const MIN_STEPS: u64 = 64;
 const STEPS_PER_TRIAL: u64 = 3_000_000;
 const STEPS_IN_ALL: u64 = 20_000_000;
 const MAX_TRIALS: usize = 3000;
@@ -40,35 +43,47 @@ pub struct Recipe<'a> {
     given: &'a [Option<Argument>],
     /// For each parameter, a position in `LENGTHS`.
     choices: Vec<usize>,
-    /// Integers in arrays are below 16, and so can be subscripts.
-    small_integers: bool,
+    fill: Fill,
+}
+
+/// What the arrays hold.
+#[derive(Clone, Copy)]
+enum Fill {
+    Random,
+    /// Integers are below 16, and so can be subscripts.
+    SmallIntegers,
+    /// A search for a difference goes to the end.
+    Ones,
 }
 
 impl<'a> Recipe<'a> {
-    /// The error is what the kernel said to the usual choice.
+    /// The first recipe that the kernel accepts and has work to do on, or else the first
+    /// that it accepts. The error is what it said to the usual one.
     pub fn find(kernel: &'a Function, given: &'a [Option<Argument>]) -> Result<Self, String> {
         let exposed = expose_checks(kernel);
         let settings = Settings { step_limit: STEPS_PER_TRIAL, ..Settings::default() };
-        let (mut steps, mut complaint) = (0, None);
-        for choices in all_choices(kernel, given) {
-            for small_integers in [false, true] {
-                let recipe = Self { kernel, given, choices: choices.clone(), small_integers };
-                let Some(arguments) = recipe.arguments(TRIAL_SIZE) else { continue };
-                let outcome = interpret::run(&exposed, &arguments, &settings);
-                match outcome.result {
-                    Ok(_) => return Ok(recipe),
-                    Err(interpret::Stop::Failure { message, .. }) => {
-                        _ = complaint.get_or_insert(message)
-                    }
-                    Err(_) => {}
-                }
-                steps += outcome.steps;
+        let recipes = all_choices(kernel, given).into_iter().flat_map(|choices| {
+            let fills = [Fill::Random, Fill::SmallIntegers, Fill::Ones];
+            fills.map(|fill| Self { kernel, given, choices: choices.clone(), fill })
+        });
+        let (mut steps, mut idle, mut complaint) = (0, None, None);
+        for recipe in recipes {
+            let Some(arguments) = recipe.arguments(TRIAL_SIZE) else { continue };
+            let outcome = interpret::run(&exposed, &arguments, &settings);
+            match outcome.result {
+                Ok(_) if outcome.steps >= MIN_STEPS => return Ok(recipe),
+                Ok(_) => idle = idle.or(Some(recipe)),
+                Err(Stop::Failure { message, .. }) => complaint = complaint.or(Some(message)),
+                Err(_) => {}
             }
+            // Making the arguments is work too.
+            steps += outcome.steps
+                + arguments.iter().map(|each| numbers(each).len() as u64).sum::<u64>();
             if steps > STEPS_IN_ALL {
                 break;
             }
         }
-        Err(complaint.unwrap_or_else(|| "it runs too long".to_owned()))
+        idle.ok_or_else(|| complaint.unwrap_or_else(|| "it runs too long".to_owned()))
     }
 
     /// `None` if an array would be too large.
@@ -96,12 +111,13 @@ impl<'a> Recipe<'a> {
     }
 
     fn element(&self, ty: PublicType, random: &mut fastrand::Rng) -> Number {
-        match ty.scalar() {
-            float if float.is_float() => Number::float(float, random.f64() * 2.0 - 1.0),
-            int if self.small_integers || ty == PublicType::Index => {
-                Number::int(int, random.i128(1..16))
+        match (self.fill, ty.scalar()) {
+            (Fill::Ones, any) => Number::int(any, 1),
+            (_, float) if float.is_float() => Number::float(float, random.f64() * 2.0 - 1.0),
+            (Fill::Random, int) if ty != PublicType::Index => {
+                Number::from_bits(int, random.u64(..))
             }
-            int => Number::from_bits(int, random.u64(..)),
+            (_, int) => Number::int(int, random.i128(1..16)),
         }
     }
 }

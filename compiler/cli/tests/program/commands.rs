@@ -48,8 +48,10 @@ fn files_give_the_same_code_however_an_editor_saves_them() {
     let folder = Folder::new();
     let clean = folder.run("dslc build blas.dsl").ok();
     let saved = format!("\u{feff}{} // déjà vu", BLAS.trim_end());
-    folder.write("my files/blas.dsl", saved.replace("    ", "\t").replace('\n', "\r\n"));
-    assert_eq!(Ran::of(folder.command("dslc build").arg("my files/blas.dsl")).ok(), clean);
+    for line_end in ["\r\n", "\r"] {
+        folder.write("my files/blas.dsl", saved.replace("    ", "\t").replace('\n', line_end));
+        assert_eq!(Ran::of(folder.command("dslc build").arg("my files/blas.dsl")).ok(), clean);
+    }
 
     folder.write("wide.dsl", saved.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     folder.run("dslc check wide.dsl").fails(1, &["UTF-16"]);

@@ -6,7 +6,7 @@ use crate::{Folder, assert_mentions};
 pub const ODD: &str = "\
 /// Ends */ here, /* opens ??/
 /// #error \"no\" \\
-/// a\rb \u{202e}c\t{x} [i]
+/// a\x0cb \u{202e}c\t{x} [i]
 kernel größe(σ: f32, None: f32, int: &[f32], int_len: index, result: f32, EOF: f32, DSLC_SLOT: f32,
     values: f32, __LINE__: f32, regions: &mut [f32]) -> f32 {
     for tiers in 0..int_len { regions[tiers] = int[tiers] * σ; }
