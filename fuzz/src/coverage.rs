@@ -63,7 +63,10 @@ impl Coverage {
 
 /// A sentence without its names and numbers.
 fn pattern(text: &str) -> String {
-    let nameless = text.split('`').step_by(2).collect::<Vec<_>>().join("_");
+    let nameless = match (text.find('`'), text.rfind('`')) {
+        (Some(first), Some(last)) => format!("{}_{}", &text[..first], &text[last + 1..]),
+        _ => text.to_owned(),
+    };
     let words =
         nameless.split(' ').map(|word| if word.contains(char::is_numeric) { "N" } else { word });
     words.collect::<Vec<_>>().join(" ")

@@ -8,17 +8,21 @@ use dslc::interpret::{Argument, Stop};
 use dslc::ir::{FpFlags, Function, Number, PublicType, Scalar};
 use fastrand::Rng;
 
-use crate::reference::Case;
+use crate::reference::{Case, MOST_STEPS};
 
-const LONGEST: usize = 6000;
+const LONGEST: usize = 40_000;
+/// As a rule, longer runs cost more than they find.
+const USUAL_STEPS: u64 = 20_000;
 
 pub struct Inputs<'a> {
     kernel: &'a Function,
     pub rng: Rng,
     /// Floats should mostly be small and whole, or nothing could be compared.
     is_relaxed: bool,
-    /// The largest extent to draw.
+    /// The largest extent to draw, as a rule.
     pub scale: usize,
+    /// The input in hand has one long extent, for blocking, alignment and narrow counts.
+    is_long: bool,
 }
 
 /// How the elements of one array are drawn.
@@ -36,11 +40,12 @@ impl<'a> Inputs<'a> {
     pub fn new(kernel: &'a Function, seed: u64) -> Self {
         let rounds_freely = FpFlags::all() - FpFlags::NSZ;
         let is_relaxed = kernel.walk(&kernel.body).any(|inst| inst.flags.intersects(rounds_freely));
-        Self { kernel, rng: Rng::with_seed(seed), is_relaxed, scale: 300 }
+        Self { kernel, rng: Rng::with_seed(seed), is_relaxed, scale: 300, is_long: false }
     }
 
     /// An input on which the kernel ends in time, and usually without an error.
     pub fn case(&mut self) -> Option<Case> {
+        self.is_long = self.scale >= 300 && self.rng.u32(..40) == 0;
         let mut case = self.drawn();
         let mut grown = Vec::new();
         for _ in 0..8 + 3 * case.arguments.len() {
@@ -52,7 +57,7 @@ impl<'a> Inputs<'a> {
                     grown.extend(self.repair(&mut arguments, message))
                 }
             }
-            case = Case::new(self.kernel, arguments);
+            case = self.run(arguments);
         }
         if case.expected.result.is_ok() && !grown.is_empty() {
             let mut arguments = case.arguments.clone();
@@ -60,7 +65,7 @@ impl<'a> Inputs<'a> {
                 let array = self.kernel.signature.params[k].array.expect("only arrays grow");
                 self.resize(&mut arguments, k, case.reach[array.0 as usize]);
             }
-            let tight = Case::new(self.kernel, arguments);
+            let tight = self.run(arguments);
             case = if tight.expected.result.is_ok() { tight } else { case };
         }
         (case.expected.result != Err(Stop::StepLimit)).then_some(case)
@@ -69,7 +74,10 @@ impl<'a> Inputs<'a> {
     /// `case` with one thing wrong: an array cut short, or an odd element or scalar.
     pub fn spoiled(&mut self, case: &Case) -> Option<Case> {
         let mut arguments = case.arguments.clone();
-        match self.rng.choice(&mut arguments)? {
+        let wants_scalar = self.rng.u32(..4) == 0;
+        let mut choices: Vec<_> = arguments.iter_mut().collect();
+        choices.retain(|argument| !wants_scalar || matches!(argument, Argument::Scalar(_)));
+        match self.rng.choice(choices)? {
             Argument::Array(elements) if elements.is_empty() => return None,
             Argument::Array(elements) => {
                 let at = self.rng.usize(..elements.len());
@@ -81,20 +89,28 @@ impl<'a> Inputs<'a> {
             }
             Argument::Scalar(number) => *number = self.awkward(number.ty()),
         }
-        Some(Case::new(self.kernel, arguments))
-            .filter(|case| case.expected.result != Err(Stop::StepLimit))
+        Some(self.run(arguments)).filter(|case| case.expected.result != Err(Stop::StepLimit))
+    }
+
+    fn run(&self, arguments: Vec<Argument>) -> Case {
+        Case::within(if self.is_long { MOST_STEPS } else { USUAL_STEPS }, self.kernel, arguments)
     }
 
     fn drawn(&mut self) -> Case {
-        let (params, len) = (&self.kernel.signature.params, self.extent());
-        let is_square = self.rng.bool();
-        let mut extents = 0;
+        let params = &self.kernel.signature.params;
+        let count =
+            params.iter().filter(|p| p.array.is_none() && p.ty == PublicType::Index).count();
+        let mut extents: Vec<_> = (0..count.max(1)).map(|_| self.extent()).collect();
+        if self.is_long {
+            extents.fill_with(|| self.rng.usize(1..9));
+            extents[0] = self.rng.usize(300..if count > 1 { 1500 } else { 18_000 });
+        }
+        let len = if self.is_long || self.rng.bool() { extents[0] } else { self.extent() };
+        self.rng.shuffle(&mut extents);
         let arguments = params.iter().map(|param| match (param.array, param.ty) {
             (Some(_), ty) => Argument::Array(self.elements(ty.scalar(), len)),
             (None, PublicType::Index) => {
-                extents += 1;
-                let extent = if is_square && extents == 1 { len } else { self.extent() };
-                Argument::Scalar(Number::int(Scalar::I64, extent as i128))
+                Argument::Scalar(Number::int(Scalar::I64, extents.pop().unwrap_or(0) as i128))
             }
             (None, PublicType::Scalar(ty)) => {
                 let style =
@@ -103,7 +119,7 @@ impl<'a> Inputs<'a> {
             }
         });
         let arguments = arguments.collect();
-        Case::new(self.kernel, arguments)
+        self.run(arguments)
     }
 
     fn extent(&mut self) -> usize {
@@ -140,7 +156,7 @@ impl<'a> Inputs<'a> {
                 None => self.reduce(arguments),
             },
             (Some(k), &[subscript, _]) if modest(subscript).is_some() && self.rng.u32(..8) > 0 => {
-                self.resize(arguments, k, LONGEST.min(8 * subscript as usize + 300));
+                self.resize(arguments, k, LONGEST.min(6 * subscript as usize + 300));
                 return Some(k);
             }
             _ if message.contains("require") && self.rng.u32(..4) > 0 => {

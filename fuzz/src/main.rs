@@ -36,6 +36,9 @@ struct Options {
     /// Also fails every guard, and cuts every array short at every length.
     #[arg(long)]
     every_exit: bool,
+    /// Tests each kernel on one target only, and lets the targets take turns.
+    #[arg(long)]
+    in_turns: bool,
     /// Starts no more kernels after this time.
     #[arg(long)]
     seconds: Option<u64>,
@@ -100,12 +103,17 @@ impl Campaign {
 
         let (start, mut coverage, mut sorts) =
             (Instant::now(), Coverage::default(), BTreeMap::new());
+        let mut turns = effort.targets.iter().copied().cycle();
         while files.peek().is_some()
             && seconds.is_none_or(|seconds| start.elapsed().as_secs() < seconds)
             && (!first || sorts.is_empty())
         {
             let batch: Vec<_> =
                 files.by_ref().take(if self.native.is_some() { BATCH } else { 1 }).collect();
+            let mut effort = effort.clone();
+            if self.options.in_turns {
+                effort.targets = turns.next().into_iter().collect();
+            }
             for (position, finding) in self.check(&batch, &effort, &mut coverage)? {
                 let count = sorts.entry(finding.signature()).or_insert(0);
                 *count += 1;

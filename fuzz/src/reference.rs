@@ -5,8 +5,8 @@ use dslc::ir::{FpFlags, Function, Inst, Number, Op, Scalar, Value};
 
 use crate::finding::{Kind, show_numbers};
 
-/// Longer runs cost more than they find.
-const STEP_LIMIT: u64 = 25_000;
+/// No reference runs longer.
+pub const MOST_STEPS: u64 = 500_000;
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -32,8 +32,12 @@ pub enum Latitude {
 impl Case {
     /// Runs `kernel`, the output of `expose_checks`.
     pub fn new(kernel: &Function, arguments: Vec<Argument>) -> Self {
+        Self::within(MOST_STEPS, kernel, arguments)
+    }
+
+    pub fn within(step_limit: u64, kernel: &Function, arguments: Vec<Argument>) -> Self {
         let (mut latitude, mut reach) = (Latitude::Exact, vec![0; kernel.arrays.len()]);
-        let settings = Settings { step_limit: STEP_LIMIT, ..Settings::default() };
+        let settings = Settings { step_limit, ..Settings::default() };
         let expected =
             interpret::run_watched(
                 kernel,

@@ -47,7 +47,7 @@ mod linux {
     const RTLD_NOW: c_int = 2;
 
     /// The size of the memory for one array, and of the fence on either side: whole pages anywhere.
-    const ROOM: usize = 1 << 16;
+    const ROOM: usize = 1 << 19;
     /// So many bytes beside an array, where they are mapped, must keep this value.
     const MARGIN: usize = 512;
     const CANARY: u8 = 0xa5;

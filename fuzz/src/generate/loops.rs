@@ -43,11 +43,14 @@ impl Generator {
     /// `depth` loops, one inside the other.
     pub(super) fn nest(&mut self, depth: u32) -> String {
         self.looped(|this| {
+            if depth == 1 && this.is_textbook {
+                return this.textbook_body();
+            }
             if depth == 1 {
                 let count = this.pick(&[1, 1, 1, 2, 2, 3, 4]);
                 return this.block(count);
             }
-            let [before, after] = [(); 2].map(|()| u32::from(this.chance(20)));
+            let [before, after] = [(); 2].map(|()| u32::from(!this.is_textbook && this.chance(20)));
             let before: Vec<_> = (0..before).map(|_| this.motif()).collect();
             [before.concat(), this.nest(depth - 1), this.block(after)].join("\n")
         })
@@ -64,10 +67,11 @@ impl Generator {
     pub(super) fn looped(&mut self, body: impl FnOnce(&mut Self) -> String) -> String {
         let depth = self.loops.len();
         let (i, n) = (self.fresh(["i", "j", "l"][depth.min(2)]), self.extent());
-        let (start, end) = self.bounds(&n);
-        let form = self.rng.u32(..30);
+        let is_plain = self.is_textbook && self.chance(90);
+        let (start, end) = if is_plain { ("0".into(), n.clone()) } else { self.bounds(&n) };
+        let form = if is_plain { u32::MAX } else { self.rng.u32(..36) };
         let also = if form == 0 { " && " } else { "" };
-        let is_while = form < 3;
+        let is_while = form < 3 || form == 11;
         let visible = self.scope.len();
         self.loops.push(OpenLoop {
             counter: i.clone(),
@@ -79,6 +83,7 @@ impl Generator {
         let body = body(self);
         self.scope.truncate(visible);
         let mut open = self.loops.pop().expect("it was pushed above");
+        let mut first = String::new();
         let (header, step) = match form {
             0..3 => {
                 open.before.push(format!("let mut {i}: index = {start};"));
@@ -92,11 +97,32 @@ impl Generator {
                     if self.chance(25) { self.distance() } else { self.rng.u32(2..5).to_string() };
                 (format!("for {i} in ({start}..{end}).step_by({step})"), String::new())
             }
+            9 => {
+                let ty = self.pick(&["u8", "i8", "u16", "i32", "u32", "u64"]);
+                first = format!("let {i} = {i} as index;");
+                (
+                    format!(
+                        "for {i} in ({start}) as {ty}..{}({end}) as {ty}",
+                        self.pick(&["", "", "="])
+                    ),
+                    String::new(),
+                )
+            }
+            10 => {
+                let shift = if self.rng.bool() { self.distance() } else { "5".into() };
+                first = format!("let {i} = {i} + {shift};");
+                (format!("for {i} in {start} - {shift}..{end} - {shift}"), String::new())
+            }
+            11 => {
+                open.before.push(format!("let mut {i}: index = {end};"));
+                first = format!("{i} -= 1;");
+                (format!("while {i} {} {start}", self.pick(&[">", ">", "!="])), String::new())
+            }
             _ => (format!("for {i} in {start}..{end}"), String::new()),
         };
-        let pragmas = self.pragmas(open.has_dependence);
+        let pragmas = if is_plain { String::new() } else { self.pragmas(open.has_dependence) };
         let mut lines = open.before;
-        lines.push(format!("{pragmas}\n{header} {{\n{body}\n{step}\n}}"));
+        lines.push(format!("{pragmas}\n{header} {{\n{first}\n{body}\n{step}\n}}"));
         for variable in open.carried {
             lines.push(format!("{} = {};", self.place(variable.ty, true), variable.name));
         }

@@ -34,6 +34,10 @@ struct Generator {
     relaxed: bool,
     /// How often, in percent, a choice may be one that is likely to keep a loop scalar or to fail.
     mischief: u32,
+    /// How often, in percent, an access goes to an array that the kernel writes elsewhere.
+    crowding: u32,
+    /// Nests are perfect, and have plain ranges and no pragmas.
+    is_textbook: bool,
     /// How many more motifs to make before only the simplest are left.
     fuel: u32,
     items: Vec<String>,
@@ -76,6 +80,8 @@ impl Generator {
             palette,
             relaxed: rng.u32(..100) < 45,
             mischief: [0, 0, 3, 10, 25][rng.usize(..5)],
+            crowding: [3, 3, 10, 10, 30, 70][rng.usize(..6)],
+            is_textbook: rng.u32(..100) < 12,
             fuel: [1, 2, 2, 3, 3, 4, 6, 12][rng.usize(..8)],
             rng,
             items: Vec::new(),
@@ -97,7 +103,9 @@ impl Generator {
             if self.mischievous() {
                 body.push(self.store());
             }
-            let depth = self.pick(&[1, 1, 1, 1, 1, 1, 2, 2, 3]);
+            let depths: &[u32] =
+                if self.is_textbook { &[2, 3, 3] } else { &[1, 1, 1, 1, 1, 1, 1, 2, 2, 3] };
+            let depth = self.pick(depths);
             body.push(self.nest(depth));
         }
         let scalars = self.scalars.iter().map(|p| format!("{}: {}", p.name, name_of(p.ty)));

@@ -29,6 +29,7 @@ const MOTIFS: &[(usize, Motif)] = &[
     (2, Generator::induction),
     (1, Generator::pack_bits),
     (1, Generator::iterate),
+    (2, Generator::inner_loop),
     (1, Generator::local_array),
     (1, Generator::part_of_array),
 ];
@@ -80,6 +81,30 @@ impl Generator {
             2..5 => format!("{place} += {} * {};", self.place(ty, false), self.place(ty, false)),
             _ => format!("{place} {}= {value};", self.pick(&["+", "-", "*"])),
         }
+    }
+
+    /// Products, distances, stencils and transpositions.
+    pub(super) fn textbook_body(&mut self) -> String {
+        let ty = self.any_type();
+        let (a, b) = (self.place(ty, false), self.place(ty, false));
+        let term = self.pick(&[
+            format!("{a} * {b}"),
+            format!("({a} - {b}) * ({a} - {b})"),
+            format!("{a} + {b}"),
+            a,
+        ]);
+        let target = if self.chance(40) { self.accumulator(ty) } else { self.place(ty, true) };
+        match self.rng.u32(..8) {
+            0 => format!("{target} = min({target}, {term});"),
+            1 | 2 => format!("{target} = {term};"),
+            3 => self.block(1),
+            _ => format!("{target} += {term};"),
+        }
+    }
+
+    fn inner_loop(&mut self) -> String {
+        let inner = if self.loops.len() < 3 { self.nest(1) } else { self.store() };
+        if self.rng.bool() { format!("if {} {{\n{inner}\n}}", self.condition(0)) } else { inner }
     }
 
     fn named(&mut self) -> String {

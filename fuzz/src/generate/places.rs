@@ -31,8 +31,8 @@ impl Generator {
 
     /// An array that exists. Using a mutable one again makes dependences, so that is rarer.
     fn old_array(&mut self, ty: Ty, mutable: bool, rank: usize) -> Option<String> {
-        let mutable = mutable || self.chance(4 + self.mischief);
-        let wanted = self.chance(if mutable { 12 + self.mischief } else { 65 });
+        let mutable = mutable || self.chance(self.crowding);
+        let wanted = self.chance(if mutable { 10 + self.crowding } else { 65 });
         let fits =
             |array: &&Array| (array.ty, array.mutable, array.extents.len()) == (ty, mutable, rank);
         let fitting: Vec<_> =
@@ -50,7 +50,7 @@ impl Generator {
 
     /// An element to read or write, which moves with the open loops.
     pub(super) fn place(&mut self, ty: Ty, mutable: bool) -> String {
-        if self.loops.len() > 1 && self.chance(90) {
+        if self.loops.len() > 1 && (self.is_textbook || self.chance(90)) {
             return self.nest_place(ty, mutable);
         }
         if mutable && self.loops.len() > 1 {
@@ -83,6 +83,10 @@ impl Generator {
             8 if self.mischievous() => format!("{i} - {k}"),
             9 if self.mischievous() => format!("{i} as {}", name_of(self.int_type())),
             10 if self.mischievous() => format!("({i} + {k}) % {}", self.pick(&["8", "5", &n])),
+            10 if self.mischievous() => format!(
+                "{i} * {} + {k}",
+                self.pick(&["index::MIN", "(1 << 62)", "(1 << 32)", "-1"])
+            ),
             11 => format!("min({i} + {k}, {n} - 1)"),
             12 => format!("max({i} - {k}, 0)"),
             13 => format!("clamp({i} + {k} - 2, 0, {array}.len() - 1)"),

@@ -243,7 +243,7 @@ impl Member<'_> {
     fn judge(&self, machine: &Machine, answers: &[&str], crash: &str) -> Result<(), Finding> {
         let trace = Trace::new(&self.kernel, machine.target)?;
         let settings =
-            Settings { vscale: machine.vscale, step_limit: 1 << 22, ..Settings::default() };
+            Settings { vscale: machine.vscale, step_limit: 1 << 26, ..Settings::default() };
         let is_estimate = |op: &Op| matches!(op, Op::RecipEstimate | Op::RsqrtEstimate);
         let estimates = trace.last().walk(&trace.last().body).any(|inst| is_estimate(&inst.op));
         for (position, (case, placement)) in self.calls().enumerate() {
