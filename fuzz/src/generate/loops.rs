@@ -99,10 +99,9 @@ impl Generator {
             }
             9 => {
                 let ty = self.pick(&["u8", "i8", "u16", "i32", "u32", "u64"]);
-                first = format!("let {i} = {i} as index;");
                 (
                     format!(
-                        "for {i} in ({start}) as {ty}..{}({end}) as {ty}",
+                        "for {i} in ({start}) as {ty} as index..{}({end}) as {ty} as index",
                         self.pick(&["", "", "="])
                     ),
                     String::new(),
