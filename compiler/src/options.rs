@@ -90,3 +90,15 @@ impl Tiers {
 pub fn isa_of(target: &Target) -> Isa {
     target.tier.parse().expect("the runtime knows every tier")
 }
+
+/// Dispatch would never choose a variant that needs a feature which it cannot detect.
+#[test]
+fn the_runtime_knows_every_feature_of_every_target() {
+    let (_, table) = dslc_runtime::standalone::MODULES
+        .iter()
+        .find(|(path, _)| path.ends_with("cpu.rs"))
+        .unwrap();
+    for feature in target::ALL.iter().flat_map(|target| target.all_features()) {
+        assert!(table.contains(&format!("{feature:?} ")), "{feature}");
+    }
+}
