@@ -22,6 +22,7 @@ fn programs_end_as_on_hardware() {
         ("corei7_icelake_u", "store", 3, 0),
         ("corei7_icelake_u", "store", 4, BAD_ACCESS),
         ("corei7_icelake_u", "gather", 0, 0),
+        ("corei7_icelake_u", "broadcast", 0, 0),
         ("corei7_icelake_u", "vbmi", 0, 0),
         ("corei7_skylake_x", "vbmi", 0, ILLEGAL_INSTRUCTION),
     ] {

@@ -9,6 +9,7 @@ use anyhow::Result;
 use libc::*;
 
 use super::bochs::{Mailbox, words};
+use super::detour;
 use super::memory::Memory;
 
 const ARCH_SET_FS: u64 = 0x1002;
@@ -77,12 +78,22 @@ fn map(memory: &mut Memory, [wish, len, protection, flags, file, offset]: [u64; 
     let address = if has(MAP_FIXED) { wish } else { memory.reserve(len) };
     memory.unmap(address, len)?;
     memory.protect(address, len, protection as i32)?;
-    let read = if has(MAP_ANONYMOUS) {
-        0
-    } else {
-        make(memory, SYS_pread64, [file, address, len, offset, 0, 0])?
-    };
-    Ok(if read < 0 { read } else { address.cast_signed() })
+    if !has(MAP_ANONYMOUS) {
+        let mut bytes = vec![0; len as usize];
+        // SAFETY: the buffer has the length that is passed.
+        let count =
+            unsafe { pread(file as i32, bytes.as_mut_ptr().cast(), bytes.len(), offset as i64) };
+        let Ok(count) = usize::try_from(count) else { return Ok(last_error()) };
+        memory.write(address, &bytes[..count])?;
+        if protection as i32 & PROT_EXEC != 0 {
+            detour::mend_broadcasts(memory, address, &bytes)?;
+        }
+    }
+    Ok(address.cast_signed())
+}
+
+fn last_error() -> i64 {
+    (-io::Error::last_os_error().raw_os_error().unwrap_or(EIO)).into()
 }
 
 /// Makes the call on the host, with a buffer in place of each pointer.
@@ -109,7 +120,7 @@ fn forward(
     // SAFETY: each pointer that the call takes is to a live buffer of the size that it may use.
     let result = unsafe { syscall(number, own[0], own[1], own[2], own[3], own[4], own[5]) };
     if result < 0 {
-        return Ok((-io::Error::last_os_error().raw_os_error().unwrap_or(EIO)).into());
+        return Ok(last_error());
     }
     for (&(k, pointee), buffer) in pointers.iter().zip(buffers) {
         match pointee {

@@ -6,10 +6,11 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use object::LittleEndian as LE;
-use object::elf::{ET_DYN, FileHeader64, PT_LOAD};
+use object::elf::{ET_DYN, FileHeader64, PF_X, PT_LOAD};
 use object::read::elf::{FileHeader, ProgramHeader};
 
 use super::bochs::Mailbox;
+use super::detour;
 use super::memory::{Memory, PAGE};
 
 const STACK_BYTES: u64 = 8 << 20;
@@ -33,7 +34,11 @@ pub fn load(memory: &mut Memory, mut command: Vec<OsString>) -> Result<()> {
     for segment in &loaded {
         let (address, data) = (base + segment.p_vaddr(LE), segment.data(LE, &*file));
         memory.protect(address, segment.p_memsz(LE), READ_WRITE)?;
-        memory.write(address, data.ok().context("the program is cut short")?)?;
+        let data = data.ok().context("the program is cut short")?;
+        memory.write(address, data)?;
+        if segment.p_flags(LE) & PF_X != 0 {
+            detour::mend_broadcasts(memory, address, data)?;
+        }
     }
     let entry = base + header.e_entry(LE);
     memory.pc.set(Mailbox::Rip, entry);
@@ -54,6 +59,8 @@ fn start_stack(memory: &mut Memory, command: Vec<OsString>, auxiliary: &[u64]) -
     let bottom = memory.reserve(STACK_BYTES);
     memory.protect(bottom, STACK_BYTES, READ_WRITE)?;
     let environment = env::vars_os().map(|(name, value)| [name, value].join(OsStr::new("=")));
+    // Lazy binding saves registers by `xsavec`, after which the `xrstor` of Bochs faults.
+    let environment = environment.chain(["LD_BIND_NOW=1".into()]);
     let (mut top, mut words) = (bottom + STACK_BYTES, vec![command.len() as u64]);
     for list in [command, environment.collect()] {
         for text in list {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::bochs::{Bochs, FREE_MEMORY, ROOT_TABLE};
 
 pub const PAGE: u64 = 4096;
-pub const FIRST_RESERVED: u64 = 1 << 40;
+const FIRST_RESERVED: u64 = 1 << 40;
 const PRESENT: u64 = 1;
 const WRITABLE: u64 = 2;
 
@@ -21,12 +21,21 @@ pub struct Memory {
     released: Vec<u64>,
     /// No address is handed out twice, so a stale pointer faults.
     next_address: u64,
+    /// How much `reserve_near` has handed out.
+    nearby: u64,
 }
 
 impl Memory {
     pub fn new(pc: Bochs) -> Self {
         let (frames, released) = Default::default();
-        Self { pc, frames, untouched: FREE_MEMORY, released, next_address: FIRST_RESERVED }
+        Self {
+            pc,
+            frames,
+            untouched: FREE_MEMORY,
+            released,
+            next_address: FIRST_RESERVED,
+            nearby: 0,
+        }
     }
 
     /// Room for `len` bytes, with an unmapped page behind it.
@@ -34,6 +43,12 @@ impl Memory {
         let address = self.next_address;
         self.next_address += len.next_multiple_of(PAGE) + PAGE;
         address
+    }
+
+    /// Room for some pages within a jump of `code`, which is mapped early or at its own address.
+    pub fn reserve_near(&mut self, code: u64, len: u64) -> u64 {
+        self.nearby += len;
+        (if code < FIRST_RESERVED { 1 << 30 } else { FIRST_RESERVED - PAGE }) - self.nearby
     }
 
     /// Sets the `PROT_` bits of a range. Pages that were not mapped become zeros.

@@ -11,14 +11,12 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use bochs::{Bochs, Mailbox, Stop};
-use detour::Detours;
 use memory::Memory;
 
 /// Gives the program's status. Like a shell, it adds 128 to the number of a fatal signal.
 pub fn run(cpu: &str, command: Vec<OsString>) -> Result<u8> {
     let mut memory = Memory::new(Bochs::start(cpu)?);
     load::load(&mut memory, command)?;
-    let mut detours = Detours::default();
     loop {
         match memory.pc.resume()? {
             Stop::SystemCall { number: libc::SYS_exit | libc::SYS_exit_group, args } => {
@@ -31,7 +29,7 @@ pub fn run(cpu: &str, command: Vec<OsString>) -> Result<u8> {
             }
             Stop::Exception { vector, rip, address } => {
                 let code = memory.pc.read(rip, 15).unwrap_or_default();
-                if vector == 6 && detours.mend(&mut memory, rip, &code)? {
+                if vector == 6 && detour::mend_gather(&mut memory, rip, &code)? {
                     continue;
                 }
                 let (what, signal) = match vector {

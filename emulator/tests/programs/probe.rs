@@ -23,6 +23,7 @@ fn main() {
                 asm!("kmovq k1, {}", "vmovdqu8 [{}] {{k1}}, zmm31", in(reg) mask, in(reg) end - 3)
             }
             "gather" => gather_by_a_high_register(),
+            "broadcast" => broadcast_a_byte(),
             _ => asm!("vpermb zmm31, zmm31, zmm31"),
         }
     }
@@ -52,4 +53,25 @@ fn gather_by_a_high_register() {
     }
     assert_eq!(gathered, offsets.map(|k| 102 + k));
     assert_eq!(kept, table[..16]);
+}
+
+fn broadcast_a_byte() {
+    static SEVEN: u8 = 7;
+    let mut bytes = [1_u8; 64];
+    // SAFETY: each access stays in its variable.
+    unsafe {
+        asm!(
+            "vmovdqu8 zmm25, [{bytes}]",
+            "kmovq k1, {mask}",
+            "vpbroadcastb zmm25 {{k1}}, [rip + {seven}]",
+            "kshiftlq k1, k1, 1",
+            "vpbroadcastb zmm25 {{k1}}, [{nine} + 1]",
+            "vmovdqu8 [{bytes}], zmm25",
+            bytes = in(reg) &mut bytes,
+            mask = in(reg) 1_u64 << 62,
+            seven = sym SEVEN,
+            nine = in(reg) &[0_u8, 9],
+        );
+    }
+    assert_eq!(bytes[61..], [1, 7, 9]);
 }
