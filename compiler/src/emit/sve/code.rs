@@ -54,8 +54,16 @@ pub struct Inst {
     pub uses: Vec<Named>,
     /// One that has the name of a use takes over its register.
     pub defs: Vec<Named>,
-    /// It stays even if nothing uses what it defines.
-    pub has_effect: bool,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Pure,
+    Load,
+    /// It writes memory or sets flags for a branch, and stays even if nothing uses what it defines.
+    Effect,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -74,6 +82,14 @@ impl Named {
 }
 
 impl Inst {
+    pub fn used(&self) -> impl Iterator<Item = VReg> + Clone {
+        self.uses.iter().map(|used| used.register)
+    }
+
+    pub fn defined(&self) -> impl Iterator<Item = VReg> {
+        self.defs.iter().map(|def| def.register)
+    }
+
     /// The position of the use that `def` destroys.
     pub fn destroyed_by(&self, def: &Named) -> Option<usize> {
         self.uses.iter().position(|used| used.name == def.name)

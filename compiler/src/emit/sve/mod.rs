@@ -10,6 +10,7 @@ mod code;
 mod frame;
 mod print;
 mod prune;
+mod schedule;
 mod select;
 mod tie;
 mod wrapper;
@@ -23,6 +24,7 @@ pub fn function(f: &Function, target: &Target, name: &str) -> String {
     let boundary = boundary::Boundary::of(f);
     let mut code = select::select(f, target, &boundary);
     prune::prune(&mut code);
+    schedule::schedule(&mut code);
     tie::tie(&mut code);
     let numbered = allocate::Numbered::new(&code);
     let output = numbered.allocate();

@@ -91,7 +91,12 @@ fn spell(inst: &Inst, registers: &[PReg]) -> Vec<String> {
             None => text.push(letter.into()),
         }
     }
-    text.split('&').map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
+    let is_idle = inst.text == "mov xD, xA" && registers[0] == registers[1];
+    text.split('&')
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !is_idle)
+        .map(str::to_owned)
+        .collect()
 }
 
 /// A line, or a jump to a place. The places are the positions of the blocks, and then the end.

@@ -4,7 +4,7 @@
 
 use regalloc2::VReg;
 
-use super::code::{Code, Exit, Inst};
+use super::code::{Code, Exit, Inst, Kind};
 
 pub fn prune(code: &mut Code) {
     let needed = needed(code);
@@ -13,7 +13,7 @@ pub fn prune(code: &mut Code) {
     for block in &mut code.blocks {
         block.params.retain(is_needed);
         let is_used = |inst: &Inst| inst.defs.iter().any(|def| is_needed(&def.register));
-        block.insts.retain(|inst| inst.has_effect || is_used(inst));
+        block.insts.retain(|inst| inst.kind == Kind::Effect || is_used(inst));
         if let Exit::Jump(target, args) = &mut block.exit {
             let mut params = params[*target].iter();
             args.retain(|_| params.next().is_some_and(is_needed));
@@ -26,8 +26,8 @@ fn needed(code: &Code) -> Vec<bool> {
     let mut pending = Vec::new();
     for block in &code.blocks {
         for inst in &block.insts {
-            let uses = inst.uses.iter().map(|used| used.register);
-            if inst.has_effect {
+            let uses = inst.used();
+            if inst.kind == Kind::Effect {
                 pending.extend(uses.clone());
             }
             for def in &inst.defs {

@@ -7,7 +7,7 @@
 use regalloc2::{OperandConstraint, RegClass, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Block, BlockId, Code, Exit, Inst, Named, class_of};
+use super::code::{Block, BlockId, Code, Exit, Inst, Kind, Named, class_of};
 use super::frame::ALL_TRUE;
 use crate::target::sve::{Condition, template};
 
@@ -133,7 +133,7 @@ impl Writer {
 
     fn pure_step(&mut self, step: &str, names: &Names) -> VReg {
         let inst = names.read_by(step);
-        let computation = (inst.text.clone(), inst.uses.iter().map(|used| used.register).collect());
+        let computation = (inst.text.clone(), inst.used().collect());
         if let Some(&earlier) = self.available.get(&computation) {
             return earlier;
         }
@@ -156,7 +156,7 @@ impl Writer {
         result
     }
 
-    /// Computes a template here, into a register of its own. Only its last step may read memory.
+    /// Computes a template here, into a register of its own.
     pub fn here(&mut self, template: &str, mut names: Names) -> VReg {
         let (before, last) = template.rsplit_once(';').unwrap_or(("", template));
         for step in template::steps(before) {
@@ -165,9 +165,13 @@ impl Writer {
         self.define(names.read_by(last.trim()), self.current, self.depth())
     }
 
-    /// Like [`Self::here`], for one instruction whose flags matter too.
+    pub fn load(&mut self, step: &str, names: Names) -> VReg {
+        self.define(Inst { kind: Kind::Load, ..names.read_by(step) }, self.current, self.depth())
+    }
+
+    /// An instruction that gives a value, and sets the flags for a branch.
     pub fn flagging(&mut self, step: &str, names: Names) -> VReg {
-        self.define(Inst { has_effect: true, ..names.read_by(step) }, self.current, self.depth())
+        self.define(Inst { kind: Kind::Effect, ..names.read_by(step) }, self.current, self.depth())
     }
 
     fn define(&mut self, mut inst: Inst, block: BlockId, depth: usize) -> VReg {
@@ -182,7 +186,7 @@ impl Writer {
 
     /// An instruction that writes memory or flags, and no register.
     pub fn effect(&mut self, step: &str, names: Names) {
-        self.push(Inst { has_effect: true, ..names.read_by(step) });
+        self.push(Inst { kind: Kind::Effect, ..names.read_by(step) });
     }
 
     pub fn push(&mut self, inst: Inst) {
@@ -205,7 +209,7 @@ impl Writer {
     }
 
     fn end(&mut self, exit: Exit, uses: Vec<Named>) {
-        self.push(Inst { uses, has_effect: true, ..Inst::default() });
+        self.push(Inst { uses, kind: Kind::Effect, ..Inst::default() });
         self.code.blocks[self.current].exit = exit;
     }
 

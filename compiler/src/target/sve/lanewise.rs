@@ -162,9 +162,9 @@ fn conversions(t: &mut Table) {
     let same_width = "x8>x8 x16>x16 x32>x32 x64>x64 f32>x32 x32>f32 f64>x64 x64>f64";
     t.vector(Bitcast, same_width, Cost::FREE, "");
     t.vector(Reinterpret, "number", Cost::FREE, "");
-    t.vector(Convert, "x32>f32 x64>f64", CONVERSION, "{s}cvtf zA.t, gM/m, zA.t");
+    t.vector(Convert, "x32>f32 x64>f64", CONVERSION, &unary("{s}cvtf"));
     for op in [Convert, ConvertInRange] {
-        t.vector(op, "f32>x32 f64>x64", CONVERSION, "fcvtz{>s} zA.t, gM/m, zA.t");
+        t.vector(op, "f32>x32 f64>x64", CONVERSION, &unary("fcvtz{>s}"));
     }
     let (widen, narrow) = (c(1.3, 5.0), c(2.3, 6.0));
     for (op, half) in [(WidenLow, "lo"), (WidenHigh, "hi")] {

@@ -4,10 +4,10 @@ use regalloc2::VReg;
 
 use super::Selector;
 use crate::emit::sve::boundary::{DETAILS, Input, REGISTER_WORDS};
-use crate::emit::sve::code::{GENERAL, Inst, Named};
+use crate::emit::sve::code::{GENERAL, Inst, Kind, Named};
 use crate::emit::sve::writer::Names;
-use crate::ir::{FailureId, Number, Scalar, Value};
-use crate::target::sve::{scalar_constant, template::sized};
+use crate::ir::{FailureId, Scalar, Value};
+use crate::target::sve::template::sized;
 
 impl Selector<'_> {
     pub(super) fn receive_inputs(&mut self) {
@@ -18,10 +18,10 @@ impl Selector<'_> {
         let overflow = self.overflow.map(|array| (REGISTER_WORDS, array));
         let places = words.iter().copied().enumerate().chain(overflow);
         let defs = places.map(|(number, word)| Named::fixed(b'D', word, number)).collect();
-        self.w.push(Inst { defs, has_effect: true, ..Inst::default() });
+        self.w.push(Inst { defs, kind: Kind::Effect, ..Inst::default() });
         for position in REGISTER_WORDS..inputs.len() {
             let names = self.overflow_element(position);
-            words.push(self.w.here("ldr xD, [xA, xB, lsl #3]", names));
+            words.push(self.w.load("ldr xD, [xA, xB, lsl #3]", names));
         }
         self.inputs = inputs.iter().copied().zip(words).collect();
 
@@ -43,7 +43,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn succeed(&mut self, results: &[Value]) {
-        let mut words = vec![self.status(0)];
+        let mut words = vec![self.index(0)];
         for &result in results {
             let register = self.get(result);
             words.push(self.move_if_float("fmov rD, fA", result, register));
@@ -52,7 +52,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn fail(&mut self, site: FailureId, details: &[Value]) {
-        let mut words = vec![self.status(i64::from(site.0) + 1)];
+        let mut words = vec![self.index(i64::from(site.0) + 1)];
         for &detail in details {
             let extension = match self.f.elem(detail) {
                 Scalar::I64 | Scalar::U64 => "",
@@ -63,15 +63,9 @@ impl Selector<'_> {
             words.push(self.w.pure(extension, &[register]));
         }
         while words.len() <= DETAILS {
-            words.push(self.status(0));
+            words.push(self.index(0));
         }
         self.leave(&words);
-    }
-
-    /// A constant that is made on the spot, so that no register holds it all the way here.
-    fn status(&mut self, value: i64) -> VReg {
-        let number = Number::int(Scalar::I64, value.into());
-        self.w.here(&scalar_constant(number), Names::default())
     }
 
     fn leave(&mut self, words: &[VReg]) {
@@ -79,8 +73,11 @@ impl Selector<'_> {
             let names = self.overflow_element(position).with(b'V', word);
             self.w.effect("str xV, [xA, xB, lsl #3]", names);
         }
-        let in_registers = words.iter().enumerate().take(REGISTER_WORDS);
-        self.w
-            .leave(in_registers.map(|(number, &word)| Named::fixed(b'A', word, number)).collect());
+        // Tying a value itself to its output would claim that register for all of its life.
+        let output = |(number, &word): (usize, &VReg)| {
+            Named::fixed(b'A', self.w.here("mov xD, xA", Names::of(&[word])), number)
+        };
+        let outputs = words.iter().enumerate().take(REGISTER_WORDS).map(output).collect();
+        self.w.leave(outputs);
     }
 }

@@ -4,7 +4,7 @@ use regalloc2::VReg;
 
 use super::Selector;
 use super::address::{Address, Offsets};
-use crate::emit::sve::code::{self, Named, VECTOR};
+use crate::emit::sve::code::{self, Kind, Named, VECTOR};
 use crate::emit::sve::writer::Names;
 use crate::ir::{ArrayId, Inst, Op, Value};
 use crate::target::sve::template::{size, suffix};
@@ -48,7 +48,7 @@ impl Selector<'_> {
         }
         let Address { text, names } = self.address(array, position, Offsets::Broadcast);
         let (size, lane) = (size(ty.bits()), suffix(ty.bits()));
-        let vector = self.w.here(&format!("ld1r{size} {{zV.{lane}}}, gM/z, [{text}]"), names);
+        let vector = self.w.load(&format!("ld1r{size} {{zV.{lane}}}, gM/z, [{text}]"), names);
         self.broadcasts.insert(result, vector);
         // For an integer this only tells the depth: its one use takes the vector.
         self.set_all(&[result], &[vector]);
@@ -58,19 +58,19 @@ impl Selector<'_> {
     fn transfer(&mut self, inst: &Inst, step: &str, names: Names, stored: &[Value]) {
         match (inst.results.as_slice(), self.get_all(stored).as_slice()) {
             (&[result], []) => {
-                let loaded = self.w.here(step, names);
+                let loaded = self.w.load(step, names);
                 self.set_all(&[result], &[loaded]);
             }
             ([], &[value]) => self.w.effect(step, names.with(b'V', value)),
             ([], values) => {
-                let mut store = code::Inst { has_effect: true, ..names.read_by(step) };
+                let mut store = code::Inst { kind: Kind::Effect, ..names.read_by(step) };
                 store.uses.extend(self.consecutive(values));
                 self.w.push(store);
             }
             (results, _) => {
                 let loaded: Vec<VReg> = results.iter().map(|_| self.w.register(VECTOR)).collect();
                 let defs = self.consecutive(&loaded);
-                self.w.push(code::Inst { defs, ..names.read_by(step) });
+                self.w.push(code::Inst { defs, kind: Kind::Load, ..names.read_by(step) });
                 self.set_all(results, &loaded);
             }
         }
