@@ -1,5 +1,6 @@
 //! Compares machine code with the interpreter, for a batch of kernels at a time.
 
+mod count;
 mod library;
 mod protocol;
 
