@@ -42,6 +42,10 @@ pub enum MachineOp {
     Build,
     /// [vector]: the same bits in lanes of another width, the low ones first.
     Reinterpret,
+    /// [mask]: signed integers of its width, all ones or zero, on a target that holds masks so.
+    MaskAsNumbers,
+    /// [vector]: the inverse.
+    NumbersAsMask,
     /// [value, amount]: the amount, a vector or a scalar of the same elements, is below the width.
     ShlBounded,
     ShrBounded,
@@ -63,6 +67,8 @@ pub enum MachineOp {
         array: ArrayId,
         bytes: u32,
     },
+    /// [position, value, count]: the first `count` lanes, from none to all.
+    StoreFirst(ArrayId),
     /// [position, mask?]: consecutive integers, extended by their signedness to the result's wider
     /// lanes. Here and in `LoadLow` and the stores, elements of type `bool` count as `u8`.
     LoadExtend(ArrayId),
@@ -92,7 +98,7 @@ impl MachineOp {
             Self::LoadLow { array, bytes } => (Op::Load(array), Some(bytes)),
             Self::StoreLow { array, bytes } => (Op::Store(array), Some(bytes)),
             Self::LoadExtend(array) => (Op::Load(array), None),
-            Self::StoreTruncate(array) => (Op::Store(array), None),
+            Self::StoreTruncate(array) | Self::StoreFirst(array) => (Op::Store(array), None),
             Self::GatherExtend(array) => (Op::Gather(array), None),
             Self::ScatterTruncate(array) => (Op::Scatter(array), None),
             _ => return None,
@@ -123,6 +129,9 @@ impl MachineOp {
             Self::Permute { .. } => "permute",
             Self::PermuteBlocks => "permute_blocks",
             Self::Build => "build",
+            Self::MaskAsNumbers => "mask_as_numbers",
+            Self::NumbersAsMask => "numbers_as_mask",
+            Self::StoreFirst(_) => "store_first",
             Self::Reinterpret => "reinterpret",
             Self::ShlBounded => "shl_bounded",
             Self::ShrBounded => "shr_bounded",

@@ -6,7 +6,7 @@ use super::split::BLOCK_BITS;
 use crate::ir::machine::ANY_LANE;
 use crate::ir::*;
 use crate::report::Report;
-use crate::target::{Cost, Target};
+use crate::target::{Class, Cost, Form, Key, Target};
 
 /// Prices instructions by what legalization makes of them, and remembers the answers.
 #[derive(Debug)]
@@ -199,7 +199,15 @@ impl Tally<'_> {
                 times(row(), inst.args.iter().filter(|arg| !is_constant(arg)).count() as f32)
             }
             Op::Machine(MachineOp::Shuffle(pattern)) => {
-                times(row(), shuffle_steps(pattern, self.f.elem(inst.result()).bits()))
+                let elem = self.f.elem(inst.result());
+                let steps = times(row(), shuffle_steps(pattern, elem.bits()));
+                let any_permute = Key::new(
+                    &MachineOp::Permute { tables: 2 }.into(),
+                    Form::Plain,
+                    &[Class::Vector(elem)],
+                );
+                let most = self.target.table.get(&any_permute).map(|row| row.cost);
+                most.filter(|most| most.compute < steps.compute).unwrap_or(steps)
             }
             _ => row(),
         }

@@ -196,12 +196,21 @@ impl<'m> Term<'m> {
         if !self.ty().is_mask() {
             return self;
         }
-        self.select(self.m.int(self.m.register(self.class().elem()), -1), 0)
+        let ty = self.m.register(self.class().elem());
+        if let Some(known) = self.constant() {
+            return self.m.int(ty, -known.as_int());
+        }
+        let native = self.m.native(MachineOp::MaskAsNumbers, &[self], ty);
+        native.unwrap_or_else(|| self.select(self.m.int(ty, -1), 0))
     }
 
     /// Undoes [`Self::as_numbers`], if `original` is a mask.
     pub fn back_to(self, original: Self) -> Self {
-        if original.ty().is_mask() { self.below(0) } else { self }
+        if !original.ty().is_mask() {
+            return self;
+        }
+        let ty = self.ty().with_elem(Scalar::Bool);
+        self.m.native(MachineOp::NumbersAsMask, &[self], ty).unwrap_or_else(|| self.below(0))
     }
 
     pub fn lane(self, lane: Self) -> Self {

@@ -4,7 +4,8 @@
 
 use std::sync::LazyLock;
 
-use super::Form::{Immediate, Masked, Uniform};
+use super::Form::{Immediate, Masked};
+use super::avx::{self, CROSSING, MULTIPLY, SHIFT, SIMPLE, c};
 use super::{Class, Cost, SCALAR, Table, Target, x86};
 use crate::ir::{ArrayId, MachineOp::*, Op::*, Scalar};
 
@@ -21,6 +22,7 @@ pub static AVX2: Target = Target {
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut t = Table::new(256, affix);
     x86::common_rows(&mut t);
+    avx::common_rows(&mut t);
     t.define(include_str!("helpers/avx2.rs"));
     for rows in [integers, floats, masks, conversions, lanes, memory] {
         rows(&mut t);
@@ -29,17 +31,11 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 });
 
 const ARRAY: ArrayId = Table::ARRAY;
-const SIMPLE: Cost = c(0.25, 1.0);
-const SHIFT: Cost = c(0.5, 1.0);
-const MULTIPLY: Cost = c(0.5, 3.0);
-const CROSSING: Cost = c(1.0, 4.0);
-
-const fn c(compute: f32, latency: f32) -> Cost {
-    Cost::compute(compute, latency)
-}
 
 fn affix(name: &str, class: Class) -> String {
     match (name, class.elem()) {
+        ("mm", _) => "_mm256".into(),
+        ("si", _) => "si256".into(),
         ("reg", Scalar::F32) => "__m256".into(),
         ("reg", Scalar::F64) => "__m256d".into(),
         ("reg", _) => "__m256i".into(),
@@ -50,71 +46,31 @@ fn affix(name: &str, class: Class) -> String {
 }
 
 fn integers(t: &mut Table) {
-    t.vector(Add, "int", SIMPLE, "_mm256_add_{s}($0, $1)");
-    t.vector(Sub, "int", SIMPLE, "_mm256_sub_{s}($0, $1)");
-    t.vector(Mul, "x16", MULTIPLY, "_mm256_mullo_epi16($0, $1)");
-    t.vector(Mul, "x32", c(0.75, 5.0), "_mm256_mullo_epi32($0, $1)");
-    t.vector(MulHigh, "x16", MULTIPLY, "_mm256_mulhi_{ep}($0, $1)");
-    t.vector(MulHalves, "i64", MULTIPLY, "_mm256_mul_epi32($0, $1)");
-    t.vector(MulHalves, "u64", MULTIPLY, "_mm256_mul_epu32($0, $1)");
     t.vector(Abs, "i8 i16 i32", SHIFT, "_mm256_abs_{s}($0)");
     t.vector(Min, "x8 x16 x32", SIMPLE, "_mm256_min_{ep}($0, $1)");
     t.vector(Max, "x8 x16 x32", SIMPLE, "_mm256_max_{ep}($0, $1)");
-    t.vector(SaturatingAdd, "x8 x16", SHIFT, "_mm256_adds_{ep}($0, $1)");
-    t.vector(SaturatingSub, "x8 x16", SHIFT, "_mm256_subs_{ep}($0, $1)");
-    t.vector(Average, "u8 u16", SHIFT, "_mm256_avg_{ep}($0, $1)");
-    t.vector(And, "int mask", SIMPLE, "_mm256_and_si256($0, $1)");
-    t.vector(Or, "int mask", SIMPLE, "_mm256_or_si256($0, $1)");
-    t.vector(Xor, "int mask", SIMPLE, "_mm256_xor_si256($0, $1)");
     t.vector(Not, "int mask", c(0.15, 1.0), "not($0)");
-    for (op, bounded, name, types, by_lane) in [
-        (Shl, ShlBounded, "sll", "x16 x32 x64", "x32 x64"),
-        (Shr, ShrBounded, "srl", "u16 u32 u64", "u32 u64"),
-        (Shr, ShrBounded, "sra", "i16 i32", "i32"),
-    ] {
-        t.form(Immediate, op, types, SHIFT, &format!("_mm256_{name}i_{{s}}::<$k>($0)"));
-        let spelling = format!("_mm256_{name}_{{s}}($0, _mm_cvtsi32_si128($1 as i32))");
-        t.form(Uniform, bounded.clone(), types, c(0.75, 2.0), &spelling);
-        t.vector(bounded, by_lane, SHIFT, &format!("_mm256_{name}v_{{s}}($0, $1)"));
-    }
-
-    let bytes = "_mm256_set1_epi8(1)";
-    t.vector(SumAdjacent, "u8>u16", MULTIPLY, &format!("_mm256_maddubs_epi16($0, {bytes})"));
-    t.vector(SumAdjacent, "i8>i16", MULTIPLY, &format!("_mm256_maddubs_epi16({bytes}, $0)"));
-    let shorts = "_mm256_set1_epi16(1)";
-    t.vector(SumAdjacent, "i16>i32", MULTIPLY, &format!("_mm256_madd_epi16($0, {shorts})"));
-    let spelling = format!("_mm256_madd_epi16(_mm256_maddubs_epi16($0, {bytes}), {shorts})");
-    t.vector(SumAdjacent, "u8>u32", c(1.0, 6.0), &spelling);
-    t.vector(SumAdjacent, "u8>u64", MULTIPLY, "_mm256_sad_epu8($0, _mm256_setzero_si256())");
-    let sums = "u8>x16 u8>x32 u8>x64";
-    let spelling = "_mm256_add_{>s}($0, _mm256_sad_epu8($1, _mm256_setzero_si256()))";
-    t.vector(WideningSum, sums, c(0.75, 1.0), spelling);
-    t.vector(SumAbsDiff, sums, c(0.75, 1.0), "_mm256_add_{>s}($0, _mm256_sad_epu8($1, $2))");
-    let spelling = "_mm256_add_epi32($0, _mm256_madd_epi16($1, $2))";
-    t.vector(WideningDot, "i16>i16>x32", c(0.6, 1.0), spelling);
+    avx::shifts(t, "i16 i32", &["32", "64"]);
 }
 
 fn floats(t: &mut Table) {
-    t.vector(Add, "float", c(0.3, 3.0), "_mm256_add_{s}($0, $1)");
-    t.vector(Sub, "float", c(0.3, 3.0), "_mm256_sub_{s}($0, $1)");
-    t.vector(Mul, "float", c(0.4, 3.0), "_mm256_mul_{s}($0, $1)");
-    t.vector(MulAdd, "float", c(0.5, 4.0), "_mm256_fmadd_{s}($0, $1, $2)");
     t.vector(Div, "f32", c(4.0, 11.0), "_mm256_div_ps($0, $1)");
     t.vector(Div, "f64", c(5.0, 13.0), "_mm256_div_pd($0, $1)");
     t.vector(Sqrt, "f32", c(5.5, 14.0), "_mm256_sqrt_ps($0)");
     t.vector(Sqrt, "f64", c(9.0, 20.0), "_mm256_sqrt_pd($0)");
     t.vector(RecipEstimate, "f32", c(0.75, 4.0), "_mm256_rcp_ps($0)");
     t.vector(RsqrtEstimate, "f32", c(0.75, 4.0), "_mm256_rsqrt_ps($0)");
-    t.vector(Lesser, "float", c(0.5, 2.0), "_mm256_min_{s}($0, $1)");
-    t.vector(Greater, "float", c(0.5, 2.0), "_mm256_max_{s}($0, $1)");
-    t.vector(Neg, "float", c(0.1, 1.0), "_mm256_xor_{s}($0, _mm256_set1_{s}(-0.0))");
-    t.vector(Abs, "float", SIMPLE, "_mm256_andnot_{s}(_mm256_set1_{s}(-0.0), $0)");
     for (op, mode) in x86::ROUNDINGS {
         t.vector(op, "float", c(0.5, 4.0), &format!("_mm256_round_{{s}}::<{mode}>($0)"));
     }
 }
 
 fn masks(t: &mut Table) {
+    t.vector(And, "mask", SIMPLE, "_mm256_and_si256($0, $1)");
+    t.vector(Or, "mask", SIMPLE, "_mm256_or_si256($0, $1)");
+    t.vector(Xor, "mask", SIMPLE, "_mm256_xor_si256($0, $1)");
+    t.vector(MaskAsNumbers, "mask", Cost::FREE, "$0");
+    t.vector(NumbersAsMask, "signed", Cost::FREE, "$0");
     t.vector(Eq, "int", SIMPLE, "_mm256_cmpeq_{s}($0, $1)");
     t.vector(Lt, "signed", c(0.3, 1.0), "_mm256_cmpgt_{s}($1, $0)");
     for (op, name) in [(Eq, "EQ_OQ"), (Ne, "NEQ_UQ"), (Lt, "LT_OQ"), (Le, "LE_OQ")] {
@@ -123,7 +79,8 @@ fn masks(t: &mut Table) {
     }
     t.vector(Select, "int mask", SHIFT, "_mm256_blendv_epi8($2, $1, $0)");
     t.vector(Select, "float", SHIFT, "_mm256_blendv_{s}($2, $1, _mm256_castsi256_{s}($0))");
-    t.vector(Splat, "mask", c(1.0, 5.0), "_mm256_set1_epi32(-i32::from($0))");
+    t.vector(Splat, "mask", c(1.0, 5.0), "opaque(_mm256_set1_epi32(-i32::from($0)))");
+    t.form(Immediate, Splat, "mask", Cost::FREE, "_mm256_set1_epi32(-i32::from($0))");
     t.vector(
         FirstLanes,
         "mask",
@@ -150,18 +107,17 @@ fn masks(t: &mut Table) {
 }
 
 fn conversions(t: &mut Table) {
-    t.vector(Bitcast, "int>int", Cost::FREE, "$0");
-    t.vector(Bitcast, "float>int", Cost::FREE, "_mm256_cast{s}_si256($0)");
-    t.vector(Bitcast, "int>float", Cost::FREE, "_mm256_castsi256_{>s}($0)");
     t.vector(Convert, "i32>f32", MULTIPLY, "_mm256_cvtepi32_ps($0)");
     t.vector(Convert, "f32>i32", c(1.75, 5.0), "saturating_i32($0)");
     t.vector(ConvertInRange, "f32>i32", MULTIPLY, "_mm256_cvttps_epi32($0)");
     t.vector(RoundToInt, "f32", MULTIPLY, "_mm256_cvtps_epi32($0)");
 
-    let integers = "x8>x16 x16>x32 x32>x64 m8>m16 m16>m32 m32>m64 i32>f64";
+    let integers = "x8>x16 x16>x32 x32>x64 i32>f64";
     for (op, half, cost) in [(WidenLow, 0, CROSSING), (WidenHigh, 1, c(1.5, 7.0))] {
         let spelling = format!("_mm256_cvt{{ep}}_{{>s}}(_mm256_extracti128_si256::<{half}>($0))");
         t.vector(op.clone(), integers, cost, &spelling);
+        let spelling = format!("opaque({})", spelling.replace("$0", "opaque($0)"));
+        t.vector(op.clone(), "m8>m16 m16>m32 m32>m64", cost, &spelling);
         let spelling = format!("_mm256_cvtps_pd(_mm256_extractf128_ps::<{half}>($0))");
         t.vector(op.clone(), "f32>f64", cost, &spelling);
         let spelling = format!("_mm256_cvtph_ps(_mm256_extracti128_si256::<{half}>($0))");
@@ -186,12 +142,13 @@ fn conversions(t: &mut Table) {
 }
 
 fn lanes(t: &mut Table) {
-    t.vector(Splat, "signed", SHIFT, "_mm256_set1_{set}($0)");
-    t.vector(Splat, "unsigned", SHIFT, "_mm256_set1_{set}($0 as {signed})");
-    t.vector(Splat, "float", c(0.25, 3.0), "_mm256_set1_{s}($0)");
+    let shuffle = || Shuffle(Box::default());
+    t.vector(shuffle(), "int", SHIFT, "shuffle_{bits}($0, $1, [$s])");
+    let spelling = "_mm256_castsi256_{s}(shuffle_{bits}(cast($0), cast($1), [$s]))";
+    t.vector(shuffle(), "f64", SHIFT, spelling);
+    t.vector(shuffle(), "f32", SHIFT, "shuffle_floats($0, $1, cast::<[u32; 8], _>([$s]))");
     t.vector(Permute { tables: 1 }, "x32", c(1.25, 6.0), "_mm256_permutevar8x32_epi32($0, $1)");
     t.vector(Permute { tables: 1 }, "f32", c(1.25, 6.0), "_mm256_permutevar8x32_ps($0, $1)");
-    t.vector(PermuteBlocks, "u8", SHIFT, "_mm256_shuffle_epi8($0, $1)");
 }
 
 fn memory(t: &mut Table) {

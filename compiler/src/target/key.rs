@@ -136,7 +136,7 @@ fn generic(op: &Op) -> Op {
         | Op::LoadGroup { array, .. }
         | Op::StoreGroup { array, .. }
         | Op::Machine(LoadLow { array, .. } | StoreLow { array, .. })
-        | Op::Machine(LoadExtend(array) | StoreTruncate(array))
+        | Op::Machine(LoadExtend(array) | StoreTruncate(array) | StoreFirst(array))
         | Op::Machine(GatherExtend(array) | ScatterTruncate(array)) => *array = ArrayId(0),
         Op::AlignmentGap { array, bytes } => (*array, *bytes) = (ArrayId(0), 0),
         Op::Machine(Shuffle(pattern)) => *pattern = Box::default(),

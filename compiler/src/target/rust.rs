@@ -94,6 +94,10 @@ pub fn vector_rows(t: &mut Table) {
         let spelling = format!("store_low::<{{reg}}, {bytes}>($p.cast(), $1)");
         t.vector(StoreLow { array: ARRAY, bytes }, "number", store, &spelling);
     }
+    for (types, pieces) in [("x8", 8.0), ("x16", 6.0), ("x32 f32", 4.0), ("x64 f64", 3.0)] {
+        let cost = Cost::store(pieces + 1.0).and(pieces);
+        t.vector(StoreFirst(ARRAY), types, cost, "store_first($p, $1, $2)");
+    }
     t.vector(Bitcast, "number>number", Cost::FREE, "cast::<{reg}, {>reg}>($0)");
     t.vector(Reinterpret, "number", Cost::FREE, "cast::<_, {reg}>($0)");
     t.vector(

@@ -41,6 +41,17 @@ impl Catalogue<'_> {
             self.vectors(&format!("{narrow} accessed as {wide}"), wide.bits(), |s| {
                 resizing(s, narrow, wide)
             });
+            self.vectors(&format!("groups of {narrow} loaded as {wide}"), wide.bits(), |s| {
+                let factor = (wide.bits() / narrow.bits()).min(4);
+                let (array, position) = s.awkward_array(narrow, s.count() * factor);
+                let types = vec![s.ty(narrow); factor as usize];
+                for member in
+                    s.b.push(Op::LoadGroup { array, factor }, &[position], Vec::new(), &types)
+                {
+                    let extended = s.b.convert(member, wide);
+                    s.output(extended);
+                }
+            });
         }
     }
 }

@@ -186,6 +186,12 @@ impl Catalogue<'_> {
                         (Op::ConvertInRange, rounded[1]),
                     ]);
                 }
+                if from.is_float() && to.is_int() {
+                    let limits =
+                        [to.lowest() - 1, to.highest()].map(|limit| s.b.int(s.ty(from), limit));
+                    let raised = s.b.op(Op::Greater, &[limits[0], x]);
+                    conversions.push((Op::Convert, s.b.op(Op::Lesser, &[limits[1], raised])));
+                }
                 for (op, x) in conversions {
                     let converted = s.b.cast(op, x, to);
                     s.output(converted);

@@ -13,7 +13,7 @@ impl Printer<'_> {
         if let Class::Scalar(_) = class {
             return literal(number);
         }
-        let splat = self.target.table.get(&Key::new(&Op::Splat, Form::Plain, &[class]));
+        let splat = self.target.table.best(&Key::new(&Op::Splat, Form::Plain, &[class]), true);
         fill(&splat.expect("a table can splat every vector").spelling, |_| literal(number))
     }
 
@@ -49,7 +49,9 @@ impl Printer<'_> {
                     if let Op::Machine(op) = op { op.as_access().map(|(op, _)| op) } else { None };
                 let is_indexed =
                     matches!(plain.as_ref().unwrap_or(op), Op::Gather(_) | Op::Scatter(_));
-                self.pointer(array, inst.args[0], !is_indexed && key().form != Form::Masked)
+                let is_partial = key().form == Form::Masked
+                    || matches!(op, Op::Machine(MachineOp::StoreFirst(_)));
+                self.pointer(array, inst.args[0], !is_indexed && !is_partial)
             }
             ('s', Op::Machine(MachineOp::Shuffle(pattern))) => {
                 list(settle(pattern).iter().map(u8::to_string))

@@ -43,6 +43,8 @@ impl MachineOp {
                 index => a[j / 16 * 16 + index % 16],
             },
             Self::Build => args[j][0],
+            Self::MaskAsNumbers => Number::int(ty, -a[j].as_int()),
+            Self::NumbersAsMask => a[j].is_true().into(),
             Self::Reinterpret => {
                 let (from, to) = (a[0].ty().bits() as usize, ty.bits() as usize);
                 let byte = |bit: usize| (a[bit / from].bits() >> (bit % from)) & 0xff;

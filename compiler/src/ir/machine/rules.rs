@@ -43,6 +43,8 @@ impl MachineOp {
                 }
                 (PermuteBlocks, _) => args == [ty, ty] && ty.elem() == Scalar::U8,
                 (Build, _) => args == vec![ty.elem().into(); lanes(ty) as usize],
+                (MaskAsNumbers, &[a]) => a == ty.with_elem(Scalar::Bool) && ty.elem().is_signed(),
+                (NumbersAsMask, &[a]) => ty == a.with_elem(Scalar::Bool) && a.elem().is_signed(),
                 (Reinterpret, &[a]) => same_size(a, ty) && !a.is_mask() && !ty.is_mask(),
                 (ShlBounded | ShrBounded, &[a, amount]) => {
                     a == ty && is_int && (amount == ty || amount == ty.elem().into())
@@ -63,6 +65,7 @@ impl MachineOp {
         };
         let (offsets, data) = match (self, args, results) {
             (LoadLow { .. } | LoadExtend(_), &[Type::INDEX], &[data])
+            | (StoreFirst(_), &[Type::INDEX, data, Type::INDEX], [])
             | (StoreLow { .. } | StoreTruncate(_), &[Type::INDEX, data], []) => (None, data),
             (GatherExtend(_), &[Type::INDEX, offsets], &[data])
             | (ScatterTruncate(_), &[Type::INDEX, offsets, data], []) => (Some(offsets), data),
@@ -70,7 +73,9 @@ impl MachineOp {
         };
         let element = if element == Scalar::Bool { Scalar::U8 } else { element };
         let fits = match self {
-            LoadLow { .. } | StoreLow { .. } => data.elem() == element && mask.is_none(),
+            LoadLow { .. } | StoreLow { .. } | StoreFirst(_) => {
+                data.elem() == element && mask.is_none()
+            }
             _ => data.elem().is_int() && data.elem().bits() >= element.bits(),
         };
         fits && data.is_vector() && mask.into_iter().chain(offsets).all(|t| lanes(t) == lanes(data))
@@ -83,6 +88,7 @@ impl MachineOp {
             Permute { tables } => &args[..*tables as usize],
             WidenLow | WidenHigh | Narrow | NarrowSaturate | ZipLow | ZipHigh | UnzipEven
             | UnzipOdd | Shuffle(_) | Build => args,
+            MaskAsNumbers => return Some(Interval::new(-1, 0)),
             _ => return None,
         };
         let is_float = f.elem(moved[0]).is_float();

@@ -92,6 +92,14 @@ fn at_least(x: Term<'_>, limit: f64) -> Term<'_> {
 
 /// A float that truncates to `x as to`, for a type whose limits the float holds exactly.
 pub(in crate::legalize) fn fit(x: Term<'_>, to: Scalar) -> Term<'_> {
+    // A clamp that passes a NaN on, and is no tighter than the type, changes nothing.
+    for (op, end, outward) in [(Op::Greater, to.lowest(), -1.0), (Op::Lesser, to.highest(), 1.0)] {
+        let Some([limit, inner]) = x.operands(&op) else { continue };
+        let beyond = limit.constant().map_or(f64::NAN, |limit| limit.as_float() - end as f64);
+        if beyond * outward >= 0.0 {
+            return fit(inner, to);
+        }
+    }
     // Rounding and clamping to whole limits may trade places, and the conversion can then round.
     if let Some([unrounded]) = x.operands(&Op::RoundTiesEven) {
         return fit(unrounded, to).apply(Op::RoundTiesEven);

@@ -25,6 +25,15 @@ pub(super) fn cheaper<'m>(op: &Op, args: &[Term<'m>], ty: Type) -> Option<Term<'
             let factor = factor.constant()?.bits();
             factor.is_power_of_two().then(|| x << factor.ilog2())
         }
+        (Op::Select, &[mask, yes, no]) if !ty.is_mask() && mask.has(MachineOp::MaskAsNumbers) => {
+            let is_zero = |x: Term<'m>| x.constant().is_some_and(|number| number.bits() == 0);
+            let kept = match (is_zero(yes), is_zero(no)) {
+                (_, true) => yes.signed() & mask.as_numbers(),
+                (true, _) => no.signed() & !mask.as_numbers(),
+                _ => return None,
+            };
+            Some(kept.view(ty.elem()))
+        }
         (Op::Convert | Op::ConvertInRange, &[x]) => convert::cheaper(op, x, ty),
         _ => None,
     }

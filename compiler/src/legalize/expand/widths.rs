@@ -3,6 +3,7 @@
 use super::convert;
 use crate::ir::{Interval, MachineOp, MachineOp::*, Op, Scalar, Type};
 use crate::legalize::term::Term;
+use crate::target::Class;
 
 pub(in crate::legalize) fn doubled(elem: Scalar) -> Scalar {
     Scalar::int(2 * elem.bits(), elem.is_signed())
@@ -79,8 +80,8 @@ pub(super) fn resize<'m>(op: &MachineOp, args: &[Term<'m>], ty: Type) -> Term<'m
     }
     match (op, from, to) {
         (_, Scalar::Bool, _) => {
-            let lanes = crate::target::Class::of(ty, m.target.register_bits).elem();
-            again(each(&Term::as_numbers), lanes).below(0)
+            let lanes = Class::of(ty, m.target.register_bits).elem();
+            again(each(&Term::as_numbers), lanes).back_to(args[0])
         }
         (_, Scalar::U16, Scalar::F32) => convert::from_half(again(args.to_vec(), Scalar::U32)),
         (_, Scalar::F32, Scalar::U16) => again(each(&convert::to_half), to),

@@ -188,7 +188,15 @@ impl<'m> Access<'m> {
         let whole = || self.piece(self.position, self.live.min).store(value);
         match (self.active, cycles) {
             (_, Some(cycles)) if cycles < SLOW_STORE || m.target.predicated => native(),
-            (Active::All | Active::First { varies: true, .. }, Some(_)) => native(),
+            (Active::First { count, varies: true }, _)
+                if self.stored() == self.elem && value.has(MachineOp::StoreFirst(array)) =>
+            {
+                m.effect(
+                    MachineOp::StoreFirst(array),
+                    &[self.position, value, count.max(0).min(self.live.min)],
+                );
+            }
+            (Active::All, Some(_)) => native(),
             (Active::All, None) => {
                 panic!("`{}` cannot store {} lanes", m.target.tier, self.live.min)
             }

@@ -15,6 +15,13 @@ impl<'m> Splitter<'m> {
     pub(super) fn load_group(&mut self, inst: &Inst, array: ArrayId, factor: u32) {
         let (m, lanes, mask) = (self.m, self.lanes(inst.result()), inst.args.get(1));
         let elem = in_register(self.f.array(array).elem);
+        if let Some(fields) = self.load_fields(inst, factor) {
+            return inst
+                .results
+                .iter()
+                .zip(fields)
+                .for_each(|(&result, field)| self.set(result, field));
+        }
         let mut members = vec![Wide { lanes, parts: Vec::new() }; factor as usize];
         for group in self.groups(inst, mask, lanes, elem, factor) {
             let (args, ty) = (group.operands(&[]), m.register(elem));
@@ -42,7 +49,31 @@ impl<'m> Splitter<'m> {
             .for_each(|(&result, member)| self.set_loaded(result, member));
     }
 
-    pub(super) fn store_group(&self, inst: &Inst, _array: ArrayId, factor: u32, members: u32) {
+    /// If every member is widened at least to the size of the group, each group is loaded as one
+    /// lane, and shifts take the members from it with no shuffle.
+    fn load_fields(&self, inst: &Inst, factor: u32) -> Option<Vec<Wide<'m>>> {
+        let (lanes, elem) = (self.lanes(inst.result()), self.f.elem(inst.result()));
+        let (bits, width) = (elem.bits(), elem.bits() * factor);
+        let is_widened =
+            |result: &Value| self.extensions[result.index()].is_none_or(|wide| wide >= width);
+        let suits = elem.is_int() && [16, 32].contains(&width) && !lanes.scalable;
+        if !suits || inst.args.len() > 1 || !inst.results.iter().all(is_widened) {
+            return None;
+        }
+        let loads = self.accesses(inst, None, lanes.with_min(lanes.min * factor), elem).into_iter();
+        let wide = Scalar::int(width, elem.is_signed());
+        let groups = Wide { lanes, parts: loads.map(|access| access.load().view(wide)).collect() };
+        let field = |r: u32| {
+            groups.map(|x| match elem.is_signed() {
+                true => (x << (width - bits * (r + 1))) >> (width - bits),
+                false if r + 1 == factor => x >> (bits * r),
+                false => (x >> (bits * r)) & elem.highest(),
+            })
+        };
+        Some((0..factor).map(field).collect())
+    }
+
+    pub(super) fn store_group(&self, inst: &Inst, factor: u32, members: u32) {
         let (stored, mask) = inst.args[1..].split_at(members.count_ones() as usize);
         let data: Vec<_> = stored.iter().map(|&value| self.data(value)).collect();
         let (m, lanes, mask) = (self.m, data[0].lanes, mask.first());

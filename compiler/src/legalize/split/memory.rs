@@ -38,9 +38,7 @@ impl<'m> Splitter<'m> {
             Op::Load(array) => self.load(inst, array),
             Op::Store(array) => self.store(inst, array),
             Op::LoadGroup { array, factor } => self.load_group(inst, array, factor),
-            Op::StoreGroup { array, factor, members } => {
-                self.store_group(inst, array, factor, members)
-            }
+            Op::StoreGroup { factor, members, .. } => self.store_group(inst, factor, members),
             Op::Lookup { array, entries } => self.lookup(inst, array, entries),
             Op::Gather(array) => self.gather(inst, array),
             Op::Scatter(array) => self.scatter(inst, array),

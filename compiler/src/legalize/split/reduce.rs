@@ -2,6 +2,7 @@
 
 use super::Splitter;
 use crate::ir::{Combine, Inst, MachineOp, Op, Scalar};
+use crate::legalize::bounds::Bounds;
 use crate::legalize::expand::lanes::shuffle;
 use crate::legalize::expand::widths::{pairs, sum_adjacent};
 use crate::legalize::term::Term;
@@ -119,9 +120,8 @@ impl<'m> Wide<'m> {
         assert!(!self.lanes.scalable, "a scalable reduction has a row");
         for half in (0..self.live().min.ilog2()).rev().map(|k| 1 << k) {
             let upper = shuffle(&[x], half, |j| Some(half + j));
-            if let Some(&known) =
-                [crate::legalize::bounds::Bounds::of(x)].iter().find(|_| elem.is_float())
-            {
+            if elem.is_float() {
+                let known = Bounds::of(x);
                 m.assumed.borrow_mut().insert(upper.value, known);
             }
             x = m.with_live_bits(half * elem.bits(), || x.with(combine.op(), upper));

@@ -44,3 +44,60 @@ fn even_words(a: __m256i, b: __m256i) -> __m256i {
     let (a, b) = (_mm256_castsi256_ps(a), _mm256_castsi256_ps(b));
     _mm256_castps_si256(_mm256_shuffle_ps::<0b10_00_10_00>(a, b))
 }
+
+/// Hides that `mask` is one. LLVM would hold it as a bit for each lane, and pack and unpack that.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn opaque(mut mask: __m256i) -> __m256i {
+    // SAFETY: there is no instruction.
+    unsafe {
+        ::core::arch::asm!("/*{}*/", inout(ymm_reg) mask, options(pure, nomem, nostack, preserves_flags));
+    }
+    mask
+}
+
+/// The lanes of `a` and then `b` that `pattern` names. It is a constant, so LLVM replaces all this,
+/// as in the other shuffles, by the instructions that suit it.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn shuffle_floats(a: __m256, b: __m256, pattern: __m256i) -> __m256 {
+    let is_second = _mm256_castsi256_ps(_mm256_slli_epi32::<28>(pattern));
+    let (a, b) = (_mm256_permutevar8x32_ps(a, pattern), _mm256_permutevar8x32_ps(b, pattern));
+    _mm256_blendv_ps(a, b, is_second)
+}
+
+#[target_feature(enable = "avx2")]
+#[inline]
+fn shuffle_32(a: __m256i, b: __m256i, pattern: [u32; 8]) -> __m256i {
+    // SAFETY: both types are 32 bytes of plain data.
+    let pattern = unsafe { cast(pattern) };
+    _mm256_castps_si256(shuffle_floats(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b), pattern))
+}
+
+#[target_feature(enable = "avx2")]
+#[inline]
+fn shuffle_64(a: __m256i, b: __m256i, [p, q, r, s]: [u32; 4]) -> __m256i {
+    shuffle_32(a, b, [2 * p, 2 * p + 1, 2 * q, 2 * q + 1, 2 * r, 2 * r + 1, 2 * s, 2 * s + 1])
+}
+
+#[target_feature(enable = "avx2")]
+#[inline]
+fn shuffle_8(a: __m256i, b: __m256i, pattern: [u8; 32]) -> __m256i {
+    // SAFETY: both types are 32 bytes of plain data.
+    let pattern = unsafe { cast(pattern) };
+    let crosses = _mm256_slli_epi16::<3>(_mm256_xor_si256(pattern, _mm256_setr_m128i(_mm_set1_epi8(0), _mm_set1_epi8(16))));
+    let (a_swapped, b_swapped) = (_mm256_permute4x64_epi64::<0x4e>(a), _mm256_permute4x64_epi64::<0x4e>(b));
+    let a = _mm256_blendv_epi8(_mm256_shuffle_epi8(a, pattern), _mm256_shuffle_epi8(a_swapped, pattern), crosses);
+    let b = _mm256_blendv_epi8(_mm256_shuffle_epi8(b, pattern), _mm256_shuffle_epi8(b_swapped, pattern), crosses);
+    _mm256_blendv_epi8(a, b, _mm256_slli_epi16::<2>(pattern))
+}
+
+#[target_feature(enable = "avx2")]
+#[inline]
+fn shuffle_16(a: __m256i, b: __m256i, pattern: [u16; 16]) -> __m256i {
+    // SAFETY: all these types are 32 bytes of plain data.
+    unsafe {
+        let doubled = _mm256_mullo_epi16(cast(pattern), _mm256_set1_epi16(0x202));
+        shuffle_8(a, b, cast(_mm256_add_epi16(doubled, _mm256_set1_epi16(0x100))))
+    }
+}

@@ -32,8 +32,8 @@ unsafe fn cast<A: Copy, B: Copy>(value: A) -> B {
 /// Picks lanes from two vectors by their numbers, which LLVM makes into the best permutes.
 macro_rules! shuffle {
     ($reg:ty as [$lane:ty; $n:literal], $a:expr, $b:expr, [$($k:literal),* $(,)?] $(,)?) => {{
-        let both = [cast::<$reg, [$lane; $n]>($a), cast::<$reg, [$lane; $n]>($b)];
-        cast::<_, $reg>([$(both[$k / $n][$k % $n]),*])
+        let both = cast::<[$reg; 2], [$lane; 2 * $n]>([$a, $b]);
+        cast::<_, $reg>([$(both[$k]),*])
     }};
 }
 
@@ -55,4 +55,31 @@ unsafe fn load_low<V, const BYTES: usize>(from: *const u8) -> V {
 unsafe fn store_low<V, const BYTES: usize>(to: *mut u8, vector: V) {
     // SAFETY: the caller vouches for both sides of the copy.
     unsafe { to.copy_from_nonoverlapping((&raw const vector).cast(), BYTES) }
+}
+
+/// Stores the first `count` lanes without a branch, as pieces that may overlap. A piece that is too
+/// long goes to the stack instead.
+///
+/// # Safety
+/// `V` is lanes of type `T`, and `count` of them, no more than there are, may be written at `to`.
+#[inline(always)]
+unsafe fn store_first<T, V>(to: *mut T, vector: V, count: i64) {
+    use ::core::hint::select_unpredictable as select;
+    let mut spare = ::core::mem::MaybeUninit::<V>::uninit();
+    let (from, spare) = ((&raw const vector).cast::<T>(), spare.as_mut_ptr().cast::<T>());
+    let (count, mut piece) = (count as usize, size_of::<V>() / size_of::<T>() / 2);
+    while piece > 0 {
+        let (fits, last) = (count >= piece, count.wrapping_sub(piece));
+        // SAFETY: a piece that fits lies within `count` lanes, and any other within the spare ones.
+        unsafe {
+            let (to, last) = (select(fits, to, spare), select(fits, last, 0));
+            if piece > 1 || size_of::<V>() == 2 * size_of::<T>() {
+                to.copy_from_nonoverlapping(from, piece);
+            }
+            if piece != 2 || size_of::<V>() == 4 * size_of::<T>() {
+                to.add(last).copy_from_nonoverlapping(from.add(last), piece);
+            }
+        }
+        piece /= 2;
+    }
 }
