@@ -59,14 +59,14 @@ impl Interpreter<'_> {
         let is_indexed = matches!(op, Op::Gather(_) | Op::Scatter(_) | Op::Lookup { .. });
         let (values, mask) = inst.args[1 + usize::from(is_indexed)..].split_at(stored);
         let count = mask.first().filter(|&&last| !self.f.ty(last).is_vector());
-let end = bytes.map_or(usize::MAX, |bytes| (bytes * 8 / bits) as usize);
-let layout = Layout {
+        let end = bytes.map_or(usize::MAX, |bytes| (bytes * 8 / bits) as usize);
+        let layout = Layout {
             position: self.index(inst.args[0]),
             stride: stride.into(),
             offsets: is_indexed.then(|| self.lanes(inst.args[1])),
             mask: mask.first().filter(|_| count.is_none()).map(|&mask| self.lanes(mask)),
             end: count.map_or(end, |&count| self.index(count) as usize),
- };
+        };
         (layout, values)
     }
 

@@ -22,6 +22,8 @@ pub enum MachineOp {
     Narrow,
     /// [low, high]: likewise, with integers clamped.
     NarrowSaturate,
+    /// [a, b, c, d]: two rounds of `NarrowSaturate` from signed integers, to a quarter of the width.
+    NarrowTwice,
     /// [a, b]: `a[0], b[0], a[1], b[1], ..` from the low halves.
     ZipLow,
     ZipHigh,
@@ -42,6 +44,8 @@ pub enum MachineOp {
     Build,
     /// [vector]: the same bits in lanes of another width, the low ones first.
     Reinterpret,
+    /// [vector]: the same, which the tier's own compiler must not merge with what uses it.
+    Opaque,
     /// [mask]: signed integers of its width, all ones or zero, on a target that holds masks so.
     MaskAsNumbers,
     /// [vector]: the inverse.
@@ -67,6 +71,8 @@ pub enum MachineOp {
         array: ArrayId,
         bytes: u32,
     },
+    /// [position]: a scalar load that the tier's own compiler must not replace by a lane of a vector.
+    Reload(ArrayId),
     /// [position, value, count]: the first `count` lanes, from none to all.
     StoreFirst(ArrayId),
     /// [position, mask?]: consecutive integers, extended by their signedness to the result's wider
@@ -97,7 +103,7 @@ impl MachineOp {
         Some(match *self {
             Self::LoadLow { array, bytes } => (Op::Load(array), Some(bytes)),
             Self::StoreLow { array, bytes } => (Op::Store(array), Some(bytes)),
-            Self::LoadExtend(array) => (Op::Load(array), None),
+            Self::LoadExtend(array) | Self::Reload(array) => (Op::Load(array), None),
             Self::StoreTruncate(array) | Self::StoreFirst(array) => (Op::Store(array), None),
             Self::GatherExtend(array) => (Op::Gather(array), None),
             Self::ScatterTruncate(array) => (Op::Scatter(array), None),
@@ -129,6 +135,9 @@ impl MachineOp {
             Self::Permute { .. } => "permute",
             Self::PermuteBlocks => "permute_blocks",
             Self::Build => "build",
+            Self::Reload(_) => "reload",
+            Self::NarrowTwice => "narrow_twice",
+            Self::Opaque => "opaque",
             Self::MaskAsNumbers => "mask_as_numbers",
             Self::NumbersAsMask => "numbers_as_mask",
             Self::StoreFirst(_) => "store_first",

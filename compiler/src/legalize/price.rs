@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::split::BLOCK_BITS;
+use super::split::{BLOCK_BITS, is_reloadable};
 use crate::ir::machine::ANY_LANE;
 use crate::ir::*;
 use crate::report::Report;
@@ -30,6 +30,8 @@ enum Operand {
     Constant(Type, Number),
     /// Its bounds are rounded out to powers of two.
     Unknown(Type, i128, i128),
+    /// Offsets that may be read again from memory.
+    Loaded(Type),
     /// By an operation that changes how its result is used.
     Made(Type, Op, Vec<Operand>),
 }
@@ -76,6 +78,10 @@ impl Operand {
         if let Some(number) = f.constant(value) {
             return Self::Constant(ty, number);
         }
+        let is_indexed = matches!(user, Op::Gather(_) | Op::Scatter(_));
+        if is_indexed && ty.is_vector() && ty.elem() == Scalar::I32 && is_reloadable(f, value) {
+            return Self::Loaded(ty);
+        }
         let matters = |def: &&Inst| match def.op {
             Op::Splat | Op::FirstLanes => true,
             Op::CountTrue => *user == Op::FirstLanes,
@@ -97,7 +103,7 @@ impl Operand {
 
     fn unknowns(&self, found: &mut Vec<(Type, Interval)>) {
         match self {
-            Self::Constant(..) => {}
+            Self::Constant(..) | Self::Loaded(_) => {}
             &Self::Unknown(ty, low, high) => found.push((ty, Interval::new(low, high))),
             Self::Made(_, _, operands) => {
                 operands.iter().for_each(|operand| operand.unknowns(found))
@@ -108,6 +114,12 @@ impl Operand {
     fn make(&self, b: &mut Builder, params: &mut impl Iterator<Item = Value>) -> Value {
         match self {
             &Self::Constant(ty, number) => b.number(ty, number),
+            &Self::Loaded(ty) => {
+                let storage = Storage::Param { mutable: false };
+                let array = b.add_array(Array { name: String::new(), elem: ty.elem(), storage });
+                let position = b.index(0);
+                b.typed(Op::Load(array), &[position], ty)
+            }
             Self::Unknown(..) => params.next().expect("each unknown has a parameter"),
             Self::Made(ty, op, operands) => {
                 let args: Vec<Value> =

@@ -172,6 +172,9 @@ impl<'m> Term<'m> {
 
     /// The same bits as other elements, which in a vector may have another width.
     pub fn view(self, elem: Scalar) -> Self {
+        if let Some([inner]) = self.operands(&Op::Bitcast).filter(|[inner]| inner.elem() == elem) {
+            return inner;
+        }
         if elem.bits() == self.width() {
             return self.cast(Op::Bitcast, elem);
         }
@@ -211,6 +214,11 @@ impl<'m> Term<'m> {
         }
         let ty = self.ty().with_elem(Scalar::Bool);
         self.m.native(MachineOp::NumbersAsMask, &[self], ty).unwrap_or_else(|| self.below(0))
+    }
+
+    /// This, as a step that the tier's own compiler keeps, if it can be told so.
+    pub fn opaque(self) -> Self {
+        self.m.native(MachineOp::Opaque, &[self], self.ty()).unwrap_or(self)
     }
 
     pub fn lane(self, lane: Self) -> Self {

@@ -128,6 +128,14 @@ fn conversions(t: &mut Table) {
     t.vector(Narrow, "x64>x32 m64>m32", pack, "in_order(even_words($0, $1))");
     t.vector(NarrowSaturate, "i16>i8 i32>i16", pack, "in_order(_mm256_packs_{s}($0, $1))");
     t.vector(NarrowSaturate, "i16>u8 i32>u16", pack, "in_order(_mm256_packus_{s}($0, $1))");
+    for (types, last) in [("i32>i8", "packs"), ("i32>u8", "packus")] {
+        let packed =
+            format!("_mm256_{last}_epi16(_mm256_packs_epi32($0, $1), _mm256_packs_epi32($2, $3))");
+        let spelling = format!(
+            "_mm256_permutevar8x32_epi32({packed}, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))"
+        );
+        t.vector(NarrowTwice, types, c(3.0, 9.0), &spelling);
+    }
     let halves = c(2.5, 8.0);
     t.vector(
         Narrow,
@@ -142,6 +150,8 @@ fn conversions(t: &mut Table) {
 }
 
 fn lanes(t: &mut Table) {
+    t.vector(Opaque, "int", Cost::FREE, "opaque($0)");
+    t.vector(Opaque, "float", Cost::FREE, "_mm256_castsi256_{s}(opaque(_mm256_cast{s}_si256($0)))");
     let shuffle = || Shuffle(Box::default());
     t.vector(shuffle(), "int", SHIFT, "shuffle_{bits}($0, $1, [$s])");
     let spelling = "_mm256_castsi256_{s}(shuffle_{bits}(cast($0), cast($1), [$s]))";
@@ -172,7 +182,7 @@ fn memory(t: &mut Table) {
             &spelling,
         );
     }
-    for (ints, float, cycles) in [("x32", "f32", 8.0), ("x64", "f64", 5.0)] {
+    for (ints, float, cycles) in [("x32", "f32", 11.0), ("x64", "f64", 6.0)] {
         let cost = Cost::load(cycles / 2.0, 22.0).and(cycles);
         let name = "i{bits}gather_{s}::<{bytes}>";
         let plain = format!("_mm256_{name}($p.cast(), $1)");

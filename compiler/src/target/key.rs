@@ -54,7 +54,7 @@ pub enum Form {
 /// | `Splat`, `Iota`, `FirstLanes`, `MaskFromBits`, `Build`, `Reinterpret`, `LaneCount`, `Len` | result |
 /// | all others | first operand |
 ///
-/// A row that widens a sum adds each term to the lane that lies over it, or to an earlier one.
+/// A row that widens a sum adds each term to a lane of its own 128-bit block, or an earlier one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
     pub op: Op,
@@ -98,9 +98,9 @@ impl Key {
             Op::Convert | Op::ConvertInRange | Op::Saturate | Op::Bitcast => {
                 key(&[arg(0), result()])
             }
-            Op::Machine(WidenLow | WidenHigh | Narrow | NarrowSaturate | SumAdjacent) => {
-                key(&[arg(0), result()])
-            }
+            Op::Machine(
+                WidenLow | WidenHigh | Narrow | NarrowSaturate | NarrowTwice | SumAdjacent,
+            ) => key(&[arg(0), result()]),
             Op::Machine(LoadExtend(_) | GatherExtend(_)) => key(&[element, result()]),
             Op::Machine(StoreTruncate(_)) => key(&[arg(1), element]),
             Op::Machine(ScatterTruncate(_)) => key(&[arg(2), element]),
@@ -137,7 +137,9 @@ fn generic(op: &Op) -> Op {
         | Op::StoreGroup { array, .. }
         | Op::Machine(LoadLow { array, .. } | StoreLow { array, .. })
         | Op::Machine(LoadExtend(array) | StoreTruncate(array) | StoreFirst(array))
-        | Op::Machine(GatherExtend(array) | ScatterTruncate(array)) => *array = ArrayId(0),
+        | Op::Machine(GatherExtend(array) | ScatterTruncate(array) | Reload(array)) => {
+            *array = ArrayId(0)
+        }
         Op::AlignmentGap { array, bytes } => (*array, *bytes) = (ArrayId(0), 0),
         Op::Machine(Shuffle(pattern)) => *pattern = Box::default(),
         Op::LaneCount(lanes) => *lanes = Lanes::fixed(1),

@@ -79,6 +79,7 @@ pub fn scalar_rows(t: &mut Table) {
     t.scalar(Bitcast, "signed>float", c(0.5, 3.0), "{>type}::from_bits($0 as {unsigned})");
 
     t.scalar(Load(ARRAY), "number bool", Cost::load(0.4, 5.0), "*$p");
+    t.scalar(Reload(ARRAY).into(), "int", Cost::load(0.4, 5.0), "$p.read_volatile()");
     t.scalar(Store(ARRAY), "number bool", Cost::store(0.75), "*$p = $1");
 }
 

@@ -52,6 +52,11 @@ impl Case {
         b.control(Op::Loop(Box::new(info)), &args, vec![body]);
         let body = b.close(Vec::new());
         let mut function = b.finish(body);
+        let written: Vec<_> =
+            function.walk(&function.body).filter_map(|inst| inst.op.writes()).collect();
+        for (id, array) in (0..).zip(&mut function.arrays) {
+            array.storage = Storage::Param { mutable: written.contains(&ArrayId(id)) };
+        }
         let param = |(id, array): (u32, &Array)| Param {
             name: array.name.clone(),
             ty: PublicType::Scalar(array.elem),

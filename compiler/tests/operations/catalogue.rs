@@ -189,7 +189,8 @@ impl Catalogue<'_> {
                 if from.is_float() && to.is_int() {
                     let limits =
                         [to.lowest() - 1, to.highest()].map(|limit| s.b.int(s.ty(from), limit));
-                    let raised = s.b.op(Op::Greater, &[limits[0], x]);
+                    let rounded = s.b.op(Op::RoundTiesEven, &[x]);
+                    let raised = s.b.op(Op::Greater, &[limits[0], rounded]);
                     conversions.push((Op::Convert, s.b.op(Op::Lesser, &[limits[1], raised])));
                 }
                 for (op, x) in conversions {

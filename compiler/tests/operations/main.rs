@@ -74,8 +74,10 @@ fn spellings(f: &Function, target: &Target) -> Result<Vec<String>, String> {
     let has_vectors = |inst: &&ir::Inst| {
         inst.args.iter().chain(&inst.results).any(|&value| f.ty(value).is_vector())
     };
-    let needs_row =
-        |inst: &&ir::Inst| inst.blocks.is_empty() && (inst.op.is_lanewise() || has_vectors(inst));
+    let needs_row = |inst: &&ir::Inst| {
+        inst.blocks.is_empty()
+            && (inst.op.is_lanewise() || inst.op.reads().is_some() || has_vectors(inst))
+    };
     let spelling = |inst: &ir::Inst| {
         let key = Key::of_inst(f, target.register_bits, inst);
         let row = target.table.row(f, inst).ok_or_else(|| format!("no row for {key:?}"))?;

@@ -14,6 +14,9 @@ impl<'a> Printer<'a> {
                 Op::Guard => self.guard(inst),
                 _ if inst.results.is_empty() => self.code.line(&(self.expression(inst) + ";")),
                 _ if inst.results.iter().all(|result| self.use_counts[result.index()] == 0) => {}
+                _ if self.is_alias(inst) => {
+                    self.names.set(inst.result(), self.operand(inst.args[0]))
+                }
                 _ => {
                     let stem = inst.op.reads().map(|array| self.names.array(array).to_owned());
                     let binding = self.bind(&inst.results, stem.as_deref());
@@ -21,6 +24,12 @@ impl<'a> Printer<'a> {
                 }
             }
         }
+    }
+
+    /// Whether `inst` changes only the IR's type of something that is not a loop's variable.
+    fn is_alias(&self, inst: &Inst) -> bool {
+        let is_copy = self.target.table.row(self.f, inst).is_some_and(|row| row.spelling == "$0");
+        is_copy && self.f.def(inst.args[0]).is_some()
     }
 
     /// Names `values`, and gives the start of their `let`, if there are any.

@@ -45,6 +45,10 @@ impl MachineOp {
                 (Build, _) => args == vec![ty.elem().into(); lanes(ty) as usize],
                 (MaskAsNumbers, &[a]) => a == ty.with_elem(Scalar::Bool) && ty.elem().is_signed(),
                 (NumbersAsMask, &[a]) => ty == a.with_elem(Scalar::Bool) && a.elem().is_signed(),
+                (Opaque, _) => args == [ty],
+                (NarrowTwice, &[a, ..]) => {
+                    args == [a; 4] && same_size(a, ty) && lanes(ty) == 4 * lanes(a)
+                }
                 (Reinterpret, &[a]) => same_size(a, ty) && !a.is_mask() && !ty.is_mask(),
                 (ShlBounded | ShrBounded, &[a, amount]) => {
                     a == ty && is_int && (amount == ty || amount == ty.elem().into())
@@ -59,6 +63,9 @@ impl MachineOp {
 
     fn accepts_access(&self, element: Scalar, args: &[Type], results: &[Type]) -> bool {
         use MachineOp::*;
+        if let Reload(_) = self {
+            return args == [Type::INDEX] && results == [element.into()];
+        }
         let (mask, args) = match args {
             [rest @ .., last] if last.is_mask() => (Some(*last), rest),
             _ => (None, args),
@@ -87,7 +94,7 @@ impl MachineOp {
         let moved = match self {
             Permute { tables } => &args[..*tables as usize],
             WidenLow | WidenHigh | Narrow | NarrowSaturate | ZipLow | ZipHigh | UnzipEven
-            | UnzipOdd | Shuffle(_) | Build => args,
+            | UnzipOdd | Shuffle(_) | Build | NarrowTwice | Opaque => args,
             MaskAsNumbers => return Some(Interval::new(-1, 0)),
             _ => return None,
         };

@@ -20,8 +20,32 @@ pub(super) fn cheaper<'m>(op: &Op, x: Term<'m>, ty: Type) -> Option<Term<'m>> {
         let fits = !may_be_nan && low >= to.lowest() as f64 && high < (to.highest() + 1) as f64;
         return fits.then(|| x.cast(Op::ConvertInRange, to));
     }
-    let [unrounded] = x.operands(&Op::RoundTiesEven).filter(|_| to == from.signed())?;
-    x.m.native(MachineOp::RoundToInt, &[unrounded], ty)
+    let can_round = to == from.signed() && x.has(MachineOp::RoundToInt);
+    let unrounded = can_round.then(|| before_rounding(x, 2))??;
+    Some(unrounded.cast(MachineOp::RoundToInt, to))
+}
+
+/// The limit, the other operand and the operation, if `x` is clamped on one side to a whole number
+/// in a way that passes a NaN on.
+fn as_clamp(x: Term<'_>) -> Option<(Term<'_>, Term<'_>, Op)> {
+    [Op::Lesser, Op::Greater].into_iter().find_map(|op| {
+        let [limit, inner] = x.operands(&op)?;
+        (limit.constant()?.as_float().fract() == 0.0).then_some((limit, inner, op))
+    })
+}
+
+/// What `x` is the `RoundTiesEven` of, once that has traded places with up to so many `clamps`.
+fn before_rounding(x: Term<'_>, clamps: u32) -> Option<Term<'_>> {
+    x.operands(&Op::RoundTiesEven).map(|[unrounded]| unrounded).or_else(|| {
+        let (limit, inner, op) = as_clamp(x)?;
+        Some(limit.with(op, before_rounding(inner, clamps.checked_sub(1)?)?))
+    })
+}
+
+/// An earlier value that is a NaN exactly when `x` is.
+pub(super) fn nan_source(x: Term<'_>) -> Option<Term<'_>> {
+    let unclamped = as_clamp(x).map(|(_, inner, _)| inner);
+    unclamped.or_else(|| x.operands(&Op::RoundTiesEven).map(|[unrounded]| unrounded))
 }
 
 pub(super) fn expand<'m>(op: &Op, x: Term<'m>, to: Scalar) -> Option<Term<'m>> {
@@ -92,11 +116,11 @@ fn at_least(x: Term<'_>, limit: f64) -> Term<'_> {
 
 /// A float that truncates to `x as to`, for a type whose limits the float holds exactly.
 pub(in crate::legalize) fn fit(x: Term<'_>, to: Scalar) -> Term<'_> {
-    // A clamp that passes a NaN on, and is no tighter than the type, changes nothing.
-    for (op, end, outward) in [(Op::Greater, to.lowest(), -1.0), (Op::Lesser, to.highest(), 1.0)] {
-        let Some([limit, inner]) = x.operands(&op) else { continue };
-        let beyond = limit.constant().map_or(f64::NAN, |limit| limit.as_float() - end as f64);
-        if beyond * outward >= 0.0 {
+    if let Some((limit, inner, op)) = as_clamp(x) {
+        let Bounds { low, high, .. } = Bounds::of(limit);
+        let is_loose =
+            if op == Op::Lesser { low >= to.highest() as f64 } else { high <= to.lowest() as f64 };
+        if is_loose {
             return fit(inner, to);
         }
     }

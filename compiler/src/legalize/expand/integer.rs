@@ -33,8 +33,13 @@ pub(super) fn expand<'m>(op: &Op, args: &[Term<'m>]) -> Option<Term<'m>> {
 }
 
 /// Whether both have their top bit clear, so that signedness does not matter.
-fn are_small(a: Term<'_>, b: Term<'_>) -> bool {
-    a.range().union(b.range()).fits(a.elem().signed())
+fn are_small<'m>(a: Term<'m>, b: Term<'m>) -> bool {
+    let is_magnitude = |x: Term<'_>| {
+        x.operands(&Op::Bitcast).is_some_and(|[float]| {
+            float.elem().is_float() && float.operands::<1>(&Op::Abs).is_some()
+        })
+    };
+    [a, b].into_iter().all(|x| x.range().fits(x.elem().signed()) || is_magnitude(x))
 }
 
 fn at_most<'m>(a: Term<'m>, b: Term<'m>) -> Term<'m> {

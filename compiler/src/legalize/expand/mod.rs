@@ -25,6 +25,17 @@ pub(super) fn cheaper<'m>(op: &Op, args: &[Term<'m>], ty: Type) -> Option<Term<'
             let factor = factor.constant()?.bits();
             factor.is_power_of_two().then(|| x << factor.ilog2())
         }
+        (Op::Shl | Op::Shr | Op::RotateLeft, &[x, amount]) => {
+            (amount.constant()?.bits() % u64::from(x.width()) == 0).then_some(x)
+        }
+        (Op::Eq | Op::Ne, &[x, y]) if x.value == y.value => {
+            let source = convert::nan_source(x)?;
+            Some(source.with(op.clone(), source))
+        }
+        (Op::Machine(MachineOp::NarrowSaturate), &[low, high]) if low.elem().is_signed() => {
+            let [first, second] = [low, high].map(|half| half.operands::<2>(op));
+            low.m.native(MachineOp::NarrowTwice, &[first?, second?].concat(), ty)
+        }
         (Op::Select, &[mask, yes, no]) if !ty.is_mask() && mask.has(MachineOp::MaskAsNumbers) => {
             let is_zero = |x: Term<'m>| x.constant().is_some_and(|number| number.bits() == 0);
             let kept = match (is_zero(yes), is_zero(no)) {

@@ -63,7 +63,7 @@ impl<'m> Access<'m> {
     }
 
     /// `count` lanes from `position` on, all taking part.
-    fn piece(self, position: Term<'m>, count: u32) -> Self {
+    pub fn piece(self, position: Term<'m>, count: u32) -> Self {
         Self { position, live: Lanes::fixed(count), active: Active::All, ..self }
     }
 

@@ -38,8 +38,7 @@ impl<'m> Splitter<'m> {
                 members = (0..factor).map(member).collect();
                 break;
             } else {
-                let chunks: Vec<_> = (0..factor).map(|c| group.chunk(c, u32::MAX).load()).collect();
-                group.separate(&group.move_blocks(&chunks, false))
+                group.separate(&group.load())
             };
             members.iter_mut().zip(loaded).for_each(|(member, part)| member.parts.push(part));
         }
@@ -143,7 +142,15 @@ impl<'m> Splitter<'m> {
             }
         });
         let range = Interval::new(0, (lanes.at(16) * factor).into());
-        Indexed { inst, array, position: self.scalar(inst.args[0]) + r, offsets, range, mask }
+        Indexed {
+            inst,
+            array,
+            position: self.scalar(inst.args[0]) + r,
+            offsets,
+            range,
+            mask,
+            source: None,
+        }
     }
 }
 
@@ -181,6 +188,25 @@ impl<'m> Group<'m> {
             active: Active::Mask(access.mask().map_or(wanted, |mask| mask & wanted)),
             ..access
         }
+    }
+
+    /// The chunks, with their blocks dealt out. Two loads into one register are cheaper than that.
+    fn load(&self) -> Vec<Term<'m>> {
+        let (first, span, factor) = (self.first, self.span(), self.factor);
+        if first.live.min != 2 * span || !matches!(first.active, Active::All) {
+            let chunks: Vec<_> = (0..factor).map(|c| self.chunk(c, u32::MAX).load()).collect();
+            return self.move_blocks(&chunks, false);
+        }
+        let half = |k: u32| Wide {
+            lanes: Lanes::fixed(span),
+            parts: vec![first.piece(first.position + k * span, span).load()],
+        };
+        let joined = |c: u32| {
+            Wide::arrange(&[&half(c), &half(factor + c)], 2 * span, |j| {
+                ((j / span) as usize, j % span)
+            })
+        };
+        (0..factor).map(|c| joined(c).parts[0].opaque()).collect()
     }
 
     /// The lanes that are separated together. Blocks are first dealt out so that no other shuffle

@@ -4,7 +4,7 @@ use super::Splitter;
 use super::access::{Access, Active};
 use super::memory::in_register;
 use super::reorder::BLOCK_BITS;
-use crate::ir::{ArrayId, Inst, Interval, Lanes, MachineOp, Op, Scalar, Value};
+use crate::ir::{ArrayId, Function, Inst, Interval, Lanes, MachineOp, Op, Scalar, Value};
 use crate::legalize::expand::lanes::shuffle;
 use crate::legalize::term::Term;
 use crate::legalize::wide::Wide;
@@ -18,6 +18,20 @@ pub(super) struct Indexed<'i, 'm> {
     pub offsets: Wide<'m>,
     pub range: Interval,
     pub mask: Option<&'i Value>,
+    /// The value that `offsets` are, if it [`is_reloadable`].
+    pub source: Option<Value>,
+}
+
+/// Whether `vector` is integers from memory that cannot change, at most converted.
+pub(in crate::legalize) fn is_reloadable(f: &Function, mut vector: Value) -> bool {
+    while let Some(def) = f.def(vector).filter(|_| f.elem(vector).is_int()) {
+        match (&def.op, def.args.as_slice()) {
+            (Op::Convert | Op::Bitcast, &[inner]) => vector = inner,
+            (&Op::Load(array), [_]) => return !f.array(array).is_mutable(),
+            _ => break,
+        }
+    }
+    false
 }
 
 impl<'m> Splitter<'m> {
@@ -28,7 +42,15 @@ impl<'m> Splitter<'m> {
         mask: Option<&'i Value>,
     ) -> Indexed<'i, 'm> {
         let (position, offsets) = (self.scalar(inst.args[0]), self.vector(inst.args[1]));
-        Indexed { inst, array, position, offsets, range: self.f.range(inst.args[1]), mask }
+        Indexed {
+            inst,
+            array,
+            position,
+            offsets,
+            range: self.f.range(inst.args[1]),
+            mask,
+            source: Some(inst.args[1]).filter(|&offsets| is_reloadable(self.f, offsets)),
+        }
     }
 
     pub(super) fn gather(&mut self, inst: &Inst, array: ArrayId) {
@@ -86,11 +108,22 @@ impl<'m> Splitter<'m> {
         let parts = self.accesses(access.inst, access.mask, access.offsets.lanes, elem);
         (0u32..).zip(parts).map(move |(k, part)| {
             let position = move |lane: Term<'m>| {
+                let lane = lane + k * part.live.min;
+                let reloaded = access.source.and_then(|source| self.reload(source, lane));
                 access.position
-                    + access.offsets.extract(lane + k * part.live.min).convert(Scalar::I64)
+                    + reloaded.unwrap_or_else(|| access.offsets.extract(lane)).convert(Scalar::I64)
             };
             (part, position)
         })
+    }
+
+    /// One lane of a vector that [`is_reloadable`], from memory, which is cheaper than a register.
+    fn reload(&self, vector: Value, lane: Term<'m>) -> Option<Term<'m>> {
+        let (def, elem) = (self.f.def(vector)?, self.f.elem(vector));
+        let Op::Load(array) = def.op else {
+            return Some(self.reload(def.args[0], lane)?.convert(elem));
+        };
+        self.m.native(MachineOp::Reload(array), &[self.scalar(def.args[0]) + lane], elem.into())
     }
 
     pub(super) fn gathered(&self, access: &Indexed<'_, 'm>) -> Wide<'m> {

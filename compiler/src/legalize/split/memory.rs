@@ -118,7 +118,9 @@ impl<'m> Splitter<'m> {
         let (stored, lanes) = (self.f.elem(value), self.lanes(value));
         let truncates = |&[wide]: &[Value; 1]| {
             let elems = [self.f.elem(wide), stored];
-            elems[0].bits() > stored.bits()
+            // One full store is cheaper than several that truncate.
+            let pays = lanes.scalable || lanes.min < self.m.lanes_of(stored.bits());
+            pays && elems[0].bits() > stored.bits()
                 && self.resizes(MachineOp::StoreTruncate(array), elems, lanes, mask.is_some())
         };
         let [value] = self.f.operands(value, &Op::Convert).filter(truncates).unwrap_or([value]);

@@ -11,6 +11,7 @@ mod reduce;
 mod reorder;
 mod widths;
 
+pub(super) use indexed::is_reloadable;
 pub(super) use reorder::{BLOCK_BITS, moves_in_registers};
 
 use super::bounds::Bounds;

@@ -1,7 +1,7 @@
 //! Operations that gather many lanes into few.
 
-use super::Splitter;
-use crate::ir::{Combine, Inst, MachineOp, Op, Scalar};
+use super::{BLOCK_BITS, Splitter};
+use crate::ir::{Combine, Inst, Lanes, MachineOp, Op, Scalar};
 use crate::legalize::bounds::Bounds;
 use crate::legalize::expand::lanes::shuffle;
 use crate::legalize::expand::widths::{pairs, sum_adjacent};
@@ -63,9 +63,8 @@ impl<'m> Splitter<'m> {
         });
         let operands = gap.as_ref().map_or(&inst.args[1..], |operands| operands);
         let operands: Vec<_> = operands.iter().map(|&operand| terms(operand)).collect();
-        m.wide(sums.lanes, sums.width(), |k, _| {
-            let (sums, x, y) =
-                (sums.parts[k], operands[0].parts[k], operands[operands.len() - 1].parts[k]);
+        let add = |sums: Term<'m>, k: usize| {
+            let (x, y) = (operands[0].parts[k], operands[operands.len() - 1].parts[k]);
             match inst.op {
                 Op::WideningDot => dot(sums, x, y),
                 _ if gap.is_some() => m.verbatim(MachineOp::SumAbsDiff, &[sums, x, y], sums.ty()),
@@ -75,7 +74,14 @@ impl<'m> Splitter<'m> {
                     native.unwrap_or_else(|| sums + sum_adjacent(x, sums.elem()))
                 }
             }
-        })
+        };
+        let block = Lanes { min: BLOCK_BITS / sums.width(), ..sums.lanes };
+        if sums.lanes.scalable || sums.lanes >= block {
+            return m.wide(sums.lanes, sums.width(), |k, _| add(sums.parts[k], k));
+        }
+        // The terms may land anywhere in their block.
+        let spread = Wide { lanes: block, parts: vec![add(sums.parts[0].like(0), 0)] };
+        sums.map(|part| part + spread.fold_to(sums.lanes.min, &Op::Add))
     }
 }
 
@@ -111,22 +117,28 @@ impl<'m> Wide<'m> {
 
     pub(super) fn reduce(&self, combine: Combine) -> Term<'m> {
         let (m, elem) = (self.m(), self.elem());
-        let mut x = self.combine_parts(&combine.op());
+        let x = self.combine_parts(&combine.op());
         if x.has(Op::Reduce(combine)) && (self.is_full() || m.target.scalable) {
             let last = Self { lanes: self.live(), parts: vec![x] };
             let padded = last.padded(m.number(x.ty(), combine.identity(elem)));
             return m.verbatim(Op::Reduce(combine), &padded.parts, elem);
         }
         assert!(!self.lanes.scalable, "a scalable reduction has a row");
-        for half in (0..self.live().min.ilog2()).rev().map(|k| 1 << k) {
+        self.fold_to(1, &combine.op()).lane(m.index(0))
+    }
+
+    /// A register whose first `count` lanes combine all, by a halving tree.
+    fn fold_to(&self, count: u32, op: &Op) -> Term<'m> {
+        let (m, elem) = (self.m(), self.elem());
+        let halves = (count.ilog2()..self.live().min.ilog2()).rev().map(|k| 1 << k);
+        halves.fold(self.combine_parts(op), |x, half| {
             let upper = shuffle(&[x], half, |j| Some(half + j));
             if elem.is_float() {
                 let known = Bounds::of(x);
                 m.assumed.borrow_mut().insert(upper.value, known);
             }
-            x = m.with_live_bits(half * elem.bits(), || x.with(combine.op(), upper));
-        }
-        x.lane(m.index(0))
+            m.with_live_bits(half * elem.bits(), || x.with(op.clone(), upper))
+        })
     }
 
     pub(super) fn extract(&self, lane: Term<'m>) -> Term<'m> {

@@ -38,7 +38,15 @@ impl<'m> Splitter<'m> {
             .args
             .get(2)
             .map_or(0, |&k| self.f.int_constant(k).expect("`k` is constant") as u32);
-        let count = lanes.min;
+        let (count, block) = (lanes.min, BLOCK_BITS / width);
+        if inst.op == Op::Spread && k >= block {
+            // LLVM's own choice for this waits on a register that it does not read.
+            let lasts =
+                Wide::arrange(&[&vectors[0]], count, |j| (0, j | (block - 1))).map(Term::opaque);
+            let source =
+                |j: u32| if j & k != 0 { (0, j / k * k - block + j % block) } else { (1, j) };
+            return Wide::arrange(&[&lasts, &vectors[1].map(Term::opaque)], count, source);
+        }
         Wide::arrange(&vectors.iter().collect::<Vec<_>>(), count, |j| match inst.op {
             Op::Reverse => (0, count - 1 - j),
             Op::Splice if j < k => (0, count - k + j),

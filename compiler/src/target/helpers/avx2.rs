@@ -45,15 +45,16 @@ fn even_words(a: __m256i, b: __m256i) -> __m256i {
     _mm256_castps_si256(_mm256_shuffle_ps::<0b10_00_10_00>(a, b))
 }
 
-/// Hides that `mask` is one. LLVM would hold it as a bit for each lane, and pack and unpack that.
+/// Hides where `x` comes from. LLVM would merge cheap shuffles into dearer ones, and pack a mask
+/// to a bit for each lane only to unpack it again.
 #[target_feature(enable = "avx2")]
 #[inline]
-fn opaque(mut mask: __m256i) -> __m256i {
+fn opaque(mut x: __m256i) -> __m256i {
     // SAFETY: there is no instruction.
     unsafe {
-        ::core::arch::asm!("/*{}*/", inout(ymm_reg) mask, options(pure, nomem, nostack, preserves_flags));
+        ::core::arch::asm!("/*{}*/", inout(ymm_reg) x, options(pure, nomem, nostack, preserves_flags));
     }
-    mask
+    x
 }
 
 /// The lanes of `a` and then `b` that `pattern` names. It is a constant, so LLVM replaces all this,
@@ -71,7 +72,9 @@ fn shuffle_floats(a: __m256, b: __m256, pattern: __m256i) -> __m256 {
 fn shuffle_32(a: __m256i, b: __m256i, pattern: [u32; 8]) -> __m256i {
     // SAFETY: both types are 32 bytes of plain data.
     let pattern = unsafe { cast(pattern) };
-    _mm256_castps_si256(shuffle_floats(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b), pattern))
+    let is_second = _mm256_cmpgt_epi32(pattern, _mm256_set1_epi32(7));
+    let (a, b) = (_mm256_permutevar8x32_epi32(a, pattern), _mm256_permutevar8x32_epi32(b, pattern));
+    _mm256_blendv_epi8(a, b, is_second)
 }
 
 #[target_feature(enable = "avx2")]
