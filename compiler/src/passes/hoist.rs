@@ -5,6 +5,8 @@ use rustc_hash::FxHashMap;
 use super::support::{LoopWrites, is_costly, loop_writes};
 use crate::ir::*;
 
+const LARGEST_REGION: usize = 200;
+
 /// Hoists loads only out of loops that are sure to run, so that no branch comes between loops.
 pub fn keeping_nests(f: &Function) -> Option<Function> {
     run(f, false)
@@ -63,21 +65,24 @@ impl<'a> Plan<'a> {
         // While loads may move, the arrays whose loads may not.
         let mut written = owner.map(|it| self.writes[&it.counter].clone());
         for inst in f.insts(block) {
+            let is_region = !self.loops.is_empty() && is_pure_region(f, inst);
             let floor = match (inst.op.reads(), &written) {
                 (Some(array), Some(written)) if !written.contains(&array) => place.depth - 1,
-                _ if !inst.op.is_pure() => place.depth,
-                _ if is_costly(&inst.op) => place.costly_floor,
-                _ => place.floor,
+                _ if is_region || is_costly(&inst.op) => place.costly_floor,
+                _ if inst.op.is_pure() => place.floor,
+                _ => place.depth,
             };
-            let needed = inst.args.iter().map(|arg| self.depths[arg.index()]).fold(floor, u32::max);
-            match self.loops.iter().find(|&&(_, body)| body > needed) {
-                Some(&(counter, body)) => {
-                    self.before.entry(counter).or_default().push(inst);
-                    self.moved[inst.result().index()] = true;
-                    self.settle(&inst.results, body - 1);
-                }
-                None => self.settle(&inst.results, place.depth),
+            // What is defined inside a region still has a depth of zero.
+            let inner = inst.blocks.iter().filter(|_| is_region).flat_map(|block| f.walk(block));
+            let inputs = inst.uses().chain(inner.flat_map(Inst::uses));
+            let needed = inputs.map(|input| self.depths[input.index()]).fold(floor, u32::max);
+            if let Some(&(counter, body)) = self.loops.iter().find(|&&(_, body)| body > needed) {
+                self.before.entry(counter).or_default().push(inst);
+                self.moved[inst.result().index()] = true;
+                self.settle(&inst.results, body - 1);
+                continue;
             }
+            self.settle(&inst.results, place.depth);
             self.inner_blocks(inst, place);
             let may_exit = |inst: &Inst| inst.op.may_exit();
             if written.is_some()
@@ -111,6 +116,21 @@ impl<'a> Plan<'a> {
     }
 }
 
+/// Whether `inst` is a small `If` that is safe anywhere, like the slow path of an elementary function.
+fn is_pure_region(f: &Function, inst: &Inst) -> bool {
+    let is_safe = |inst: &Inst| match inst.op {
+        Op::Load(array) if !f.ty(inst.result()).is_vector() => {
+            matches!(&f.array(array).storage, Storage::Constant(table) if f.range(inst.args[0]).within(0, table.len() as i128 - 1))
+        }
+        Op::If { .. } => true,
+        _ => inst.op.is_pure(),
+    };
+    let mut inner = inst.blocks.iter().flat_map(|block| f.walk(block)).enumerate();
+    matches!(inst.op, Op::If { .. })
+        && !inst.results.is_empty()
+        && inner.all(|(count, inst)| count < LARGEST_REGION && is_safe(inst))
+}
+
 fn is_sure_to_run(f: &Function, it: &Loop<'_>) -> bool {
     f.range(it.start).high < f.range(it.end).low
 }
@@ -131,8 +151,8 @@ impl<'a> Rewrite<'a> for Hoister<'a> {
         }
         let Some(it) = inst.as_loop() else { return self.copy(inst) };
         let hoisted = self.plan.before.remove(&it.counter).unwrap_or_default();
-        let needs_test =
-            !is_sure_to_run(self.rw.source, &it) && hoisted.iter().any(|inst| !inst.op.is_pure());
+        let needs_test = !is_sure_to_run(self.rw.source, &it)
+            && hoisted.iter().any(|inst| inst.op.reads().is_some());
         if needs_test {
             self.rw.b.open(&[]);
         }

@@ -36,7 +36,7 @@ pub fn parse(file: &str) -> Vec<Expectation<'_>> {
 fn kind<'a>(head: &'a str, body: &'a str) -> Option<Kind<'a>> {
     let (view, tiers) =
         head.split_once(" on ").map_or((head, None), |(view, tiers)| (view, Some(tiers)));
-    Some(match view {
+    Some(match view.trim_end_matches(" in loops") {
         "run" => match body.split_once("=>") {
             Some((arguments, outcome)) => Kind::Run { arguments, outcome: Some(outcome.trim()) },
             None => Kind::Run { arguments: body, outcome: None },

@@ -23,6 +23,7 @@
 //! A view is `source`, `prepare`, `optimize` or `final` for the IR at the end of that stage,
 //! `after PASS` for the IR after that pass last ran, `code` for the emitted code, or `report`. IR is
 //! shown without conservative blocks. A pattern matches whole words, and `*` in it matches anything.
+//! `in loops` after a view keeps only the lines inside loops.
 //!
 //! An argument is a number, `true`, `false`, a list `[1 2 3]`, `zeros(N)`, `whole(N, LOW, HIGH)` for
 //! whole numbers, or `noise(N)` for any bits, extremes and special values included.
@@ -31,6 +32,7 @@
 
 mod arguments;
 mod expectation;
+mod options;
 mod pragmas;
 mod runner;
 mod views;

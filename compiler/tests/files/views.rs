@@ -25,6 +25,9 @@ impl<'a> Views<'a> {
     }
 
     pub fn text(&self, view: &str) -> Result<String, String> {
+        if let Some(view) = view.strip_suffix(" in loops") {
+            return self.text(view).map(|text| inside_loops(&text));
+        }
         let function = match view {
             "code" => {
                 let print =
@@ -77,7 +80,7 @@ impl<'a> Views<'a> {
 fn fast_code(dump: &str) -> String {
     let (mut open, mut skipped, mut kept) = (Vec::new(), None, Vec::new());
     for line in dump.lines().skip_while(|line| !line.trim().starts_with("body")) {
-        let indent = line.len() - line.trim_start().len();
+        let indent = indent(line);
         if skipped.is_some_and(|outer| indent > outer) {
             continue;
         }
@@ -88,4 +91,19 @@ fn fast_code(dump: &str) -> String {
         kept.push(line);
     }
     kept.join("\n")
+}
+
+fn inside_loops(dump: &str) -> String {
+    let mut outermost = None;
+    let lines = dump.lines().filter(|line| {
+        outermost.take_if(|outer| indent(line) <= *outer);
+        let is_inside = outermost.is_some();
+        outermost = outermost.or(line.contains("= loop").then(|| indent(line)));
+        is_inside
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
 }
