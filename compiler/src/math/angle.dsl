@@ -1,40 +1,43 @@
 // Reduces an angle to `x = n pi / 2 + r`, with `|r|` no more than a hair above `pi / 4`.
 
-// Whether three parts of `pi / 2` are too few for `x`, or `x` is not finite.
-fn angle_is_huge<T>(x: T) -> bool {
-    exceeds(x, two_to(by_type(16.0, 32.0)))
+// Minus `pi / 2` in three parts, for an `n` from `nearest_within`.
+fn angle_steps<T>() -> (T, T, T) {
+    let (first, second, third) = half_pi();
+    let unit: T = integer_unit();
+    (-first / unit, -second / unit, -third / unit)
 }
 
-// `n` shifted, `n`, and `x` less `n` times the first part of `pi / 2`, which is exact.
-fn angle_first_step<T>(x: T) -> (T, T, T) {
-    let (first, _, _) = half_pi();
-    let (shifted, n) = nearest(x, 2.0 / T::PI, 0.0);
-    (shifted, n, mul_add(n, -first, x))
+// `n` in both forms; `x` less `n` times the first part of `pi / 2`, which is exact; and whether
+// three parts are too few for `x`, or it is not finite.
+fn angle_first_step<T>(x: T) -> (T, T, T, bool) {
+    let (first, _, _) = angle_steps();
+    let (shifted, n, huge) = nearest_within(x, 2.0 / T::PI, two_to(by_type(15.0, 31.0)));
+    (shifted, n, mul_add(n, first, x), huge)
 }
 
-// `n` shifted, and `r`. The parts of `pi / 2` are all positive, so -0 stays -0.
+// A float whose low bits are those of `n`, and `r`. Each step adds -0 to a zero, so -0 stays.
 fn angle_reduce<T>(x: T) -> (T, T) {
-    if unlikely(angle_is_huge(x)) {
+    let (_, second, third) = angle_steps();
+    let (shifted, n, rest, huge) = angle_first_step(x);
+    if unlikely(huge) {
         let (shifted, r, _) = angle_reduce_huge(x);
         (shifted, r)
     } else {
-        let (_, second, third) = half_pi();
-        let (shifted, n, rest) = angle_first_step(x);
-        (shifted, mul_add(n, -third, mul_add(n, -second, rest)))
+        (shifted, mul_add(n, third, mul_add(n, second, rest)))
     }
 }
 
 // Likewise with `r` as a pair. Next to a multiple of `pi / 2`, its low part may reach 2% of `r`.
 fn angle_reduce_pair<T>(x: T) -> (T, T, T) {
-    if unlikely(angle_is_huge(x)) {
+    let (_, second, third) = angle_steps();
+    let (shifted, n, rest, huge) = angle_first_step(x);
+    if unlikely(huge) {
         angle_reduce_huge(x)
     } else {
-        let (_, second, third) = half_pi();
-        let (shifted, n, rest) = angle_first_step(x);
-        let (step, step_low) = exact_product(n, -second);
+        let (step, step_low) = exact_product(n, second);
         // Exact even if `rest` is the smaller, since it is a multiple of the ULP of `step`.
         let (r, error) = ordered_sum(rest, step);
-        (shifted, r, mul_add(n, -third, error + step_low))
+        (shifted, r, mul_add(n, third, error + step_low))
     }
 }
 

@@ -66,6 +66,26 @@ fn nearest<T>(x: T, factor: T, bias: T) -> (T, T) {
     (shifted, shifted - offset)
 }
 
+// Like `nearest`, for an `n` in `-reach..reach`, with a test of that range which vectors can share:
+// they are joined by a single `or` each. `reach` is a power of two.
+//
+// This gives a float whose low bits hold `n + reach`; `n` times `integer_unit()`; and whether `n` is
+// out of range or `x` is NaN. In range, the float is 2 but for those low bits, and 2 has only one
+// bit set. So any other float has a further bit set, except 0, which would take a `factor` of few
+// bits.
+fn nearest_within<T>(x: T, factor: T, reach: T) -> (T, T, bool) {
+    let unit: T = integer_unit();
+    let offset = 2.0 + reach * unit;
+    let shifted = mul_add(x, factor * unit, offset);
+    let allowed = (2.0 + (2.0 * reach - 1.0) * unit).to_bits();
+    (shifted, shifted - offset, shifted.to_bits() & !allowed != 0)
+}
+
+// The last place of 2.
+fn integer_unit<T>() -> T {
+    2.0 * T::EPSILON
+}
+
 // The float whose exponent field is the shifted integer.
 fn from_exponent<T>(shifted: T) -> T {
     T::from_bits(shifted.to_bits() << fraction_width(shifted))

@@ -15,7 +15,8 @@ fn erf_single<T>(x: T, erf_terms: &[T], exp_terms: &[T]) -> T {
     let size = lesser(ERF_END_F32 as T, abs(x));
     let u = mul_add(size, polynomial(size, erf_terms), size);
     let (shifted, n) = nearest(u, -log2_e, exponent_bias());
-    copysign(exp_m1_rebuild(shifted, mul_add(n, -ln_2, -u), exp_terms), x)
+    let (power, r) = (from_exponent(shifted), mul_add(n, -ln_2, -u));
+    times_sign(mul_add(-power, exp_m1_small(r, exp_terms), 1.0 - power), x)
 }
 
 fn erf_f64(x: f64) -> f64 {

@@ -2,7 +2,6 @@
 
 fn exp_f32(x: f32) -> f32 { exp_with(x, &EXP_F32) }
 fn exp_f64(x: f64) -> f64 { exp_with(x, &EXP_F64) }
-fn exp_f32_afn(x: f32) -> f32 { exp_with(x, &EXP_QUICK_F32) }
 fn exp_f64_afn(x: f64) -> f64 { exp_with(x, &EXP_QUICK_F64) }
 
 fn exp2_f32(x: f32) -> f32 { exp2_with(x, &EXP2_F32) }
@@ -66,6 +65,20 @@ fn exp_with<T>(x: T, c: &[T]) -> T {
     }
 }
 
+// While `|n| <= 64`, one part of `ln 2` is enough. The table's factor of 2^-64 cancels the 64 that
+// comes with `n`.
+fn exp_f32_afn(x: f32) -> f32 {
+    let (log2_e, _) = log2_of_e();
+    let (ln_2, _) = ln_of_2();
+    let (shifted, n, far) = nearest_within(x, log2_e, 64.0);
+    if unlikely(far) {
+        exp_anywhere(x, 0.0)
+    } else {
+        let r = mul_add(n, -ln_2 / integer_unit(), x);
+        scale_normal(exp_polynomial(r, &EXP_SCALED_F32), shifted)
+    }
+}
+
 // `n` shifted, and `2^(x - n)`.
 fn exp2_parts<T>(x: T, c: &[T]) -> (T, T) {
     let shifted = x + shifter();
@@ -82,22 +95,23 @@ fn exp2_with<T>(x: T, c: &[T]) -> T {
     }
 }
 
-// `e^x - 1 = 2^n (e^r - 1) + (2^n - 1)`, from the exponent field of `2^n`, shifted.
-fn exp_m1_rebuild<T>(shifted: T, r: T, c: &[T]) -> T {
-    let power = from_exponent(shifted);
-    mul_add(power, mul_add(r * r, polynomial(r, c), r), power - 1.0)
+// `e^r - 1`
+fn exp_m1_small<T>(r: T, c: &[T]) -> T {
+    mul_add(r * r, polynomial(r, c), r)
 }
 
+// `e^x - 1 = 2^n (e^r - 1) + (2^n - 1)`
 fn exp_m1_quick<T>(x: T, c: &[T]) -> T {
     if unlikely(exp_is_extreme(x)) {
         exp_anywhere(x, 0.0) - 1.0
     } else {
         let (shifted, r) = exp_reduce(x, exponent_bias());
-        restore_sign(exp_m1_rebuild(shifted, r, c), x)
+        let power = from_exponent(shifted);
+        restore_sign(mul_add(power, exp_m1_small(r, c), power - 1.0), x)
     }
 }
 
-// `e^r - 1`. The second part holds the cubic and higher terms, so it reaches 3% of the first.
+// `e^r - 1` as a pair. The second part holds the cubic and higher terms, so it reaches 3% of the first.
 fn exp_m1_reduced<T>(r: T, r_low: T, c: &[T]) -> (T, T) {
     let (quadratic, error) = exact_mul_add(0.5 * r, r, r);
     let low = error + mul_add(r_low, quadratic, r_low);

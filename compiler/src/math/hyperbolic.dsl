@@ -60,8 +60,8 @@ fn tanh_quick<T>(x: T, c: &[T]) -> T {
     let (shifted, n) = nearest(size, 2.0 * log2_e, exponent_bias() - 1.0);
     let r = mul_add(n, -0.5 * ln_2, size);
     let even = polynomial(r * r, c);
-    let above = mul_add(from_exponent(shifted) - 0.5, even + r, r);
-    times_sign(above / (above + (even - r)), x)
+    let (growth, sum) = (from_exponent(shifted) - 0.5, even + r);
+    times_sign(mul_add(growth, sum, r) / mul_add(growth, sum, even), x)
 }
 
 // `tanh |x| = g / (g + 2)`, where `g = e^(2 |x|) - 1`.

@@ -22,26 +22,31 @@ fn ln_1p_f64(x: f64) -> f64 { ln_1p_precise(x, &LOG_F64) }
 fn ln_1p_f32_afn(x: f32) -> f32 { ln_1p_quick(x, &LOG_F32) }
 fn ln_1p_f64_afn(x: f64) -> f64 { ln_1p_quick(x, &LOG_F64) }
 
-// `k` and `1 + f`, which are right for a positive normal `x` and finite for any. Also whether `x`
-// is extreme: anything but a positive normal number whose `2^-k` is normal too.
-fn split_normal<T>(x: T) -> (T, T, bool) {
+// `k` and `(1 + f) * unit`, which are finite for any `x`, and right for a positive one whose `k` is
+// at least `-depth`. Also whether `k + depth` overflows a field one bit shorter than the exponent's,
+// as it does for any special `x`. `unit` is a power of two.
+fn split_down_to<T>(x: T, depth: T, unit: T) -> (T, T, bool) {
+    let start = sqrt(0.5 as T);
     let least: T = min_positive();
-    let start = sqrt(0.5 as T).to_bits();
-    // After this addition the exponent field steps at `sqrt(2)`, and holds `k + 2`. That 2 wraps
-    // infinity, NaN and the negative numbers to below the normal ones, so one comparison finds all.
-    let raise = (4.0 as T).to_bits() - start;
-    let raised = x.to_bits() + raise;
+    // In this difference the exponent field steps at `sqrt(2)`, and holds `k + depth`.
+    let above = x.to_bits() - (start.to_bits() - from_exponent(depth + shifter()).to_bits());
     let integers = 1.0 / T::EPSILON;
-    let field = T::from_bits((raised >> fraction_width(x)) | integers.to_bits());
-    let k = field - (integers + exponent_bias() + 2.0);
-    let mantissa = T::from_bits((raised & (least.to_bits() - 1)) + start);
-    (k, mantissa, signed_less(raised, least.to_bits() + raise))
+    let field = T::from_bits((above >> fraction_width(x)) | integers.to_bits());
+    let mantissa = T::from_bits((above & (least.to_bits() - 1)) + (start * unit).to_bits());
+    (field - (integers + depth), mantissa, above & (-2.0 as T).to_bits() != 0)
 }
 
-// `k` and `1 + f`, for subnormal numbers too.
+// `k` and `(1 + f) * unit`, unless `x` is extreme: outside the middle half of the exponents, or
+// not positive. Vectors share that test by a single `or` each.
+fn split_usual<T>(x: T, unit: T) -> (T, T, bool) {
+    split_down_to(x, by_type(64.0, 512.0), unit)
+}
+
+// `k` and `1 + f` for any positive finite `x`.
 fn split_any<T>(x: T) -> (T, T) {
     let subnormal = x < min_positive();
-    let (k, mantissa, _) = split_normal(if subnormal { x * (1.0 / T::EPSILON) } else { x });
+    let normal = if subnormal { x * (1.0 / T::EPSILON) } else { x };
+    let (k, mantissa, _) = split_down_to(normal, exponent_bias() - 1.0, 1.0);
     (if subnormal { k - fraction_width(x) as T } else { k }, mantissa)
 }
 
@@ -53,7 +58,7 @@ fn log_special<T>(x: T) -> T {
 
 // `k`, `1 + f` and `log_special(x)`.
 fn split<T>(x: T) -> (T, T, T) {
-    let (k, mantissa, extreme) = split_normal(x);
+    let (k, mantissa, extreme) = split_usual(x, 1.0);
     if unlikely(extreme) {
         let (k, mantissa) = split_any(x);
         (k, mantissa, log_special(x))
@@ -62,22 +67,22 @@ fn split<T>(x: T) -> (T, T, T) {
     }
 }
 
-// `ln(1 + f)`, given `2 + f`.
-fn ln_reduced<T>(f: T, two_plus_f: T, c: &[T]) -> T {
-    let s = (f + f) / two_plus_f;
+// `ln(1 + f)`, given `2 f` and `2 + f`.
+fn ln_reduced<T>(two_f: T, two_plus_f: T, c: &[T]) -> T {
+    let s = two_f / two_plus_f;
     odd_series(s, s * s, c)
 }
 
 // `k`, which carries any special value, and `ln(1 + f)`.
 fn log_parts<T>(x: T, c: &[T]) -> (T, T) {
-    let (k, mantissa, extreme) = split_normal(x);
-    let (k, mantissa) = if unlikely(extreme) {
+    let (k, doubled, extreme) = split_usual(x, 2.0);
+    let (k, doubled) = if unlikely(extreme) {
         let (k, mantissa) = split_any(x);
-        (k + log_special(x), mantissa)
+        (k + log_special(x), 2.0 * mantissa)
     } else {
-        (k, mantissa)
+        (k, doubled)
     };
-    (k, ln_reduced(mantissa - 1.0, mantissa + 1.0, c))
+    (k, ln_reduced(doubled - 2.0, mul_add(doubled, 0.5, 1.0), c))
 }
 
 fn ln_quick<T>(x: T, c: &[T]) -> T {
@@ -143,7 +148,7 @@ fn log10_precise<T>(x: T, c: &[T]) -> T {
 // `k`, `f` as a pair, and any special value, for `1 + x`. Only `k` comes from the rounded sum.
 fn split_1p<T>(x: T) -> (T, T, T, T) {
     let sum = 1.0 + x;
-    let (k, mantissa, extreme) = split_normal(sum);
+    let (k, mantissa, extreme) = split_usual(sum, 1.0);
     if unlikely(extreme) {
         (k, mantissa - 1.0, 0.0, log_special(sum))
     } else {
@@ -156,7 +161,7 @@ fn split_1p<T>(x: T) -> (T, T, T, T) {
 fn ln_1p_quick<T>(x: T, c: &[T]) -> T {
     let (ln_2, _) = ln_of_2();
     let (k, f, _, special) = split_1p(x);
-    restore_sign(mul_add(k + special, ln_2, ln_reduced(f, f + 2.0, c)), x)
+    restore_sign(mul_add(k + special, ln_2, ln_reduced(f + f, f + 2.0, c)), x)
 }
 
 fn ln_1p_precise<T>(x: T, c: &[T]) -> T {

@@ -21,7 +21,7 @@ fn powf_f64_afn(x: f64, y: f64) -> f64 {
 fn pow_operands<T>(x: T, y: T) -> (T, T, T, T) {
     // An even integer that makes every base but 1 and -1 overflow or underflow.
     let huge = two_to(64.0);
-    let (k, mantissa, extreme) = split_normal(x);
+    let (k, mantissa, extreme) = split_usual(x, 1.0);
     if unlikely(extreme | exceeds(y, huge)) {
         let size = abs(x);
         let (k, mantissa) = split_any(size);

@@ -79,7 +79,14 @@ pub const APPROXIMATIONS: &[Approximation] = &[
         interval: (-EXP_RANGE, EXP_RANGE),
         sample: |x| plain(exact::exp(x).unscaled(), x),
         fixed: &[1.0],
-        tables: &[("EXP", F32, 7), ("EXP", F64, 12), ("EXP_QUICK", F32, 6), ("EXP_QUICK", F64, 11)],
+        tables: &[("EXP", F32, 7), ("EXP", F64, 12), ("EXP_QUICK", F64, 11)],
+    },
+    Approximation {
+        formula: "e^x / 2^64 = p(x)",
+        interval: (-EXP_RANGE, EXP_RANGE),
+        sample: |x| plain(exact::exp(x).unscaled().scale(-64), x),
+        fixed: &[1.0 / (1u128 << 64) as f64],
+        tables: &[("EXP_SCALED", F32, 6)],
     },
     Approximation {
         formula: "2^x = p(x)",
