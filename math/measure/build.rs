@@ -46,5 +46,5 @@ fn main() -> Result<(), Box<dyn Error>> {
     if let Some(tiers) = setting("DSLC_MATH_ISA") {
         build.isa(&tiers);
     }
-    Ok(build.file(path).compile()?)
+    Ok(build.file(path).file("screen.dsl").compile()?)
 }

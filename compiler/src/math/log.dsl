@@ -4,7 +4,7 @@
 
 fn ln_f32(x: f32) -> f32 { ln_precise(x, &LOG_F32) }
 fn ln_f64(x: f64) -> f64 { ln_precise(x, &LOG_F64) }
-fn ln_f32_afn(x: f32) -> f32 { ln_quick(x, &LOG_QUICK_F32) }
+fn ln_f32_afn(x: f32) -> f32 { ln_quick(x, &LOG_F32) }
 fn ln_f64_afn(x: f64) -> f64 { ln_quick(x, &LOG_QUICK_F64) }
 
 fn log2_f32(x: f32) -> f32 { log2_precise(x, &LOG_F32) }

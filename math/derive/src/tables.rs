@@ -121,7 +121,7 @@ pub const APPROXIMATIONS: &[Approximation] = &[
         interval: (0.0, LOG_RANGE),
         sample: |x| odd(log_of_ratio(x), x),
         fixed: &[],
-        tables: &[("LOG", F32, 3), ("LOG", F64, 7), ("LOG_QUICK", F32, 2), ("LOG_QUICK", F64, 6)],
+        tables: &[("LOG", F32, 3), ("LOG", F64, 7), ("LOG_QUICK", F64, 6)],
     },
     Approximation {
         formula: "2 atanh(x / 2) = x p(x^2)",

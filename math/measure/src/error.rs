@@ -9,6 +9,10 @@ use crate::{Float, Function};
 
 const BLOCK: usize = 2048;
 
+mod screen {
+    dslc_runtime::include_kernels!("screen");
+}
+
 /// The largest error seen, and its arguments. A wrong special value is an infinite error.
 #[derive(Clone, Copy, Default)]
 pub struct Worst<T> {
@@ -124,7 +128,8 @@ pub fn sampled<T: Float>(function: &Function, count: usize) -> [Worst<T>; 2] {
 /// The worst errors of both versions of a unary function, on every `f32`. The reference is the
 /// function's 1-ULP version in `f64`, which `sampled` measures.
 pub fn exhaustive(function: &Function) -> [Worst<f32>; 2] {
-    let mut worst = [Worst::default(); 2];
+    // A sample first finds errors near the worst, which most blocks are then below.
+    let mut worst = sampled(function, 16 * BLOCK);
     let (mut x, mut got) = ([0f32; BLOCK], [0f32; BLOCK]);
     let (mut wide, mut truth) = ([0f64; BLOCK], [0f64; BLOCK]);
     for start in (0..=u32::MAX).step_by(BLOCK) {
@@ -135,8 +140,7 @@ pub fn exhaustive(function: &Function) -> [Worst<f32>; 2] {
         f64::versions(function)[0](&wide, &wide, &mut truth);
         for (worst, version) in worst.iter_mut().zip(f32::versions(function)) {
             version(&x, &x, &mut got);
-            let is_settled = |(&got, &truth)| surely_within(got, truth, worst.ulp);
-            if !got.iter().zip(&truth).map(is_settled).fold(true, |all, one| all & one) {
+            if screen::doubtful(&got, &truth, worst.ulp) > 0 {
                 for at in 0..BLOCK {
                     worst.note(Truth::rounded(truth[at]).error(got[at]), x[at], x[at]);
                 }
@@ -144,18 +148,6 @@ pub fn exhaustive(function: &Function) -> [Worst<f32>; 2] {
         }
     }
     worst
-}
-
-/// A test without branches, which spares nearly every block the full one.
-fn surely_within(got: f32, truth: f64, ulp: f64) -> bool {
-    let binade = f64::from_bits(truth.to_bits() & f64::INFINITY.to_bits());
-    let least = f64::from(f32::MIN_POSITIVE);
-    let last_place = if binade < least { least } else { binade } * f64::from(f32::EPSILON);
-    let wide = f64::from(got);
-    let is_near = ((wide - truth).abs() <= ulp * last_place) & (wide * truth > 0.0);
-    is_near & truth.is_finite()
-        | (got.to_bits() == (truth as f32).to_bits()) & (ulp >= 0.5)
-        | got.is_nan() & truth.is_nan()
 }
 
 /// The function's name, and a fingerprint of its results in each type.
