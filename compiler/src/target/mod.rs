@@ -7,6 +7,8 @@ mod avx;
 mod avx2;
 mod avx512;
 mod key;
+mod neon;
+mod portable;
 pub mod rust;
 mod scalar;
 pub mod sve;
@@ -18,6 +20,8 @@ use std::sync::LazyLock;
 pub use avx2::AVX2;
 pub use avx512::{AVX512, AVX512_EXTENDED};
 pub use key::{Class, Form, Key};
+pub use neon::{NEON, NEON_DOTPROD};
+pub use portable::PORTABLE;
 pub use scalar::SCALAR;
 pub use sve::SVE;
 pub use table::{Row, Table};
@@ -99,4 +103,4 @@ pub(crate) fn words(code: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Every tier and variant: for each architecture, the best first.
-pub static ALL: &[&Target] = &[&AVX512_EXTENDED, &AVX512, &AVX2, &SVE, &SCALAR];
+pub static ALL: &[&Target] = &[&AVX512_EXTENDED, &AVX512, &AVX2, &SVE, &NEON_DOTPROD, &NEON, &PORTABLE, &SCALAR];

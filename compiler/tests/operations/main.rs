@@ -8,7 +8,9 @@ mod avx512;
 mod case;
 mod catalogue;
 mod native;
+mod neon;
 mod patterns;
+mod portable;
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};

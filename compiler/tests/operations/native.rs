@@ -112,7 +112,7 @@ pub fn run(
     cases.iter().map(&mut after).collect()
 }
 
-fn output_of(command: &mut Command) -> Vec<u8> {
+pub fn output_of(command: &mut Command) -> Vec<u8> {
     let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     let said: String = String::from_utf8_lossy(&output.stderr).chars().take(6000).collect();
     assert!(output.status.success(), "{command:?}: {}\n{said}", output.status);
