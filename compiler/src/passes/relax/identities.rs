@@ -91,22 +91,31 @@ impl Relaxer<'_, '_> {
         };
         let plain = if *op == Op::Min { Op::Lesser } else { Op::Greater };
         let elem = self.rw.b.elem(x);
-        (self.cost(&plain, elem) < self.cost(op, elem)).then(|| {
+        (self.cost(&plain, &[elem; 2], elem) < self.cost(op, &[elem; 2], elem)).then(|| {
             // This tells the vectorizer that a reduction need not keep the first of two zeros.
             self.rw.b.flags |= FpFlags::NSZ;
             self.rw.b.op(plain, &args)
         })
     }
 
-    /// The cost of a strict operation on two whole registers.
-    fn cost(&self, op: &Op, elem: Scalar) -> f32 {
-        let lanes =
-            Lanes { min: self.target.register_bits / elem.bits(), scalable: self.target.scalable };
+    /// The cost of a strict operation on as many lanes as a register has bytes.
+    fn cost(&self, op: &Op, operands: &[Scalar], result: Scalar) -> f32 {
+        let lanes = Lanes { min: self.target.register_bits / 8, scalable: self.target.scalable };
+        let ty =
+            |elem: Scalar| if lanes.min == 0 { elem.into() } else { Type::Vector(elem, lanes) };
         let mut b = Builder::new(self.rw.source.signature.clone(), Vec::new());
-        let args =
-            b.open(&[if lanes.min == 0 { elem.into() } else { Type::Vector(elem, lanes) }; 2]);
-        let result = b.op(op.clone(), &args);
+        let args = b.open(&operands.iter().copied().map(ty).collect::<Vec<_>>());
+        let result = b.typed(op.clone(), &args, ty(result));
         b.def(result).map_or(0.0, |inst| Pricer::new(self.target).cost(&b, inst).compute)
+    }
+
+    /// Whichever conversion is cheaper; the first if neither is.
+    fn cheaper(&self, first: Op, second: Op, from: Scalar, to: Scalar) -> Op {
+        if self.cost(&second, &[from], to) < self.cost(&first, &[from], to) {
+            second
+        } else {
+            first
+        }
     }
 
     /// A conversion to an integer that has nothing to saturate.
@@ -115,14 +124,20 @@ impl Relaxer<'_, '_> {
         let via = [Scalar::I32, Scalar::I64]
             .into_iter()
             .find(|&via| range.fits(via) && range.fits(to))?;
+        let truncation = self.cheaper(Op::Convert, Op::ConvertInRange, self.rw.b.elem(x), via);
+        // Nothing is left to clamp, but some machines narrow fastest with saturation.
+        let narrows = to.bits() < via.bits();
+        let resizing =
+            if narrows { self.cheaper(Op::Convert, Op::Saturate, via, to) } else { Op::Convert };
         let b = &mut self.rw.b;
-        let mut whole = b.cast(Op::ConvertInRange, x, via);
-        if bounds.may_be_nan && !b.flags.contains(FpFlags::NNAN) {
+
+        let may_miss_nan = truncation == Op::ConvertInRange && bounds.may_be_nan;
+        let mut whole = b.cast(truncation, x, via);
+        if may_miss_nan && !b.flags.contains(FpFlags::NNAN) {
             let (is_number, zero) = (b.op(Op::Eq, &[x, x]), b.int(b.ty(whole), 0));
             whole = b.op(Op::Select, &[is_number, whole, zero]);
         }
-        // Nothing is clamped, but machines narrow fastest with saturation.
-        Some(b.cast(if to.bits() < via.bits() { Op::Saturate } else { Op::Convert }, whole, to))
+        Some(b.cast(resizing, whole, to))
     }
 }
 

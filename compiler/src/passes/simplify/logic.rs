@@ -83,15 +83,36 @@ fn merge_selects(b: &mut Builder, condition: Value, yes: Value, no: Value) -> Op
     let args = match (b.operands(yes, &Op::Select), b.operands(no, &Op::Select)) {
         (Some([inner, yes, _]), _) if inner == condition => [condition, yes, no],
         (_, Some([inner, _, no])) if inner == condition => [condition, yes, no],
-        (Some([inner, yes, same]), _) if same == no => {
-            [b.canonical(Op::And, &[condition, inner]), yes, no]
-        }
+        (Some([inner, yes, same]), _) if same == no => [conjoin(b, condition, inner), yes, no],
         (_, Some([inner, same, no])) if same == yes => {
             [b.canonical(Op::Or, &[condition, inner]), yes, no]
         }
         _ => return None,
     };
     Some(b.op(Op::Select, &args))
+}
+
+/// `outer && inner`. The mask of a nested branch is joined outermost first, and is used if it exists.
+fn conjoin(b: &mut Builder, outer: Value, inner: Value) -> Value {
+    let fresh = b.value_count();
+    let shared = b.ty(inner).is_mask().then(|| existing_conjunction(b, outer, inner, fresh));
+    shared.flatten().unwrap_or_else(|| b.canonical(Op::And, &[outer, inner]))
+}
+
+/// A grouping of `outer && inner` that was there before the value numbered `fresh`.
+fn existing_conjunction(
+    b: &mut Builder,
+    outer: Value,
+    inner: Value,
+    fresh: usize,
+) -> Option<Value> {
+    let existing =
+        |b: &mut Builder, part| Some(b.op(Op::And, &[outer, part])).filter(|it| it.index() < fresh);
+    existing(b, inner).or_else(|| {
+        let (first, rest) = either_order(b, inner, &Op::And)
+            .find_map(|[first, rest]| Some((existing(b, first)?, rest)))?;
+        existing_conjunction(b, first, rest, fresh)
+    })
 }
 
 /// A choice by whether `low` is below `high`.

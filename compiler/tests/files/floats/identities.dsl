@@ -80,14 +80,16 @@ kernel root_of_anything(x: &mut [f32]) {
     for i in 0..x.len() { x[i] = 1.0 / sqrt(x[i]); }
 }
 
-// prepare: has convert_in_range
+// prepare on avx2: has convert_in_range
+// prepare on avx2: has saturate
+// prepare on sve: lacks select
 // run: noise(99), zeros(99)
 kernel quantize(x: &[f32], q: &mut [i8]) {
     for i in 0..x.len() { q[i] = clamp(round(x[i]), -128.0, 127.0) as i8; }
 }
 
 // `min` and `max` have already replaced a NaN.
-// prepare: has convert_in_range
+// prepare on avx2: has convert_in_range
 // prepare: lacks select
 // run: noise(99), zeros(99)
 kernel quantize_without_nan(x: &[f32], q: &mut [u8]) {
