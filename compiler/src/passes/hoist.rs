@@ -60,7 +60,7 @@ impl<'a> Plan<'a> {
     fn block(&mut self, block: &'a Block, place: Place<'a>) {
         let f = self.f;
         self.settle(&block.params, place.depth);
-        let is_hot = |it: &Loop| matches!(it.info.role, LoopRole::Source | LoopRole::Vector);
+        let is_hot = |it: &Loop| it.info.role != LoopRole::Conservative;
         let owner = place.owner.filter(|it| is_hot(it) && (self.may_test || is_sure_to_run(f, it)));
         // While loads may move, the arrays whose loads may not.
         let mut written = owner.map(|it| self.writes[&it.counter].clone());

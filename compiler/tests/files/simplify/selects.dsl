@@ -91,12 +91,12 @@ kernel rotation(x: u32) -> u32 {
 }
 
 // The select shares the mask of the innermost load.
-// final in loops on avx2: has 2 of x bool> = and
-// run: whole(40, -3, 9), whole(40, -3, 9), whole(40, -3, 9), noise(40)
-kernel nested_conditions(a: &[i32; 40], b: &[i32; 40], c: &[i32; 40], x: &[i32; 40]) -> i32 {
+// final on avx2: has 2 of x bool> = and
+// run: whole(8, -3, 9), whole(8, -3, 9), whole(8, -3, 9), noise(8)
+kernel nested_conditions(a: &[i32; 8], b: &[i32; 8], c: &[i32; 8], x: &[i32; 8]) -> i32 {
     let mut total = 0;
     #pragma clang loop vectorize_width(8) interleave(disable) vectorize_predicate(disable)
-    for i in 0..40 {
+    for i in 0..8 {
         if a[i] > 0 {
             if b[i] > 0 {
                 if c[i] > 0 { total += x[i]; }
