@@ -23,6 +23,7 @@ use text::{block, items, list, printable};
 use tiers::Tier;
 
 use crate::driver::{Compilation, Program};
+use crate::ir::{PublicType, Span};
 use crate::options::isa_of;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -123,10 +124,19 @@ impl<'a> Interface<'a> {
 
     fn sites(&self) -> String {
         let tables = self.calls.iter().map(|call| {
-            let sites = call.kernel.failures.iter().map(|failure| {
-                let file = self.program.file_name(failure.span.file);
-                format!("Site::new({file:?}, {}, &{:?})", failure.span.line, failure.pieces)
+            let site = |span: Span, pieces: &[String]| {
+                let file = self.program.file_name(span.file);
+                format!("Site::new({file:?}, {}, &{pieces:?})", span.line)
+            };
+            let (failures, signature) = (&call.kernel.failures, &call.kernel.signature);
+            // The IR does not know the size of a pointer, so this site follows its own.
+            let too_large = signature.results.contains(&PublicType::Index).then(|| {
+                site(
+                    signature.span,
+                    &["the `index` result ", " does not fit `usize`"].map(String::from),
+                )
             });
+            let sites = failures.iter().map(|each| site(each.span, &each.pieces)).chain(too_large);
             let open = format!("pub const {}: &[Site] = &[", call.name);
             list(&open, &sites.collect::<Vec<_>>(), "];\n")
         });
