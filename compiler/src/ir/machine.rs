@@ -17,12 +17,13 @@ pub enum MachineOp {
     WidenLow,
     WidenHigh,
     /// [low, high]: the lanes of both at half the width. Integers are truncated and masks stay
-    /// masks; `f64` is rounded to `f32` or goes to `i32` as by `ConvertInRange`; `f32` goes to `u16`
-    /// as by `ToHalf`.
+    /// masks; `f64` is rounded to `f32` or goes to `i32` as by `ConvertInRange`; `f32` goes to
+    /// `u16` as by `ToHalf`.
     Narrow,
     /// [low, high]: likewise, with integers clamped.
     NarrowSaturate,
-    /// [a, b, c, d]: two rounds of `NarrowSaturate` from signed integers, to a quarter of the width.
+    /// [a, b, c, d]: two rounds of `NarrowSaturate` from signed integers, to a quarter of the
+    /// width.
     NarrowTwice,
     /// [a, b]: `a[0], b[0], a[1], b[1], ..` from the low halves.
     ZipLow,
@@ -71,7 +72,8 @@ pub enum MachineOp {
         array: ArrayId,
         bytes: u32,
     },
-    /// [position]: a scalar load that the tier's own compiler must not replace by a lane of a vector.
+    /// [position]: a scalar load that the tier's own compiler must not replace by a lane of a
+    /// vector.
     Reload(ArrayId),
     /// [position, value, count]: the first `count` lanes, from none to all.
     StoreFirst(ArrayId),

@@ -200,9 +200,11 @@ impl<'a> Machine<'a> {
 
     /// Runs `yes` or `no` for its effects.
     pub fn either(&self, condition: Term<'_>, yes: impl FnOnce(), no: impl FnOnce()) {
-        let condition = self.term(condition.value);
-        let nothing = |()| Vec::new();
-        self.branch(condition, || nothing(yes()), || nothing(no()));
+        fn effects<'m>(body: impl FnOnce()) -> Vec<Term<'m>> {
+            body();
+            Vec::new()
+        }
+        self.branch(self.term(condition.value), || effects(yes), || effects(no));
     }
 
     fn block<'m>(&'m self, body: impl FnOnce() -> Vec<Term<'m>>) -> Block {

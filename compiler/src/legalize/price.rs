@@ -30,7 +30,7 @@ enum Operand {
     Constant(Type, Number),
     /// Its bounds are rounded out to powers of two.
     Unknown(Type, i128, i128),
-    /// Offsets that may be read again from memory.
+    /// Integers that the instruction may take straight from memory.
     Loaded(Type),
     /// By an operation that changes how its result is used.
     Made(Type, Op, Vec<Operand>),
@@ -78,8 +78,16 @@ impl Operand {
         if let Some(number) = f.constant(value) {
             return Self::Constant(ty, number);
         }
-        let is_indexed = matches!(user, Op::Gather(_) | Op::Scatter(_));
-        if is_indexed && ty.is_vector() && ty.elem() == Scalar::I32 && is_reloadable(f, value) {
+        let may_fuse = match user {
+            Op::Gather(_) | Op::Scatter(_) => ty.elem() == Scalar::I32 && is_reloadable(f, value),
+            Op::Convert => {
+                ty.elem().is_int()
+                    && f.def(value)
+                        .is_some_and(|def| matches!((&def.op, def.args.len()), (Op::Load(_), 1)))
+            }
+            _ => false,
+        };
+        if may_fuse && ty.is_vector() {
             return Self::Loaded(ty);
         }
         let matters = |def: &&Inst| match def.op {
@@ -117,8 +125,10 @@ impl Operand {
             &Self::Loaded(ty) => {
                 let storage = Storage::Param { mutable: false };
                 let array = b.add_array(Array { name: String::new(), elem: ty.elem(), storage });
-                let position = b.index(0);
-                b.typed(Op::Load(array), &[position], ty)
+                let (position, span) = (b.index(0), std::mem::replace(&mut b.span, PRICED));
+                let loaded = b.typed(Op::Load(array), &[position], ty);
+                b.span = span;
+                loaded
             }
             Self::Unknown(..) => params.next().expect("each unknown has a parameter"),
             Self::Made(ty, op, operands) => {
@@ -155,7 +165,12 @@ impl Question {
         let is_access = self.element.is_some();
         let mut tally = Tally { f: &f, target, is_access, delays: vec![None; f.value_count()] };
         f.body.yields.iter().for_each(|value| tally.delays[value.index()] = Some(0.0));
-        Cost { lane_by_lane, ..tally.block(&f.body) }
+        let mut cost = Cost { lane_by_lane, ..tally.block(&f.body) };
+        if let [Operand::Loaded(_)] = self.operands[..] {
+            // The load is priced by itself.
+            (cost.load, cost.latency) = (0.0, cost.compute.max(1.0));
+        }
+        cost
     }
 }
 

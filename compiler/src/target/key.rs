@@ -51,7 +51,7 @@ pub enum Form {
 /// | `WideningSum`, `SumAbsDiff` | operand, sums |
 /// | `WideningDot` | both operands, sums |
 /// | other accesses, `Select`, `OrderedSum` | the data; offsets are as wide as it is |
-/// | `Splat`, `Iota`, `FirstLanes`, `MaskFromBits`, `Build`, `Reinterpret`, `LaneCount`, `Len` | result |
+/// | `Splat`, `FirstLanes`, `MaskFromBits`, `Build`, `Reinterpret`, no operands | result |
 /// | all others | first operand |
 ///
 /// A row that widens a sum adds each term to a lane of its own 128-bit block, or an earlier one.

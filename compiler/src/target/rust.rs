@@ -1,7 +1,7 @@
 //! The rows that plain Rust spells, with which every tier that is printed as Rust begins.
 
 use super::{Cost, Table};
-use crate::ir::{Fence, MachineOp::*, Op::*};
+use crate::ir::{MachineOp::*, Op::*};
 
 const ARRAY: crate::ir::ArrayId = Table::ARRAY;
 
@@ -16,12 +16,14 @@ pub fn scalar_rows(t: &mut Table) {
     t.scalar(Mul, "int", c(1.0, 3.0), "$0.wrapping_mul($1)");
     t.scalar(Neg, "int", simple, "$0.wrapping_neg()");
     t.scalar(Abs, "signed", c(0.5, 2.0), "$0.wrapping_abs()");
-    for (types, cost) in [("x8 x16 x32", c(6.0, 12.0)), ("x64", c(9.0, 18.0))] {
-        t.scalar(Div, types, cost, "if $1 == 0 { 0 } else { $0.wrapping_div($1) }");
-        t.scalar(Rem, types, cost, "$0.checked_rem($1).unwrap_or(0)");
+    for (op, by_constant, spelling) in [
+        (Div, c(1.25, 5.0), "if $1 == 0 { 0 } else { $0.wrapping_div($1) }"),
+        (Rem, c(2.0, 9.0), "$0.checked_rem($1).unwrap_or(0)"),
+    ] {
+        t.scalar(op.clone(), "x8 x16 x32", c(6.0, 12.0), spelling);
+        t.scalar(op.clone(), "x64", c(9.0, 18.0), spelling);
+        t.scalar_immediate(op, "int", by_constant, spelling);
     }
-    t.scalar_immediate(Div, "int", c(1.25, 5.0), "$0.wrapping_div($1)");
-    t.scalar_immediate(Rem, "int", c(2.0, 9.0), "$0.wrapping_rem($1)");
     t.scalar(Min, "int", c(0.5, 2.0), "$0.min($1)");
     t.scalar(Max, "int", c(0.5, 2.0), "$0.max($1)");
     t.scalar(And, "int bool", simple, "$0 & $1");
@@ -59,7 +61,6 @@ pub fn scalar_rows(t: &mut Table) {
     t.scalar(CopySign, "float", c(0.75, 2.0), "$0.copysign($1)");
     t.scalar(Lesser, "float", c(0.5, 1.0), "if $0 < $1 { $0 } else { $1 }");
     t.scalar(Greater, "float", c(0.5, 1.0), "if $0 > $1 { $0 } else { $1 }");
-    t.scalar(Fence(Fence::Name), "float", Cost::FREE, "$0");
 
     for (op, spelling) in [(Eq, "$0 == $1"), (Ne, "$0 != $1"), (Lt, "$0 < $1"), (Le, "$0 <= $1")] {
         t.scalar(op.clone(), "int bool", simple, spelling);

@@ -55,9 +55,9 @@ impl Table {
 
     /// Adds plain rows for vectors and masks. A later row replaces an earlier one.
     ///
-    /// `types` is a list of words: a type such as `u8`, a mask such as `m32`, `x8` to `x64` for both
-    /// integers of a width, or one of `signed`, `unsigned`, `int`, `float`, `number` and `mask`.
-    /// Where a [`Key`] has several classes, `>` joins them: `u8>x16 f32>f64`.
+    /// `types` is a list of words: a type such as `u8`, a mask such as `m32`, `x8` to `x64` for
+    /// both integers of a width, or one of `signed`, `unsigned`, `int`, `float`, `number` and
+    /// `mask`. Where a [`Key`] has several classes, `>` joins them: `u8>x16 f32>f64`.
     ///
     /// In `spelling`, `{name}` is an affix of the first class and `{>name}` one of the last. Beside
     /// the table's own there are `type`, `bits`, `lanes`, `signed` and `unsigned`.

@@ -38,7 +38,8 @@ impl Catalogue<'_> {
         }
     }
 
-    /// Cases for vectors of `width`-bit elements. One size short of a register is chosen by the name.
+    /// Cases for vectors of `width`-bit elements. One size short of a register is chosen by the
+    /// name.
     pub fn vectors(&mut self, name: &str, width: u32, body: impl Fn(&mut Sketch)) {
         let full = self.target.register_bits / width;
         if full == 0 {

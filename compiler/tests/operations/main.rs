@@ -1,7 +1,8 @@
 //! Every operation of the IR gives the same after legalization, and every row does what it says.
 //!
 //! The interpreter runs each case of the catalogue before and after. Then the cases that between
-//! them use every spelling run as machine code. `ONLY=text` keeps the cases whose name has that text.
+//! them use every spelling run as machine code. `ONLY=text` keeps the cases whose name has that
+//! text.
 
 mod accesses;
 mod avx512;
@@ -11,6 +12,9 @@ mod native;
 mod neon;
 mod patterns;
 mod portable;
+mod prices;
+mod printer;
+mod soft_floats;
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};

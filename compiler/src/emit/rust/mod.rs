@@ -1,6 +1,7 @@
 //! Prints legalized functions as Rust, for every tier whose table spells Rust.
 //!
-//! The text needs only `core`. It goes in a module that also has `Fault` and `deoptimized` in scope.
+//! The text needs only `core`. It goes in a module that also has `Fault` and `deoptimized` in
+//! scope.
 
 mod control;
 mod expression;
@@ -18,6 +19,10 @@ use names::Names;
 /// Lints that judge the kernel's own arithmetic, or the shape that SSA gives to code.
 const ALLOWED: &str =
     "#[allow(unused_assignments, unused_mut, unused_unsafe, unused_variables, clippy::all)]";
+
+const SAFETY: &str = "\
+// SAFETY: every access stands behind the checks, guards and masks that keep it inside
+// its array, and every cast is between plain data of one size.";
 
 /// The imports and helpers that `functions`, printed by [`function`], rely on.
 pub fn prelude(target: &Target, functions: &[String]) -> String {
@@ -122,10 +127,10 @@ impl<'a> Printer<'a> {
         used.dedup();
         used.into_iter().for_each(|array| self.declare(array));
 
-        self.code.verbatim("// SAFETY: every access stands behind the checks, guards and masks that keep it inside");
-        self.code.verbatim("// its array, and every cast is between plain data of one size.");
+        SAFETY.lines().for_each(|line| self.code.verbatim(line));
         self.code.open("unsafe {");
         self.statements(&self.f.body);
+        self.check_index_results();
         let results = self.f.body.yields.iter().zip(&self.f.signature.results);
         let results = tuple(results.map(|(&value, &ty)| match ty {
             PublicType::Index => format!("{} as usize", self.operand(value)),
@@ -134,6 +139,22 @@ impl<'a> Printer<'a> {
         self.code.line(&format!("Ok({results})"));
         self.code.close("}");
         self.code.close("}");
+    }
+
+    /// A tier that compiles anywhere may find `usize` too narrow. That error's site follows the
+    /// function's own.
+    fn check_index_results(&mut self) {
+        let results = self.f.body.yields.iter().zip(&self.f.signature.results);
+        for (&value, _) in
+            results.filter(|&(_, &ty)| ty == PublicType::Index && self.target.cfg.is_none())
+        {
+            let (site, index) = (self.f.failures.len(), self.operand(value));
+            self.code.verbatim("#[cfg(not(target_pointer_width = \"64\"))]");
+            self.code.open(&format!("if ({index} as usize) as i64 != {index} {{"));
+            self.code
+                .verbatim(&format!("return Err(Fault {{ site: {site}, details: [{index}, 0] }});"));
+            self.code.close("}");
+        }
     }
 
     /// Gives an array its memory, and its name a pointer to that.

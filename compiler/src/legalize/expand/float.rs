@@ -49,10 +49,10 @@ fn fraction_bits(elem: Scalar) -> i32 {
 /// `Min` or `Max`: one comparison, and more only for the corners that may arise.
 fn extreme<'m>(is_min: bool, a: Term<'m>, b: Term<'m>) -> Term<'m> {
     let flags = a.m.flags.get();
-    let may_be_nan = |x| Bounds::of(x).may_be_nan && !flags.contains(FpFlags::NNAN);
+    let may_be_nan = |x| Bounds::of(x).may_be_nan;
     let (a, b) = if may_be_nan(b) && !may_be_nan(a) { (b, a) } else { (a, b) };
     let mut result = a.with(if is_min { Op::Lesser } else { Op::Greater }, b);
-    if may_be_nan(b) {
+    if may_be_nan(b) && !flags.contains(FpFlags::NNAN) {
         result = b.equals(b).select(result, a);
     }
     let wins_ties = b.constant().is_some_and(|b| b.as_float().is_sign_negative() == is_min);

@@ -12,7 +12,8 @@ const SLOW_STORE: f32 = 4.0;
 #[derive(Clone, Copy)]
 pub(super) enum Active<'m> {
     All,
-    /// Those below `count`, which may be any number. It `varies` if branches on it would be guesses.
+    /// Those below `count`, which may be any number. It `varies` if branches on it would be
+    /// guesses.
     First {
         count: Term<'m>,
         varies: bool,

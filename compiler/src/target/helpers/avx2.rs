@@ -25,7 +25,8 @@ fn short_signs(x: __m256i) -> u64 {
 #[target_feature(enable = "avx2")]
 #[inline]
 fn saturating_i32(x: __m256) -> __m256i {
-    let too_large = _mm256_castps_si256(_mm256_cmp_ps::<_CMP_GE_OQ>(x, _mm256_set1_ps(2147483648.0)));
+    let too_large =
+        _mm256_castps_si256(_mm256_cmp_ps::<_CMP_GE_OQ>(x, _mm256_set1_ps(2147483648.0)));
     let is_number = _mm256_castps_si256(_mm256_cmp_ps::<_CMP_ORD_Q>(x, x));
     _mm256_and_si256(_mm256_xor_si256(_mm256_cvttps_epi32(x), too_large), is_number)
 }
@@ -52,7 +53,11 @@ fn even_words(a: __m256i, b: __m256i) -> __m256i {
 fn opaque(mut x: __m256i) -> __m256i {
     // SAFETY: there is no instruction.
     unsafe {
-        ::core::arch::asm!("/*{}*/", inout(ymm_reg) x, options(pure, nomem, nostack, preserves_flags));
+        ::core::arch::asm!(
+            "/* {} */",
+            inout(ymm_reg) x,
+            options(pure, nomem, nostack, preserves_flags),
+        );
     }
     x
 }
@@ -88,10 +93,22 @@ fn shuffle_64(a: __m256i, b: __m256i, [p, q, r, s]: [u32; 4]) -> __m256i {
 fn shuffle_8(a: __m256i, b: __m256i, pattern: [u8; 32]) -> __m256i {
     // SAFETY: both types are 32 bytes of plain data.
     let pattern = unsafe { cast(pattern) };
-    let crosses = _mm256_slli_epi16::<3>(_mm256_xor_si256(pattern, _mm256_setr_m128i(_mm_set1_epi8(0), _mm_set1_epi8(16))));
-    let (a_swapped, b_swapped) = (_mm256_permute4x64_epi64::<0x4e>(a), _mm256_permute4x64_epi64::<0x4e>(b));
-    let a = _mm256_blendv_epi8(_mm256_shuffle_epi8(a, pattern), _mm256_shuffle_epi8(a_swapped, pattern), crosses);
-    let b = _mm256_blendv_epi8(_mm256_shuffle_epi8(b, pattern), _mm256_shuffle_epi8(b_swapped, pattern), crosses);
+    let crosses = _mm256_slli_epi16::<3>(_mm256_xor_si256(
+        pattern,
+        _mm256_setr_m128i(_mm_set1_epi8(0), _mm_set1_epi8(16)),
+    ));
+    let (a_swapped, b_swapped) =
+        (_mm256_permute4x64_epi64::<0x4e>(a), _mm256_permute4x64_epi64::<0x4e>(b));
+    let a = _mm256_blendv_epi8(
+        _mm256_shuffle_epi8(a, pattern),
+        _mm256_shuffle_epi8(a_swapped, pattern),
+        crosses,
+    );
+    let b = _mm256_blendv_epi8(
+        _mm256_shuffle_epi8(b, pattern),
+        _mm256_shuffle_epi8(b_swapped, pattern),
+        crosses,
+    );
     _mm256_blendv_epi8(a, b, _mm256_slli_epi16::<2>(pattern))
 }
 
