@@ -13,7 +13,9 @@ else
 fi
 export AVX512_RUNNER
 
-cargo test --locked -p dslc --test operations avx512 -- --ignored
+cargo test --locked -p dslc --test operations avx512 -- --ignored --skip avx_vnni
+ONLY='sums of' cargo test --locked -p dslc --test operations avx_vnni -- --ignored
+cargo run --locked -p dslc-fuzz -- --native --tiers avx512 --kernels 12 --first
 
 # The emulator has no threads, and starts no processes.
 for hidden in '' avx512vnni; do

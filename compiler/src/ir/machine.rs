@@ -17,8 +17,8 @@ pub enum MachineOp {
     WidenLow,
     WidenHigh,
     /// [low, high]: the lanes of both at half the width. Integers are truncated and masks stay
-    /// masks; `f64` is rounded to `f32` or goes to `i32` as by `ConvertInRange`; `f32` goes to
-    /// `u16` as by `ToHalf`.
+    /// masks; any number is rounded to `f32`; `f64` goes to integers as by `ConvertInRange`; `f32`
+    /// goes to `u16` as by `ToHalf`.
     Narrow,
     /// [low, high]: likewise, with integers clamped.
     NarrowSaturate,

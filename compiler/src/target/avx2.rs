@@ -19,7 +19,17 @@ pub static AVX2: Target = Target {
     ..SCALAR
 };
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
+pub static AVX2_VNNI: Target = Target { extensions: &["avxvnni"], table: &VNNI_TABLE, ..AVX2 };
+
+static VNNI_TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let mut t = base_rows();
+    avx::vnni(&mut t, "avx_epi32");
+    t
+});
+
+static TABLE: LazyLock<Table> = LazyLock::new(base_rows);
+
+fn base_rows() -> Table {
     let mut t = Table::new(256, affix);
     x86::common_rows(&mut t);
     avx::common_rows(&mut t);
@@ -28,7 +38,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         rows(&mut t);
     }
     t
-});
+}
 
 const ARRAY: ArrayId = Table::ARRAY;
 

@@ -17,7 +17,7 @@ mod x86;
 
 use std::sync::LazyLock;
 
-pub use avx2::AVX2;
+pub use avx2::{AVX2, AVX2_VNNI};
 pub use avx512::{AVX512, AVX512_EXTENDED};
 pub use key::{Class, Form, Key};
 pub use neon::{NEON, NEON_DOTPROD};
@@ -103,4 +103,14 @@ pub(crate) fn words(code: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Every tier and variant: for each architecture, the best first.
-pub static ALL: &[&Target] = &[&AVX512_EXTENDED, &AVX512, &AVX2, &SVE, &NEON_DOTPROD, &NEON, &PORTABLE, &SCALAR];
+pub static ALL: &[&Target] = &[
+    &AVX512_EXTENDED,
+    &AVX512,
+    &AVX2_VNNI,
+    &AVX2,
+    &SVE,
+    &NEON_DOTPROD,
+    &NEON,
+    &PORTABLE,
+    &SCALAR,
+];

@@ -1,6 +1,8 @@
 //! The tables that few machines can run. `emulator/test.sh` runs these tests on any.
 
-use dslc::target::{AVX512, AVX512_EXTENDED, Target};
+use std::sync::LazyLock;
+
+use dslc::target::{AVX2_VNNI, AVX512, AVX512_EXTENDED, Table, Target};
 
 fn check(target: &Target) {
     let runner = std::env::var("AVX512_RUNNER").ok();
@@ -17,4 +19,18 @@ fn base() {
 #[ignore = "needs AVX-512: run emulator/test.sh"]
 fn extended() {
     check(&AVX512_EXTENDED);
+}
+
+/// No CPU of Bochs 2.7 has AVX-VNNI, so the same instructions stand in with their AVX-512 encoding.
+#[test]
+#[ignore = "needs AVX-512: run emulator/test.sh"]
+fn in_place_of_avx_vnni() {
+    static TABLE: LazyLock<Table> = LazyLock::new(|| {
+        let mut table = Table::clone(AVX2_VNNI.table);
+        table.imports = "use ::core::arch::x86_64::*;\n\
+            use ::core::arch::x86_64::_mm256_dpbusd_epi32 as _mm256_dpbusd_avx_epi32;\n\
+            use ::core::arch::x86_64::_mm256_dpwssd_epi32 as _mm256_dpwssd_avx_epi32;";
+        table
+    });
+    check(&Target { extensions: &["avx512vl", "avx512vnni"], table: &TABLE, ..AVX2_VNNI.clone() });
 }

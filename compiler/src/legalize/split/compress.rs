@@ -16,6 +16,13 @@ impl<'m> Splitter<'m> {
         let original = self.vector_at(inst.args[0], self.width(inst.result()));
         let (m, op, data) = (self.m, &inst.op, original.map(Term::as_numbers));
         let mask = self.vector_at(inst.args[1], data.width());
+        let fits_as_words =
+            data.width() < 32 && !m.target.scalable && data.lanes.min <= m.lanes_of(32);
+        if fits_as_words && !data.parts[0].has(op.clone()) && m.has(op.clone(), &[Scalar::I32]) {
+            let (range, mask) = (Interval::of(data.elem()), mask.at_width(32).zero_padded());
+            let words = data.resize(Scalar::I32, range).map(|x| x.with(op.clone(), mask.parts[0]));
+            return words.resize(data.elem(), range).map(|part| part.back_to(original.parts[0]));
+        }
         let unit = permute_unit(data.parts[0]);
         let size = match unit {
             _ if data.parts[0].has(op.clone()) => data.live().min,

@@ -70,6 +70,9 @@ impl Wide<'_> {
         if to == Scalar::F64 {
             return self.resize(Scalar::I64, range).map(|part| part.convert(to));
         }
+        if m.has(MachineOp::Narrow, &[self.elem(), to]) {
+            return self.narrow_by(MachineOp::Narrow, m.register(to));
+        }
         // Rounding twice is right once the digits that `f64` lacks are folded into its last ones.
         let doubles = self.map(|x| {
             if range.within(-(1 << 53), 1 << 53) {
@@ -90,6 +93,9 @@ impl Wide<'_> {
             self.map(|part| if *op == Op::Convert { convert::fit(part, to) } else { part });
         let integers = match (from, to) {
             (Scalar::F32, _) => fitting.map(|part| part.cast(Op::ConvertInRange, Scalar::I32)),
+            (_, Scalar::U32) if m.has(MachineOp::Narrow, &[from, to]) => {
+                fitting.narrow_by(MachineOp::Narrow, m.register(to))
+            }
             (_, Scalar::U32) => fitting.map(|part| convert::small_integer(part.apply(Op::Trunc))),
             _ => fitting.narrow_by(MachineOp::Narrow, m.register(Scalar::I32)),
         };

@@ -51,15 +51,20 @@ fn narrowing(t: &mut Table) {
     let pack = c(1.25, 6.0);
     t.vector(NarrowSaturate, "i16>i8 i32>i16", pack, "in_order(_mm512_packs_{s}($0, $1))");
     t.vector(NarrowSaturate, "i16>u8 i32>u16", pack, "in_order(_mm512_packus_{s}($0, $1))");
+    for (types, last) in [("i32>i8", "packs"), ("i32>u8", "packus")] {
+        let packed =
+            format!("_mm512_{last}_epi16(_mm512_packs_epi32($0, $1), _mm512_packs_epi32($2, $3))");
+        t.vector(NarrowTwice, types, c(2.25, 8.0), &format!("twice_in_order({packed})"));
+    }
     let halves = c(2.5, 8.0);
     for (op, types, half) in [
         (NarrowSaturate, "i64>i32", "_mm512_cvtsepi64_epi32"),
         (Narrow, "f64>i32", "_mm512_cvttpd_epi32"),
+        (Narrow, "f64>u32", "_mm512_cvttpd_epu32"),
         (Narrow, "f32>u16", "_mm512_cvtps_ph::<0>"),
     ] {
         t.vector(op, types, halves, &format!("join({half}($0), {half}($1))"));
     }
-    let spelling =
-        "_mm512_insertf32x8::<1>(_mm512_castps256_ps512(_mm512_cvtpd_ps($0)), _mm512_cvtpd_ps($1))";
-    t.vector(Narrow, "f64>f32", halves, spelling);
+    let (low, high) = ("_mm512_castps256_ps512(_mm512_cvt{ep}_ps($0))", "_mm512_cvt{ep}_ps($1)");
+    t.vector(Narrow, "f64>f32 x64>f32", halves, &format!("_mm512_insertf32x8::<1>({low}, {high})"));
 }

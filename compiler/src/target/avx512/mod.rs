@@ -51,6 +51,8 @@ fn shared_rows() -> Table {
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut t = shared_rows();
     permutes(&mut t, "x16", c(1.5, 6.0));
+    let spelling = "shuffle_bytes($0, $1, cast::<[u8; 64], _>([$s]))";
+    t.vector(Shuffle(Box::default()), "x8", c(0.75, 2.0), spelling);
     // The shared expansion counts ones, which is slow without the extensions.
     let below_lowest = "_mm512_andnot_si512($0, _mm512_sub_{s}($0, _mm512_set1_{s}(1)))";
     let spelling = format!(

@@ -23,6 +23,26 @@ fn in_order(packed: __m512i) -> __m512i {
     _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), packed)
 }
 
+/// Likewise after two rounds of packs.
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn twice_in_order(packed: __m512i) -> __m512i {
+    let order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    _mm512_permutexvar_epi32(order, packed)
+}
+
+/// The bytes of `a` and then `b` that a constant `pattern` names. Permutes of pairs bring each byte
+/// next to its place, for the even places and for the odd ones.
+#[target_feature(enable = "avx512bw")]
+#[inline]
+fn shuffle_bytes(a: __m512i, b: __m512i, pattern: __m512i) -> __m512i {
+    let even = _mm512_permutex2var_epi16(a, _mm512_srli_epi16::<1>(pattern), b);
+    let odd = _mm512_permutex2var_epi16(a, _mm512_srli_epi16::<9>(pattern), b);
+    let pairs = _mm512_set4_epi32(0x0e0e_0c0c, 0x0a0a_0808, 0x0606_0404, 0x0202_0000);
+    let within = _mm512_or_si512(pairs, _mm512_and_si512(pattern, _mm512_set1_epi8(1)));
+    _mm512_mask_shuffle_epi8(_mm512_shuffle_epi8(even, within), 0xaaaa_aaaa_aaaa_aaaa, odd, within)
+}
+
 #[target_feature(enable = "avx512f")]
 #[inline]
 fn join(low: __m256i, high: __m256i) -> __m512i {
