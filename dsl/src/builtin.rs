@@ -46,11 +46,8 @@ pub enum Builtin {
     AssumeNoNan,
     AssumeNoInf,
     Scale,
-    ToIntInRange,
     Lesser,
     Greater,
-    RecipEstimate,
-    RsqrtEstimate,
 }
 
 /// An operand's or result's type, in terms of the type `T` that the call works on.
@@ -171,9 +168,6 @@ pub(crate) const PRIVATE: &[Prototype] = &[
     exact("assume_no_nan", AssumeNoNan, FLOATS, &[], BOOL),
     exact("assume_no_inf", AssumeNoInf, FLOATS, &[], BOOL),
     exact("scale", Scale, FLOATS, &[Slot::T, SIGNED], ONE),
-    exact("to_int_in_range", ToIntInRange, FLOATS, ONE, &[SIGNED]),
     exact("lesser", Lesser, FLOATS, TWO, ONE),
     exact("greater", Greater, FLOATS, TWO, ONE),
-    exact("recip_estimate", RecipEstimate, FLOATS, ONE, ONE),
-    exact("rsqrt_estimate", RsqrtEstimate, FLOATS, ONE, ONE),
 ];

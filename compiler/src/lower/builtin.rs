@@ -61,7 +61,6 @@ impl Lowering<'_> {
             }
             Builtin::ToBf16Bits => self.round_to_bf16(x),
             Builtin::Powi => self.powi(x, operands[1]),
-            Builtin::ToIntInRange => self.b.cast(Op::ConvertInRange, x, ty.signed()),
             _ => self.arithmetic(single_op(builtin), operands),
         }
     }
@@ -182,8 +181,6 @@ fn single_op(builtin: Builtin) -> Op {
         Builtin::Scale => Op::Scale,
         Builtin::Lesser => Op::Lesser,
         Builtin::Greater => Op::Greater,
-        Builtin::RecipEstimate => Op::RecipEstimate,
-        Builtin::RsqrtEstimate => Op::RsqrtEstimate,
         _ => unreachable!("{builtin:?} is spelled with several operations"),
     }
 }

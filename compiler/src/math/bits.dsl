@@ -69,10 +69,10 @@ fn nearest<T>(x: T, factor: T, bias: T) -> (T, T) {
 // Like `nearest`, for an `n` in `-reach..reach`, with a test of that range which vectors can share:
 // they are joined by a single `or` each. `reach` is a power of two.
 //
-// This gives a float whose low bits hold `n + reach`; `n` times `integer_unit()`; and whether `n` is
-// out of range or `x` is NaN. In range, the float is 2 but for those low bits, and 2 has only one
-// bit set. So any other float has a further bit set, except 0, which would take a `factor` of few
-// bits.
+// The results are a float whose low bits hold `n + reach`; `n` times `integer_unit()`; and whether
+// `n` is out of range or `x` is NaN. In range, that float is 2 but for its low bits. As 2 has just
+// one bit set, any float out of range has a further one, or is 0. To be 0, `x * factor` would have
+// to be exactly a number of few bits, and `factor` has too many for that.
 fn nearest_within<T>(x: T, factor: T, reach: T) -> (T, T, bool) {
     let unit: T = integer_unit();
     let offset = 2.0 + reach * unit;

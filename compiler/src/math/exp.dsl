@@ -111,7 +111,7 @@ fn exp_m1_quick<T>(x: T, c: &[T]) -> T {
     }
 }
 
-// `e^r - 1` as a pair. The second part holds the cubic and higher terms, so it reaches 3% of the first.
+// `e^r - 1` as a pair. Its low part holds the cubic and higher terms, up to 3% of the whole.
 fn exp_m1_reduced<T>(r: T, r_low: T, c: &[T]) -> (T, T) {
     let (quadratic, error) = exact_mul_add(0.5 * r, r, r);
     let low = error + mul_add(r_low, quadratic, r_low);

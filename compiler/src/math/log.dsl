@@ -22,9 +22,9 @@ fn ln_1p_f64(x: f64) -> f64 { ln_1p_precise(x, &LOG_F64) }
 fn ln_1p_f32_afn(x: f32) -> f32 { ln_1p_quick(x, &LOG_F32) }
 fn ln_1p_f64_afn(x: f64) -> f64 { ln_1p_quick(x, &LOG_F64) }
 
-// `k` and `(1 + f) * unit`, which are finite for any `x`, and right for a positive one whose `k` is
-// at least `-depth`. Also whether `k + depth` overflows a field one bit shorter than the exponent's,
-// as it does for any special `x`. `unit` is a power of two.
+// `k` and `(1 + f) * unit`, for a `unit` that is a power of two. They are finite for any `x`, and
+// right for a positive one whose `k` is at least `-depth`. Also whether `k + depth` needs more than
+// half the range of the exponent field.
 fn split_down_to<T>(x: T, depth: T, unit: T) -> (T, T, bool) {
     let start = sqrt(0.5 as T);
     let least: T = min_positive();

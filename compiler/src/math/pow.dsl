@@ -76,7 +76,7 @@ fn pow_scale(power: f64, shifted: f64, product: f64) -> f64 {
     if unlikely(exp_is_extreme(product)) {
         let saturated = abs(product) > exp_saturation();
         let limit = if product < 0.0 { 0.0 } else { f64::INFINITY };
-        scale_any(if saturated { limit } else { power }, if saturated { shifter() } else { shifted })
+        if saturated { limit } else { scale_any(power, shifted) }
     } else {
         scale_normal(power, shifted)
     }

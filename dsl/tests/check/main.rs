@@ -13,7 +13,7 @@ const LIBRARY: &[(&str, &str)] = &[(
     "library.dsl",
     "fn exp_f32(x: f32) -> f32 { if unlikely(assume_no_nan()) { x } else { hidden(x) } }
      fn exp_f32_afn(x: f32) -> f32 { lesser(x, 1.0) }
-     fn exp_f64(x: f64) -> f64 { scale(x, to_int_in_range(x)) }
+     fn exp_f64(x: f64) -> f64 { scale(x, x as i64) }
      fn hidden(x: f32) -> f32 { x }",
 )];
 

@@ -21,7 +21,7 @@ pub struct Function {
     pub(crate) c_names: &'static [&'static str],
     /// Where ordinary first arguments lie, and second ones if there are any.
     pub(crate) ranges: &'static [(f64, f64)],
-    /// In `f64`, from the `libm` crate. It decides the special cases, and is the reference for `f32`.
+    /// From the `libm` crate. It decides the special cases, and is the reference for `f32`.
     pub(crate) plain: fn(f64, f64) -> f64,
     pub(crate) exact: fn(Double, Double) -> Scaled,
     pub(crate) standard: (Loop<f32>, Loop<f64>),
@@ -67,7 +67,8 @@ fn each<T: Copy>(x: &[T], y: &[T], out: &mut [T], function: impl Fn(T, T) -> T) 
 
 /// A row has the name, the C names, the ranges, and the function from `std`, `libm` and `exact`.
 macro_rules! describe {
-    (|$x:ident, $y:ident| $($name:literal, $c:expr, $ranges:expr, $std:expr, $plain:expr, $exact:expr;)*) => {
+    (|$x:ident, $y:ident|
+     $($name:literal, $c:expr, $ranges:expr, $std:expr, $plain:expr, $exact:expr;)*) => {
         |&(name, single, double)| match name {
             $($name => Function {
                 name,

@@ -27,7 +27,7 @@ mod system {
             let library = unsafe { Library::new("libmvec.so.1") }.ok()?;
             let address = ["v", "vv"].iter().find_map(|parameters| {
                 let symbol = format!("_ZGVdN{lanes}{parameters}_{c_name}{suffix}");
-                // SAFETY: the symbol is a function, which only `apply` calls, by its own convention.
+                // SAFETY: the symbol is a function. Only `apply` calls it, by its true convention.
                 unsafe { library.get(symbol.as_bytes()) }.ok().map(|symbol| *symbol)
             })?;
             Some(Self { address, _library: library })
