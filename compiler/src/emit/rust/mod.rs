@@ -132,6 +132,9 @@ impl<'a> Printer<'a> {
         self.statements(&self.f.body);
         self.check_index_results();
         let results = self.f.body.yields.iter().zip(&self.f.signature.results);
+        for (&value, _) in results.clone().filter(|(_, ty)| **ty == PublicType::Index) {
+            self.require_usize(value);
+        }
         let results = tuple(results.map(|(&value, &ty)| match ty {
             PublicType::Index => format!("{} as usize", self.operand(value)),
             PublicType::Scalar(_) => self.operand(value),
@@ -145,6 +148,9 @@ impl<'a> Printer<'a> {
     /// function's own.
     fn check_index_results(&mut self) {
         let results = self.f.body.yields.iter().zip(&self.f.signature.results);
+        for (&value, _) in results.clone().filter(|(_, ty)| **ty == PublicType::Index) {
+            self.require_usize(value);
+        }
         for (&value, _) in
             results.filter(|&(_, &ty)| ty == PublicType::Index && self.target.cfg.is_none())
         {
@@ -153,6 +159,19 @@ impl<'a> Printer<'a> {
             self.code.open(&format!("if ({index} as usize) as i64 != {index} {{"));
             self.code
                 .verbatim(&format!("return Err(Fault {{ site: {site}, details: [{index}, 0] }});"));
+            self.code.close("}");
+        }
+    }
+
+    /// Fails with the site that follows the function's own if pointers are too short for `value`.
+    /// Only the tiers that compile everywhere meet such pointers.
+    fn require_usize(&mut self, value: Value) {
+        if self.target.cfg.is_none() {
+            let (value, site) = (self.operand(value), self.f.failures.len());
+            self.code.line("#[cfg(not(target_pointer_width = \"64\"))]");
+            self.code.open(&format!("if usize::try_from({value}).is_err() {{"));
+            self.code
+                .line(&format!("return Err(Fault {{ site: {site}, details: [{value}, 0] }});"));
             self.code.close("}");
         }
     }
