@@ -28,7 +28,7 @@ mod system {
             let address = ["v", "vv"].iter().find_map(|parameters| {
                 let symbol = format!("_ZGVdN{lanes}{parameters}_{c_name}{suffix}");
                 // SAFETY: the symbol is a function. Only `apply` calls it, by its true convention.
-                unsafe { library.get(symbol.as_bytes()) }.ok().map(|symbol| *symbol)
+                unsafe { library.get(symbol.as_str()) }.ok().map(|symbol| *symbol)
             })?;
             Some(Self { address, _library: library })
         }
