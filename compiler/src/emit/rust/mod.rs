@@ -20,6 +20,9 @@ use names::Names;
 const ALLOWED: &str =
     "#[allow(unused_assignments, unused_mut, unused_unsafe, unused_variables, clippy::all)]";
 
+/// A loop with more vector values than this hardly notices the cost of an aligned frame.
+const SPILLING_SIZE: usize = 64;
+
 const SAFETY: &str = "\
 // SAFETY: every access stands behind the checks, guards and masks that keep it inside
 // its array, and every cast is between plain data of one size.";
@@ -114,7 +117,21 @@ impl<'a> Printer<'a> {
             .open(&format!("pub(super) unsafe fn {name}({params}) -> Result<{results}, Fault> {{"));
     }
 
+    /// Whether a loop is long enough to spill vectors that are wider than the stack's alignment.
+    fn may_spill_wide_vectors(&self) -> bool {
+        let f = self.f;
+        let size = |body| {
+            let results = f.walk(body).flat_map(|inst| &inst.results);
+            results.filter(|&&result| f.ty(result).is_vector()).count()
+        };
+        let mut loops = f.walk(&f.body).filter_map(|inst| inst.as_loop());
+        self.target.register_bits > 128 && loops.any(|l| size(l.body) > SPILLING_SIZE)
+    }
+
     fn body(&mut self) {
+        if self.may_spill_wide_vectors() {
+            self.code.line("align_frame();");
+        }
         for (value, _) in self.scalar_params().filter(|&(_, ty)| ty == PublicType::Index) {
             self.code.line(&format!("let {0} = {0} as i64;", self.names.of(value)));
         }

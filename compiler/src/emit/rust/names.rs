@@ -9,7 +9,7 @@ use crate::target::Target;
 const RESERVED: &str = "abstract as async await become box break const continue crate do dyn else \
     enum extern false final fn for gen if impl in let loop macro match mod move mut override priv \
     pub ref return self static struct super trait true try type typeof unsafe unsized use virtual \
-    where while yield cold deoptimized keep_loop";
+    where while yield cold deoptimized keep_loop align_frame";
 
 pub(super) struct Names<'a> {
     target: &'a Target,

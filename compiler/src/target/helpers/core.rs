@@ -13,6 +13,13 @@ fn keep_loop() {
     }
 }
 
+/// Gives the caller an aligned frame. Without one, LLVM spills vectors to slots that straddle cache
+/// lines and, in some runs, pages.
+#[inline(always)]
+fn align_frame() {
+    ::core::hint::black_box(&mut ::core::mem::MaybeUninit::<Aligned<u8>>::uninit());
+}
+
 #[repr(C, align(64))]
 struct Aligned<T>(T);
 
