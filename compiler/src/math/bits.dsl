@@ -29,9 +29,10 @@ fn signed_less<U: u32 | u64>(a: U, b: U) -> bool {
     if U::MAX as u64 == u64::MAX { (a as i64) < (b as i64) } else { (a as i32) < (b as i32) }
 }
 
-// Whether `|x| > limit` or `x` is NaN. Integer units do this, which leaves the multipliers free.
+// Whether `|x| > limit` or `x` is NaN. As integers, interleaved vectors can share one comparison of
+// their maximum, but few tiers have a maximum of 64 bits.
 fn exceeds<T>(x: T, limit: T) -> bool {
-    signed_less(limit.to_bits(), abs(x).to_bits())
+    if is_single(x) { signed_less(limit.to_bits(), abs(x).to_bits()) } else { !(abs(x) <= limit) }
 }
 
 fn has_sign<T>(x: T) -> bool {
