@@ -1,8 +1,8 @@
 //! What passes between the Rust function and its assembly.
 //!
 //! Everything is a 64-bit word: an address, an extended integer, or the bits of a float. The first
-//! words in each direction travel in x0 and up. Word `k` of the others is element `k` of an array,
-//! whose address is in the next register.
+//! words in each direction travel in registers, the inputs in x0 and up. Word `k` of the others is
+//! element `k` of an array, whose address follows the inputs.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,6 +13,11 @@ pub const REGISTER_WORDS: usize = 14;
 /// The outputs are a status, and then the results or the details of a fault. The status is zero, or
 /// one more than the site of the fault.
 pub const DETAILS: usize = 2;
+
+/// Outputs count down from x15, so that few push an input out of its register.
+pub fn output_register(position: usize) -> usize {
+    15 - position
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Input {

@@ -2,7 +2,7 @@
 
 use regalloc2::{PReg, PRegSet};
 
-use super::boundary::{Boundary, Input, REGISTER_WORDS, Region};
+use super::boundary::{Boundary, Input, REGISTER_WORDS, Region, output_register};
 use super::code::{GENERAL, PREDICATE};
 use super::frame::{self, ALL_TRUE, DEOPTIMIZATIONS, SCRATCH, SPILL_BASE, Spills};
 use crate::ir::{Function, PublicType, Scalar};
@@ -169,8 +169,9 @@ fn operands(boundary: &Boundary, inputs: &[String], assembly: &Assembly) -> Vec<
         operands.push(format!("inout(\"x{DEOPTIMIZATIONS}\") deoptimizations"));
     }
     for position in register_outputs(boundary) {
-        operands.push(format!("lateout(\"x{position}\") output{position}"));
-        clobbers.remove(PReg::new(position, GENERAL));
+        let number = output_register(position);
+        operands.push(format!("lateout(\"x{number}\") output{position}"));
+        clobbers.remove(PReg::new(number, GENERAL));
     }
     let clobbers: Vec<String> = clobbers
         .into_iter()

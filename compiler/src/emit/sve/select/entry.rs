@@ -3,7 +3,7 @@
 use regalloc2::VReg;
 
 use super::Selector;
-use crate::emit::sve::boundary::{DETAILS, Input, REGISTER_WORDS};
+use crate::emit::sve::boundary::{DETAILS, Input, REGISTER_WORDS, output_register};
 use crate::emit::sve::code::{GENERAL, Inst, Kind, Named};
 use crate::emit::sve::writer::Names;
 use crate::ir::{FailureId, Scalar, Value};
@@ -74,8 +74,9 @@ impl Selector<'_> {
             self.w.effect("str xV, [xA, xB, lsl #3]", names);
         }
         // Tying a value itself to its output would claim that register for all of its life.
-        let output = |(number, &word): (usize, &VReg)| {
-            Named::fixed(b'A', self.w.here("mov xD, xA", Names::of(&[word])), number)
+        let output = |(position, &word): (usize, &VReg)| {
+            let copy = self.w.here("mov xD, xA", Names::of(&[word]));
+            Named::fixed(b'A', copy, output_register(position))
         };
         let outputs = words.iter().enumerate().take(REGISTER_WORDS).map(output).collect();
         self.w.leave(outputs);

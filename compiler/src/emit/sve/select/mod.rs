@@ -245,8 +245,8 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// `operands`, where a constant has a register of its own. Blocks take their arguments so,
-    /// which lets the allocator give each the register of its parameter.
+    /// Like [`Self::get_all`], but a constant has a register of its own. Blocks take their
+    /// arguments so, which lets the allocator give each the register of its parameter.
     fn arguments(&mut self, values: &[Value]) -> Vec<VReg> {
         let argument = |&value: &Value| match self.f.constant(value) {
             Some(number) => {
