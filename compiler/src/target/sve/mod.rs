@@ -23,7 +23,7 @@ use super::{Class, Cost, Table, Target};
 pub static SVE: Target = Target {
     tier: "sve",
     extensions: &[],
-    cfg: Some(r#"target_arch = "aarch64""#),
+    cfg: super::NEON.cfg,
     needs_crate: false,
     register_bits: REGISTER_BITS,
     scalable: true,
