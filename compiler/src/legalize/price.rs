@@ -13,6 +13,8 @@ use crate::target::{Class, Cost, Form, Key, Target};
 pub struct Pricer<'a> {
     pub target: &'a Target,
     known: FxHashMap<Question, Cost>,
+    /// The last instruction priced that is done lane by lane, and what it does.
+    pub lacking: Option<(Span, String)>,
 }
 
 /// All that legalization looks at in an instruction.
@@ -45,7 +47,7 @@ const WRONG_GUESS: f32 = 12.0;
 
 impl<'a> Pricer<'a> {
     pub fn new(target: &'a Target) -> Self {
-        Self { target, known: FxHashMap::default() }
+        Self { target, known: FxHashMap::default(), lacking: None }
     }
 
     /// The cost of one instruction of `f` that has no blocks, scalar or vector, inside a loop: work
@@ -68,7 +70,12 @@ impl<'a> Pricer<'a> {
             results: inst.results.iter().map(|&result| f.ty(result)).collect(),
             flags: inst.flags,
         };
-        *self.known.entry(question).or_insert_with_key(|question| question.answer(self.target))
+        let cost =
+            *self.known.entry(question).or_insert_with_key(|question| question.answer(self.target));
+        if cost.lane_by_lane {
+            self.lacking = Some((inst.span, super::split::describe(f, inst)));
+        }
+        cost
     }
 }
 

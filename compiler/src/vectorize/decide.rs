@@ -123,6 +123,7 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         inner_height: u32,
         is_outermost: bool,
     ) -> Result<(Plan, f32), Reason> {
+        self.pricer.lacking = None;
         let (l, mut planner) = (body.of.l, Planner::new(body, self.pricer));
         let distribute = l.info.hints.distribute;
         if let Some(obstacle) = &body.obstacle
@@ -132,13 +133,20 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         }
         let (plan, cycles) = planner.choose()?;
         if cycles > scalar * MARGIN && !is_demanded(l) && distribute != Some(true) {
-            let dearer = if inner_height > 0 {
-                "the loops inside it are the better choice"
-            } else {
-                "scalar code is as fast on this tier"
+            let dearer = match self.pricer.lacking.take() {
+                _ if inner_height > 0 => {
+                    Reason::new(l.inst.span, "the loops inside it are the better choice")
+                }
+                Some((span, what)) => Reason::new(
+                    span,
+                    format!(
+                        "scalar code is as fast on this tier, which has no instruction for {what}"
+                    ),
+                ),
+                None => Reason::new(l.inst.span, "scalar code is as fast on this tier"),
             };
-            let dearer = Reason::new(l.inst.span, dearer)
-                .help("`#pragma clang loop vectorize(enable)` overrules the cost model");
+            let dearer =
+                dearer.help("`#pragma clang loop vectorize(enable)` overrules the cost model");
             return Err(body.obstacle.clone().unwrap_or(dearer));
         }
         Ok((planner.with_tail(plan, scalar, is_outermost), cycles))

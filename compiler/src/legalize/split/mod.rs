@@ -40,6 +40,17 @@ pub(super) fn split(f: &Function, target: &Target, report: &mut Report) -> (Func
     (m.finish(body), went_lane_by_lane)
 }
 
+/// An instruction in the user's words, such as "the gather of `x`".
+pub(super) fn describe(f: &Function, inst: &Inst) -> String {
+    let name = text::mnemonic(&inst.op).replace(['_', '.'], " ");
+    let is_masked = inst.args.last().is_some_and(|&last| f.ty(last).is_mask());
+    let kind = if is_masked { "masked " } else { "" };
+    match inst.op.reads().or(inst.op.writes()) {
+        Some(array) => format!("the {kind}{name} of `{}`", f.array(array).name),
+        None => format!("the {name} of {}", f.elem(inst.args[0])),
+    }
+}
+
 struct Splitter<'m> {
     f: &'m Function,
     m: &'m Machine<'m>,
@@ -153,12 +164,7 @@ impl<'m> Splitter<'m> {
     fn remark(&mut self, inst: &Inst) {
         self.went_lane_by_lane |= self.m.went_lane_by_lane.get();
         if let (true, Some(l)) = (self.m.went_lane_by_lane.take(), self.loops.last()) {
-            let name = text::mnemonic(&inst.op).replace(['_', '.'], " ");
-            let what = match inst.op.reads().or(inst.op.writes()) {
-                Some(array) => format!("`{}`", self.f.array(array).name),
-                None => self.f.elem(inst.args[0]).to_string(),
-            };
-            let text = format!("the {name} of {what} is done lane by lane");
+            let text = format!("{} is done lane by lane", describe(self.f, inst));
             self.report.of(l.inst.span).remark(RemarkKind::LaneByLane, inst.span, text);
         }
     }
@@ -209,6 +215,7 @@ impl<'m> Splitter<'m> {
             value == carried
                 || f.def(value).filter(|_| depth > 0).is_some_and(|def| match def.op {
                     Op::Min | Op::Max => def.args.iter().any(kept),
+                    Op::Lesser | Op::Greater => kept(&def.args[1]),
                     Op::Select => def.args[1..].iter().all(kept),
                     _ => false,
                 })
