@@ -2,6 +2,9 @@
 
 use crate::ir::{Builder, Function, Inst, Loop, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Value};
 
+/// What the cost model takes the short edge of a loop to run.
+const EDGE_TRIPS: u32 = 2;
+
 /// Copies code as it is, for a place where it seldom runs: its loops take `role` and no pragmas.
 pub struct Verbatim<'r, 'a> {
     pub rw: &'r mut Rewriter<'a>,
@@ -18,7 +21,8 @@ impl<'r, 'a> Verbatim<'r, 'a> {
     }
 
     fn info(&self) -> LoopInfo {
-        LoopInfo { role: self.role, ..LoopInfo::default() }
+        let expected_trips = (self.role == LoopRole::Remainder).then_some(EDGE_TRIPS);
+        LoopInfo { role: self.role, expected_trips, ..LoopInfo::default() }
     }
 }
 

@@ -6,7 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{ArrayId, Block, Function, Inst, Loop, Op, Scalar, Type, Value};
+use crate::ir::{ArrayId, Block, Function, Inst, Loop, LoopRole, Op, Scalar, Type, Value};
 use crate::legalize::Pricer;
 
 /// The iterations that a loop is taken to have when its bounds do not tell.
@@ -238,7 +238,10 @@ impl<'e> Estimator<'e, '_> {
         // An invariant that finds no register is only loaded again.
         level.load += 0.5 * (invariants + others - available).max(0.0);
         level.serial += (others - available).max(0.0);
-        LOOP_ENTRY + trips(f, l) * level.cycles(chain).max(1.0)
+        // A vector loop that runs once waits for no earlier iteration, and its exit is predicted.
+        let runs_once = l.info.role == LoopRole::Vector && l.info.expected_trips == Some(1);
+        let (entry, chain) = if runs_once { (0.0, 0.0) } else { (LOOP_ENTRY, chain) };
+        entry + trips(f, l) * level.cycles(chain).max(1.0)
     }
 
     /// The vector registers that a loop's invariants take, and the most that its own values do.

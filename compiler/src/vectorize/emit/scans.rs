@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{Emitter, vector_loop};
-use crate::ir::{Combine, Inst, Lanes, Op, Scalar, Value};
+use crate::ir::{Combine, Inst, Lanes, LoopInfo, Op, Scalar, Value};
+use crate::vectorize::estimate::NOMINAL_VSCALE;
 use crate::vectorize::legality::ScanKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -263,7 +264,8 @@ impl<'a> Emitter<'a> {
             Affine { scale, shift }
         };
         args.extend(vectors(function));
-        let results = self.repeat(vector_loop(), &args, |e, params| {
+        let rounds = LoopInfo { expected_trips: Some(NOMINAL_VSCALE.ilog2()), ..vector_loop() };
+        let results = self.repeat(rounds, &args, |e, params| {
             let least = e.rw.b.index(lanes.min.into());
             let reach = e.op(Op::Shl, &[least, params[0]]);
             let next = e.round(ring, with(&params[1..]), reach);
