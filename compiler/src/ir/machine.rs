@@ -62,6 +62,9 @@ pub enum MachineOp {
     SumAbsDiff,
     /// `ConvertInRange` of `RoundTiesEven`, to integers of equal width.
     RoundToInt,
+    /// [a, b]: `Min`, but a NaN if either is.
+    MinOrNan,
+    MaxOrNan,
     /// [position]: the first `bytes` of the register; the rest is zero.
     LoadLow {
         array: ArrayId,
@@ -150,6 +153,8 @@ impl MachineOp {
             Self::SumAdjacent => "sum_adjacent",
             Self::SumAbsDiff => "sum_abs_diff",
             Self::RoundToInt => "round_to_int",
+            Self::MinOrNan => "min_or_nan",
+            Self::MaxOrNan => "max_or_nan",
             Self::LoadExtend(_) => "load_extend",
             Self::StoreTruncate(_) => "store_truncate",
             Self::GatherExtend(_) => "gather_extend",

@@ -1,7 +1,7 @@
 //! What is plain to see about a float, which lets comparisons and conversions skip their corners.
 
 use super::term::Term;
-use crate::ir::Op;
+use crate::ir::{MachineOp, Op};
 
 /// Every lane is within `low..=high`, or a NaN if that is allowed.
 #[derive(Clone, Copy, Debug)]
@@ -31,13 +31,16 @@ impl Bounds {
         let Some(inst) = f.def(x.value).filter(|_| depth > 0) else { return Self::ANY };
         let arg = |k: usize| Self::looking(x.m.term(inst.args[k]), depth - 1);
         match inst.op {
-            // The second operand is the result if either is a NaN.
-            Op::Lesser | Op::Greater => {
+            // The second operand is the result if either is a NaN. The machine operations are only
+            // made with a number first.
+            Op::Lesser | Op::Greater | Op::Machine(MachineOp::MinOrNan | MachineOp::MaxOrNan) => {
                 let (a, b) = (arg(0), arg(1));
                 let (a_bounds, either) = (if a.may_be_nan { Self::ANY } else { a }, a.union(b));
                 let either = Self { may_be_nan: b.may_be_nan, ..either };
                 match inst.op {
-                    Op::Lesser => Self { high: a_bounds.high.min(b.high), ..either },
+                    Op::Lesser | Op::Machine(MachineOp::MinOrNan) => {
+                        Self { high: a_bounds.high.min(b.high), ..either }
+                    }
                     _ => Self { low: a_bounds.low.max(b.low), ..either },
                 }
             }

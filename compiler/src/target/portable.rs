@@ -79,6 +79,7 @@ fn arithmetic(t: &mut Table) {
         t.form(Immediate, op, types, SHIFT, &format!("$0 {symbol} $k_u32"));
         t.form(Uniform, bounded, types, c(0.75, 2.0), &format!("$0 {symbol} ($1 as u32)"));
     }
+    t.scalar(CountOnes, "int", c(3.0, 12.0), "$0.count_ones() as {type}");
     t.vector(SumAdjacent, "i16>i32", MULTIPLY, "$0.dot(i16x8::splat(1))");
     t.vector(WideningDot, "i16>i16>x32", c(0.75, 1.0), "$0 + cast::<_, {>reg}>($1.dot($2))");
 }

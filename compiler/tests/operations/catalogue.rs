@@ -127,11 +127,12 @@ impl Catalogue<'_> {
         self.plain(&[Fence(dslc::ir::Fence::Name)], &FLOATS, 1);
         self.binary(&[Min, Max], &FLOATS);
         for elem in FLOATS {
-            self.lanewise(&format!("Min and Max with zeros, {elem}"), elem.bits(), |s| {
+            self.lanewise(&format!("extremes with constants, {elem}"), elem.bits(), |s| {
                 let x = s.input(elem);
-                for (op, &zero) in product(&[Min, Max], &[0.0, -0.0]) {
-                    let zero = s.b.float(s.ty(elem), zero);
-                    s.output_op(op.clone(), &[x, zero]);
+                for (op, &limit) in product(&[Min, Max, Lesser, Greater], &[0.0, -0.0, 1.0]) {
+                    let limit = s.b.float(s.ty(elem), limit);
+                    s.output_op(op.clone(), &[x, limit]);
+                    s.output_op(op.clone(), &[limit, x]);
                 }
             });
             self.lanewise(&format!("MulAdd {elem}"), elem.bits(), |s| {

@@ -28,6 +28,11 @@ impl MachineOp {
             Self::WidenHigh => convert(a[count + j], ty),
             Self::Narrow => convert(joined(j), ty),
             Self::Opaque => a[j],
+            Self::MinOrNan | Self::MaxOrNan => {
+                let pair = [a[j], args[1][j]];
+                let op = if *self == Self::MinOrNan { Op::Min } else { Op::Max };
+                pair.into_iter().find(|x| x.as_float().is_nan()).unwrap_or(lane(&op, &pair, ty))
+            }
             Self::NarrowSaturate | Self::NarrowTwice => lane(&Op::Saturate, &[joined(j)], ty),
             Self::ZipLow => args[j % 2][j / 2],
             Self::ZipHigh => args[j % 2][(count + j) / 2],

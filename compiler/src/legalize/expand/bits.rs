@@ -65,6 +65,15 @@ fn shift<'m>(op: &Op, x: Term<'m>, amount: Term<'m>) -> Option<Term<'m>> {
     }
 }
 
+/// For a scalar below 16, a constant is the table of counts. That beats a row that takes many steps.
+pub(super) fn count_few_ones(x: Term<'_>) -> Option<Term<'_>> {
+    let is_slow = x.m.row_for(&Op::CountOnes, &[x], Some(x.ty()))?.cost.compute > 1.0;
+    (is_slow && !x.is_vector() && x.range().within(0, 15)).then(|| {
+        let counts = x.m.int(Scalar::U64, 0x4332_3221_3221_2110);
+        ((counts >> (x.convert(Scalar::U64) << 2)) & 7).convert(x.elem())
+    })
+}
+
 fn count_ones(x: Term<'_>) -> Term<'_> {
     let (m, elem) = (x.m, x.elem());
     if x.is_vector() && elem != Scalar::U8 {

@@ -7,6 +7,7 @@
 
 mod bits;
 pub(super) mod convert;
+mod extremes;
 mod float;
 mod integer;
 pub(super) mod lanes;
@@ -45,6 +46,8 @@ pub(super) fn cheaper<'m>(op: &Op, args: &[Term<'m>], ty: Type) -> Option<Term<'
             };
             Some(kept.view(ty.elem()))
         }
+        (Op::CountOnes, &[x]) => bits::count_few_ones(x),
+        (Op::Lesser | Op::Greater, &[a, b]) => extremes::cheaper(op, a, b),
         (Op::Convert | Op::ConvertInRange, &[x]) => convert::cheaper(op, x, ty),
         _ => None,
     }

@@ -3,6 +3,7 @@
 use crate::ir::{Interval, MachineOp, Op, Scalar};
 use crate::legalize::expand::{convert, widths};
 use crate::legalize::wide::Wide;
+use crate::target::{Class, Form};
 
 impl Wide<'_> {
     /// A conversion of any kind. If the lanes are integers, they are in `range`.
@@ -88,6 +89,14 @@ impl Wide<'_> {
         let (m, from, range) = (self.m(), self.elem(), Interval::of(to));
         if to.bits() == 64 {
             return self.widen(m.register(Scalar::F64)).map(|part| part.cast(op.clone(), to));
+        }
+        let whole = from.signed();
+        let cost = |op: Op| Some(m.row(op, Form::Plain, &[from, whole].map(Class::Vector))?.cost);
+        if *op == Op::Convert
+            && cost(Op::Convert).is_some_and(|c| Some(c) == cost(Op::ConvertInRange))
+        {
+            // The instruction itself saturates, and integers are cheaper to clamp.
+            return self.map(|part| part.convert(whole)).saturate(to, Interval::of(whole));
         }
         let fitting =
             self.map(|part| if *op == Op::Convert { convert::fit(part, to) } else { part });

@@ -28,6 +28,14 @@ macro_rules! instructions {
     };
 }
 
+/// Hides where a vector comes from. LLVM merges a chain of shuffles into moves of single lanes.
+#[target_feature(enable = "neon")]
+#[inline]
+fn opaque(mut x: uint8x16_t) -> uint8x16_t {
+    instructions!("/* {:v} */", inlateout(vreg) x);
+    x
+}
+
 #[target_feature(enable = "neon")]
 #[inline]
 fn from_halves(halves: uint16x4_t) -> float32x4_t {

@@ -1,6 +1,6 @@
 //! Operations that cross lanes: accesses, permutes, reductions and the tests of masks.
 
-use super::c;
+use super::{SIMPLE, c};
 use crate::ir::{ArrayId, Combine, MachineOp::*, Op::*};
 use crate::target::{Cost, Table};
 
@@ -32,6 +32,9 @@ fn accesses(t: &mut Table) {
 
 fn permutes(t: &mut Table) {
     t.vector(Splat, "number", c(0.5, 3.0), "vdupq_n_{s}($0)");
+    let spelling =
+        "cast::<_, {reg}>(opaque(cast(shuffle!({reg} as [{type}; {lanes}], $0, $1, [$s]))))";
+    t.vector(Shuffle(Box::default()), "number", SIMPLE, spelling);
     for (tables, cost, table) in [
         (1, c(0.5, 2.0), "cast($0)"),
         (2, c(0.5, 2.0), "uint8x16x2_t(cast($0), cast($1))"),

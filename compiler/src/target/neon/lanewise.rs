@@ -83,6 +83,8 @@ fn floats(t: &mut Table) {
         let operands = if operands == 1 { "$0" } else { "$0, $1" };
         t.vector(op, "float", cost, &format!("v{name}q_{{s}}({operands})"));
     }
+    t.vector(MinOrNan, "float", SIMPLE, "vminq_{s}($0, $1)");
+    t.vector(MaxOrNan, "float", SIMPLE, "vmaxq_{s}($0, $1)");
     t.vector(MulAdd, "float", c(0.3, 4.0), "vfmaq_{s}($2, $0, $1)");
     t.vector(CopySign, "float", SIMPLE, "vbslq_{s}(cast(vdupq_n_{s}(-0.0)), $1, $0)");
     t.vector(Convert, "x32>f32 x64>f64", CONVERSION, "vcvtq_{>s}_{s}($0)");

@@ -101,6 +101,8 @@ fn merging(t: &mut Table) {
     t.vector(Mul, "float", c(0.3, 3.0), &commutative("fmul"));
     t.vector(Min, "float", SIMPLE, &commutative("fminnm"));
     t.vector(Max, "float", SIMPLE, &commutative("fmaxnm"));
+    t.vector(MinOrNan, "float", SIMPLE, &commutative("fmin"));
+    t.vector(MaxOrNan, "float", SIMPLE, &commutative("fmax"));
     t.vector(Scale, "float", c(0.3, 3.0), "fscale zA.t, gM/m, zA.t, zB.t");
     t.vector(Neg, "float", SIMPLE, &unary("fneg"));
     t.vector(Abs, "float", SIMPLE, &unary("fabs"));

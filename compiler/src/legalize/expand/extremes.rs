@@ -1,0 +1,27 @@
+//! Comparisons that choose a float, on targets such as Arm's. These have one minimum that ignores a
+//! NaN and one that keeps it, but none that is a plain comparison.
+
+use crate::ir::{FpFlags, MachineOp, Op};
+use crate::legalize::bounds::Bounds;
+use crate::legalize::term::Term;
+
+/// `Lesser` or `Greater` by one of those instructions, where that gives the same.
+pub(super) fn cheaper<'m>(op: &Op, a: Term<'m>, b: Term<'m>) -> Option<Term<'m>> {
+    let (ignoring, keeping) = match op {
+        Op::Lesser => (Op::Min, MachineOp::MinOrNan),
+        _ => (Op::Max, MachineOp::MaxOrNan),
+    };
+    if !a.has(keeping.clone()) {
+        return None;
+    }
+    let (flags, first, second) = (a.m.flags.get(), Bounds::of(a), Bounds::of(b));
+    let zeros_may_meet = first.may_be_zero() && second.may_be_zero();
+    if zeros_may_meet && !flags.intersects(FpFlags::REASSOC | FpFlags::NSZ) {
+        return None;
+    }
+    // The comparison gives `b` if either is a NaN.
+    if !second.may_be_nan || flags.contains(FpFlags::NNAN) {
+        return a.m.native(ignoring, &[a, b], a.ty());
+    }
+    (!first.may_be_nan).then(|| a.m.verbatim(keeping, &[a, b], a.ty()))
+}
