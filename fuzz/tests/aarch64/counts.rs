@@ -2,7 +2,7 @@
 
 use dslc::interpret::Argument;
 use dslc::ir::Number;
-use dslc::target::{SCALAR, SVE};
+use dslc::target::{NEON, NEON_DOTPROD, SCALAR, SVE};
 use dslc_fuzz::passes::lower;
 
 use crate::native;
@@ -23,4 +23,20 @@ fn aarch64_one_sve_binary_does_a_quarter_of_the_work_at_512_bits() {
     // Two loads, a multiply-add and a store are the least for each element, or vector.
     assert!(scalar >= 4 * LEN as u64 && short >= LEN as u64 && 2 * short < scalar);
     assert!((3.6..=4.0).contains(&(short as f64 / long as f64)));
+}
+
+#[test]
+#[ignore = "needs an AArch64 emulator: .ci/aarch64 runs it"]
+fn aarch64_dot_products_are_used_unless_hidden() {
+    let text = "kernel dot(x: &[i8], y: &[i8]) -> i32 {
+        let mut sum: i32 = 0;
+        for i in 0..x.len() { sum += x[i] as i32 * y[i] as i32; }
+        sum
+    }";
+    let module = lower(text).unwrap();
+    let array = Argument::Array(vec![Number::int(dslc::ir::Scalar::I8, -3); 1 << 15]);
+    let calls = [(&module.kernels[0], vec![array.clone(), array])];
+    let counts = native("dotprod").count_instructions(&calls, &[(&NEON, 1), (&NEON_DOTPROD, 1)]);
+    let [hidden, used] = counts.unwrap().concat()[..] else { panic!("a count is missing") };
+    assert!(4 * used < 3 * hidden, "{used} instructions with the feature, {hidden} without");
 }

@@ -2,6 +2,7 @@
 
 mod counts;
 mod frames;
+mod library;
 
 use std::path::Path;
 
