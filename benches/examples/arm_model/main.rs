@@ -1,19 +1,24 @@
-//! Compares the main loops of the `sve` tier with Clang's, in cycles per element by `llvm-mca`.
+//! Compares the main loops of the Arm tiers with Clang's, in cycles per element by `llvm-mca`.
 //!
-//! It needs `clang` and `llvm-mca` on the `PATH`, and prints the table of `docs/sve.md`.
+//! It needs `clang`, `llvm-mca` and a `rustc` that can target AArch64 Linux on the `PATH`, and prints
+//! the tables of `docs/arm.md`.
 
 use std::error::Error;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use dslc::ir::Function;
-use dslc::target::SVE;
+use dslc::build::rustc::{Product, Rustc};
+use dslc::driver::Program;
+use dslc::emit::interface::Interface;
+use dslc::ir::{FpFlags, Function};
 use regex::Regex;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Each CPU, with the bytes in its SVE vectors.
 const CPUS: [(&str, u32); 2] = [("neoverse-v1", 32), ("neoverse-v2", 16)];
+/// Each tier, with what keeps Clang to the same instructions.
+const TIERS: [(&str, &str); 2] = [("neon", "+nosve"), ("sve", "")];
 const ITERATIONS: u32 = 500;
 
 const FILES: [&str; 2] = [
@@ -22,31 +27,40 @@ const FILES: [&str; 2] = [
 ];
 
 fn main() -> Result<()> {
-    let mut theirs = Vec::new();
-    for (cpu, _) in CPUS {
-        theirs
-            .push(clang(cpu, &["-ffast-math"])? + &clang(cpu, &["-DSTRICT", "-ffp-contract=off"])?);
+    let mut files = Vec::new();
+    for text in FILES {
+        let mut no_files = |_: &str, _: &str| Err(String::new());
+        let program = Program::parse("model.dsl", text, FpFlags::DEFAULT_MODE, &mut no_files)?;
+        files.push((assembly(&program)?, program.module.kernels));
     }
-    println!("| kernel | V1: dslc | Clang | V2: dslc | Clang |\n|---|--:|--:|--:|--:|");
-    let kernels: Vec<_> =
-        FILES.iter().flat_map(|text| dslc::lower::for_test(text).kernels).collect();
-    let mut means = [1.0; 2 * CPUS.len()];
-    for kernel in &kernels {
-        let (name, ours) = (&kernel.signature.name, assembly(kernel));
-        let mut cycles = Vec::new();
-        for (cpu, theirs) in CPUS.into_iter().zip(&theirs) {
-            let (_, rest) =
-                theirs.split_once(&format!("\n{name}:")).ok_or("a kernel is not in C")?;
-            for code in [&ours, rest.split(".Lfunc_end").next().unwrap_or(rest)] {
-                cycles.push(cycles_per_byte(code, cpu)? * f64::from(bytes_per_element(kernel)));
+    let kernels = files.iter().flat_map(|(ours, kernels)| kernels.iter().map(move |k| (ours, k)));
+    for (tier, limit) in TIERS {
+        let mut theirs = Vec::new();
+        for cpu in CPUS.map(|(cpu, _)| format!("{cpu}{limit}")) {
+            let strict = clang(&cpu, &["-DSTRICT", "-ffp-contract=off"])?;
+            theirs.push(clang(&cpu, &["-ffast-math"])? + &strict);
+        }
+        println!(
+            "\n| kernel | V1: `{tier}` | Clang | V2: `{tier}` | Clang |\n|---|--:|--:|--:|--:|"
+        );
+        let mut means = [1.0; 2 * CPUS.len()];
+        for (ours, kernel) in kernels.clone() {
+            let (name, mut cycles) = (&kernel.signature.name, Vec::new());
+            let own = |module| function(ours, &format!(r"_ZN4dslc\d+{module}\d+run_{name}17h\w+"));
+            // Both CPUs have dot products.
+            let ours = own(format!("{tier}_dotprod")).or_else(|_| own(tier.to_owned()))?;
+            for (cpu, theirs) in CPUS.into_iter().zip(&theirs) {
+                for code in [ours, function(theirs, name)?] {
+                    cycles.push(cycles_per_byte(code, cpu)? * f64::from(bytes_per_element(kernel)));
+                }
             }
+            for (mean, cycles) in means.iter_mut().zip(&cycles) {
+                *mean *= cycles.powf(1.0 / kernels.clone().count() as f64);
+            }
+            print_row(&format!("`{name}`"), &cycles);
         }
-        for (mean, cycles) in means.iter_mut().zip(&cycles) {
-            *mean *= cycles.powf(1.0 / kernels.len() as f64);
-        }
-        print_row(&format!("`{name}`"), &cycles);
+        print_row("geometric mean", &means);
     }
-    print_row("geometric mean", &means);
     Ok(())
 }
 
@@ -72,12 +86,18 @@ fn clang(cpu: &str, flags: &[&str]) -> Result<String> {
     output(&mut clang, include_str!("loops.c"))
 }
 
-fn assembly(kernel: &Function) -> String {
-    let kernel = dslc::passes::expose_checks(kernel);
-    let compiled = dslc::pipeline::compile(&kernel, &SVE, &mut |_, _| ());
-    let rust = dslc::emit::sve::function(&compiled.function, &SVE, "kernel");
-    let lines = rust.lines().filter_map(|line| line.trim().strip_prefix('"')?.strip_suffix("\","));
-    lines.collect::<Vec<_>>().join("\n")
+/// What `dslc build --emit asm` gives.
+fn assembly(program: &Program) -> Result<String> {
+    let compilation = program.compile(&"sve,neon".parse()?)?;
+    let root = Interface::new(&compilation, false).native_crate();
+    let rustc = Rustc::new(Some("aarch64-unknown-linux-gnu"));
+    Ok(String::from_utf8(rustc.compile("dslc", &root, Product::Assembly)?)?)
+}
+
+/// The lines of the function whose symbol matches a pattern.
+fn function<'a>(assembly: &'a str, symbol: &str) -> Result<&'a str> {
+    let found = Regex::new(&format!(r"(?s)\n{symbol}:(.*?)\.Lfunc_end"))?.captures(assembly);
+    Ok(found.ok_or_else(|| format!("there is no `{symbol}`"))?.extract::<1>().1[0])
 }
 
 /// Each of these kernels reads one element of some arrays in each iteration.
@@ -110,6 +130,11 @@ fn cycles_per_byte(code: &str, (cpu, vector_bytes): (&str, u32)) -> Result<f64> 
 
     // The model follows no branch, but the assembler wants each target to exist.
     let text = Regex::new(r"(?m) \d+[bf]$")?.replace_all(&body.join("\n"), " .").into_owned();
+    // It makes a stepped pointer wait for the data of its access, which the cores do not.
+    let after = Regex::new(r"(?m)\[(x\d+)\], (#-?\d+)$")?;
+    let before = Regex::new(r"(?m)\[(x\d+), (#-?\d+)\]!$")?;
+    let text = after.replace_all(&text, "[$1]\nadd $1, $1, $2");
+    let text = before.replace_all(&text, "[$1, $2]\nadd $1, $1, $2");
     let mut mca = Command::new("llvm-mca");
     mca.args(["-mtriple=aarch64", &format!("-mcpu={cpu}"), &format!("-iterations={ITERATIONS}")]);
     let report = output(&mut mca, &text)?;
