@@ -5,6 +5,7 @@
 //! through views that check themselves. `expose_checks` turns those into explicit checks and flat,
 //! unchecked accesses, which is all that later stages see.
 
+mod binary16;
 mod builder;
 pub mod eval;
 mod fold;
