@@ -110,10 +110,7 @@ impl<'a> Apply<'a> {
         (entry.lanes, entry.interleave, entry.reason) = (Some(plan.stride), plan.interleave, None);
         entry.tail = Some(plan.tail.describe().to_owned());
         for recurrence in &body.recurrences {
-            let is_float = recurrence
-                .slots()
-                .iter()
-                .any(|&slot| body.of.f.elem(body.of.l.carried[slot]).is_float());
+            let is_float = body.is_float(recurrence);
             let kind = match recurrence {
                 Recurrence::Reduction { .. } | Recurrence::Scan { .. } if is_float => {
                     RemarkKind::Relaxation

@@ -149,6 +149,6 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
                 dearer.help("`#pragma clang loop vectorize(enable)` overrules the cost model");
             return Err(body.obstacle.clone().unwrap_or(dearer));
         }
-        Ok((planner.with_tail(plan, scalar, is_outermost), cycles))
+        Ok((planner.complete(plan, scalar, is_outermost), cycles))
     }
 }

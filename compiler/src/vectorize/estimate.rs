@@ -23,7 +23,12 @@ const RARELY: f32 = 0.03;
 /// The units share a front end, so not all can be busy at once.
 const FRONT_END: f32 = 0.55;
 /// A load that moves to another row of a matrix with each iteration is not prefetched.
-const ROW_WALK: f32 = 0.4;
+const ROW_WALK: f32 = 0.8;
+
+/// The cycles of work that a core can hold while they wait for their operands.
+const WINDOW: f32 = 40.0;
+/// A shorter chain inside an iteration is as good as hidden.
+const LONG_PATH: f32 = 32.0;
 
 /// The work of one iteration of an open loop.
 #[derive(Clone, Debug, Default)]
@@ -33,6 +38,8 @@ struct Level {
     store: f32,
     /// What overlaps with none of the above.
     serial: f32,
+    /// The longest chain inside one iteration.
+    path: f32,
     written: Vec<ArrayId>,
 }
 
@@ -42,6 +49,8 @@ struct Timing {
     depth: usize,
     /// The cycles after the carried values of that loop, if it depends on them.
     ready: Option<f32>,
+    /// The cycles after the start of that loop's iteration.
+    elapsed: f32,
     /// It moves by an unknown stride with that loop's counter.
     walks_rows: bool,
 }
@@ -88,9 +97,16 @@ pub fn trips(f: &Function, l: Loop<'_>) -> f32 {
 }
 
 impl Level {
+    fn is_long(&self) -> bool {
+        self.path > LONG_PATH
+    }
+
     fn cycles(&self, chain: f32) -> f32 {
         let issue = (self.compute + self.load + self.store) * FRONT_END;
         let busiest = self.compute.max(self.load).max(self.store).max(issue);
+        // Only the iterations that fit in the window hide each other's latency.
+        let exposed = if self.is_long() { self.compute / (self.compute + WINDOW) } else { 0.0 };
+        let busiest = busiest + self.path * exposed;
         // Work and waiting never overlap perfectly.
         busiest.max(chain) + 0.1 * busiest.min(chain) + self.serial
     }
@@ -130,7 +146,8 @@ impl<'e> Estimator<'e, '_> {
             .filter_map(|timing| timing.ready)
             .reduce(f32::max)
             .map(|ready| ready + latency);
-        Timing { depth, ready, walks_rows: own.clone().any(|timing| timing.walks_rows) }
+        let elapsed = own.clone().map(|timing| timing.elapsed).fold(0.0, f32::max) + latency;
+        Timing { depth, ready, elapsed, walks_rows: own.clone().any(|timing| timing.walks_rows) }
     }
 
     fn block(&mut self, block: &'e Block, weight: f32) {
@@ -208,12 +225,11 @@ impl<'e> Estimator<'e, '_> {
             && self.timing(inst.args[0]).walks_rows
             && self.timing(inst.args[0]).depth == innermost
         {
-            let is_scalar =
-                inst.results.iter().chain(&inst.args).all(|&value| !f.ty(value).is_vector());
-            cost.load += if is_scalar { 2.0 * ROW_WALK } else { ROW_WALK };
+            cost.load += ROW_WALK;
         }
         timing.walks_rows &= is_index;
         let level = &mut self.levels[timing.depth];
+        level.path = level.path.max(if weight > RARELY { timing.elapsed } else { 0.0 });
         level.compute += weight * cost.compute;
         level.load += weight * cost.load;
         level.store += weight * cost.store;
@@ -228,7 +244,7 @@ impl<'e> Estimator<'e, '_> {
         self.timings.extend(
             l.carried
                 .iter()
-                .map(|&value| (value, Timing { depth, ready: Some(0.0), walks_rows: false })),
+                .map(|&value| (value, Timing { depth, ready: Some(0.0), ..Timing::default() })),
         );
         self.block(l.body, 1.0);
         let chain = self.after(l.next.iter().copied(), depth, 0.0).ready.unwrap_or(0.0);
@@ -237,11 +253,16 @@ impl<'e> Estimator<'e, '_> {
         let available = self.pricer.target.vector_registers as f32;
         // An invariant that finds no register is only loaded again.
         level.load += 0.5 * (invariants + others - available).max(0.0);
-        level.serial += (others - available).max(0.0);
+        // Spills cost less where the units wait anyway.
+        level.serial += (others - available).max(0.0) * if level.is_long() { 0.5 } else { 1.0 };
         // A vector loop that runs once waits for no earlier iteration, and its exit is predicted.
         let runs_once = l.info.role == LoopRole::Vector && l.info.expected_trips == Some(1);
         let (entry, chain) = if runs_once { (0.0, 0.0) } else { (LOOP_ENTRY, chain) };
-        entry + trips(f, l) * level.cycles(chain).max(1.0)
+        // On average, half a step is left for narrower code, which runs its inner loops no faster.
+        let is_wide_nest = level.serial > LOOP_ENTRY
+            && f.int_constant(l.step) != Some(1)
+            && l.info.expected_trips.is_none();
+        entry + (trips(f, l) + if is_wide_nest { 0.5 } else { 0.0 }) * level.cycles(chain).max(1.0)
     }
 
     /// The vector registers that a loop's invariants take, and the most that its own values do.

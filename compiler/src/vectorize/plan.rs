@@ -3,7 +3,7 @@
 
 use super::emit::Emitter;
 use super::estimate::{self, NOMINAL_TRIPS, NOMINAL_VSCALE};
-use super::legality::{Body, Recurrence};
+use super::legality::{Body, Pattern, Recurrence};
 use crate::ir::{Builder, Inst, Lanes, LoopHints, Op, Storage};
 use crate::legalize::Pricer;
 use crate::report::Reason;
@@ -12,9 +12,11 @@ use dslc_dsl::WidthKind;
 /// The most operations times registers that a pragma may ask for in one step.
 const MAX_STEP_SIZE: u32 = 200_000;
 /// Left to itself, the planner interleaves only up to this many operations.
-const INTERLEAVED_SIZE: u32 = 400;
+const INTERLEAVED_SIZE: u32 = 800;
 /// Narrower copies for short ranges are made only of bodies up to this size.
 const HALVED_SIZE: u32 = 80;
+/// With more operations than this for each access, a loop does not wait for memory.
+const ALIGNED_SIZE_PER_ACCESS: u32 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Plan {
@@ -27,6 +29,12 @@ pub struct Plan {
     pub tail: Tail,
     /// The step with the exit runs the iterations before it, so that scalar code runs only that one.
     pub commits_partly: bool,
+    /// A first, shorter step aligns the most important access.
+    pub aligns: bool,
+    /// Steps of fewer vectors come between the main loop and the tail.
+    pub descends: bool,
+    /// A filter stores whole vectors while it is sure to overwrite their spare lanes.
+    pub overwrites: bool,
 }
 
 /// What runs the iterations that the main loop leaves.
@@ -117,6 +125,11 @@ impl<'p, 't> Planner<'p, 't> {
             interleave,
             tail: if is_folded { Tail::Folded } else { Tail::Scalar },
             commits_partly: false,
+            aligns: false,
+            descends: self.is_nest && !is_folded && !self.body.of.has_exit(),
+            overwrites: self.body.lookahead.is_some()
+                && !self.pricer.target.predicated
+                && !is_folded,
         }
     }
 
@@ -176,7 +189,11 @@ impl<'p, 't> Planner<'p, 't> {
             (_, Some(true)) => [2, 4, 8].as_slice(),
             _ => &[1, 2, 4, 8],
         };
-        let fits = |&(k, &count): &(usize, &u32)| k == 0 || count * self.size <= INTERLEAVED_SIZE;
+        let is_serial =
+            self.body.recurrences.iter().any(|r| matches!(r, Recurrence::Serial { .. }));
+        let fits = |&(k, &count): &(usize, &u32)| {
+            k == 0 || (count * self.size <= INTERLEAVED_SIZE && !is_serial)
+        };
         counts.iter().enumerate().filter(fits).map(|(_, &count)| count).collect()
     }
 
@@ -222,7 +239,39 @@ impl<'p, 't> Planner<'p, 't> {
 
     /// Completes `plan`. `scalar` is the cycles of the whole loop in scalar code. The arrays of an
     /// outermost loop may be one and the same, when it is called from C.
-    pub fn with_tail(&mut self, plan: Plan, scalar: f32, is_outermost: bool) -> Plan {
+    pub fn complete(&mut self, plan: Plan, scalar: f32, is_outermost: bool) -> Plan {
+        let plan = self.with_tail(plan, scalar, is_outermost);
+        Plan { aligns: self.aligns(plan), ..plan }
+    }
+
+    /// Allocators align to 16 bytes, so wider vectors often straddle cache lines.
+    fn aligns(&self, plan: Plan) -> bool {
+        let (body, f, l) = (self.body, self.body.of.f, self.body.of.l);
+        let is_masked = matches!(plan.tail, Tail::Masked | Tail::MaskedLoop);
+        let is_float_scan =
+            |r: &Recurrence<'_>| matches!(r, Recurrence::Scan { .. }) && body.is_float(r);
+        let keeps_bits = !body.recurrences.iter().any(is_float_scan)
+            && (!body.regroups_floats()
+                || (is_masked
+                    && !plan.overwrites
+                    && plan.interleave.is_power_of_two()
+                    && !body.of.has_exit()
+                    && body.reach.overreads.is_empty()
+                    && body.recurrences.iter().all(Recurrence::allows_pair)));
+        let accesses = f.walk(l.body).filter(|inst| !inst.op.is_pure()).count() as u32;
+        self.pricer.target.register_bits > 128
+            && body.reach.anchor.is_some()
+            && body.reach.phase.is_none()
+            && !body.crosses_iterations
+            && !self.is_nest
+            && self.size <= ALIGNED_SIZE_PER_ACCESS * accesses
+            && self.size <= HALVED_SIZE
+            && estimate::trips(f, l) >= NOMINAL_TRIPS
+            && !matches!(plan.tail, Tail::Folded | Tail::Scalar)
+            && keeps_bits
+    }
+
+    fn with_tail(&mut self, plan: Plan, scalar: f32, is_outermost: bool) -> Plan {
         let (body, f, l) = (self.body, self.body.of.f, self.body.of.l);
         let written: Vec<_> = f.walk(l.body).filter_map(|inst| inst.op.writes()).collect();
         if plan.tail == Tail::Folded {
@@ -230,17 +279,21 @@ impl<'p, 't> Planner<'p, 't> {
         }
         let may_mask = self.hints.predicate != Some(false);
         if may_mask && self.pricer.target.predicated {
-            return Plan { tail: Tail::MaskedLoop, commits_partly: true, ..plan };
+            let tail = if plan.interleave > 1 { Tail::MaskedLoop } else { Tail::Masked };
+            return Plan { tail, commits_partly: true, ..plan };
         }
 
         // The cycles of one step of one vector.
         let (width, trips) =
             (plan.stride.at(NOMINAL_VSCALE) as f32, estimate::trips(f, l).max(1.0));
         let [whole, masked] = [Tail::Scalar, Tail::Folded].map(|tail| {
-            self.price(Plan { interleave: 1, tail, ..plan }) / (trips / width).max(1.0)
+            self.price(Plan { interleave: 1, tail, overwrites: false, ..plan })
+                / (trips / width).max(1.0)
         });
         let beats_scalar = may_mask && masked < scalar / trips * width / 2.0 + 4.0;
-        let is_cheap = may_mask && masked < 1.3 * whole + 0.5;
+        // A step that runs once does not wait for the one before, as these do.
+        let is_cheap =
+            may_mask && masked < 1.3 * whole + if written.is_empty() { 6.0 } else { 0.5 };
         let stores_and_exits = body.of.has_exit() && !written.is_empty();
 
         let is_param = |array| matches!(f.array(array).storage, Storage::Param { .. });
@@ -254,8 +307,13 @@ impl<'p, 't> Planner<'p, 't> {
         };
         let rereads = f.walk(l.body).filter_map(|inst| inst.op.reads()).any(may_be_written);
         let allows = if rereads { Recurrence::allows_pair } else { Recurrence::allows_overlap };
+        // A lane that is run again would not find what it loaded at a cursor.
+        let expands = f.walk(l.body).any(|inst| {
+            inst.op.reads().is_some() && matches!(body.reach.pattern(inst), Pattern::Cursor(_))
+        });
         let may_overlap = !body.crosses_iterations
             && !stores_and_exits
+            && !expands
             && !plan.lanes.scalable
             && body.reach.phase.is_none()
             && body.recurrences.iter().all(allows);
@@ -271,7 +329,7 @@ impl<'p, 't> Planner<'p, 't> {
         };
         let tail = match () {
             () if stores_and_exits => Tail::Scalar,
-            () if is_cheap && masked < 1.15 * whole => Tail::MaskedLoop,
+            () if is_cheap && masked < 1.15 * whole && plan.interleave > 1 => Tail::MaskedLoop,
             () if is_cheap => Tail::Masked,
             () if may_overlap && rereads => Tail::Pair(short),
             () if may_overlap => Tail::Overlapped(short),

@@ -21,11 +21,15 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    pub(super) fn selected(&mut self, number: usize, part: usize) -> Value {
+        let gate = self.gate(&self.cursor(number).conditions, part);
+        self.mask_or_all(gate)
+    }
+
     pub(super) fn cursor_shares(&mut self, number: usize) -> Vec<Share> {
         let mut position = self.state[number][0];
         self.each_part(|e, part| {
-            let gate = e.gate(&e.cursor(number).conditions, part);
-            let (mask, start) = (e.mask_or_all(gate), position);
+            let (mask, start) = (e.selected(number, part), position);
             let count = e.op(Op::CountTrue, &[mask]);
             position = e.op(Op::Add, &[start, count]);
             Share { mask, start, count }
@@ -55,7 +59,14 @@ impl<'a> Emitter<'a> {
             self.body.of.f.operands(holds, &Op::InRange).expect("a cursor's check is of bounds");
         let (subscript, extent) = (self.body.of.polynomials.of(subscript), self.rw.get(extent));
         // The ends may touch the extent, so a step that selects nothing passes at the very end.
-        let tests = [self.state[number][0], self.cursor_end(number)].map(|at| {
+        let reach = if self.stores_whole {
+            let terms =
+                [self.cursor_shares(number)[self.parts.len() - 1].start, self.iterations(1)];
+            self.op(Op::Add, &terms)
+        } else {
+            self.cursor_end(number)
+        };
+        let tests = [self.state[number][0], reach].map(|at| {
             let pair = [self.at_cursor_value(number, &subscript, at), extent]
                 .map(|x| self.rw.b.convert(x, Scalar::U64));
             self.op(Op::Le, &pair)
@@ -66,7 +77,10 @@ impl<'a> Emitter<'a> {
     /// Most steps change nothing, and cost one test. The others find their lane from scratch, so
     /// no step waits for the one before.
     pub(super) fn choose(&mut self, choice: &Choice, old: &[Value]) -> Vec<Value> {
-        let gates = self.each_part(|e, part| e.gate(&choice.conditions, part));
+        let gates = self.each_part(|e, part| {
+            let counting = e.counting(part, false);
+            e.narrowed(counting, &choice.conditions, part)
+        });
         let Some(key) = choice.key else {
             let hits = self.each_part(|e, part| e.mask_or_all(gates[part]));
             let has_hit = self.any(&hits);

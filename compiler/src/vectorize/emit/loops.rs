@@ -1,9 +1,15 @@
 //! Covers a loop's range with steps.
 
 use super::step::{Layout, regroup};
+
 use super::{Emitter, State, vector_loop};
-use crate::ir::{LoopInfo, Op, Value};
+use crate::analysis::polynomial::Polynomial;
+use crate::ir::{ArrayId, LoopInfo, Op, Type, Value};
+use crate::vectorize::legality::{Lookahead, Recurrence};
 use crate::vectorize::plan::{Short, Tail};
+
+/// A shorter range gains less from alignment than the extra step costs.
+const ALIGNED_FROM_VECTORS: u32 = 24;
 
 /// Where the vector code ends.
 #[derive(Clone, Debug)]
@@ -64,7 +70,9 @@ impl Emitter<'_> {
         } else {
             Layout::Full(vectors)
         };
-        let progress = Progress { position: self.start, state: self.begin() };
+        let state = self.begin();
+        let progress = Progress { position: self.start, state: self.resize(state, vectors) };
+        self.stores_whole = self.plan.overwrites;
         let progress = self.steps(progress, layout, end, end, false);
         self.conclude(progress)
     }
@@ -106,7 +114,7 @@ impl Emitter<'_> {
             Short::Scalar => self.untouched(),
             Short::Masked => {
                 let progress = Progress { position: self.start, state: self.begin() };
-                let progress = self.masked_rest(progress, end);
+                let progress = self.last_step(progress, Layout::Masked(1), end);
                 self.conclude(progress)
             }
             Short::Halves(times) => {
@@ -128,21 +136,28 @@ impl Emitter<'_> {
     fn whole_range(&mut self, end: Value) -> Vec<Value> {
         let (plan, start) = (self.plan, self.start);
         let mut progress = Progress { position: start, state: self.begin() };
-        // The bound on the head of a step that leaves `spare` iterations after it.
-        let bound = |e: &mut Self, vectors: u32| {
-            let iterations = e.iterations(vectors);
-            let last_head = e.op(Op::Sub, &[end, iterations]);
-            e.rw.b.op_int(Op::Add, last_head, 1)
-        };
         let spare = u32::from(matches!(plan.tail, Tail::Pair(_)));
-        if plan.interleave > 1 {
+        progress.state = self.resize(progress.state, plan.interleave);
+        if let Some(anchor) = self.body.reach.anchor.as_ref().filter(|_| plan.aligns) {
+            progress = self.align(progress, anchor, end);
+        }
+        if plan.interleave > 1 || plan.overwrites {
             let (layout, bound) = match plan.tail {
                 Tail::Folded => (Layout::Masked(plan.interleave), end),
-                _ => (Layout::Full(plan.interleave), bound(self, plan.interleave + spare)),
+                _ => (Layout::Full(plan.interleave), self.last_head(plan.interleave + spare, end)),
             };
             let is_allowed = self.distances_allow(plan.interleave);
             let bound = self.op(Op::Select, &[is_allowed, bound, start]);
+            let bound = if plan.overwrites { self.overwritten_bound(bound, end) } else { bound };
+            self.stores_whole = plan.overwrites;
             progress = self.steps(progress, layout, bound, end, false);
+            self.stores_whole = false;
+            if plan.descends && self.rw.b.int_constant(is_allowed) == Some(1) {
+                progress = self.descend(progress, spare, end);
+            }
+            if !self.keeps_lanes() {
+                progress.state = self.resize(progress.state, 1);
+            }
             if plan.tail == Tail::Folded
                 && self.rw.b.int_constant(is_allowed) == Some(1)
                 && !self.body.of.has_exit()
@@ -153,23 +168,72 @@ impl Emitter<'_> {
         }
         let has_singles = match plan.tail {
             Tail::Folded => false,
+            Tail::Overlapped(_) if self.masks_overlap() => true,
             Tail::MaskedLoop | Tail::Overlapped(_) => plan.interleave == 1,
             Tail::Masked | Tail::Pair(_) | Tail::Scalar => true,
         };
         if has_singles {
             let (whole, partly) =
-                (bound(self, 1 + spare), plan.tail == Tail::Scalar && plan.commits_partly);
+                (self.last_head(1 + spare, end), plan.tail == Tail::Scalar && plan.commits_partly);
             // A pair takes two whole vectors itself.
             let bound = self.rw.b.op_int(Op::Sub, whole, spare.into());
             progress = self.steps(progress, Layout::Full(1), bound, end, partly);
         }
         let progress = match plan.tail {
             Tail::Scalar => progress,
+            Tail::Overlapped(_) if has_singles => self.last_step(progress, Layout::Overlapped, end),
             Tail::Overlapped(_) | Tail::Pair(_) => self.overlapped_rest(progress, end),
-            Tail::Masked => self.masked_rest(progress, end),
+            Tail::Masked => self.last_step(progress, Layout::Masked(1), end),
             Tail::MaskedLoop | Tail::Folded => self.rest(progress, Layout::Masked(1), end),
         };
         self.conclude(progress)
+    }
+
+    /// The bound on the heads from which this many vectors fit.
+    fn last_head(&mut self, vectors: u32, end: Value) -> Value {
+        let iterations = self.iterations(vectors);
+        let last = self.op(Op::Sub, &[end, iterations]);
+        self.rw.b.op_int(Op::Add, last, 1)
+    }
+
+    /// Steps of fewer and fewer vectors. An inner loop on a single one would mostly wait.
+    fn descend(&mut self, mut progress: Progress, spare: u32, end: Value) -> Progress {
+        let (is_masked, most) = (self.body.of.target.predicated, self.plan.interleave);
+        let sizes =
+            [4, 2].into_iter().filter(|&vectors| vectors < most || (is_masked && vectors == most));
+        for vectors in sizes {
+            let (layout, bound) = if is_masked {
+                let fewer = self.iterations(vectors / 2);
+                (Layout::Masked(vectors), self.op(Op::Sub, &[end, fewer]))
+            } else {
+                (Layout::Full(vectors), self.last_head(vectors + spare, end))
+            };
+            progress = self.steps(progress, layout, bound, end, false);
+        }
+        progress
+    }
+
+    /// Lowers `bound` so that from each vector of the main loop on, the filter still selects a whole
+    /// vector's worth. It may then store whole vectors, whose spare lanes it will write again.
+    fn overwritten_bound(&mut self, bound: Value, end: Value) -> Value {
+        let Some(Lookahead { cursor, statements }) = &self.body.lookahead else { return bound };
+        let (stride, zero) = (self.iterations(1), self.rw.b.index(0));
+        let (count, last) =
+            (self.op(Op::Sub, &[end, self.start]), self.op(Op::Sub, &[end, stride]));
+        let args = [zero, self.last_head(1, count), stride, zero];
+        let results = self.repeat(vector_loop(), &args, |e, params| {
+            let head = e.op(Op::Sub, &[last, params[0]]);
+            e.enter(Layout::Full(1), head, end);
+            statements.iter().for_each(|statement| e.statement(statement));
+            e.settle(None);
+            let selected = e.selected(*cursor, 0);
+            let selected = e.op(Op::CountTrue, &[selected]);
+            let total = e.op(Op::Add, &[params[1], selected]);
+            vec![e.op(Op::Le, &[stride, total]), total]
+        });
+        let safe_end = self.op(Op::Sub, &[end, results[0]]);
+        let safe = self.last_head(self.plan.interleave, safe_end);
+        self.op(Op::Min, &[bound, safe])
     }
 
     /// The last one or two vectors of a range that has at least one.
@@ -184,14 +248,84 @@ impl Emitter<'_> {
         }
     }
 
+    /// Whether overlapping vectors need a mask, so that only the last should be made to overlap.
+    fn masks_overlap(&self) -> bool {
+        !self.body.of.has_exit() && self.body.recurrences.iter().any(Recurrence::counts_iterations)
+    }
+
+    /// Whether each iteration must come to the accumulator and lane that its number gives it, so
+    /// that the roundings do not depend on where the steps begin.
+    fn keeps_lanes(&self) -> bool {
+        self.plan.aligns && self.body.regroups_floats()
+    }
+
+    /// In a long range, a first step that brings the anchor's accesses onto vector boundaries.
+    fn align(
+        &mut self,
+        Progress { position, state }: Progress,
+        (array, line): &(ArrayId, Polynomial),
+        end: Value,
+    ) -> Progress {
+        let bits = (self.plan.lanes.min * self.body.of.f.array(*array).elem.bits())
+            .min(self.body.of.target.register_bits);
+        let (least, count) = (
+            self.iterations(ALIGNED_FROM_VECTORS.max(2 * self.plan.interleave)),
+            self.op(Op::Sub, &[end, position]),
+        );
+        let is_long = self.op(Op::Le, &[least, count]);
+        let unchanged = [vec![position], state.concat()].concat();
+        let opening = |e: &mut Self| {
+            let first = e.evaluate(line, position);
+            let gap = e.rw.b.typed(
+                Op::AlignmentGap { array: *array, bytes: bits / 8 },
+                &[first],
+                Type::INDEX,
+            );
+            let is_off = e.rw.b.op_int(Op::Ne, gap, 0);
+            let step = |e: &mut Self| {
+                let (mut reached, stride) = (e.op(Op::Add, &[position, gap]), e.iterations(1));
+                let (layout, vectors) = match e.plan.tail {
+                    _ if e.keeps_lanes() => (Layout::MaskedOpening, e.plan.interleave),
+                    Tail::Overlapped(_) => (Layout::Opening, e.plan.interleave),
+                    Tail::Pair(_) => {
+                        reached = e.op(Op::Add, &[reached, stride]);
+                        (Layout::Pair, e.plan.interleave.max(2))
+                    }
+                    _ => (Layout::Masked(1), e.plan.interleave),
+                };
+                let widened = e.resize(state.clone(), vectors);
+                let stepped = e.step(layout, position, reached, widened, false);
+                // The main loop comes to an exit again.
+                let reached = e.op(Op::Select, &[stepped.leaves, position, reached]);
+                [vec![reached], e.resize(stepped.state, e.plan.interleave).concat()].concat()
+            };
+            e.branch(is_off, false, step, |_| unchanged.clone())
+        };
+        let values = self.branch(is_long, true, opening, |_| unchanged.clone());
+        Progress { position: values[0], state: regroup(&state, &values[1..]) }
+    }
+
     /// The last iterations, which fill less than a vector.
-    fn masked_rest(&mut self, Progress { position, state }: Progress, end: Value) -> Progress {
+    fn last_step(
+        &mut self,
+        Progress { position, state }: Progress,
+        layout: Layout,
+        end: Value,
+    ) -> Progress {
         if self.body.of.has_exit() {
-            return self.rest(Progress { position, state }, Layout::Masked(1), end);
+            return self.rest(Progress { position, state }, layout, end);
         }
         let has_rest = self.op(Op::Lt, &[position, end]);
         let step = |e: &mut Self| {
-            e.step(Layout::Masked(1), position, end, state.clone(), false).state.concat()
+            // Tells the intervals that less than a vector is left.
+            let left = e.op(Op::Sub, &[end, position]);
+            let left = e.rw.b.op_int(Op::And, left, (e.plan.lanes.at(16) - 1).into());
+            let end = if matches!(layout, Layout::Masked(_)) {
+                e.op(Op::Add, &[position, left])
+            } else {
+                end
+            };
+            e.step(layout, position, end, state.clone(), false).state.concat()
         };
         let values = self.branch(has_rest, false, step, |_| state.concat());
         Progress { position: self.op(Op::Max, &[self.start, end]), state: regroup(&state, &values) }
@@ -218,8 +352,7 @@ impl Emitter<'_> {
         let l = self.body.of.l;
         let vectors =
             if let Layout::Full(vectors) | Layout::Masked(vectors) = layout { vectors } else { 1 };
-        let (state, partly) =
-            (self.resize(progress.state, vectors), partly && self.body.of.has_exit());
+        let (state, partly) = (progress.state, partly && self.body.of.has_exit());
         let mut args = vec![progress.position, bound, self.iterations(vectors)];
         // If so, how far past its head the last step came.
         let beyond = partly.then(|| self.rw.b.index(0));
@@ -240,7 +373,6 @@ impl Emitter<'_> {
         } else {
             results[0]
         };
-        let state = self.resize(regroup(&state, &results[1..]), 1);
-        Progress { position, state }
+        Progress { position, state: regroup(&state, &results[1..]) }
     }
 }

@@ -42,7 +42,7 @@ impl<'a> Emitter<'a> {
     /// The lanes of `part` in which the access happens.
     fn access_mask(&mut self, inst: &Inst, part: usize) -> Option<Value> {
         let own = self.body.reach.condition(inst).map(|condition| self.vector(condition, part));
-        let storing = self.parts[part].storing.filter(|_| inst.results.is_empty());
+        let storing = self.parts[part].before_exit.filter(|_| inst.results.is_empty());
         let around = self.both(self.context[part], storing);
         self.both(around, own)
     }
@@ -118,6 +118,9 @@ impl<'a> Emitter<'a> {
                 };
                 e.forward(slope, lanes)
             }),
+            Pattern::Repeated { factor, .. } if self.plan.stride.min < factor => {
+                self.gather(inst, array, Scalar::I64);
+            }
             Pattern::Repeated { factor, index } => {
                 self.define(result, |e, part| e.load_repeated(inst, array, factor, index, part));
             }
@@ -135,12 +138,16 @@ impl<'a> Emitter<'a> {
                 let offsets = e.rw.b.op_int(Op::Min, offsets, (entries - 1).into());
                 e.read(Op::Lookup { array, entries }, &[base, offsets], None, ty)
             }),
-            Pattern::Scattered | Pattern::Column { .. } => self.define(result, |e, part| {
-                let (args, mask) =
-                    (e.base_and_offsets(inst, Scalar::I32, part), e.access_mask(inst, part));
-                e.read(Op::Gather(array), &args, mask, ty)
-            }),
+            Pattern::Scattered | Pattern::Column { .. } => self.gather(inst, array, Scalar::I32),
         }
+    }
+
+    fn gather(&mut self, inst: &Inst, array: ArrayId, offsets: Scalar) {
+        let ty = self.vector_of(self.body.of.f.array(array).elem);
+        self.define(inst.result(), |e, part| {
+            let (args, mask) = (e.base_and_offsets(inst, offsets, part), e.access_mask(inst, part));
+            e.read(Op::Gather(array), &args, mask, ty)
+        });
     }
 
     fn load_uniform(&mut self, inst: &Inst, array: ArrayId) {
@@ -231,7 +238,7 @@ impl<'a> Emitter<'a> {
         if let &Pattern::Column { member, size } = pattern
             && !self.plan.lanes.scalable
             && size % self.plan.lanes.min == 0
-            && self.parts.iter().all(|part| part.count.is_none())
+            && self.parts.iter().all(|part| part.active.or(part.before_exit).is_none())
         {
             return self.store_column(inst, array, member, size, values);
         }
@@ -251,7 +258,11 @@ impl<'a> Emitter<'a> {
                 Pattern::Cursor(_) => {
                     let [position, chosen, first] = cursor_places[part];
                     let packed = self.op(Op::Compress, &[value, chosen]);
-                    self.write(Op::Store(array), &[position, packed], Some(first));
+                    self.write(
+                        Op::Store(array),
+                        &[position, packed],
+                        Some(first).filter(|_| !self.stores_whole),
+                    );
                 }
                 _ => {
                     let ([base, offsets], mask) = (

@@ -30,9 +30,9 @@ struct Part {
     count: Option<Value>,
     /// The mask of those lanes.
     active: Option<Value>,
-    /// The lanes that may store.
-    storing: Option<Value>,
-    /// The lanes that count toward carried values: no other vector has run them.
+    /// The lanes before the loop's exit.
+    before_exit: Option<Value>,
+    /// The lanes that no other vector has run.
     fresh: Option<Value>,
 }
 
@@ -53,6 +53,8 @@ pub struct Emitter<'a> {
     base: Value,
     parts: Vec<Part>,
     state: State,
+    /// A filter stores all the lanes of its vectors.
+    stores_whole: bool,
     /// For each part, the lanes that the enclosing branches and inner loops leave on.
     context: Vec<Option<Value>>,
     /// The flattened loop's varying values, a vector for each part.
@@ -89,6 +91,7 @@ impl<'a> Emitter<'a> {
             base: start,
             parts: Vec::new(),
             state: Vec::new(),
+            stores_whole: false,
             context: Vec::new(),
             vectors: vec![Vec::new(); f.value_count()],
             produced: FxHashMap::default(),

@@ -30,11 +30,7 @@ impl Emitter<'_> {
 
     /// Whether steps of one vector may run up to `end`.
     pub(super) fn needs_hold(&mut self, end: Value) -> Value {
-        let mut tests = vec![
-            self.at_least(self.start, -TAME),
-            self.rw.b.op_int(Op::Le, end, TAME),
-            self.distances_allow(1),
-        ];
+        let mut tests = vec![self.distances_allow(1)];
         for need in &self.body.needs {
             match *need {
                 Need::Apart(ref condition) => tests.push(emit_condition(&mut self.rw, condition)),
@@ -66,7 +62,14 @@ impl Emitter<'_> {
             }
         }
         let cases = [self.rw.b.all(tests), self.op(Op::Le, &[end, self.start])];
-        self.op(Op::Or, &cases)
+        // Bounds of steps are worked out even for an empty range, and must not wrap.
+        let mut tests = vec![self.op(Op::Or, &cases)];
+        for bound in [self.start, end] {
+            let is_tame = self.rw.b.range(bound).within(-TAME, TAME);
+            let shifted = self.rw.b.op_int(Op::Add, bound, TAME);
+            tests.extend((!is_tame).then(|| self.rw.b.op_int(Op::InRange, shifted, 2 * TAME)));
+        }
+        self.rw.b.all(tests)
     }
 
     /// Whether the dependences that are known only now let a step have this many vectors.

@@ -11,6 +11,11 @@ impl<'a> Emitter<'a> {
     }
 
     pub(super) fn identity(&mut self, combine: Combine, elem: Scalar) -> Value {
+        let combine = match combine {
+            Combine::Min if elem.is_float() && self.body.of.assumes_numbers => Combine::Lesser,
+            Combine::Max if elem.is_float() && self.body.of.assumes_numbers => Combine::Greater,
+            _ => combine,
+        };
         let ty = self.vector_of(elem);
         self.rw.b.number(ty, combine.identity(elem))
     }
@@ -32,16 +37,31 @@ impl<'a> Emitter<'a> {
         each.collect()
     }
 
-    /// The same state for steps of this many vectors, each of which has its own accumulators.
+    /// The same state with this many accumulators for each reduction. They are a queue: a step's
+    /// vectors take the first ones and put them back last.
     pub(super) fn resize(&mut self, mut state: State, vectors: u32) -> State {
         for (recurrence, own) in self.body.recurrences.iter().zip(&mut state) {
-            if let Recurrence::Reduction { slot, combine, .. } = *recurrence {
-                let merged = self.tree(&combine.op(), own);
+            if let Recurrence::Reduction { slot, combine, .. } = *recurrence
+                && own.len() != vectors as usize
+            {
+                let merged = self.fold(combine, own);
                 *own = vec![self.identity(combine, self.slot_type(slot)); vectors as usize];
                 own[0] = merged;
             }
         }
         state
+    }
+
+    /// Combines accumulators as if they were one long vector that is folded in half again and
+    /// again. No rotation of its lanes changes the result.
+    fn fold(&mut self, combine: Combine, accumulators: &[Value]) -> Value {
+        let mut rest = accumulators.to_vec();
+        while rest.len() > 1 {
+            for (k, upper) in rest.split_off(rest.len().div_ceil(2)).into_iter().enumerate() {
+                rest[k] = self.op(combine.op(), &[rest[k], upper]);
+            }
+        }
+        rest[0]
     }
 
     pub(super) fn produce(&mut self, number: usize) {
@@ -84,10 +104,15 @@ impl<'a> Emitter<'a> {
         let (l, old) = (self.body.of.l, self.state[number].clone());
         match self.body.recurrences[number] {
             Recurrence::Induction { .. } => old,
-            Recurrence::Reduction { slot, .. } => self.each_part(|e, part| {
-                let next = e.vector(l.next[slot], part);
-                e.blend(e.parts[part].fresh, next, old[part])
-            }),
+            Recurrence::Reduction { slot, .. } => {
+                let used = self.each_part(|e, part| {
+                    let only_once = e.body.recurrences[number].counts_iterations();
+                    let (next, counting) =
+                        (e.vector(l.next[slot], part), e.counting(part, only_once));
+                    e.blend(counting, next, old[part])
+                });
+                [&old[used.len()..], &used].concat()
+            }
             Recurrence::Sum { slot, ref terms } => self.advance_sum(slot, terms, old),
             Recurrence::Bits { ref term, position, .. } => {
                 vec![self.advance_bits(term, position, old[0])]
@@ -120,7 +145,7 @@ impl<'a> Emitter<'a> {
                     carried[slot] = self.induction(slot, step, at).0
                 }
                 Recurrence::Reduction { slot, combine, .. } => {
-                    let merged = self.tree(&combine.op(), own);
+                    let merged = self.fold(combine, own);
                     let total = self.reduce(combine, merged);
                     carried[slot] = self.op(combine.op(), &[total, carried[slot]]);
                 }

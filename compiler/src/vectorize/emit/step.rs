@@ -17,6 +17,10 @@ pub enum Layout {
     /// One at the head and one that ends at the end. Lanes in both do the same at the same time,
     /// so that nothing is computed from what the step has already stored.
     Pair,
+    /// One at the head, whose lanes from the end on will be run again.
+    Opening,
+    /// One that ends at the end, with the lanes before the head turned off.
+    MaskedOpening,
 }
 
 pub struct Stepped {
@@ -28,15 +32,26 @@ pub struct Stepped {
 }
 
 impl<'a> Emitter<'a> {
-    fn lay_out(&mut self, layout: Layout, head: Value, end: Value) {
-        let whole = |offset| Part { offset, count: None, active: None, storing: None, fresh: None };
-        let (zero, stride, left) =
-            (self.rw.b.index(0), self.iterations(1), self.op(Op::Sub, &[end, head]));
-        (self.head, self.base) = (head, head);
-        let after = |e: &mut Self, stale: Value| {
-            let stale = e.first_lanes(stale);
-            Some(e.op(Op::Not, &[stale]))
+    /// Begins a step: lays out its vectors and gives the counter its lanes.
+    pub(super) fn enter(&mut self, layout: Layout, head: Value, end: Value) {
+        let whole =
+            |offset| Part { offset, count: None, active: None, before_exit: None, fresh: None };
+        let (zero, stride) = (self.rw.b.index(0), self.iterations(1));
+        // Intervals do not know that the head is before the end, nor how far an overlap goes.
+        let ahead = self
+            .rw
+            .b
+            .operands(end, &Op::Add)
+            .and_then(|[a, b]| (a == head).then_some(b).or((b == head).then_some(a)));
+        let left = ahead.unwrap_or_else(|| self.op(Op::Sub, &[end, head]));
+        let left =
+            if self.rw.b.range(left).low < 0 { self.rw.b.op_int(Op::Max, left, 0) } else { left };
+        let after = |e: &mut Self, skipped: Value, below: u32| {
+            let skipped = e.rw.b.op_int(Op::And, skipped, (below * e.plan.lanes.min - 1).into());
+            let skipped = e.first_lanes(skipped);
+            Some(e.op(Op::Not, &[skipped]))
         };
+        (self.head, self.base) = (head, head);
         self.parts = match layout {
             Layout::Full(vectors) => (0..vectors).map(|k| whole(self.iterations(k))).collect(),
             Layout::Masked(vectors) => (0..vectors)
@@ -44,32 +59,33 @@ impl<'a> Emitter<'a> {
                     let offset = self.iterations(k);
                     let beyond = self.op(Op::Sub, &[left, offset]);
                     let count = self.op(Op::Min, &[beyond, stride]);
-                    let mask = Some(self.first_lanes(if self.plan.stride == self.plan.lanes {
-                        beyond
-                    } else {
-                        count
-                    }));
-                    Part {
-                        count: Some(self.op(Op::Max, &[count, zero])),
-                        active: mask,
-                        fresh: mask,
-                        ..whole(offset)
-                    }
+                    let is_exact = self.plan.stride == self.plan.lanes;
+                    let active = Some(self.first_lanes(if is_exact { beyond } else { count }));
+                    Part { count: Some(self.op(Op::Max, &[count, zero])), active, ..whole(offset) }
                 })
                 .collect(),
             Layout::Overlapped => {
                 let last = self.op(Op::Sub, &[end, stride]);
                 self.base = self.op(Op::Min, &[head, last]);
                 let stale = self.op(Op::Sub, &[head, self.base]);
-                vec![Part { fresh: after(self, stale), ..whole(zero) }]
+                vec![Part { fresh: after(self, stale, 1), ..whole(zero) }]
             }
             Layout::Pair => {
-                let offset = self.op(Op::Sub, &[left, stride]);
+                let span = self.op(Op::Sub, &[end, head]);
+                let offset = self.op(Op::Sub, &[span, stride]);
                 let stale = self.op(Op::Sub, &[stride, offset]);
-                vec![whole(zero), Part { fresh: after(self, stale), ..whole(offset) }]
+                vec![whole(zero), Part { fresh: after(self, stale, 2), ..whole(offset) }]
+            }
+            Layout::Opening => vec![Part { fresh: Some(self.first_lanes(left)), ..whole(zero) }],
+            Layout::MaskedOpening => {
+                self.base = self.op(Op::Sub, &[end, stride]);
+                let skipped = self.op(Op::Sub, &[head, self.base]);
+                vec![Part { active: after(self, skipped, 1), ..whole(zero) }]
             }
         };
         self.context = self.parts.iter().map(|part| part.active).collect();
+        let counter = self.body.of.l.counter;
+        self.define(counter, |e, part| e.lanes_of(&Polynomial::atom(counter), Scalar::I64, part));
     }
 
     /// With `partly`, a step of one vector that leaves the loop still commits the lanes before the exit.
@@ -82,11 +98,8 @@ impl<'a> Emitter<'a> {
         partly: bool,
     ) -> Stepped {
         let l = self.body.of.l;
-        self.lay_out(layout, head, end);
+        self.enter(layout, head, end);
         self.state = state;
-        self.define(l.counter, |e, part| {
-            e.lanes_of(&Polynomial::atom(l.counter), Scalar::I64, part)
-        });
         self.run(&self.body.deciding);
         if !self.body.of.has_exit() {
             return Stepped { leaves: self.rw.b.bool(false), resume: head, state: self.commit() };
@@ -102,13 +115,8 @@ impl<'a> Emitter<'a> {
                 return [vec![head], e.state.concat()].concat();
             };
             let count = e.op(Op::FirstTrue, &exits);
-            let before = Some(e.first_lanes(count));
-            e.parts[0] = Part {
-                count: Some(count),
-                storing: before,
-                fresh: e.both(whole.fresh, before),
-                ..whole
-            };
+            e.parts[0] =
+                Part { count: Some(count), before_exit: Some(e.first_lanes(count)), ..whole };
             let state = e.commit();
             e.parts[0] = whole;
             [vec![e.op(Op::Add, &[e.base, count])], state.concat()].concat()

@@ -1,6 +1,6 @@
 //! The lanes of values, and of the operations that work lane by lane.
 
-use super::Emitter;
+use super::{Emitter, Part};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Combine, Inst, Op, Scalar, Value};
 use crate::vectorize::legality::{Condition, Recurrence};
@@ -29,9 +29,28 @@ impl<'a> Emitter<'a> {
         self.vectors[value.index()] = self.each_part(job);
     }
 
+    /// The lanes that count toward a carried value. Where running an iteration twice would show,
+    /// those are only the fresh ones.
+    pub(super) fn counting(&mut self, part: usize, only_once: bool) -> Option<Value> {
+        let Part { active, before_exit, fresh, .. } = self.parts[part];
+        let committed = self.both(active, before_exit);
+        self.both(committed, fresh.filter(|_| only_once))
+    }
+
     /// The fresh lanes in which all of `conditions` hold.
     pub(super) fn gate(&mut self, conditions: &[Condition], part: usize) -> Option<Value> {
-        conditions.iter().fold(self.parts[part].fresh, |gate, &(condition, truth)| {
+        let counting = self.counting(part, true);
+        self.narrowed(counting, conditions, part)
+    }
+
+    /// Those of `lanes` in which all of `conditions` hold.
+    pub(super) fn narrowed(
+        &mut self,
+        lanes: Option<Value>,
+        conditions: &[Condition],
+        part: usize,
+    ) -> Option<Value> {
+        conditions.iter().fold(lanes, |gate, &(condition, truth)| {
             let mask = self.vector(condition, part);
             let mask = if truth { mask } else { self.op(Op::Not, &[mask]) };
             self.both(gate, Some(mask))
@@ -212,7 +231,8 @@ impl<'a> Emitter<'a> {
             _ => return None,
         };
         let whole = f.operands(wide, &Op::Convert).map_or(wide, |[whole]| whole);
-        if !(0..i128::from(*factor)).contains(&bits) || self.line(whole).as_ref() != Some(index) {
+        let period = self.plan.stride.min.min(*factor);
+        if !(0..i128::from(period)).contains(&bits) || self.line(whole).as_ref() != Some(index) {
             return None;
         }
         let ty = self.vector_of(f.elem(wide));

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::recurrence::{Recurrence, ScanKind, Term};
-use super::{Analysis, Need, parts};
+use super::{Analysis, Need};
 use crate::ir::{Combine, FpFlags, Inst, Op, Value};
 
 /// Longer chains are not split into terms, which copies the terms so far at each branch.
@@ -182,7 +182,7 @@ impl<'a> Analysis<'a> {
         if self.l.next[slot] == self.l.carried[slot] {
             return Some(Recurrence::Induction { slot, step: None });
         }
-        if statements.iter().any(|statement| parts(self.f, statement).nth(1).is_some()) {
+        if statements.iter().any(|statement| !statement.blocks.is_empty()) {
             return self.reduction(slot, statements, needs);
         }
         let chain = self.chain(slot, statements);

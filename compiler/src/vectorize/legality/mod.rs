@@ -20,7 +20,7 @@ pub use self::variance::Variance;
 use super::isolate::the_loop;
 use crate::analysis::dependence::Accesses;
 use crate::analysis::polynomial::{Polynomial, Polynomials};
-use crate::ir::{ArrayId, Function, Inst, Loop, Op};
+use crate::ir::{ArrayId, Combine, FpFlags, Function, Inst, Loop, Op, Value};
 use crate::report::Reason;
 use crate::target::Target;
 
@@ -59,6 +59,8 @@ pub struct Analysis<'a> {
     pub polynomials: &'a Polynomials<'a>,
     pub variance: Variance,
     pub use_counts: Vec<u32>,
+    /// Some float minimum or maximum has `nnan`, so a NaN cannot fill its idle lanes.
+    pub assumes_numbers: bool,
     /// Iterations are known, or promised, not to depend on each other through memory.
     is_independent: bool,
 }
@@ -72,12 +74,27 @@ pub struct Body<'a> {
     pub committing: Vec<Task<'a>>,
     pub recurrences: Vec<Recurrence<'a>>,
     pub reach: Reach,
+    pub lookahead: Option<Lookahead<'a>>,
     pub needs: Vec<Need>,
     /// The shortest dependence distance that a step must not span.
     pub max_step: Option<(u64, Reason)>,
     pub crosses_iterations: bool,
     /// Why a part stays serial, where that is more than a pragma tolerates.
     pub obstacle: Option<Reason>,
+}
+
+impl Body<'_> {
+    pub fn is_float(&self, recurrence: &Recurrence<'_>) -> bool {
+        recurrence.slots().iter().any(|&slot| self.of.f.elem(self.of.l.carried[slot]).is_float())
+    }
+
+    /// Whether a result may depend on which iterations share a lane: by its roundings, or by which
+    /// zero an extreme is.
+    pub fn regroups_floats(&self) -> bool {
+        self.recurrences
+            .iter()
+            .any(|r| matches!(r, Recurrence::Reduction { .. }) && self.is_float(r))
+    }
 }
 
 impl<'a> Analysis<'a> {
@@ -95,6 +112,9 @@ impl<'a> Analysis<'a> {
             polynomials,
             variance: Variance::of(f, l),
             use_counts: f.use_counts(),
+            assumes_numbers: f.walk(l.body).any(|inst| {
+                matches!(inst.op, Op::Min | Op::Max) && inst.flags.contains(FpFlags::NNAN)
+            }),
             is_independent,
         }
     }
@@ -199,7 +219,20 @@ impl<'a> Analysis<'a> {
                 .then(|| self.recognise(&slots, &statements, &mut needs));
             let Some(recognised) = recognised.flatten() else {
                 let reason = self.true_recurrence(&slots, &statements);
+                // A cursor has no lanes for scalar code to read.
+                let is_at_cursor = |inst: &Inst| {
+                    recurrences.iter().any(|recurrence| {
+                        matches!(recurrence, Recurrence::Cursor(cursor) if inst.args.first().is_some_and(|first| cursor.users.contains(first)))
+                    })
+                };
+                // Nor can scalar code that runs once for each lane give one value for them all.
+                let is_shared = |&result: &Value| {
+                    !self.variance.varies(result) && self.use_counts[result.index()] > 0
+                };
                 if (is_deciding && self.has_exit())
+                    || statements
+                        .iter()
+                        .any(|inst| is_at_cursor(inst) || inst.results.iter().any(is_shared))
                     || statements.iter().any(|inst| self.has_part(inst, Op::may_exit))
                 {
                     return Err(reason);
@@ -216,6 +249,17 @@ impl<'a> Analysis<'a> {
                 Recurrence::Reduction { .. } | Recurrence::Induction { .. }
             );
             for recurrence in recognised {
+                if let Recurrence::Reduction { slot, combine: Combine::Min | Combine::Max, .. }
+                | Recurrence::Scan {
+                    slot,
+                    kind: ScanKind::Combine(Combine::Min | Combine::Max),
+                    ..
+                } = recurrence
+                    && self.assumes_numbers
+                    && self.f.elem(self.l.carried[slot]).is_float()
+                {
+                    needs.push(Need::Number(slot));
+                }
                 tasks.push(Task::Recurrence(recurrences.len()));
                 recurrences.push(recurrence);
             }
@@ -226,6 +270,7 @@ impl<'a> Analysis<'a> {
         needs.sort();
         needs.dedup();
         Ok(Body {
+            lookahead: self.lookahead(&recurrences),
             of: self,
             deciding,
             committing,

@@ -55,6 +55,8 @@ pub struct Reach {
     /// With whether the access ignores its own condition.
     patterns: FxHashMap<*const Inst, (Pattern, bool)>,
     pub overreads: Vec<Overread>,
+    /// The access to consecutive elements that is most worth aligning.
+    pub anchor: Option<(ArrayId, Polynomial)>,
     /// Steps must begin where this index is a multiple of this factor.
     pub phase: Option<(Polynomial, u32)>,
 }
@@ -109,6 +111,17 @@ impl<'a> Analysis<'a> {
             });
             reach.patterns.insert(access.inst, found);
         }
+        let is_consecutive = |access: &&Access<'a>| {
+            matches!(reach.pattern(access.inst), Pattern::Strided { slope: 1, .. })
+                && self.is_statement(access)
+                && access
+                    .position
+                    .atoms()
+                    .all(|atom| atom == self.l.counter || !self.f.is_inside(atom, self.l.body))
+        };
+        let weight = |access: &&Access<'a>| (self.f.array(access.array).elem.bits(), access.writes);
+        let anchor = accesses.all.iter().rev().filter(is_consecutive).max_by_key(weight);
+        reach.anchor = anchor.map(|access| (access.array, access.position.clone()));
         reach.overreads.sort();
         reach.overreads.dedup();
         needs.extend(

@@ -82,6 +82,15 @@ pub struct Cursor {
     pub users: Vec<Value>,
 }
 
+/// How to find out, ahead of a filter, what it will select.
+#[derive(Clone, Debug)]
+pub struct Lookahead<'a> {
+    /// The number of the recurrence.
+    pub cursor: usize,
+    /// They compute its conditions.
+    pub statements: Vec<&'a Inst>,
+}
+
 /// Values taken from one iteration among those in which the conditions hold: the one with the best
 /// key, or without a key, the last.
 #[derive(Clone, Debug)]
@@ -125,6 +134,17 @@ impl Recurrence<'_> {
     /// Whether the vectors of one step may overlap each other, too.
     pub fn allows_pair(&self) -> bool {
         self.allows_overlap() && !matches!(self, Self::Choice(_))
+    }
+
+    /// Whether running an iteration twice would change the result.
+    pub fn counts_iterations(&self) -> bool {
+        match self {
+            Self::Reduction { combine, .. } => {
+                matches!(combine, Combine::Add | Combine::Mul | Combine::Xor)
+            }
+            Self::Induction { .. } | Self::Choice(_) => false,
+            _ => true,
+        }
     }
 
     /// For `explain`.

@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Analysis;
-use super::recurrence::{Choice, Condition, Cursor, Key};
+use super::recurrence::{Choice, Condition, Cursor, Key, Lookahead, Recurrence};
 use crate::ir::{FpFlags, Inst, Op, Scalar, Value};
 use crate::vectorize::flatten::condition_of;
 
@@ -171,6 +171,63 @@ impl<'a> Analysis<'a> {
     /// Each cursor, with the statements that it replaces.
     pub(super) fn cursors(&self) -> Vec<(Cursor, Vec<&'a Inst>)> {
         (0..self.l.carried.len().min(MAX_CANDIDATES)).filter_map(|slot| self.cursor(slot)).collect()
+    }
+
+    /// For a loop whose one filter is sure to go on to the end, unless an output is too short.
+    pub(super) fn lookahead(&self, recurrences: &[Recurrence<'a>]) -> Option<Lookahead<'a>> {
+        let mut cursors =
+            recurrences.iter().enumerate().filter(|(_, r)| matches!(r, Recurrence::Cursor(_)));
+        let ((number, Recurrence::Cursor(cursor)), None) = (cursors.next()?, cursors.next()) else {
+            return None;
+        };
+        let is_user = |inst: &Inst| cursor.users.contains(&inst.args[0]);
+        let insts = || self.f.walk(self.l.body);
+        let stores: Vec<&Inst> = insts().filter(|inst| inst.op.writes().is_some()).collect();
+        let filled: Vec<_> = stores
+            .iter()
+            .filter(|inst| is_user(inst))
+            .filter_map(|inst| inst.op.writes())
+            .collect();
+        let is_alone =
+            |&array: &_| stores.iter().filter(|inst| inst.op.writes() == Some(array)).count() == 1;
+        // In place, the spare lanes must fall on elements that the step has read.
+        let is_passed = |inst: &Inst| {
+            let slope = self.variance.slope(&self.polynomials.of(inst.args[0]));
+            let is_in_step =
+                !self.is_independent && slope.and_then(|slope| slope.as_constant()) == Some(1);
+            is_in_step || inst.op.reads().is_some_and(|array| !filled.contains(&array))
+        };
+        if self.has_exit() || filled.is_empty() || !filled.iter().all(is_alone) {
+            return None;
+        }
+        if !insts().all(|inst| {
+            if inst.op.may_exit() {
+                is_user(inst)
+            } else {
+                inst.op.reads().is_none() || is_passed(inst)
+            }
+        }) {
+            return None;
+        }
+
+        let mut needed: FxHashSet<Value> =
+            cursor.conditions.iter().map(|&(condition, _)| condition).collect();
+        let mut statements = Vec::new();
+        for inst in self.f.insts(self.l.body).rev() {
+            if inst.results.iter().any(|result| needed.contains(result)) {
+                needed.extend(super::parts(self.f, inst).flat_map(Inst::uses));
+                statements.push(inst);
+            }
+        }
+        statements.reverse();
+        let is_changed = |array| {
+            !filled.contains(&array) && stores.iter().any(|store| store.op.writes() == Some(array))
+        };
+        let is_foreseeable =
+            |inst: &Inst| inst.op.writes().is_none() && !inst.op.reads().is_some_and(is_changed);
+        (statements.iter().flat_map(|inst| super::parts(self.f, inst)).all(is_foreseeable)
+            && self.l.carried.iter().all(|carried| !needed.contains(carried)))
+        .then_some(Lookahead { cursor: number, statements })
     }
 
     fn cursor(&self, slot: usize) -> Option<(Cursor, Vec<&'a Inst>)> {

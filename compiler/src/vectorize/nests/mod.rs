@@ -110,7 +110,7 @@ impl<'a> Reshape<'a, '_, '_> {
         // An imperfect nest may be worth jamming once the nests inside it are in order.
         let root = the_loop(&function);
         let is_imperfect = band::band(&function, root).len() < 2;
-        let inside = (is_imperfect && self.may_jam)
+        let inside = (is_imperfect && self.may_jam && asked(l.inst).is_none())
             .then(|| reshape(&function, self.pricer, None, Some(root.counter)))
             .flatten();
         let (function, changes) =
@@ -159,7 +159,7 @@ impl<'a> Reshape<'a, '_, '_> {
             rw.set_all(&original.body.params, inputs);
             original
                 .insts(&original.body)
-                .filter(|inst| inst.op.is_pure())
+                .take_while(|&inst| !std::ptr::eq(inst, the_loop(original).inst))
                 .for_each(|inst| rw.copy(inst));
             let holding =
                 conditions.iter().map(|condition| emit_condition(rw, condition)).collect();

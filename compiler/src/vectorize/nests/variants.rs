@@ -167,7 +167,8 @@ impl<'a, 'p, 't> Search<'a, 'p, 't> {
                 let tile = Jam { l: rows, rows: TILE_ROWS, edge: Edge::Repeated };
                 if has_depth && self.allows(tile) {
                     let down = [others.clone(), vec![columns, rows], serial.clone()].concat();
-                    consider(self.variant(&down, Some(tile), Some((others.len(), vectors))));
+                    let packed = self.variant(&down, Some(tile), Some((others.len(), vectors)));
+                    consider(packed.or_else(|| self.variant(&down, Some(tile), None)));
                 }
             }
         }
