@@ -1,8 +1,8 @@
 //! Questions about a function that several passes ask.
 
-pub mod polynomial;
+pub mod dependence;
 pub mod exact;
 pub mod facts;
-pub mod invariance;
 pub mod in_place;
-pub mod dependence;
+pub mod invariance;
+pub mod polynomial;

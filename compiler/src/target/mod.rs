@@ -103,14 +103,5 @@ pub(crate) fn words(code: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Every tier and variant: for each architecture, the best first.
-pub static ALL: &[&Target] = &[
-    &AVX512_EXTENDED,
-    &AVX512,
-    &AVX2_VNNI,
-    &AVX2,
-    &SVE,
-    &NEON_DOTPROD,
-    &NEON,
-    &PORTABLE,
-    &SCALAR,
-];
+pub static ALL: &[&Target] =
+    &[&AVX512_EXTENDED, &AVX512, &AVX2_VNNI, &AVX2, &SVE, &NEON_DOTPROD, &NEON, &PORTABLE, &SCALAR];

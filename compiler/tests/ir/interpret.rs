@@ -9,8 +9,9 @@ const VECTOR: Type = Type::Vector(Scalar::I32, Lanes { min: 4, scalable: true })
 fn outcome(forced_exit: Option<ForcedExit>, body: impl FnOnce(&mut Builder)) -> Outcome {
     let f = kernel(body);
     verify(&f).unwrap();
-    let array =
-        |scale: i128| Argument::Array((1..=16).map(|x| Number::int(Scalar::I32, scale * x)).collect());
+    let array = |scale: i128| {
+        Argument::Array((1..=16).map(|x| Number::int(Scalar::I32, scale * x)).collect())
+    };
     run(&f, &[array(1), array(0)], &Settings { vscale: 2, forced_exit, ..Settings::default() })
 }
 
