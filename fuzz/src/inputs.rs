@@ -211,7 +211,7 @@ impl<'a> Inputs<'a> {
     }
 
     fn style(&mut self, ty: Scalar) -> Style {
-        let is_wild = !(self.is_relaxed && ty.is_float()) || self.rng.u32(..20) == 0;
+        let is_wild = !(self.is_relaxed && ty.is_float()) || self.rng.u32(..5) == 0;
         match self.rng.u32(..if is_wild { 14 } else { 8 }) {
             0 => Style::Between(0, 1),
             1..4 => Style::Between(-4, 4),

@@ -30,6 +30,7 @@ const MOTIFS: &[(usize, Motif)] = &[
     (1, Generator::pack_bits),
     (1, Generator::iterate),
     (2, Generator::inner_loop),
+    (3, Generator::twins),
     (1, Generator::local_array),
     (1, Generator::part_of_array),
 ];
@@ -100,6 +101,23 @@ impl Generator {
             3 => self.block(1),
             _ => format!("{target} += {term};"),
         }
+    }
+
+    /// One computation under two sets of flags. The relaxed copy may never run, and then the strict
+    /// one must be right for any input.
+    fn twins(&mut self) -> String {
+        let ty = Ty::Scalar(self.pick(&[Scalar::F32, Scalar::F64]));
+        let (a, b, runs) = (self.element(ty), self.element(ty), self.scalar("p", BOOL));
+        let shapes =
+            ["min(A, B)", "max(A, 1.0)", "A * B + A", "A + B + 3.0 - A", "A * 0.0 + B / 3.0"];
+        let (x, y) = (self.fresh("t"), self.fresh("t"));
+        let shape = self.pick(&shapes).replace('A', &x).replace('B', &y);
+        let mut lines = [
+            format!("if {runs} {{\n{} = fp(fast) {{ {shape} }};\n}}", self.place(ty, true)),
+            format!("{} = fp(strict) {{ {shape} }};", self.place(ty, true)),
+        ];
+        self.rng.shuffle(&mut lines);
+        format!("let {x} = {a};\nlet {y} = {b};\n{}", lines.join("\n"))
     }
 
     fn inner_loop(&mut self) -> String {
