@@ -129,7 +129,7 @@ impl Campaign {
             Some(native) => {
                 for (machine, (kernels, calls)) in &native.counts {
                     let note =
-                        if *kernels == 0 { ": NOT TESTED, as this CPU lacks the tier" } else { "" };
+                        if *kernels == 0 { ": NOT TESTED, as this CPU cannot run it" } else { "" };
                     println!("{machine}: {kernels} kernels, {calls} calls{note}");
                 }
             }

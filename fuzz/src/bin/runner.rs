@@ -7,7 +7,7 @@
 //! kernel, placement, results, parameters, then for each parameter: 0, value | size, length, elements..
 //! ```
 //!
-//! It prints the tier in use, and then a line for each call: the results and the arrays' elements in
+//! It prints the target in use, and then a line for each call: the results and the arrays' elements in
 //! hexadecimal, a `|`, and the error's message if there is one.
 
 #[cfg(target_os = "linux")]
@@ -70,17 +70,17 @@ mod linux {
         };
         let library = CString::new(library.as_str())?;
         // SAFETY: the library is one that `native` built, whose symbols have these types.
-        let (call, isa, error) = unsafe {
+        let (call, target, error) = unsafe {
             let library = dlopen(library.as_ptr(), RTLD_NOW);
             assert!(!library.is_null(), "cannot load the library");
             let text =
                 |name: &CStr| mem::transmute::<*mut c_void, Text>(dlsym(library, name.as_ptr()));
             let call = mem::transmute::<*mut c_void, Call>(dlsym(library, c"call".as_ptr()));
-            (call, text(c"dslc_fuzz_isa"), text(c"dslc_fuzz_error"))
+            (call, text(c"target"), text(c"dslc_fuzz_error"))
         };
         // SAFETY: both functions give a string that lives until the next call.
         let read = |text: Text| unsafe { CStr::from_ptr(text()) }.to_string_lossy().into_owned();
-        println!("{}", read(isa));
+        println!("{}", read(target));
         let bytes = fs::read(calls)?;
         let mut words = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
         let mut rooms = Vec::new();

@@ -53,7 +53,7 @@ impl Native {
                 let output = command.args([&library, &path]).output()?;
                 let said = String::from_utf8_lossy(&output.stdout);
                 let has_succeeded = output.status.success()
-                    && said.lines().next() == Some(target.tier)
+                    && said.starts_with(target.tier)
                     && said.lines().skip(1).all(|answer| answer.ends_with('|'));
                 let failure = || io::Error::other(format!("a call failed on `{}`", target.tier));
                 has_succeeded.then_some(()).ok_or_else(failure)

@@ -15,6 +15,7 @@ use dslc::target::Target;
 
 use super::{EMULATED_LINKER, EMULATED_TRIPLE, Platform};
 use crate::finding::{Finding, Kind, catching};
+use crate::passes::target_name;
 
 pub fn build_runner(platform: Platform, folder: &Path) -> io::Result<PathBuf> {
     let runner = folder.join(format!("runner-{platform:?}"));
@@ -22,8 +23,9 @@ pub fn build_runner(platform: Platform, folder: &Path) -> io::Result<PathBuf> {
     if platform == Platform::Emulated {
         rustc.args(["--target", EMULATED_TRIPLE, EMULATED_LINKER]);
     }
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/src/bin/runner.rs");
-    run(rustc.args(["--edition=2024", "-O", source, "-o"]).arg(&runner))
+    let source = folder.join("runner.rs");
+    fs::write(&source, include_str!("../bin/runner.rs"))?;
+    run(rustc.args(["--edition=2024", "-O", "-o"]).args([&runner, &source]))
         .map_err(io::Error::other)?;
     Ok(runner)
 }
@@ -49,7 +51,7 @@ pub fn build(
         if platform == Platform::Portable { interface.rust(None) } else { interface.library() }
     });
     let root = match emitted {
-        Ok(text) => text + &caller(sources),
+        Ok(text) => text + &caller(sources) + &namer(&tiers),
         Err(text) => return Ok(Err(Finding::new("the emitter", Kind::Panic, text))),
     };
     let rustc = match platform {
@@ -124,4 +126,14 @@ fn caller(sources: &[&Function]) -> String {
          // SAFETY: the runner passes a word for each parameter and result, lowest byte first.\n\
          match kernel {{\n{arms}_ => unreachable!(),\n}}\n}}\n"
     )
+}
+
+/// The function that tells the runner which variant of which tier dispatch chooses.
+fn namer(tiers: &Tiers) -> String {
+    let tests = tiers.targets().iter().map(|target| {
+        let (isa, extensions, name) = (isa_of(target), target.extensions, target_name(target));
+        format!("if ::dslc_runtime::support::can_run(::dslc_runtime::Isa::{isa:?}, &{extensions:?}) {{ c{name:?} }} else ")
+    });
+    let head = "#[unsafe(no_mangle)]\nextern \"C\" fn target() -> *const ::core::ffi::c_char";
+    format!("{head} {{\n({}{{ c\"none\" }}).as_ptr()\n}}\n", tests.collect::<String>())
 }

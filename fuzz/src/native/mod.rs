@@ -182,7 +182,7 @@ impl Native {
                 .next()
                 .ok_or_else(|| io::Error::other(format!("the runner failed: {complaint}")))?;
             let count = self.counts.entry(machine.name()).or_default();
-            if tier != machine.target.tier {
+            if tier != target_name(machine.target) {
                 return Ok(());
             }
             for member in &members[first..] {
