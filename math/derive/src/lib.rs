@@ -1,5 +1,5 @@
 //! Derives the coefficients of the elementary functions, from reference versions that are good to
-//! about 85 bits. Nothing here calls the platform's maths library, so the output is the same
+//! about 80 bits. Nothing here calls the platform's maths library, so the output is the same
 //! everywhere.
 
 mod double;

@@ -39,12 +39,13 @@ fn approximation(function: &Approximation) -> String {
     let samples: Vec<_> = remez::grid(start, end).map(function.sample).collect();
     let mut text = format!("// {}, from {start} to {end}\n", function.formula);
     for &(name, format, terms) in function.tables {
-        let (suffix, ty, round, literal, per_line): (_, _, fn(f64) -> f64, fn(f64) -> String, _) =
-            match format {
-                Format::F32 => ("F32", "f32", to_single, single, 7),
-                Format::F64 => ("F64", "f64", |x| x, double, 4),
-                Format::Wide => ("WIDE", "f64", |x| x, double, 4),
-            };
+        let (suffix, ty, per_line) = match format {
+            Format::F32 => ("F32", "f32", 7),
+            Format::F64 => ("F64", "f64", 4),
+            Format::Wide => ("WIDE", "f64", 4),
+        };
+        let round = if format == Format::F32 { to_single } else { std::convert::identity };
+        let literal = if format == Format::F32 { single } else { double };
         let (values, error) = remez::fit(&samples, function.fixed, terms, round);
         let values: Vec<_> = values.into_iter().map(literal).collect();
         text += &format!("// {error:.1e}\n");

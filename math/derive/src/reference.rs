@@ -1,4 +1,4 @@
-//! The elementary functions, good to about 85 bits, for finite arguments inside their domains.
+//! The elementary functions, good to about 80 bits, for finite arguments inside their domains.
 //!
 //! They come from Taylor series, or from one step of Newton's method on an inverse function, and so
 //! share no method with the library.
