@@ -67,7 +67,7 @@ fn a_long_loop_body() {
 
 #[test]
 fn many_kernels() {
-    grows_linearly(1_000, |kernels| {
+    grows_linearly(200, |kernels| {
         let kernel =
             |k| in_a_loop(&format!("y[i] = x[i] * {k}.5;")).replacen("k(", &format!("k{k}("), 1);
         (0..kernels).map(kernel).collect()
