@@ -5,7 +5,7 @@
 //! suffice.
 
 use dslc::interpret::{Argument, Stop};
-use dslc::ir::{FpFlags, Function, Number, PublicType, Scalar};
+use dslc::ir::{FpFlags, Function, Number, Op, PublicType, Scalar};
 use fastrand::Rng;
 
 use crate::reference::{Case, MOST_STEPS};
@@ -39,7 +39,10 @@ enum Style {
 impl<'a> Inputs<'a> {
     pub fn new(kernel: &'a Function, seed: u64) -> Self {
         let rounds_freely = FpFlags::all() - FpFlags::NSZ;
-        let is_relaxed = kernel.walk(&kernel.body).any(|inst| inst.flags.intersects(rounds_freely));
+        let mut computations = kernel
+            .walk(&kernel.body)
+            .filter(|inst| inst.op.is_lanewise() && !matches!(inst.op, Op::Fence(_)));
+        let is_relaxed = computations.any(|inst| inst.flags.intersects(rounds_freely));
         Self { kernel, rng: Rng::with_seed(seed), is_relaxed, scale: 300, is_long: false }
     }
 

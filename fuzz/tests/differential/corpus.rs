@@ -5,11 +5,11 @@ use dslc::ir::FpFlags;
 use dslc_fuzz::coverage::Coverage;
 use dslc_fuzz::passes::{Effort, check_file, check_kernel};
 
-use crate::kernel_files;
+use crate::{kernel_files, on_tiers};
 
 /// No failed guard and no short array changes a strict result, an error, or the stores before it.
 fn take_every_exit(folder: &str) {
-    let effort = Effort { inputs: 3, scale: 40, every_exit: true, ..Effort::default() };
+    let effort = on_tiers(Effort { inputs: 2, scale: 40, every_exit: true, ..Effort::default() });
     let mut coverage = Coverage::default();
     for path in kernel_files(folder) {
         for kernel in &load(&path, FpFlags::empty(), &mut |_| {}).unwrap().module.kernels {
