@@ -1,0 +1,98 @@
+// Loops that find where something is.
+
+// report on avx2: has an extreme is located
+// run: [2 4 3 2 4 2 1 2 5 5 4 2 2 1 1 2 2 2 NaN] => (9, 5.0)
+// run: noise(150)
+kernel last_argmax_by_selects(x: &[f32]) -> (index, f32) {
+    let mut at = -1;
+    let mut best = f32::NEG_INFINITY;
+    for i in 0..x.len() {
+        let wins = best <= x[i];
+        at = if wins { i } else { at };
+        best = if wins { x[i] } else { best };
+    }
+    (at, best)
+}
+
+// report on avx2: has an extreme is located
+// run: [2 3 3 2 5 2 2 2 4 3 1 3 4 2 2 3 1 3 3] => (16)
+// run: whole(150, 0, 60)
+kernel argmin_backwards(x: &[i32]) -> index {
+    let mut at = -1;
+    let mut least = i32::MAX;
+    for i in (0..x.len()).rev() {
+        if x[i] >= least { continue; }
+        least = x[i];
+        at = i;
+    }
+    at
+}
+
+// Near miss: the winner depends on the order of the candidates.
+// report on avx2: lacks an extreme is located
+// run: [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18] => (16, 16)
+kernel better_by_a_margin(x: &[i32]) -> (index, i32) {
+    let mut at = 0;
+    let mut best: i32 = 0;
+    for i in 0..x.len() {
+        if x[i] > best + 3 { best = x[i]; at = i; }
+    }
+    (at, best)
+}
+
+// report on avx2: has the last match is located
+// run: [9 9 0 9 5 1 4 5 4 7 5 2 7 7 2 1 3 5 7] => (14)
+// run: noise(150)
+kernel last_even(x: &[i32]) -> index {
+    let mut at = -1;
+    for i in 0..x.len() {
+        if x[i] & 1 == 0 { at = i; }
+    }
+    at
+}
+
+// report on avx2: has the last match is located
+// run: [0 1 0 2 1 1 0 2 1 1 1 2 0 1 0 1 1 1 1], [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18] => (11.0)
+// run: whole(150, 0, 20), noise(150)
+kernel value_at_last_key(key: &[i32], value: &[f32]) -> f32 {
+    let mut found: f32 = -1.0;
+    for i in 0..key.len() { found = if key[i] != 2 { found } else { value[i] }; }
+    found
+}
+
+// Near miss: the condition reads the position.
+// report on avx2: lacks the last match is located
+// run: [8 4 7 4 3 9 4 9 6 5 7 5 7 5 9 6 3 7 8] => (15)
+kernel match_depends_on_the_last(x: &[i32]) -> index {
+    let mut at = 0;
+    for i in 0..x.len() {
+        if x[i] as index <= i - at { at = i; }
+    }
+    at
+}
+
+// report on avx2: has lanes, interleave
+// report on avx2: has a reduction keeps
+// run: [3 3 1 4 1 2 3 5 5 3 2 3 3 6 5 1 3 7 1] => (true, true)
+// run: whole(150, 0, 6)
+kernel any_and_all(x: &[i32]) -> (bool, bool) {
+    let mut any = false;
+    let mut all = true;
+    for i in 0..x.len() {
+        any |= x[i] == 7;
+        all = all && x[i] > 0;
+    }
+    (any, all)
+}
+
+// report on avx2: has lanes, interleave
+// report on avx2: lacks lane by lane
+// run: [6 3 3 2 1 6 2 6 6 NaN 3 4 2 6 1 1 5 5 4] => (true)
+// run: whole(150, 0, 6) => (false)
+kernel any_by_a_flag(x: &[f32]) -> bool {
+    let mut seen = false;
+    for i in 0..x.len() {
+        if x[i].is_nan() { seen = true; }
+    }
+    seen
+}

@@ -1,0 +1,72 @@
+// Running values that the loop reads.
+
+// report on avx2: has computed as a scan
+// run: [6 6 2 9 9 4 4 7 4 6 0 5 4 7 4 2 7 0 1] => (87), x = [0 6 12 14 23 32 36 40 47 51 57 57 62 66 73 77 79 86 86]
+// run: noise(150)
+kernel exclusive_sum_in_place(x: &mut [i32]) -> i32 {
+    let mut sum: i32 = 0;
+    for i in 0..x.len() {
+        let value = x[i];
+        x[i] = sum;
+        sum += value;
+    }
+    sum
+}
+
+// report on avx2: has computed as a scan
+// run: [9 7 3 4 0 2 6 0 7 8 8 4 3 7 0 3 7 4 2 4 4 7 9 7 8 9 1 0 2 4 4 8 5 9 4 8 0] => x = [9 14 13 9 9 11 13 13 10 2 10 14 13 10 10 9 14 10 8 12 8 15 6 1 9 0 1 1 3 7 3 11 14 7 3 11 11]
+// run: noise(150)
+kernel running_xor_through_memory(x: &mut [u8]) {
+    for i in 1..x.len() { x[i] ^= x[i - 1]; }
+}
+
+// report on avx2: has computed as a scan
+// run: [3 3 4 8 9 9 7 7 8 11 14 14 17 13 19 19 17 17 21], zeros(19) => y = [3 3 4 7 7 7 7 7 8 11 13 13 13 13 17 17 17 17 21]
+// run: noise(150), zeros(150)
+kernel suffix_minimum(x: &[i32], y: &mut [i32]) {
+    let mut least = i32::MAX;
+    for i in (0..x.len()).rev() {
+        if x[i] < least { least = x[i]; }
+        y[i] = least;
+    }
+}
+
+// report on avx2: has computed as a scan
+// run: [-1 2 2 2 2 2 2 -1 -1 -1 -1 2 2 1 -1 -1 1 -1 1], zeros(19) => y = [-1.0 -2.0 -4.0 -8.0 -16.0 -32.0 -64.0 64.0 -64.0 64.0 -64.0 -128.0 -256.0 -256.0 256.0 -256.0 -256.0 256.0 256.0]
+kernel running_product(x: &[f32], y: &mut [f32]) {
+    #pragma fp fast
+    let mut product: f32 = 1.0;
+    for i in 0..x.len() { product *= x[i]; y[i] = product; }
+}
+
+// report on avx2: has computed as a scan
+// run: [2 2 2 2 1 1 2 2 2 1 2 1 1 1 2 1 1 1 2], [7 2 7 8 1 2 2 4 2 3 5 8 3 3 3 7 3 2 4] => y = [7.0 16.0 39.0 86.0 87.0 89.0 180.0 364.0 730.0 733.0 1471.0 1479.0 1482.0 1485.0 2973.0 2980.0 2983.0 2985.0 5974.0]
+kernel varying_recurrence(a: &[f32], y: &mut [f32]) {
+    #pragma fp fast
+    for i in 1..y.len() { y[i] += a[i] * y[i - 1]; }
+}
+
+// report on avx2: has computed as a scan
+// run: [1 9 2 7 2 5 1 2 7 3 1 7 2 6 8 8 6 6 1], zeros(19) => y = [1.0 7.0 -12.0 31.0 -60.0 125.0 -249.0 500.0 -993.0 1989.0 -3977.0 7961.0 -15920.0 31846.0 -63684.0 127376.0 -254746.0 509498.0 -1018995.0]
+kernel alternating_recurrence(x: &[f32], y: &mut [f32]) {
+    #pragma fp fast
+    let mut state: f32 = 0.0;
+    for i in 0..x.len() { state = x[i] - 2.0 * state; y[i] = state; }
+}
+
+// Near miss: without `algebra`, each 1 is rounded away in turn.
+// report on avx2: lacks computed as a scan
+// run: [16777216 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1], zeros(19) => y = [16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0]
+kernel float_sum_in_order(x: &[f32], y: &mut [f32]) {
+    let mut sum: f32 = 0.0;
+    for i in 0..x.len() { sum += x[i]; y[i] = sum; }
+}
+
+// Near miss: a signed saturating sum is not associative.
+// report on avx2: lacks computed as a scan
+// run: [-35 5 -32 75 91 59 4 72 70 88 -14 -3 -54 71 -10 -5 2 62 -36], zeros(19) => y = [-35 -30 -62 13 104 127 127 127 127 127 113 110 56 127 117 112 114 127 91]
+// run: noise(150), zeros(150)
+kernel saturating_running_sum(x: &[i8], y: &mut [i8]) {
+    let mut sum: i8 = 0;
+    for i in 0..x.len() { sum = saturating_add(sum, x[i]); y[i] = sum; }
+}
