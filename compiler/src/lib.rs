@@ -1,4 +1,4 @@
-//! A vectorizing loop compiler.
+//! A vectorizing loop compiler. A build script compiles kernel files with [`Build`].
 
 #[doc(hidden)]
 pub mod analysis;

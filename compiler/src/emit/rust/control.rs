@@ -3,6 +3,9 @@
 use super::{Printer, tuple};
 use crate::ir::{Block, FailureId, Inst, Loop, LoopRole, Op, Scalar, Value};
 
+/// The most paths through `let`s that lead back from a name.
+const LONGEST_TRAIL: u32 = 128;
+
 impl<'a> Printer<'a> {
     pub(super) fn statements(&mut self, block: &'a Block) {
         for inst in self.f.insts(block) {
@@ -15,11 +18,12 @@ impl<'a> Printer<'a> {
                 _ if inst.results.is_empty() => self.code.line(&(self.expression(inst) + ";")),
                 _ if inst.results.iter().all(|result| self.use_counts[result.index()] == 0) => {}
                 _ if self.is_alias(inst) => {
-                    self.names.set(inst.result(), self.operand(inst.args[0]))
+                    self.trails[inst.result().index()] = self.trails[inst.args[0].index()];
+                    self.names.set(inst.result(), self.operand(inst.args[0]));
                 }
                 _ => {
                     let stem = inst.op.reads().map(|array| self.names.array(array).to_owned());
-                    let binding = self.bind(&inst.results, stem.as_deref());
+                    let binding = self.bind_results(inst, stem.as_deref());
                     self.code.line(&format!("{binding}{};", self.expression(inst)));
                 }
             }
@@ -45,6 +49,25 @@ impl<'a> Printer<'a> {
             self.names.set(value, name);
         }
         if values.is_empty() { String::new() } else { format!("let {} = ", self.all(values)) }
+    }
+
+    /// Like [`Self::bind`]. Clippy follows the operand of each cast through every `let` behind it,
+    /// along all paths, which takes exponential time in a polynomial. It stops at a `let` with no
+    /// value, so one of those ends each long trail.
+    fn bind_results(&mut self, inst: &Inst, stem: Option<&str>) -> String {
+        let binding = self.bind(&inst.results, stem);
+        let &[result] = inst.results.as_slice() else { return binding };
+        let behind = inst.args.iter().map(|arg| self.trails[arg.index()]);
+        let trail = 1 + behind.sum::<u32>();
+        if trail <= LONGEST_TRAIL && inst.blocks.iter().all(|block| block.insts.len() <= 2) {
+            let yielded = inst.blocks.iter().flat_map(|block| &block.yields);
+            self.trails[result.index()] =
+                trail + yielded.map(|value| self.trails[value.index()]).sum::<u32>();
+            return binding;
+        }
+        let name = self.operand(result);
+        self.code.line(&format!("let {name};"));
+        format!("{name} = ")
     }
 
     fn all(&self, values: &[Value]) -> String {
@@ -81,7 +104,7 @@ impl<'a> Printer<'a> {
     }
 
     fn branch(&mut self, inst: &'a Inst, rare: bool) {
-        let binding = self.bind(&inst.results, None);
+        let binding = self.bind_results(inst, None);
         self.code.open(&format!("{binding}if {} {{", self.operand(inst.args[0])));
         if rare {
             self.code.line("cold();");
@@ -158,7 +181,7 @@ impl<'a> Printer<'a> {
 
     fn speculate(&mut self, inst: &'a Inst) {
         let (fast, conservative) = (&inst.blocks[0], &inst.blocks[1]);
-        let binding = self.bind(&inst.results, None);
+        let binding = self.bind_results(inst, None);
         if !self.may_leave(fast) {
             self.code.open(&format!("{binding}{{"));
             self.value_of(fast);

@@ -67,6 +67,8 @@ struct Printer<'a> {
     code: Code,
     names: Names<'a>,
     use_counts: Vec<u32>,
+    /// For each value, how many paths through `let`s lead back from it.
+    trails: Vec<u32>,
     /// The labels that guards break to, the innermost last.
     resume_labels: Vec<String>,
     loop_depth: usize,
@@ -75,7 +77,17 @@ struct Printer<'a> {
 impl<'a> Printer<'a> {
     fn new(f: &'a Function, target: &'a Target) -> Self {
         let (code, names, use_counts) = (Code::default(), Names::new(f, target), f.use_counts());
-        Self { f, target, code, names, use_counts, resume_labels: Vec::new(), loop_depth: 0 }
+        let trails = vec![0; f.value_count()];
+        Self {
+            f,
+            target,
+            code,
+            names,
+            use_counts,
+            trails,
+            resume_labels: Vec::new(),
+            loop_depth: 0,
+        }
     }
 
     fn type_name(&self, ty: Type) -> String {
