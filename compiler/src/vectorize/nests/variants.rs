@@ -18,6 +18,8 @@ use crate::vectorize::prepare::promote_elements;
 
 /// A variant must beat the simpler ones before it by this much.
 const MARGIN: f32 = 0.9;
+/// The cost model sees what a panel costs to fill, but not the cache misses that it saves.
+const PACKED: f32 = 0.8;
 /// The most operations that the planner's own jamming makes of a nest.
 const JAMMED_SIZE: usize = 400;
 /// The most that a pragma may ask for.
@@ -279,7 +281,8 @@ impl<'a, 'p, 't> Search<'a, 'p, 't> {
             ));
         }
         let function = tidied(function);
-        Some(Variant { cycles: cycles(&function, self.pricer), function, changes })
+        let discount = if packing.is_some() { PACKED } else { 1.0 };
+        Some(Variant { cycles: discount * cycles(&function, self.pricer), function, changes })
     }
 }
 
