@@ -13,6 +13,8 @@ use dslc_dsl::WidthKind;
 const MAX_STEP_SIZE: u32 = 200_000;
 /// Left to itself, the planner interleaves only up to this many operations.
 const INTERLEAVED_SIZE: u32 = 800;
+/// A body with this many float operations waits on long chains.
+const LONG_FLOATS: usize = 16;
 /// Narrower copies for short ranges are made only of bodies up to this size.
 const HALVED_SIZE: u32 = 80;
 /// With more operations than this for each access, a loop does not wait for memory.
@@ -109,11 +111,26 @@ impl<'p, 't> Planner<'p, 't> {
                 }
                 own = Some((plan, cycles));
             }
+            own = own.map(|own| self.between_counts(own));
             best = own.filter(|own| best.is_none_or(|best| own.1 < best.1 * 0.95)).or(best);
         }
         best.ok_or_else(|| {
             refusal.unwrap_or_else(|| Reason::new(self.body.of.l.inst.span, "no width fits"))
         })
+    }
+
+    /// A long float body that gains too little from four vectors may still hide more latency with three.
+    fn between_counts(&mut self, (plan, cycles): (Plan, f32)) -> (Plan, f32) {
+        let is_open = self.hints.interleave_count.is_none() && !self.is_nest;
+        let (f, l) = (self.body.of.f, self.body.of.l);
+        let results = f.walk(l.body).flat_map(|inst| &inst.results);
+        let floats = results.filter(|&&result| f.elem(result).is_float()).count();
+        let three = Plan { interleave: 3, ..plan };
+        if !is_open || plan.interleave != 2 || floats < LONG_FLOATS || self.admit(three).is_err() {
+            return (plan, cycles);
+        }
+        let price = self.price(three);
+        if price < cycles { (three, price) } else { (plan, cycles) }
     }
 
     fn plan(&self, stride: Lanes, interleave: u32) -> Plan {
