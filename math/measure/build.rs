@@ -18,10 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let unary = UNARY.split(' ').map(|name| (name, format!("{name}(x[i])")));
     let binary = BINARY.split(' ').map(|name| (name, format!("{name}(x[i], y[i])")));
     let pair = ("sin_cos", "{ let (s, c) = sin_cos(x[i]); if x[i] < 0.0 { c } else { s } }".into());
-    // Clippy's `unnecessary_cast`, allowed or not, follows every path through a chain of `let`s,
-    // and takes minutes on the longer functions. One short function shows it this crate's code.
-    let for_clippy = setting("CLIPPY_ARGS").map(|_| "hypot".to_owned());
-    let only = for_clippy.or(setting("DSLC_MATH_ONLY"));
+    let only = setting("DSLC_MATH_ONLY");
     let is_wanted = |name| only.as_ref().is_none_or(|list| list.split(',').any(|n| n == name));
 
     let (mut source, mut table) = (String::new(), String::new());
