@@ -22,3 +22,5 @@ for hidden in '' avx512vnni; do
     DSLC_ISA=avx512 DSLC_DISABLE=$hidden CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER=$AVX512_RUNNER \
         cargo test --locked -p dslc-kernels --test library -- --test-threads=1
 done
+DSLC_ISA=avx512 CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER=$AVX512_RUNNER \
+    cargo test --locked -p dslc-math-measure --test sample same_bits -- --test-threads=1
