@@ -22,7 +22,7 @@ impl Builder {
             (Op::LaneCount(lanes), _) if !lanes.scalable => Some(self.index(lanes.min.into())),
             (&Op::Len(array), _) => self.array(array).fixed_len().map(|len| self.index(len.into())),
             (Op::FirstLanes, _) => {
-                let (count, most) = (self.range(args[0]), ty.lanes()?.at(16));
+                let (count, most) = (self.range(args[0]), ty.lanes()?.most());
                 (count.high <= 0 || count.low >= most.into())
                     .then(|| self.int(ty, (count.high > 0).into()))
             }

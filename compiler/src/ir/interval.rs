@@ -57,7 +57,7 @@ impl Interval {
         ends(self.low).union(ends(self.high))
     }
 
-    fn clamped(self, ty: Scalar) -> Self {
+    pub fn clamped(self, ty: Scalar) -> Self {
         let clamp = |x: i128| x.clamp(ty.lowest(), ty.highest());
         Self::new(clamp(self.low), clamp(self.high))
     }
@@ -78,7 +78,7 @@ fn unwrapped(f: &Function, inst: &Inst, position: usize, ty: Scalar) -> Option<I
     let bits = i128::from(ty.bits());
     let amount = || Some(arg(1)).filter(|amount| amount.within(0, bits - 1));
     let truth = |always: bool, never: bool| Interval::new(always.into(), (!never).into());
-    let most_lanes = || f.ty(inst.args[0]).lanes().map(|lanes| i128::from(lanes.at(16)));
+    let most_lanes = || f.ty(inst.args[0]).lanes().map(|lanes| i128::from(lanes.most()));
     if let Some(array) = inst.op.reads() {
         let Storage::Constant(data) = &f.array(array).storage else { return None };
         // Zero stands for the lanes that a mask turns off.
@@ -91,6 +91,7 @@ fn unwrapped(f: &Function, inst: &Inst, position: usize, ty: Scalar) -> Option<I
     Some(match inst.op {
         Op::Add => arg(0).plus(arg(1)),
         Op::Sub => arg(0).minus(arg(1)),
+        Op::Mul if inst.args[0] == inst.args[1] => arg(0).magnitude().times(arg(0).magnitude()),
         Op::Mul => arg(0).times(arg(1)),
         Op::Neg => Interval::point(0).minus(arg(0)),
         Op::Abs => arg(0).magnitude(),
@@ -131,7 +132,7 @@ fn unwrapped(f: &Function, inst: &Inst, position: usize, ty: Scalar) -> Option<I
         Op::Machine(ref op) => op.range(f, &inst.args)?,
         Op::Len(_) => Interval::new(0, Array::MAX_LEN),
         Op::View(super::ViewOp::Len) => Interval::new(0, Array::MAX_LEN),
-        Op::LaneCount(lanes) => Interval::new(lanes.at(1).into(), lanes.at(16).into()),
+        Op::LaneCount(lanes) => Interval::new(lanes.at(1).into(), lanes.most().into()),
         Op::AlignmentGap { array, bytes } => {
             Interval::new(0, i128::from(bytes * 8 / f.array(array).elem.bits()) - 1)
         }

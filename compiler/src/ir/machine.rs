@@ -1,4 +1,5 @@
-//! The operations that legalization adds, on whole registers.
+//! The operations that legalization adds, on whole registers. Only `Shuffle` comes earlier too, on
+//! fixed vectors of up to [`MOST_SHUFFLED`] lanes.
 //!
 //! After legalization every vector fills exactly one register, so a mask's lane count tells the
 //! width of the elements that it governs. A value with fewer lanes lies in the low ones.
@@ -25,6 +26,12 @@ pub enum MachineOp {
     /// [a, b, c, d]: two rounds of `NarrowSaturate` from signed integers, to a quarter of the
     /// width.
     NarrowTwice,
+    /// [low, high] of signed integers: in each block of 128 bits, the lanes of that block of `low`
+    /// and then of `high`, clamped to half the width.
+    Pack,
+    /// [a, b]: `ZipLow` in each block of 128 bits.
+    UnpackLow,
+    UnpackHigh,
     /// [a, b]: `a[0], b[0], a[1], b[1], ..` from the low halves.
     ZipLow,
     ZipHigh,
@@ -58,6 +65,9 @@ pub enum MachineOp {
     MulHalves,
     /// [vector]: in each wider lane, the sum of the integers that it lies over.
     SumAdjacent,
+    /// [a, b]: in each signed lane of twice the width, the sum of the two products that it lies
+    /// over. `a` and `b` are `i16`; or `u8` and `i8`, and then the sum must fit.
+    DotAdjacent,
     /// [sums, a, b]: `WideningSum` of `AbsDiff`.
     SumAbsDiff,
     /// `ConvertInRange` of `RoundTiesEven`, to integers of equal width.
@@ -78,6 +88,8 @@ pub enum MachineOp {
     /// [position]: a scalar load that the tier's own compiler must not replace by a lane of a
     /// vector.
     Reload(ArrayId),
+    /// [position]: likewise, two elements of 32 bits by one load.
+    ReloadPair(ArrayId),
     /// [position, value, count]: the first `count` lanes, from none to all.
     StoreFirst(ArrayId),
     /// [position, mask?]: consecutive integers, extended by their signedness to the result's wider
@@ -94,6 +106,8 @@ pub enum MachineOp {
 
 /// In a [`MachineOp::Shuffle`], a lane whose value does not matter.
 pub const ANY_LANE: u8 = u8::MAX;
+/// The lanes of two longer vectors could not be numbered in a pattern.
+pub const MOST_SHUFFLED: u32 = 64;
 
 impl From<MachineOp> for Op {
     fn from(op: MachineOp) -> Self {
@@ -108,7 +122,9 @@ impl MachineOp {
         Some(match *self {
             Self::LoadLow { array, bytes } => (Op::Load(array), Some(bytes)),
             Self::StoreLow { array, bytes } => (Op::Store(array), Some(bytes)),
-            Self::LoadExtend(array) | Self::Reload(array) => (Op::Load(array), None),
+            Self::LoadExtend(array) | Self::Reload(array) | Self::ReloadPair(array) => {
+                (Op::Load(array), None)
+            }
             Self::StoreTruncate(array) | Self::StoreFirst(array) => (Op::Store(array), None),
             Self::GatherExtend(array) => (Op::Gather(array), None),
             Self::ScatterTruncate(array) => (Op::Scatter(array), None),
@@ -141,6 +157,11 @@ impl MachineOp {
             Self::PermuteBlocks => "permute_blocks",
             Self::Build => "build",
             Self::Reload(_) => "reload",
+            Self::ReloadPair(_) => "reload_pair",
+            Self::Pack => "pack",
+            Self::UnpackLow => "unpack_low",
+            Self::UnpackHigh => "unpack_high",
+            Self::DotAdjacent => "dot_adjacent",
             Self::NarrowTwice => "narrow_twice",
             Self::Opaque => "opaque",
             Self::MaskAsNumbers => "mask_as_numbers",

@@ -208,7 +208,7 @@ pub enum Op {
     /// the resume state.
     Guard,
 
-    /// Legalized code only.
+    /// Legalized code only, but for shuffles.
     Machine(MachineOp),
 }
 

@@ -20,6 +20,11 @@ impl Lanes {
         if self.scalable { self.min * vscale } else { self.min }
     }
 
+    /// On the longest registers that there can be.
+    pub const fn most(self) -> u32 {
+        self.at(16)
+    }
+
     pub const fn with_min(self, min: u32) -> Self {
         Self { min, ..self }
     }

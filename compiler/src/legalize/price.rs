@@ -50,6 +50,18 @@ impl<'a> Pricer<'a> {
         Self { target, known: FxHashMap::default(), lacking: None }
     }
 
+    /// `f` as it will be emitted, unless some of it is done lane by lane. Legalization saves work
+    /// across instructions that [`Self::cost`] does not see.
+    pub fn legalized(&self, f: &Function) -> Option<Function> {
+        let (legal, lane_by_lane) = super::legalize(f, self.target, &mut Report::default());
+        (!lane_by_lane).then_some(legal)
+    }
+
+    /// The cost of one instruction of a legalized function.
+    pub fn row_cost(&self, f: &Function, inst: &Inst) -> Cost {
+        Tally { f, target: self.target, is_access: false, delays: Vec::new() }.own_cost(inst)
+    }
+
     /// The cost of one instruction of `f` that has no blocks, scalar or vector, inside a loop: work
     /// on constants alone is free.
     pub fn cost(&mut self, f: &Function, inst: &Inst) -> Cost {

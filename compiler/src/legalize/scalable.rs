@@ -146,7 +146,7 @@ impl Expander<'_> {
 
     /// An array with room for `vectors` vectors of type `ty`.
     fn scratch(&mut self, ty: Type, vectors: usize) -> ArrayId {
-        let len = ty.lanes().map_or(1, |lanes| lanes.at(16)) * vectors as u32;
+        let len = ty.lanes().map_or(1, |lanes| lanes.most()) * vectors as u32;
         let storage = Storage::Scratch { len };
         self.b.add_array(Array { name: "lanes".into(), elem: ty.elem(), storage })
     }

@@ -99,6 +99,13 @@ impl<'m> Term<'m> {
         self.m.f().range(self.value)
     }
 
+    /// Notes bounds that the definition of this does not show.
+    pub fn assume(self, range: Interval) {
+        if self.constant().is_none() && range.fits(self.elem()) {
+            self.m.builder().assume(self.value, range);
+        }
+    }
+
     pub fn constant(self) -> Option<Number> {
         self.m.f().constant(self.value)
     }

@@ -26,6 +26,10 @@ pub fn common_rows(t: &mut Table) {
     t.vector(Splat, "unsigned", SHIFT, "{mm}_set1_{set}($0 as {signed})");
     t.vector(Splat, "float", c(0.25, 3.0), "{mm}_set1_{s}($0)");
     t.vector(PermuteBlocks, "u8", SHIFT, "{mm}_shuffle_epi8($0, $1)");
+    t.vector(UnpackLow, "x8 x16 x32", SHIFT, "{mm}_unpacklo_{s}($0, $1)");
+    t.vector(UnpackHigh, "x8 x16 x32", SHIFT, "{mm}_unpackhi_{s}($0, $1)");
+    t.vector(Pack, "i16>i8 i32>i16", SHIFT, "{mm}_packs_{s}($0, $1)");
+    t.vector(Pack, "i16>u8 i32>u16", SHIFT, "{mm}_packus_{s}($0, $1)");
 }
 
 fn integers(t: &mut Table) {
@@ -78,6 +82,9 @@ fn sums(t: &mut Table) {
     let spelling = format!("{{mm}}_madd_epi16({{mm}}_maddubs_epi16($0, {bytes}), {shorts})");
     t.vector(SumAdjacent, "u8>u32", c(1.0, 6.0), &spelling);
     t.vector(SumAdjacent, "u8>u64", MULTIPLY, "{mm}_sad_epu8($0, {mm}_setzero_{si}())");
+
+    t.vector(DotAdjacent, "u8", MULTIPLY, "{mm}_maddubs_epi16($0, $1)");
+    t.vector(DotAdjacent, "i16", MULTIPLY, "{mm}_madd_epi16($0, $1)");
 
     let sums = "u8>x16 u8>x32 u8>x64";
     let spelling = "{mm}_add_{>s}($0, {mm}_sad_epu8($1, {mm}_setzero_{si}()))";

@@ -45,7 +45,7 @@ pub enum Form {
 ///
 /// | operations | classes |
 /// |---|---|
-/// | conversions, `Widen..`, `Narrow..`, `SumAdjacent` | operand, result |
+/// | conversions, `Widen..`, `Narrow..`, `Pack`, `SumAdjacent` | operand, result |
 /// | `LoadExtend`, `GatherExtend` | element (as a vector), result |
 /// | `StoreTruncate`, `ScatterTruncate` | value, element (as a vector) |
 /// | `WideningSum`, `SumAbsDiff` | operand, sums |
@@ -99,7 +99,7 @@ impl Key {
                 key(&[arg(0), result()])
             }
             Op::Machine(
-                WidenLow | WidenHigh | Narrow | NarrowSaturate | NarrowTwice | SumAdjacent,
+                WidenLow | WidenHigh | Narrow | NarrowSaturate | NarrowTwice | Pack | SumAdjacent,
             ) => key(&[arg(0), result()]),
             Op::Machine(LoadExtend(_) | GatherExtend(_)) => key(&[element, result()]),
             Op::Machine(StoreTruncate(_)) => key(&[arg(1), element]),
@@ -137,9 +137,8 @@ fn generic(op: &Op) -> Op {
         | Op::StoreGroup { array, .. }
         | Op::Machine(LoadLow { array, .. } | StoreLow { array, .. })
         | Op::Machine(LoadExtend(array) | StoreTruncate(array) | StoreFirst(array))
-        | Op::Machine(GatherExtend(array) | ScatterTruncate(array) | Reload(array)) => {
-            *array = ArrayId(0)
-        }
+        | Op::Machine(GatherExtend(array) | ScatterTruncate(array))
+        | Op::Machine(Reload(array) | ReloadPair(array)) => *array = ArrayId(0),
         Op::AlignmentGap { array, bytes } => (*array, *bytes) = (ArrayId(0), 0),
         Op::Machine(Shuffle(pattern)) => *pattern = Box::default(),
         Op::LaneCount(lanes) => *lanes = Lanes::fixed(1),

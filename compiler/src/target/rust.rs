@@ -81,6 +81,7 @@ pub fn scalar_rows(t: &mut Table) {
 
     t.scalar(Load(ARRAY), "number bool", Cost::load(0.4, 5.0), "*$p");
     t.scalar(Reload(ARRAY).into(), "int", Cost::load(0.4, 5.0), "$p.read_volatile()");
+    t.scalar(ReloadPair(ARRAY).into(), "x32", Cost::load(0.4, 6.0).and(0.25), "reload_pair($p)");
     t.scalar(Store(ARRAY), "number bool", Cost::store(0.75), "*$p = $1");
 }
 

@@ -60,6 +60,7 @@ pub struct Estimator<'e, 't> {
     pricer: &'e mut Pricer<'t>,
     /// The cycles of inner loops that have plans of their own.
     planned: &'e dyn Fn(&Inst) -> Option<f32>,
+    is_legalized: bool,
     live: FxHashSet<Value>,
     levels: Vec<Level>,
     timings: FxHashMap<Value, Timing>,
@@ -73,18 +74,13 @@ pub fn cycles<'e>(
     pricer: &'e mut Pricer<'_>,
     planned: &'e dyn Fn(&Inst) -> Option<f32>,
 ) -> f32 {
-    let live = results.iter().copied().collect();
-    let mut estimator = Estimator {
-        f,
-        pricer,
-        planned,
-        live,
-        levels: vec![Level::default()],
-        timings: FxHashMap::default(),
-    };
-    insts.iter().rev().for_each(|inst| estimator.mark(inst));
-    insts.iter().for_each(|inst| estimator.inst(inst, 1.0));
-    estimator.levels[0].cycles(0.0)
+    Estimator::new(f, pricer, planned, false).run(insts, results)
+}
+
+/// The cycles of all of `f`.
+pub fn whole(f: &Function, pricer: &mut Pricer<'_>, is_legalized: bool) -> f32 {
+    let insts: Vec<&Inst> = f.insts(&f.body).collect();
+    Estimator::new(f, pricer, &|_| None, is_legalized).run(&insts, &f.body.yields)
 }
 
 /// How often a loop runs.
@@ -112,7 +108,24 @@ impl Level {
     }
 }
 
-impl<'e> Estimator<'e, '_> {
+impl<'e, 't> Estimator<'e, 't> {
+    fn new(
+        f: &'e Function,
+        pricer: &'e mut Pricer<'t>,
+        planned: &'e dyn Fn(&Inst) -> Option<f32>,
+        is_legalized: bool,
+    ) -> Self {
+        let (live, timings) = Default::default();
+        Self { f, pricer, planned, is_legalized, live, levels: vec![Level::default()], timings }
+    }
+
+    fn run(mut self, insts: &[&'e Inst], results: &[Value]) -> f32 {
+        self.live.extend(results);
+        insts.iter().rev().for_each(|inst| self.mark(inst));
+        insts.iter().for_each(|inst| self.inst(inst, 1.0));
+        self.levels[0].cycles(0.0)
+    }
+
     fn is_live(&self, inst: &Inst) -> bool {
         let is_droppable = inst.op.is_pure() || inst.op.reads().is_some();
         !is_droppable || inst.results.iter().any(|result| self.live.contains(result))
@@ -199,7 +212,11 @@ impl<'e> Estimator<'e, '_> {
 
     fn operation(&mut self, inst: &'e Inst, weight: f32) -> Timing {
         let (f, innermost) = (self.f, self.levels.len() - 1);
-        let mut cost = self.pricer.cost(f, inst);
+        let mut cost = if self.is_legalized {
+            self.pricer.row_cost(f, inst)
+        } else {
+            self.pricer.cost(f, inst)
+        };
         let least_depth = match inst.op.reads() {
             Some(array) => {
                 self.levels.iter().rposition(|level| level.written.contains(&array)).unwrap_or(0)

@@ -4,6 +4,7 @@
 use super::emit::Emitter;
 use super::estimate::{self, NOMINAL_TRIPS, NOMINAL_VSCALE};
 use super::legality::{Body, Pattern, Recurrence};
+use crate::ir::machine::MOST_SHUFFLED;
 use crate::ir::{Builder, Inst, Lanes, LoopHints, Op, Storage};
 use crate::legalize::Pricer;
 use crate::report::Reason;
@@ -37,6 +38,8 @@ pub struct Plan {
     pub descends: bool,
     /// A filter stores whole vectors while it is sure to overwrite their spare lanes.
     pub overwrites: bool,
+    /// Records that are stored are computed as they lie in memory.
+    pub keeps_records: bool,
 }
 
 /// What runs the iterations that the main loop leaves.
@@ -82,23 +85,35 @@ pub struct Planner<'p, 't> {
     pricer: &'p mut Pricer<'t>,
     size: u32,
     is_nest: bool,
+    /// Its integers are widened in long registers, at a cost that depends on what is around that.
+    changes_widths: bool,
 }
 
 impl<'p, 't> Planner<'p, 't> {
     pub fn new(body: &'p Body<'p>, pricer: &'p mut Pricer<'t>) -> Self {
         let insts = || body.of.f.walk(body.of.l.body);
         let is_nest = insts().any(|inst| inst.as_loop().is_some());
-        Self { body, hints: body.of.l.info.hints, pricer, size: insts().count() as u32, is_nest }
+        let (f, size) = (body.of.f, insts().count() as u32);
+        let widens = |inst: &Inst| {
+            inst.op == Op::Convert
+                && f.elem(inst.args[0]).is_int()
+                && f.elem(inst.args[0]).bits() < f.elem(inst.result()).bits().min(32)
+        };
+        let changes_widths = pricer.target.register_bits > 128
+            && !is_nest
+            && size <= INTERLEAVED_SIZE
+            && insts().any(widens);
+        Self { body, hints: body.of.l.info.hints, pricer, size, is_nest, changes_widths }
     }
 
     /// The best plan without its tail, and its cycles.
     pub fn choose(&mut self) -> Result<(Plan, f32), Reason> {
         let mut best: Option<(Plan, f32)> = None;
         let mut refusal = None;
-        for stride in self.widths() {
+        for (stride, keeps_records) in self.forms() {
             let mut own: Option<(Plan, f32)> = None;
             for interleave in self.interleave_counts() {
-                let plan = self.plan(stride, interleave);
+                let plan = Plan { keeps_records, ..self.plan(stride, interleave) };
                 if let Err(reason) = self.admit(plan) {
                     refusal.get_or_insert(reason);
                     break;
@@ -143,11 +158,24 @@ impl<'p, 't> Planner<'p, 't> {
             tail: if is_folded { Tail::Folded } else { Tail::Scalar },
             commits_partly: false,
             aligns: false,
+            keeps_records: false,
             descends: self.is_nest && !is_folded && !self.body.of.has_exit(),
             overwrites: self.body.lookahead.is_some()
                 && !self.pricer.target.predicated
                 && !is_folded,
         }
+    }
+
+    /// Each width, and whether to keep records.
+    fn forms(&self) -> Vec<(Lanes, bool)> {
+        let (body, target) = (self.body, self.pricer.target);
+        let is_member = |inst: &Inst| {
+            inst.op.writes().is_some()
+                && matches!(body.reach.pattern(inst), Pattern::Strided { slope, .. } if slope.abs() > 1)
+        };
+        let may_keep = !target.scalable && body.of.f.walk(body.of.l.body).any(is_member);
+        let forms = self.widths().into_iter().flat_map(|width| [(width, false), (width, true)]);
+        forms.filter(|&(width, keeps)| !keeps || (may_keep && width.min <= MOST_SHUFFLED)).collect()
     }
 
     /// The widths to try, narrowest first.
@@ -217,7 +245,7 @@ impl<'p, 't> Planner<'p, 't> {
     fn admit(&self, plan: Plan) -> Result<(), Reason> {
         let span = self.body.of.l.inst.span;
         if let Some((step, reason)) = &self.body.max_step
-            && u64::from(plan.stride.at(16) * plan.interleave) > *step
+            && u64::from(plan.stride.most() * plan.interleave) > *step
         {
             return Err(reason.clone().help(format!("at most {step} iterations can run at once")));
         }
@@ -250,13 +278,15 @@ impl<'p, 't> Planner<'p, 't> {
         let results = Emitter::with(self.body, plan, &mut b, &inputs, Emitter::trial);
         let body = b.close(results);
         let trial = b.finish(body);
-        let insts: Vec<&Inst> = trial.insts(&trial.body).collect();
-        estimate::cycles(&trial, &insts, &trial.body.yields, self.pricer, &|_| None)
+        let legal = self.changes_widths.then(|| self.pricer.legalized(&trial)).flatten();
+        estimate::whole(legal.as_ref().unwrap_or(&trial), self.pricer, legal.is_some())
     }
 
     /// Completes `plan`. `scalar` is the cycles of the whole loop in scalar code. The arrays of an
     /// outermost loop may be one and the same, when it is called from C.
     pub fn complete(&mut self, plan: Plan, scalar: f32, is_outermost: bool) -> Plan {
+        // Tails have branches that only the prices of whole instructions weigh rightly.
+        self.changes_widths = false;
         let plan = self.with_tail(plan, scalar, is_outermost);
         Plan { aligns: self.aligns(plan), ..plan }
     }

@@ -159,7 +159,7 @@ impl<'a> Printer<'a> {
         SAFETY.lines().for_each(|line| self.code.verbatim(line));
         self.code.open("unsafe {");
         self.statements(&self.f.body);
-        self.check_index_results();
+
         let results = self.f.body.yields.iter().zip(&self.f.signature.results);
         for (&value, _) in results.clone().filter(|(_, ty)| **ty == PublicType::Index) {
             self.require_usize(value);
@@ -171,25 +171,6 @@ impl<'a> Printer<'a> {
         self.code.line(&format!("Ok({results})"));
         self.code.close("}");
         self.code.close("}");
-    }
-
-    /// A tier that compiles anywhere may find `usize` too narrow. That error's site follows the
-    /// function's own.
-    fn check_index_results(&mut self) {
-        let results = self.f.body.yields.iter().zip(&self.f.signature.results);
-        for (&value, _) in results.clone().filter(|(_, ty)| **ty == PublicType::Index) {
-            self.require_usize(value);
-        }
-        for (&value, _) in
-            results.filter(|&(_, &ty)| ty == PublicType::Index && self.target.cfg.is_none())
-        {
-            let (site, index) = (self.f.failures.len(), self.operand(value));
-            self.code.verbatim("#[cfg(not(target_pointer_width = \"64\"))]");
-            self.code.open(&format!("if ({index} as usize) as i64 != {index} {{"));
-            self.code
-                .verbatim(&format!("return Err(Fault {{ site: {site}, details: [{index}, 0] }});"));
-            self.code.close("}");
-        }
     }
 
     /// Fails with the site that follows the function's own if pointers are too short for `value`.

@@ -34,6 +34,23 @@ impl MachineOp {
                 pair.into_iter().find(|x| x.as_float().is_nan()).unwrap_or(lane(&op, &pair, ty))
             }
             Self::NarrowSaturate | Self::NarrowTwice => lane(&Op::Saturate, &[joined(j)], ty),
+            Self::Pack => {
+                let half = 64 / ty.bits() as usize;
+                lane(&Op::Saturate, &[args[j / half % 2][j / (2 * half) * half + j % half]], ty)
+            }
+            Self::UnpackLow | Self::UnpackHigh => {
+                let block = 128 / ty.bits() as usize;
+                let skipped = if *self == Self::UnpackHigh { block } else { 0 };
+                args[j % 2][j / block * block + (skipped + j % block) / 2]
+            }
+            Self::DotAdjacent => {
+                let product = |k: usize| a[k].as_int() * args[1][k].as_int();
+                let sum = product(2 * j) + product(2 * j + 1);
+                Number::int(
+                    ty,
+                    if ty == Scalar::I16 { sum.clamp(ty.lowest(), ty.highest()) } else { sum },
+                )
+            }
             Self::ZipLow => args[j % 2][j / 2],
             Self::ZipHigh => args[j % 2][(count + j) / 2],
             Self::UnzipEven => joined(2 * j),

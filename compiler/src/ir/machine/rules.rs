@@ -30,8 +30,13 @@ impl MachineOp {
             && match (self, args) {
                 (WidenLow | WidenHigh, &[a]) => doubles(a, ty),
                 (Narrow, &[a, b]) => a == b && doubles(ty, a),
-                (NarrowSaturate, &[a, b]) => a == b && doubles(ty, a) && is_int,
-                (ZipLow | ZipHigh | UnzipEven | UnzipOdd, _) => args == [ty, ty],
+                (NarrowSaturate | Pack, &[a, b]) => a == b && doubles(ty, a) && is_int,
+                (ZipLow | ZipHigh | UnzipEven | UnzipOdd | UnpackLow | UnpackHigh, _) => {
+                    args == [ty, ty]
+                }
+                (DotAdjacent, &[a, b]) => {
+                    doubles(a, ty) && b == a.with_elem(a.elem().signed()) && ty.elem().is_signed()
+                }
                 (Shuffle(pattern), _) => {
                     let exists = |&k: &u8| k == ANY_LANE || u32::from(k) < 2 * lanes(ty);
                     let fills = pattern.len() as u32 == lanes(ty);
@@ -64,8 +69,9 @@ impl MachineOp {
 
     fn accepts_access(&self, element: Scalar, args: &[Type], results: &[Type]) -> bool {
         use MachineOp::*;
-        if let Reload(_) = self {
-            return args == [Type::INDEX] && results == [element.into()];
+        if let Reload(_) | ReloadPair(_) = self {
+            let count = if let Reload(_) = self { 1 } else { 2 };
+            return args == [Type::INDEX] && results == vec![element.into(); count];
         }
         let (mask, args) = match args {
             [rest @ .., last] if last.is_mask() => (Some(*last), rest),
@@ -95,7 +101,8 @@ impl MachineOp {
         let moved = match self {
             Permute { tables } => &args[..*tables as usize],
             WidenLow | WidenHigh | Narrow | NarrowSaturate | ZipLow | ZipHigh | UnzipEven
-            | UnzipOdd | Shuffle(_) | Build | NarrowTwice | Opaque => args,
+            | UnzipOdd | Shuffle(_) | Build | NarrowTwice | Opaque | Pack | UnpackLow
+            | UnpackHigh => args,
             MaskAsNumbers => return Some(Interval::new(-1, 0)),
             _ => return None,
         };

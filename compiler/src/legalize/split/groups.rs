@@ -15,7 +15,11 @@ impl<'m> Splitter<'m> {
     pub(super) fn load_group(&mut self, inst: &Inst, array: ArrayId, factor: u32) {
         let (m, lanes, mask) = (self.m, self.lanes(inst.result()), inst.args.get(1));
         let elem = in_register(self.f.array(array).elem);
-        if let Some(fields) = self.load_fields(inst, factor) {
+        if let Some(width) = self.record_width(inst) {
+            let loads = self.accesses(inst, None, lanes.with_min(lanes.min * factor), elem);
+            let records = Wide { lanes, parts: loads.into_iter().map(Access::load).collect() };
+            self.records.insert(inst.result(), records.clone());
+            let fields = fields(&records, width);
             return inst
                 .results
                 .iter()
@@ -48,28 +52,17 @@ impl<'m> Splitter<'m> {
             .for_each(|(&result, member)| self.set_loaded(result, member));
     }
 
-    /// If every member is widened at least to the size of the group, each group is loaded as one
-    /// lane, and shifts take the members from it with no shuffle.
-    fn load_fields(&self, inst: &Inst, factor: u32) -> Option<Vec<Wide<'m>>> {
+    /// The bits in a record, if `inst` loads each as one lane. That pays if every member is widened
+    /// at least so far.
+    pub(super) fn record_width(&self, inst: &Inst) -> Option<u32> {
+        let Op::LoadGroup { factor, .. } = inst.op else { return None };
         let (lanes, elem) = (self.lanes(inst.result()), self.f.elem(inst.result()));
-        let (bits, width) = (elem.bits(), elem.bits() * factor);
+        let width = elem.bits() * factor;
         let is_widened =
             |result: &Value| self.extensions[result.index()].is_none_or(|wide| wide >= width);
-        let suits = elem.is_int() && [16, 32].contains(&width) && !lanes.scalable;
-        if !suits || inst.args.len() > 1 || !inst.results.iter().all(is_widened) {
-            return None;
-        }
-        let loads = self.accesses(inst, None, lanes.with_min(lanes.min * factor), elem).into_iter();
-        let wide = Scalar::int(width, elem.is_signed());
-        let groups = Wide { lanes, parts: loads.map(|access| access.load().view(wide)).collect() };
-        let field = |r: u32| {
-            groups.map(|x| match elem.is_signed() {
-                true => (x << (width - bits * (r + 1))) >> (width - bits),
-                false if r + 1 == factor => x >> (bits * r),
-                false => (x >> (bits * r)) & elem.highest(),
-            })
-        };
-        Some((0..factor).map(field).collect())
+        let suits =
+            elem.is_int() && [16, 32].contains(&width) && !lanes.scalable && inst.args.len() == 1;
+        (suits && inst.results.iter().all(is_widened)).then_some(width)
     }
 
     pub(super) fn store_group(&self, inst: &Inst, factor: u32, members: u32) {
@@ -141,7 +134,7 @@ impl<'m> Splitter<'m> {
                 m.constants(elem, |j| ((k as u32 * m.lanes_of(elem.bits()) + j) * factor).into())
             }
         });
-        let range = Interval::new(0, (lanes.at(16) * factor).into());
+        let range = Interval::new(0, (lanes.most() * factor).into());
         Indexed {
             inst,
             array,
@@ -152,6 +145,21 @@ impl<'m> Splitter<'m> {
             source: None,
         }
     }
+}
+
+/// The members of records of `width` bits, which shifts take from their lanes with no shuffle.
+fn fields<'m>(records: &Wide<'m>, width: u32) -> Vec<Wide<'m>> {
+    let (elem, bits) = (records.elem(), records.width());
+    let field = |r: u32| {
+        records.map(|x| x.view(Scalar::int(width, elem.is_signed()))).map(|x| {
+            match elem.is_signed() {
+                true => (x << (width - bits * (r + 1))) >> (width - bits),
+                false if bits * (r + 1) == width => x >> (bits * r),
+                false => (x >> (bits * r)) & elem.highest(),
+            }
+        })
+    };
+    (0..width / bits).map(field).collect()
 }
 
 /// One register of each member, which in memory are `factor` chunks of as many elements.

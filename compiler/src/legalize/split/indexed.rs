@@ -109,7 +109,8 @@ impl<'m> Splitter<'m> {
         (0u32..).zip(parts).map(move |(k, part)| {
             let position = move |lane: Term<'m>| {
                 let lane = lane + k * part.live.min;
-                let reloaded = access.source.and_then(|source| self.reload(source, lane));
+                let reloaded =
+                    access.source.and_then(|source| Some(self.reload(source, lane, false)?[0]));
                 access.position
                     + reloaded.unwrap_or_else(|| access.offsets.extract(lane)).convert(Scalar::I64)
             };
@@ -117,13 +118,39 @@ impl<'m> Splitter<'m> {
         })
     }
 
-    /// One lane of a vector that [`is_reloadable`], from memory, which is cheaper than a register.
-    fn reload(&self, vector: Value, lane: Term<'m>) -> Option<Term<'m>> {
-        let (def, elem) = (self.f.def(vector)?, self.f.elem(vector));
+    /// Lanes of a vector that [`is_reloadable`], from memory, which is cheaper than a register:
+    /// `lane`, and the next if a `pair` is wanted and costs only one load.
+    fn reload(&self, vector: Value, lane: Term<'m>, pair: bool) -> Option<Vec<Term<'m>>> {
+        let (m, def, elem) = (self.m, self.f.def(vector)?, self.f.elem(vector));
         let Op::Load(array) = def.op else {
-            return Some(self.reload(def.args[0], lane)?.convert(elem));
+            let lanes = self.reload(def.args[0], lane, pair)?;
+            return Some(lanes.into_iter().map(|lane| lane.convert(elem)).collect());
         };
-        self.m.native(MachineOp::Reload(array), &[self.scalar(def.args[0]) + lane], elem.into())
+        let (op, count) =
+            if pair { (MachineOp::ReloadPair(array), 2) } else { (MachineOp::Reload(array), 1) };
+        let (op, position) = (op.into(), self.scalar(def.args[0]) + lane);
+        m.row_for(&op, &[position], Some(elem.into()))?;
+        let lanes = m.builder().push(op, &[position.value], Vec::new(), &vec![elem.into(); count]);
+        Some(m.terms(lanes))
+    }
+
+    /// The positions of all `count` lanes of register `k`, if they can be loaded two at a time.
+    fn paired_positions(
+        &self,
+        access: &Indexed<'_, 'm>,
+        k: u32,
+        count: u32,
+    ) -> Option<Vec<Term<'m>>> {
+        let source = access.source.filter(|_| count > 1)?;
+        let pair = |j: u32| self.reload(source, self.m.index(k * count + j), true);
+        let offsets: Vec<_> = (0..count).step_by(2).map(pair).collect::<Option<_>>()?;
+        Some(
+            offsets
+                .concat()
+                .into_iter()
+                .map(|x| access.position + x.convert(Scalar::I64))
+                .collect(),
+        )
     }
 
     pub(super) fn gathered(&self, access: &Indexed<'_, 'm>) -> Wide<'m> {
@@ -142,13 +169,21 @@ impl<'m> Splitter<'m> {
                 data.resize(bits, Interval::of(bits)).map(|x| x.view(stored))
             };
         }
-        let parts = self.by_lane(access).map(|(part, position)| match part.active {
-            Active::All => {
-                let element = |j| part.load_element(position(m.index(j)));
-                m.build(&(0..part.live.min).map(element).collect::<Vec<_>>())
-            }
-            _ => part.load_each(part.bits(), position, m.int(m.register(stored), 0)),
-        });
+        let parts =
+            (0..).zip(self.by_lane(access)).map(|(k, (part, position))| match part.active {
+                Active::All => {
+                    let paired = self.paired_positions(access, k, part.live.min);
+                    let element = |j: u32| {
+                        part.load_element(
+                            paired
+                                .as_ref()
+                                .map_or_else(|| position(m.index(j)), |all| all[j as usize]),
+                        )
+                    };
+                    m.build(&(0..part.live.min).map(element).collect::<Vec<_>>())
+                }
+                _ => part.load_each(part.bits(), position, m.int(m.register(stored), 0)),
+            });
         Wide { lanes, parts: parts.collect() }
     }
 
@@ -211,13 +246,10 @@ impl<'m> Splitter<'m> {
             }),
             None if elem.bits() == 8 && m.has(MachineOp::PermuteBlocks, &[Scalar::U8]) => {
                 let block = BLOCK_BITS / 8;
-                access.offsets.map(|offsets| {
-                    let within = if entries > 128 { offsets & (block - 1) } else { offsets };
-                    choose(offsets, 0, entries.min(256), block, &|start| {
-                        let table = shuffle(&[load(start, block)], size, |j| Some(j % block));
-                        table.unsigned().with(MachineOp::PermuteBlocks, within).view(elem)
-                    })
-                })
+                let table = |start: u32| {
+                    shuffle(&[load(start, block)], size, |j| Some(j % block)).unsigned()
+                };
+                access.offsets.map(|offsets| look_up_bytes(offsets, entries, &table).view(elem))
             }
             None => self.gathered(&access),
         };
@@ -227,6 +259,28 @@ impl<'m> Splitter<'m> {
 
 /// Taking an offset from its lane, and putting an element in one.
 const CYCLES_FOR_A_LANE: f32 = 1.25;
+
+/// A lookup in a table of bytes, whose block at each offset `table` gives. A negative index picks
+/// zero, so with the index lowered by a block each time, only the blocks up to the right one count;
+/// and each is stored as its difference from the one before.
+fn look_up_bytes<'m>(offsets: Term<'m>, entries: u32, table: &dyn Fn(u32) -> Term<'m>) -> Term<'m> {
+    const HALF: u32 = 128;
+    let block = BLOCK_BITS / 8;
+    let within = if entries > HALF { offsets & (HALF - 1) } else { offsets };
+    choose(offsets, 0, entries, HALF, &|first| {
+        let starts = (first..entries.min(first + HALF)).step_by(block as usize);
+        let (found, _) = starts.fold((offsets.like(0), within), |(found, index), start| {
+            let change =
+                if start > first { table(start) ^ table(start - block) } else { table(start) };
+            // LLVM would make a constant for each subtraction, and has no registers for them.
+            (
+                (found ^ change.with(MachineOp::PermuteBlocks, index)).opaque(),
+                (index - block).opaque(),
+            )
+        });
+        found
+    })
+}
 
 /// For offsets in `start..end`, the `chunk` that holds each. Chunks have `size` entries.
 fn choose<'m>(

@@ -103,7 +103,9 @@ impl<'m> Splitter<'m> {
     fn load(&mut self, inst: &Inst, array: ArrayId) {
         let (result, mask) = (inst.result(), inst.args.get(1));
         let (stored, lanes) = (self.f.elem(result), self.lanes(result));
-        let wider = self.extensions[result.index()].filter(|&width| width > stored.bits());
+        let wider =
+            self.extensions[result.index()].map(|width| width.min(self.natural[result.index()]));
+        let wider = wider.filter(|&width| width > stored.bits());
         let wider = wider.map(|width| Scalar::int(width, stored.is_signed()));
         let extends = |&wide: &Scalar| {
             self.resizes(MachineOp::LoadExtend(array), [stored, wide], lanes, mask.is_some())
@@ -120,7 +122,7 @@ impl<'m> Splitter<'m> {
             let elems = [self.f.elem(wide), stored];
             // One full store is cheaper than several that truncate.
             let pays = lanes.scalable || lanes.min < self.m.lanes_of(stored.bits());
-            pays && elems[0].bits() > stored.bits()
+            pays && (stored.bits() + 1..=self.natural[wide.index()]).contains(&elems[0].bits())
                 && self.resizes(MachineOp::StoreTruncate(array), elems, lanes, mask.is_some())
         };
         let [value] = self.f.operands(value, &Op::Convert).filter(truncates).unwrap_or([value]);

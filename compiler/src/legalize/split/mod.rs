@@ -1,18 +1,23 @@
 //! Walks a function and turns each vector into registers.
 
 mod access;
+mod blocks;
 mod compress;
 mod convert;
 mod groups;
 mod indexed;
 mod masks;
 mod memory;
+mod orders;
+mod products;
 mod reduce;
 mod reorder;
 mod widths;
 
 pub(super) use indexed::is_reloadable;
 pub(super) use reorder::{BLOCK_BITS, moves_in_registers};
+
+use rustc_hash::FxHashMap;
 
 use super::bounds::Bounds;
 use super::machine::{Machine, values};
@@ -24,17 +29,26 @@ use crate::target::Target;
 
 pub(super) fn split(f: &Function, target: &Target, report: &mut Report) -> (Function, bool) {
     let m = Machine::new(f, target);
+    let (products, mut extensions) = (products::find(f, &m), memory::extensions(f));
+    let factors = products.values().flat_map(products::Sum::narrow_factors);
+    for loaded in factors.filter(|&x| f.def(x).is_some_and(|def| matches!(def.op, Op::Load(_)))) {
+        extensions[loaded.index()] = Some(0);
+    }
     let mut splitter = Splitter {
         f,
         m: &m,
         report,
         registers: vec![Vec::new(); f.value_count()],
         mask_widths: widths::choose(f, target.register_bits),
-        extensions: memory::extensions(f),
+        extensions,
+        natural: Vec::new(),
+        products,
+        records: FxHashMap::default(),
         loops: Vec::new(),
         went_lane_by_lane: false,
         resume_states: Vec::new(),
     };
+    splitter.natural = splitter.choose_orders();
     let body = splitter.block(&f.body, &f.body.yields);
     let went_lane_by_lane = splitter.went_lane_by_lane;
     (m.finish(body), went_lane_by_lane)
@@ -60,6 +74,11 @@ struct Splitter<'m> {
     mask_widths: Vec<Option<u32>>,
     /// See [`memory::extensions`].
     extensions: Vec<Option<u32>>,
+    /// For each value, the widest lanes that are in order.
+    natural: Vec<u32>,
+    products: FxHashMap<Value, products::Sum>,
+    /// Records of two members as they lie in memory, by their first member.
+    records: FxHashMap<Value, Wide<'m>>,
     /// The enclosing loops, the innermost last.
     loops: Vec<Loop<'m>>,
     went_lane_by_lane: bool,
@@ -104,6 +123,16 @@ impl<'m> Splitter<'m> {
         }
         let kept = Wide { lanes, parts: self.registers[value.index()].clone() };
         if is_mask { kept.at_width(width) } else { kept }
+    }
+
+    /// Likewise, in the order of a lane-wise operation's other operands.
+    fn operand(&self, value: Value, width: u32, natural: u32) -> Wide<'m> {
+        let (f, own) = (self.f, self.width(value));
+        if !f.ty(value).is_mask() || widths::is_uniform(f, value) {
+            return self.vector_at(value, width);
+        }
+        let kept = if widths::is_remade(f, value) { width.min(natural) } else { own };
+        self.vector_at(value, kept).at_width_in_blocks(width, natural)
     }
 
     fn set(&mut self, value: Value, vector: Wide<'m>) {
@@ -255,7 +284,9 @@ impl<'m> Splitter<'m> {
         let vector = match inst.op {
             _ if elem == Scalar::Bool && widths::is_remade(f, result) => return,
             Op::Transpose => return self.transpose(inst),
-            Op::Splat => m.wide(lanes, elem.bits(), |_, _| self.scalar(inst.args[0]).splat()),
+            Op::Splat => self.splat_of_last(inst).unwrap_or_else(|| {
+                m.wide(lanes, elem.bits(), |_, _| self.scalar(inst.args[0]).splat())
+            }),
             Op::Iota => m.wide(lanes, elem.bits(), |_, start| match start.constant() {
                 Some(start) if !m.target.scalable => {
                     m.constants(elem, |j| start.as_int() + i128::from(j))
@@ -267,8 +298,13 @@ impl<'m> Splitter<'m> {
             Op::Convert | Op::ConvertInRange | Op::Saturate | Op::FromHalf | Op::ToHalf
                 if !f.ty(inst.args[0]).is_mask() =>
             {
-                self.vector(inst.args[0]).cast(&inst.op, elem, f.range(inst.args[0]))
+                let (range, natural) = (f.range(inst.args[0]), self.natural[result.index()]);
+                self.vector(inst.args[0]).cast_in_blocks(&inst.op, elem, range, natural)
             }
+            Op::Add | Op::Sub if self.products.contains_key(&result) => {
+                self.sum_of_products(result, &self.products[&result])
+            }
+            Op::Machine(MachineOp::Shuffle(_)) => self.reorder(inst),
             Op::Machine(_) => self.lanewise(inst),
             _ if inst.op.is_lanewise() => self.lanewise(inst),
             _ => self.reorder(inst),
@@ -297,7 +333,8 @@ impl<'m> Splitter<'m> {
     fn lanewise(&self, inst: &Inst) -> Wide<'m> {
         let (m, result) = (self.m, inst.result());
         let (lanes, width) = (self.lanes(result), self.width(result));
-        let args: Vec<_> = inst.args.iter().map(|&arg| self.vector_at(arg, width)).collect();
+        let natural = self.natural[result.index()];
+        let args: Vec<_> = inst.args.iter().map(|&arg| self.operand(arg, width, natural)).collect();
         let ty = m.mask(width).with_elem(self.f.elem(result));
         let live_bits = if m.target.scalable { u32::MAX } else { lanes.min * width };
         m.wide(lanes, width, |k, _| {

@@ -98,6 +98,21 @@ fn dot<'m>(sums: Term<'m>, x: Term<'m>, y: Term<'m>) -> Term<'m> {
             return m.verbatim(Op::WideningDot, &[sums, x.view(a), y.view(b)], sums.ty());
         }
     }
+    if sums.width() == 64 && x.width() == 8 {
+        let words = dot(m.int(m.register(Scalar::I32), 0), x, y);
+        return sums + sum_adjacent(words, sums.elem());
+    }
+    let are_shorts =
+        x.width() == 16 && [x, y].iter().all(|factor| factor.range().fits(Scalar::I16));
+    if sums.width() == 64 && are_shorts && m.has(MachineOp::DotAdjacent, &[Scalar::I16]) {
+        let words =
+            m.verbatim(MachineOp::DotAdjacent, &[x.signed(), y.signed()], m.register(Scalar::I32));
+        // The one sum that does not fit is 2^31.
+        return match x.value == y.value {
+            true => sums + sum_adjacent(words.unsigned(), sums.elem()),
+            false => sums + (sum_adjacent(words - 1, sums.elem()) + 2),
+        };
+    }
     pairs(x).into_iter().zip(pairs(y)).fold(sums, |sums, (x, y)| match x.width() == sums.width() {
         true => sums + (x * y.view(x.elem())).view(sums.elem()),
         false => dot(sums, x, y),
@@ -132,7 +147,10 @@ impl<'m> Wide<'m> {
         let (m, elem) = (self.m(), self.elem());
         let halves = (count.ilog2()..self.live().min.ilog2()).rev().map(|k| 1 << k);
         halves.fold(self.combine_parts(op), |x, half| {
-            let upper = shuffle(&[x], half, |j| Some(half + j));
+            // With these choices for the other lanes, no shuffle crosses more blocks than it must.
+            let (size, is_block) = (m.lanes_of(elem.bits()), half * elem.bits() >= BLOCK_BITS);
+            let source = |j: u32| if is_block && j >= half { size + j } else { j ^ half };
+            let upper = shuffle(&[x, x.like(0)], size, |j| Some(source(j)));
             if elem.is_float() {
                 let known = Bounds::of(x);
                 m.assumed.borrow_mut().insert(upper.value, known);

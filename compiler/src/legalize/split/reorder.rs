@@ -26,7 +26,7 @@ pub(in crate::legalize) fn moves_in_registers(
 }
 
 impl<'m> Splitter<'m> {
-    /// `Reverse`, `Splice`, `Spread` or `Repeat`.
+    /// `Reverse`, `Splice`, `Spread`, `Repeat` or `Shuffle`.
     pub(super) fn reorder(&self, inst: &Inst) -> Wide<'m> {
         let (lanes, width) = (self.lanes(inst.result()), self.width(inst.result()));
         if lanes.scalable {
@@ -41,11 +41,22 @@ impl<'m> Splitter<'m> {
         let (count, block) = (lanes.min, BLOCK_BITS / width);
         if inst.op == Op::Spread && k >= block {
             // LLVM's own choice for this waits on a register that it does not read.
-            let lasts =
-                Wide::arrange(&[&vectors[0]], count, |j| (0, j | (block - 1))).map(Term::opaque);
+            let lasts = block_lasts(&vectors[0]);
+            let (moved, back) =
+                if self.has_two_blocks(&lasts) { (swap_blocks(&lasts), 0) } else { (lasts, block) };
             let source =
-                |j: u32| if j & k != 0 { (0, j / k * k - block + j % block) } else { (1, j) };
-            return Wide::arrange(&[&lasts, &vectors[1].map(Term::opaque)], count, source);
+                |j: u32| if j & k != 0 { (0, j / k * k - back + j % block) } else { (1, j) };
+            return Wide::arrange(&[&moved, &vectors[1].map(Term::opaque)], count, source);
+        }
+        if inst.op == Op::Spread
+            && k == 1
+            && width < 64
+            && self.f.constant(inst.args[1]).is_some_and(|fill| fill.bits() == 0)
+            && !self.f.ty(inst.result()).is_mask()
+        {
+            // A shift does this on other units than shuffles use.
+            return vectors[0]
+                .map(|x| (x.view(Scalar::int(2 * width, false)) << width).opaque().view(x.elem()));
         }
         Wide::arrange(&vectors.iter().collect::<Vec<_>>(), count, |j| match inst.op {
             Op::Reverse => (0, count - 1 - j),
@@ -54,8 +65,45 @@ impl<'m> Splitter<'m> {
             Op::Spread if j & k != 0 => (0, j / k * k - 1),
             Op::Spread => (1, j),
             Op::Repeat { factor } => (0, j / factor),
+            Op::Machine(MachineOp::Shuffle(ref pattern)) => {
+                let lane = u32::from(pattern[j as usize]);
+                ((lane / count) as usize, lane % count)
+            }
             _ => unreachable!("{:?} moves no lanes", inst.op),
         })
+    }
+
+    /// Whether `vector` is one register, of two blocks that no cheap permute joins.
+    fn has_two_blocks(&self, vector: &Wide<'m>) -> bool {
+        let is_one_register = vector.parts.len() == 1 && vector.is_full() && !vector.lanes.scalable;
+        is_one_register
+            && self.m.target.register_bits == 2 * BLOCK_BITS
+            && vector.elem() != Scalar::Bool
+    }
+
+    /// A `Splat` of the last lane of such a vector, as a scan passes it on.
+    pub(super) fn splat_of_last(&self, inst: &Inst) -> Option<Wide<'m>> {
+        let (f, lanes) = (self.f, self.lanes(inst.result()));
+        let [whole, lane] = f.operands(inst.args[0], &Op::Extract)?;
+        let is_last = f.ty(whole) == f.ty(inst.result())
+            && f.int_constant(lane) == Some((lanes.min - 1).into());
+        let vector =
+            is_last.then(|| self.vector(whole)).filter(|vector| self.has_two_blocks(vector))?;
+        let half = lanes.min / 2;
+        // After a scan's last round, that lane combines the last of each block. So does every lane
+        // of the operands that the round has shuffled anyway.
+        let round = f.def(whole).filter(|def| def.op.is_commutative() && def.args.len() == 2);
+        let spreads = |def: &&Inst| {
+            f.operands::<3>(def.args[1], &Op::Spread)
+                .is_some_and(|[x, _, k]| x == def.args[0] && f.int_constant(k) == Some(half.into()))
+        };
+        if let Some(round) = round.filter(spreads).filter(|def| f.ty(def.args[0]) == f.ty(whole)) {
+            let lasts = block_lasts(&self.vector(round.args[0]));
+            let other = swap_blocks(&lasts).parts[0];
+            self.m.flags.set(round.flags);
+            return Some(lasts.map(|own| own.with(round.op.clone(), other).opaque()));
+        }
+        Some(move_blocks(&block_lasts(&vector), |j| j | half))
     }
 
     /// Does what [`moves_in_registers`] accepts, and whatever has a row and fills one register.
@@ -114,4 +162,22 @@ impl<'m> Splitter<'m> {
         }
         inst.results.iter().zip(rows).for_each(|(&result, row)| self.set(result, row));
     }
+}
+
+/// In each lane, the last of its block.
+fn block_lasts<'m>(vector: &Wide<'m>) -> Wide<'m> {
+    let block = BLOCK_BITS / vector.width();
+    Wide::arrange(&[vector], vector.lanes.min, |j| (0, j | (block - 1))).map(Term::opaque)
+}
+
+fn swap_blocks<'m>(vector: &Wide<'m>) -> Wide<'m> {
+    move_blocks(vector, |j| j ^ (vector.lanes.min / 2))
+}
+
+/// A shuffle of a register's two blocks. Given two sources, LLVM picks the instruction that AMD's
+/// cores run in one step.
+fn move_blocks<'m>(vector: &Wide<'m>, source: impl Fn(u32) -> u32) -> Wide<'m> {
+    let (copy, count) = (vector.map(Term::opaque), vector.lanes.min);
+    Wide::arrange(&[vector, &copy], count, |j| (usize::from(j >= count / 2), source(j)))
+        .map(Term::opaque)
 }

@@ -27,6 +27,11 @@ pub(super) fn is_remade(f: &Function, mask: Value) -> bool {
         || f.operands(mask, &Op::Not).is_some_and(|[inner]| is_leaf(inner))
 }
 
+/// Whether all lanes of `vector` are plainly the same.
+pub(super) fn is_uniform(f: &Function, vector: Value) -> bool {
+    f.constant(vector).is_some() || f.operands::<1>(vector, &Op::Splat).is_some()
+}
+
 struct Chooser<'a> {
     f: &'a Function,
     register_bits: u32,

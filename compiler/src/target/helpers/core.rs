@@ -56,6 +56,18 @@ unsafe fn load_low<V, const BYTES: usize>(from: *const u8) -> V {
     }
 }
 
+/// Two elements by one load, which LLVM does not replace by lanes of a vector.
+///
+/// # Safety
+/// `T` is four bytes of plain data, and two may be read at `from`.
+#[inline(always)]
+unsafe fn reload_pair<T: Copy>(from: *const T) -> (T, T) {
+    #[repr(C, packed)]
+    struct Unaligned(u64);
+    // SAFETY: the caller vouches for the eight bytes.
+    unsafe { cast::<u64, [T; 2]>(from.cast::<Unaligned>().read_volatile().0).into() }
+}
+
 /// # Safety
 /// `V` is plain data of at least `BYTES` bytes, and that many may be written at `to`.
 #[inline(always)]

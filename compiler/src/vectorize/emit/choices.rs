@@ -1,4 +1,4 @@
-//! Recurrences that select iterations. Their state is the source's own scalars.
+//! Recurrences that select iterations as they go. Their state is the source's own scalars.
 
 use super::Emitter;
 use crate::analysis::polynomial::Polynomial;
@@ -77,10 +77,7 @@ impl<'a> Emitter<'a> {
     /// Most steps change nothing, and cost one test. The others find their lane from scratch, so
     /// no step waits for the one before.
     pub(super) fn choose(&mut self, choice: &Choice, old: &[Value]) -> Vec<Value> {
-        let gates = self.each_part(|e, part| {
-            let counting = e.counting(part, false);
-            e.narrowed(counting, &choice.conditions, part)
-        });
+        let gates = self.gates(choice);
         let Some(key) = choice.key else {
             let hits = self.each_part(|e, part| e.mask_or_all(gates[part]));
             let has_hit = self.any(&hits);
@@ -92,17 +89,13 @@ impl<'a> Emitter<'a> {
         };
 
         let (combine, bests) = self.best_of_parts(key, &gates);
-        let sides = [self.splat(old[0]), bests];
-        let sides = if key.seeks_greatest { sides } else { [sides[1], sides[0]] };
-        let improving = self.op(if key.prefers_last { Op::Le } else { Op::Lt }, &sides);
+        let best = self.splat(old[0]);
+        let improving = self.improving(key, best, bests);
         let improves = self.op(Op::Any, &[improving]);
         let pick = |e: &mut Self| {
             let best = e.op(Op::Reduce(combine), &[bests]);
-            let hits = e.each_part(|e, part| {
-                let pair = [e.vector(key.value, part), e.splat(best)];
-                let equal = e.op(Op::Eq, &pair);
-                e.both(gates[part], Some(equal)).unwrap_or(equal)
-            });
+            let everywhere = e.splat(best);
+            let hits = e.equals(key, everywhere, &gates);
             // The filling of lanes that have no key can tie with the best so far.
             let is_float = e.rw.b.elem(best).is_float();
             let may_miss = key.prefers_last && (is_float || gates.iter().any(Option::is_some));
@@ -119,16 +112,41 @@ impl<'a> Emitter<'a> {
         self.branch(improves, true, pick, |_| old.to_vec())
     }
 
-    /// The best key of each lane over the parts, NaNs aside.
-    fn best_of_parts(&mut self, key: Key, gates: &[Option<Value>]) -> (Combine, Value) {
-        let elem = self.slot_type(key.slot);
-        let combine = match (elem.is_float(), key.seeks_greatest) {
+    /// For each part, the lanes that may be chosen.
+    pub(super) fn gates(&mut self, choice: &Choice) -> Vec<Option<Value>> {
+        self.each_part(|e, part| {
+            let counting = e.counting(part, false);
+            e.narrowed(counting, &choice.conditions, part)
+        })
+    }
+
+    pub(super) fn improving(&mut self, key: Key, old: Value, new: Value) -> Value {
+        let sides = if key.seeks_greatest { [old, new] } else { [new, old] };
+        self.op(if key.prefers_last { Op::Le } else { Op::Lt }, &sides)
+    }
+
+    /// For each part, the lanes that may be chosen and have the key `best`.
+    pub(super) fn equals(&mut self, key: Key, best: Value, gates: &[Option<Value>]) -> Vec<Value> {
+        self.each_part(|e, part| {
+            let pair = [e.vector(key.value, part), best];
+            let equal = e.op(Op::Eq, &pair);
+            e.both(gates[part], Some(equal)).unwrap_or(equal)
+        })
+    }
+
+    pub(super) fn key_combine(&self, key: Key) -> Combine {
+        match (self.slot_type(key.slot).is_float(), key.seeks_greatest) {
             (true, true) => Combine::Greater,
             (true, false) => Combine::Lesser,
             (false, true) => Combine::Max,
             (false, false) => Combine::Min,
-        };
-        let worst = self.identity(combine, elem);
+        }
+    }
+
+    /// The best key of each lane over the parts, NaNs aside.
+    pub(super) fn best_of_parts(&mut self, key: Key, gates: &[Option<Value>]) -> (Combine, Value) {
+        let combine = self.key_combine(key);
+        let worst = self.identity(combine, self.slot_type(key.slot));
         let bests = gates.iter().enumerate().fold(worst, |bests, (part, &gate)| {
             let keys = self.vector(key.value, part);
             let keys = self.blend(gate, keys, worst);
@@ -138,7 +156,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// How far into the step the first or last true lane is. There must be one.
-    fn locate(&mut self, hits: &[Value], last: bool) -> Value {
+    pub(super) fn locate(&mut self, hits: &[Value], last: bool) -> Value {
         let lanes = self.plan.lanes;
         if !lanes.scalable && hits.len() > 1 && lanes.min * hits.len() as u32 <= 64 {
             let words = self.each_part(|e, part| {
@@ -163,7 +181,7 @@ impl<'a> Emitter<'a> {
             .fold(found[0].1, |other, &(is_hit, lane)| self.op(Op::Select, &[is_hit, lane, other]))
     }
 
-    fn picks(&mut self, choice: &Choice, lane: Value) -> Vec<Value> {
+    pub(super) fn picks(&mut self, choice: &Choice, lane: Value) -> Vec<Value> {
         let values = choice.picks.iter().map(|&(_, value)| {
             self.set_aside(value);
             self.in_lane(value, lane)

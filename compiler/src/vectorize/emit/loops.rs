@@ -35,22 +35,11 @@ impl Emitter<'_> {
         let (of, source_end) = (&self.body.of, self.rw.get(self.body.of.l.end));
         let end = self.readable_end(source_end);
         let may_run = self.needs_hold(end);
-        let is_guarded = self.rw.b.int_constant(may_run) != Some(1)
-            || of.f.walk(of.l.body).any(|inst| inst.op.may_exit());
-        let values = if is_guarded {
-            let fast = self.nested(|e| {
-                e.guard(may_run, |e| e.untouched());
-                e.cover(end)
-            });
-            // The scalar loop that follows is the conservative code.
-            let types = self.rw.b.types(&fast.yields);
-            let state = self.rw.b.open(&types);
-            let conservative = self.rw.b.close(state);
-            self.rw.stand_at(of.l.inst);
-            self.rw.b.control(Op::Speculate, &[], vec![fast, conservative])
-        } else {
-            self.cover(end)
-        };
+        let is_guarded = self.rw.b.int_constant(may_run) != Some(1) || of.has_checks();
+        let values = self.guarded(is_guarded, |e| {
+            e.guard(may_run, |e| e.untouched());
+            e.cover(end)
+        });
         let reaches_end = match self.plan.tail {
             Tail::Scalar => false,
             Tail::Overlapped(short) | Tail::Pair(short) => short == Short::Masked,
@@ -70,11 +59,32 @@ impl Emitter<'_> {
         } else {
             Layout::Full(vectors)
         };
-        let state = self.begin();
-        let progress = Progress { position: self.start, state: self.resize(state, vectors) };
         self.stores_whole = self.plan.overwrites;
-        let progress = self.steps(progress, layout, end, end, false);
-        self.conclude(progress)
+        self.fills_vector = !self.body.of.target.predicated;
+        self.guarded(self.body.of.has_checks(), |e| {
+            let state = e.begin();
+            let progress = Progress { position: e.start, state: e.resize(state, vectors) };
+            let progress = e.steps(progress, layout, end, end, false);
+            e.conclude(progress)
+        })
+    }
+
+    /// Vector code that gives [counter, carried..], as do its guards if it has any. The scalar loop
+    /// that follows is the conservative code.
+    fn guarded(
+        &mut self,
+        has_guards: bool,
+        job: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
+        if !has_guards {
+            return job(self);
+        }
+        let fast = self.nested(job);
+        let types = self.rw.b.types(&fast.yields);
+        let state = self.rw.b.open(&types);
+        let conservative = self.rw.b.close(state);
+        self.rw.stand_at(self.body.of.l.inst);
+        self.rw.b.control(Op::Speculate, &[], vec![fast, conservative])
     }
 
     fn untouched(&self) -> Vec<Value> {
@@ -104,7 +114,13 @@ impl Emitter<'_> {
         let stride = self.iterations(1);
         let first_end = self.op(Op::Add, &[self.start, stride]);
         let fits = self.op(Op::Le, &[first_end, end]);
-        self.branch(fits, false, yes, no)
+        let filled = |e: &mut Self| {
+            e.fills_vector = true;
+            let values = yes(e);
+            e.fills_vector = false;
+            values
+        };
+        self.branch(fits, false, filled, no)
     }
 
     /// A range shorter than a vector.
@@ -319,7 +335,7 @@ impl Emitter<'_> {
         let step = |e: &mut Self| {
             // Tells the intervals that less than a vector is left.
             let left = e.op(Op::Sub, &[end, position]);
-            let left = e.rw.b.op_int(Op::And, left, (e.plan.lanes.at(16) - 1).into());
+            let left = e.rw.b.op_int(Op::And, left, (e.plan.lanes.most() - 1).into());
             let end = if matches!(layout, Layout::Masked(_)) {
                 e.op(Op::Add, &[position, left])
             } else {

@@ -1,6 +1,7 @@
 //! Loads and stores.
 
 use super::Emitter;
+use super::interleaved::{interleave, pick};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{ArrayId, Inst, Op, Scalar, Type, Value};
 use crate::vectorize::legality::Pattern;
@@ -30,13 +31,46 @@ impl<'a> Emitter<'a> {
         self.records.loaded.retain(|(place, _)| !is_meant(place));
         let due: Vec<_> =
             self.records.waiting.extract_if(.., |(place, _)| is_meant(place)).collect();
-        for (Place { array, factor, position, mask }, values) in due {
+        for (place @ Place { array, factor, position, mask }, values) in due {
+            let whole = values
+                .iter()
+                .copied()
+                .collect::<Option<Vec<Value>>>()
+                .filter(|_| self.plan.keeps_records);
+            if let Some(chunks) =
+                whole.and_then(|members| interleave(&mut self.rw.b, &self.chunks, &members))
+            {
+                for (c, chunk) in (0..).zip(chunks) {
+                    let (position, mask) = self.chunk(place, c);
+                    self.write(Op::Store(array), &[position, chunk], mask);
+                }
+                continue;
+            }
             let members =
                 values.iter().rev().fold(0, |bits, value| bits << 1 | u32::from(value.is_some()));
             let args: Vec<Value> =
                 [position].into_iter().chain(values.into_iter().flatten()).chain(mask).collect();
             self.rw.b.effect(Op::StoreGroup { array, factor, members }, &args);
         }
+    }
+
+    /// The position and mask of the consecutive elements that are chunk `c` of some records.
+    fn chunk(&mut self, place: Place, c: u32) -> (Value, Option<Value>) {
+        let (lanes, factor) = (self.plan.lanes.min, place.factor);
+        let mask = place.mask.map(|mask| match self.rw.b.operands(mask, &Op::FirstLanes) {
+            Some([count]) => {
+                let steps =
+                    [(Op::Max, 0), (Op::Min, lanes), (Op::Mul, factor), (Op::Sub, c * lanes)];
+                let count = steps
+                    .into_iter()
+                    .fold(count, |count, (op, by)| self.rw.b.op_int(op, count, by.into()));
+                self.first_lanes(count)
+            }
+            None => pick(&mut self.rw.b, lanes as usize, |j| {
+                Some((mask, ((c * lanes + j as u32) / factor) as usize))
+            }),
+        });
+        (self.rw.b.op_int(Op::Add, place.position, (c * lanes).into()), mask)
     }
 
     /// The lanes of `part` in which the access happens.
@@ -188,6 +222,14 @@ impl<'a> Emitter<'a> {
             vec![],
             &vec![ty; factor as usize],
         );
+        if self.plan.keeps_records {
+            let chunk = |c: u32| {
+                let (position, mask) = self.chunk(place, c);
+                self.read(Op::Load(array), &[position], mask, ty)
+            };
+            let chunks = (0..factor).map(chunk).collect();
+            self.chunks.insert(members[0], chunks);
+        }
         self.records.loaded.push((place, members.clone()));
         members[member]
     }

@@ -4,6 +4,8 @@
 mod addends;
 mod choices;
 mod control;
+mod extremes;
+mod interleaved;
 mod loops;
 mod memory;
 mod needs;
@@ -55,6 +57,8 @@ pub struct Emitter<'a> {
     state: State,
     /// A filter stores all the lanes of its vectors.
     stores_whole: bool,
+    /// The range is known to hold a whole vector.
+    fills_vector: bool,
     /// For each part, the lanes that the enclosing branches and inner loops leave on.
     context: Vec<Option<Value>>,
     /// The flattened loop's varying values, a vector for each part.
@@ -62,6 +66,7 @@ pub struct Emitter<'a> {
     /// What a recurrence has found out while giving its lanes, for when it is committed.
     produced: FxHashMap<usize, Vec<Value>>,
     records: memory::Records,
+    chunks: interleaved::Chunks,
     scratch: FxHashMap<Value, ArrayId>,
 }
 
@@ -92,10 +97,12 @@ impl<'a> Emitter<'a> {
             parts: Vec::new(),
             state: Vec::new(),
             stores_whole: false,
+            fills_vector: false,
             context: Vec::new(),
             vectors: vec![Vec::new(); f.value_count()],
             produced: FxHashMap::default(),
             records: memory::Records::default(),
+            chunks: FxHashMap::default(),
             scratch: FxHashMap::default(),
         };
         let result = job(&mut emitter);
@@ -160,8 +167,28 @@ impl<'a> Emitter<'a> {
     }
 
     fn any(&mut self, masks: &[Value]) -> Value {
-        let union = self.tree(&Op::Or, masks);
+        let union = self.any_beyond(masks).unwrap_or_else(|| self.tree(&Op::Or, masks));
         self.op(Op::Any, &[union])
+    }
+
+    /// The union of masks that compare floats with one bound, as a comparison of their extreme. The
+    /// bound starts the chain, so that a NaN never takes its place.
+    fn any_beyond(&mut self, masks: &[Value]) -> Option<Value> {
+        let b = &self.rw.b;
+        let pairs: Vec<[Value; 2]> =
+            masks.iter().map(|&mask| b.operands(mask, &Op::Lt)).collect::<Option<_>>()?;
+        let side = (0..2).find(|&side| pairs.iter().all(|pair| pair[side] == pairs[0][side]))?;
+        let bound =
+            Some(pairs[0][side]).filter(|&bound| pairs.len() > 2 && b.elem(bound).is_float())?;
+        let (op, flags) =
+            ([Op::Greater, Op::Lesser][side].clone(), std::mem::take(&mut self.rw.b.flags));
+        let mut compared = [bound; 2];
+        compared[1 - side] = pairs
+            .iter()
+            .fold(bound, |furthest, pair| self.op(op.clone(), &[pair[1 - side], furthest]));
+        let union = self.op(Op::Lt, &compared);
+        self.rw.b.flags = flags;
+        Some(union)
     }
 
     /// An `If`, or the block that a constant condition takes.

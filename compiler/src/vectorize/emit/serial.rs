@@ -9,17 +9,13 @@ use crate::ir::{
 use crate::vectorize::flatten::condition_of;
 use crate::vectorize::legality::parts;
 
-/// The greatest vscale.
-const MAX_VSCALE: u32 = 16;
-
 impl<'a> Emitter<'a> {
     /// Room for all the lanes of `value` in a step.
     fn scratch(&mut self, value: Value) -> ArrayId {
         let elem = Some(self.body.of.f.elem(value))
             .filter(|&elem| elem != Scalar::Bool)
             .unwrap_or(Scalar::U8);
-        let storage =
-            Storage::Scratch { len: self.plan.lanes.at(MAX_VSCALE) * self.plan.interleave };
+        let storage = Storage::Scratch { len: self.plan.lanes.most() * self.plan.interleave };
         let array = Array { name: "lanes".to_owned(), elem, storage };
         *self.scratch.entry(value).or_insert_with(|| self.rw.b.add_array(array))
     }

@@ -28,6 +28,7 @@ impl<'a> Emitter<'a> {
                 vec![self.identity(combine, self.slot_type(slot))]
             }
             Recurrence::Sum { slot, ref terms } => self.begin_sum(slot, terms),
+            Recurrence::Extreme { key, .. } => self.begin_extreme(key),
             Recurrence::Previous { slot } | Recurrence::Scan { slot, .. } => {
                 let initial = self.movable(self.initial[slot]);
                 vec![self.splat(initial)]
@@ -130,6 +131,7 @@ impl<'a> Emitter<'a> {
             }
             Recurrence::Cursor(_) => vec![self.cursor_end(number)],
             Recurrence::Choice(ref choice) => self.choose(choice, &old),
+            Recurrence::Extreme { ref choice, key, .. } => self.advance_extreme(choice, key, &old),
             Recurrence::Serial { .. } => self.produced[&number].clone(),
         }
     }
@@ -156,6 +158,14 @@ impl<'a> Emitter<'a> {
                     let last = self.last_lane();
                     let value = self.op(Op::Extract, &[own[0], last]);
                     carried[slot] = self.restored(value, slot);
+                }
+                Recurrence::Extreme { ref choice, key, ref statements } => {
+                    let picks = self.end_extreme((choice, key), statements, own, at);
+                    choice
+                        .picks
+                        .iter()
+                        .zip(picks)
+                        .for_each(|(&(slot, _), value)| carried[slot] = value);
                 }
                 _ => recurrence
                     .slots()

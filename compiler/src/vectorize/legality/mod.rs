@@ -123,6 +123,10 @@ impl<'a> Analysis<'a> {
         self.f.int_constant(self.l.stop) != Some(0)
     }
 
+    pub fn has_checks(&self) -> bool {
+        self.f.walk(self.l.body).any(|inst| inst.op.may_exit())
+    }
+
     pub fn legalize(self) -> Result<Body<'a>, Reason> {
         self.check_inner_loops()?;
         let accesses = Accesses::of(self.f, self.polynomials, self.l);
@@ -267,6 +271,11 @@ impl<'a> Analysis<'a> {
         }
 
         let reach = self.reach(&accesses, &recurrences, &mut needs);
+        for recurrence in recurrences.iter_mut().filter(|_| reach.phase.is_none()) {
+            if let Some(deferred) = self.deferred(recurrence) {
+                *recurrence = deferred;
+            }
+        }
         needs.sort();
         needs.dedup();
         Ok(Body {
@@ -288,7 +297,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn check_inner_loops(&self) -> Result<(), Reason> {
-        let may_leave = self.has_exit() || self.f.walk(self.l.body).any(|inst| inst.op.may_exit());
+        let may_leave = self.has_exit() || self.has_checks();
         for inst in self.f.walk(self.l.body) {
             if matches!(inst.op, Op::Speculate | Op::Guard) {
                 return Err(Reason::new(

@@ -84,7 +84,7 @@ impl<'a> Analysis<'a> {
             records.entry(record_of(access)).or_default().push(access.position.constant_term());
         }
         let mut reach = Reach::default();
-        let has_checks = self.f.walk(self.l.body).any(|inst| inst.op.may_exit());
+        let has_checks = self.has_checks();
         let written: Vec<ArrayId> =
             accesses.all.iter().filter(|a| a.writes).map(|a| a.array).collect();
         for access in &accesses.all {

@@ -48,6 +48,12 @@ pub enum Recurrence<'a> {
     },
     Cursor(Cursor),
     Choice(Choice),
+    /// A choice by `key` that is made after the loop, where `statements` give its inputs again.
+    Extreme {
+        choice: Choice,
+        key: Key,
+        statements: Vec<&'a Inst>,
+    },
     /// A true recurrence, run one lane after another while the rest of the loop is vectorized.
     Serial {
         slots: Vec<usize>,
@@ -121,7 +127,9 @@ impl Recurrence<'_> {
             | Self::Ordered { slot, .. }
             | Self::Scan { slot, .. }
             | Self::Cursor(Cursor { slot, .. }) => vec![*slot],
-            Self::Choice(choice) => choice.picks.iter().map(|&(slot, _)| slot).collect(),
+            Self::Choice(choice) | Self::Extreme { choice, .. } => {
+                choice.picks.iter().map(|&(slot, _)| slot).collect()
+            }
             Self::Serial { slots, .. } => slots.clone(),
         }
     }
@@ -133,7 +141,7 @@ impl Recurrence<'_> {
 
     /// Whether the vectors of one step may overlap each other, too.
     pub fn allows_pair(&self) -> bool {
-        self.allows_overlap() && !matches!(self, Self::Choice(_))
+        self.allows_overlap() && !matches!(self, Self::Choice(_) | Self::Extreme { .. })
     }
 
     /// Whether running an iteration twice would change the result.
@@ -142,7 +150,7 @@ impl Recurrence<'_> {
             Self::Reduction { combine, .. } => {
                 matches!(combine, Combine::Add | Combine::Mul | Combine::Xor)
             }
-            Self::Induction { .. } | Self::Choice(_) => false,
+            Self::Induction { .. } | Self::Choice(_) | Self::Extreme { .. } => false,
             _ => true,
         }
     }
@@ -158,6 +166,7 @@ impl Recurrence<'_> {
             Self::Ordered { .. } => "a sum adds its lanes in source order",
             Self::Scan { .. } => "a running value is computed as a scan",
             Self::Cursor(_) => "a filter moves the chosen lanes together",
+            Self::Extreme { .. } => "an extreme is located once, after the loop",
             Self::Choice(Choice { key: Some(_), .. }) => {
                 "an extreme is located only in vectors that improve on it"
             }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::Analysis;
 use super::recurrence::{Choice, Condition, Cursor, Key, Lookahead, Recurrence};
-use crate::ir::{FpFlags, Inst, Op, Scalar, Value};
+use crate::ir::{ArrayId, FpFlags, Inst, Op, Scalar, Value};
 use crate::vectorize::flatten::condition_of;
 
 /// Recognising one of these walks the loop, so only so many carried values are tried.
@@ -210,8 +210,23 @@ impl<'a> Analysis<'a> {
             return None;
         }
 
-        let mut needed: FxHashSet<Value> =
-            cursor.conditions.iter().map(|&(condition, _)| condition).collect();
+        let is_changed = |array| {
+            !filled.contains(&array) && stores.iter().any(|store| store.op.writes() == Some(array))
+        };
+        let conditions = cursor.conditions.iter().map(|&(condition, _)| condition);
+        Some(Lookahead {
+            cursor: number,
+            statements: self.apart_from_loop(conditions, is_changed)?,
+        })
+    }
+
+    /// The statements that compute `values`, if they give the same when run before or after the loop.
+    fn apart_from_loop(
+        &self,
+        values: impl Iterator<Item = Value>,
+        is_changed: impl Fn(ArrayId) -> bool,
+    ) -> Option<Vec<&'a Inst>> {
+        let mut needed: FxHashSet<Value> = values.collect();
         let mut statements = Vec::new();
         for inst in self.f.insts(self.l.body).rev() {
             if inst.results.iter().any(|result| needed.contains(result)) {
@@ -220,14 +235,29 @@ impl<'a> Analysis<'a> {
             }
         }
         statements.reverse();
-        let is_changed = |array| {
-            !filled.contains(&array) && stores.iter().any(|store| store.op.writes() == Some(array))
-        };
-        let is_foreseeable =
-            |inst: &Inst| inst.op.writes().is_none() && !inst.op.reads().is_some_and(is_changed);
-        (statements.iter().flat_map(|inst| super::parts(self.f, inst)).all(is_foreseeable)
+        let is_repeatable =
+            |inst: &Inst| inst.op.writes().is_none() && !inst.op.reads().is_some_and(&is_changed);
+        (statements.iter().flat_map(|inst| super::parts(self.f, inst)).all(is_repeatable)
             && self.l.carried.iter().all(|carried| !needed.contains(carried)))
-        .then_some(Lookahead { cursor: number, statements })
+        .then_some(statements)
+    }
+
+    /// `recurrence` as an extreme that is located after the loop, if it is one whose inputs are
+    /// cheap to compute again. Stores are in the way, since a C caller's arrays may be one.
+    pub(super) fn deferred(&self, recurrence: &Recurrence<'a>) -> Option<Recurrence<'a>> {
+        let Recurrence::Choice(choice @ Choice { key: Some(key), .. }) = recurrence else {
+            return None;
+        };
+        let is_plain = |inst: &Inst| {
+            !inst.op.may_exit() && inst.op.writes().is_none() && inst.as_loop().is_none()
+        };
+        if self.has_exit() || !self.f.walk(self.l.body).all(is_plain) {
+            return None;
+        }
+        let conditions = choice.conditions.iter().map(|&(condition, _)| condition);
+        let inputs = conditions.chain(choice.picks.iter().map(|&(_, value)| value));
+        let statements = self.apart_from_loop(inputs, |_| false)?;
+        Some(Recurrence::Extreme { choice: choice.clone(), key: *key, statements })
     }
 
     fn cursor(&self, slot: usize) -> Option<(Cursor, Vec<&'a Inst>)> {
