@@ -1,13 +1,18 @@
 #!/bin/sh
 # Builds and runs the examples in C, C++ and Python. Needs cc, c++, and python3 with NumPy.
+# DSLC may name a `dslc` program that is already built.
 set -eu
 cd "$(dirname "$0")"
 examples=$PWD
 out=$(mktemp -d)
 trap 'rm -r "$out"' EXIT
 
+dslc() {
+    if [ -n "${DSLC:-}" ]; then "$DSLC" "$@"; else cargo run --quiet -p dslc-cli -- "$@"; fi
+}
+
 for product in header:blas.h staticlib:libblas.a cdylib:libblas.so; do
-    cargo run --quiet -p dslc-cli -- build c/blas.dsl --emit "${product%:*}" -o "$out/${product#*:}"
+    dslc build c/blas.dsl --emit "${product%:*}" -o "$out/${product#*:}"
 done
 
 cd "$out"
