@@ -70,6 +70,19 @@ kernel echo(delay: index, gain: f32, samples: &mut [f32]) {
     }
 }
 
+/// Scales the samples so that none exceeds `ceiling`, which must be positive. The gain follows
+/// their peak, which decays by the factor `release` at each sample. It starts from `peak`, and
+/// returns the peak to go on from.
+kernel limit(ceiling: f32, release: f32, peak: f32, samples: &mut [f32]) -> f32 {
+    let mut level = peak;
+    for i in 0..samples.len() {
+        let (size, decayed) = (abs(samples[i]), release * level);
+        level = if size > decayed { size } else { decayed };
+        samples[i] = clamp(samples[i] * ceiling / max(level, ceiling), -ceiling, ceiling);
+    }
+    level
+}
+
 /// Converts 16-bit samples to floats from -1 up to 1.
 kernel from_pcm16(pcm: &[i16], samples: &mut [f32]) {
     require pcm.len() == samples.len();
@@ -100,5 +113,14 @@ kernel split_stereo(frames: &[f32], left: &mut [f32], right: &mut [f32]) {
     for i in 0..left.len() {
         left[i] = frames[2 * i];
         right[i] = frames[2 * i + 1];
+    }
+}
+
+/// Joins two channels into interleaved stereo frames.
+kernel join_stereo(left: &[f32], right: &[f32], frames: &mut [f32]) {
+    require frames.len() == 2 * left.len() && left.len() == right.len();
+    for i in 0..left.len() {
+        frames[2 * i] = left[i];
+        frames[2 * i + 1] = right[i];
     }
 }

@@ -111,6 +111,18 @@ kernel matrix_product<T: f32 | f64>(
     }
 }
 
+/// Solves a lower triangular system: replaces `x` by the vector whose product with the `n` by `n`
+/// matrix `a` is `x`. What is above the diagonal is not read.
+kernel solve_lower<T: f32 | f64>(n: index, a: &[T; n, n], x: &mut [T; n]) {
+    for i in 0..n {
+        let mut known: T = 0.0;
+        for j in 0..i {
+            known += a[i, j] * x[j];
+        }
+        x[i] = (x[i] - known) / a[i, i];
+    }
+}
+
 /// Sets `b` to the transpose of the `m` by `n` matrix `a`.
 kernel transpose<T: f32 | f64>(m: index, n: index, a: &[T; m, n], b: &mut [T; n, m]) {
     for i in 0..m {

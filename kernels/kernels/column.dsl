@@ -8,6 +8,16 @@ kernel find<T: u8 | i32>(wanted: T, x: &[T]) -> index {
     x.len()
 }
 
+/// The position of the last element that equals `wanted`, or the length if none does.
+kernel find_last<T: u8 | i32>(wanted: T, x: &[T]) -> index {
+    for i in (0..x.len()).rev() {
+        if x[i] == wanted {
+            return i;
+        }
+    }
+    x.len()
+}
+
 /// How many elements equal `wanted`.
 kernel count<T: u8 | i32>(wanted: T, x: &[T]) -> index {
     let mut found = 0;
@@ -42,6 +52,35 @@ kernel filter_above<T: f32 | i32>(limit: T, x: &[T], kept: &mut [T]) -> index {
     used
 }
 
+/// Moves the elements other than `unwanted` to the start of `x`, in order, and returns their
+/// number. The rest of `x` is not touched.
+kernel remove<T: u8 | i32>(unwanted: T, x: &mut [T]) -> index {
+    let mut used = 0;
+    for i in 0..x.len() {
+        if x[i] != unwanted {
+            x[used] = x[i];
+            used += 1;
+        }
+    }
+    used
+}
+
+/// The inverse of a filter: deals the `packed` values, in order, to the places of `y` where
+/// `present` is not 0, and sets the others to `filler`. Returns how many values it took.
+kernel spread<T: f32 | i32>(filler: T, present: &[u8], packed: &[T], y: &mut [T]) -> index {
+    require present.len() == y.len();
+    let mut taken = 0;
+    for i in 0..y.len() {
+        if present[i] != 0 {
+            y[i] = packed[taken];
+            taken += 1;
+        } else {
+            y[i] = filler;
+        }
+    }
+    taken
+}
+
 /// Replaces each element by the wrapping sum of it and all before it.
 kernel prefix_sum<T: i32 | i64>(x: &mut [T]) {
     for i in 1..x.len() {
@@ -57,6 +96,14 @@ kernel gather(x: &[f32], positions: &[u32], y: &mut [f32]) {
     }
 }
 
+/// Stores the elements of `x` at `positions` of `y`. Of two for one position, the later stays.
+kernel scatter(x: &[f32], positions: &[u32], y: &mut [f32]) {
+    require positions.len() == x.len();
+    for i in 0..x.len() {
+        y[positions[i]] = x[i];
+    }
+}
+
 /// Sets `y` to the elements of `x`, the last first.
 kernel reverse(x: &[f32], y: &mut [f32]) {
     require x.len() == y.len();
@@ -69,6 +116,13 @@ kernel reverse(x: &[f32], y: &mut [f32]) {
 kernel to_buckets(buckets: u32, hashes: &mut [u32]) {
     for i in 0..hashes.len() {
         hashes[i] %= buckets;
+    }
+}
+
+/// Scales each hash into `0..buckets` by its high bits, which is cheaper than a remainder.
+kernel scale_to_buckets(buckets: u32, hashes: &mut [u32]) {
+    for i in 0..hashes.len() {
+        hashes[i] = mul_high(hashes[i], buckets);
     }
 }
 

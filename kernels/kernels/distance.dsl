@@ -9,6 +9,49 @@ kernel squared_euclidean<T: f32 | f64>(x: &[T], y: &[T]) -> T {
     sum
 }
 
+/// Sets `squares[i, j]` to the square of the Euclidean distance from row `i` of `x` to row `j` of
+/// `y`. They have `m` and `n` rows of `k` coordinates.
+kernel pairwise_squared_euclidean(
+    m: index,
+    n: index,
+    k: index,
+    x: &[f32; m, k],
+    y: &[f32; n, k],
+    squares: &mut [f32; m, n],
+) {
+    for i in 0..m {
+        for j in 0..n {
+            let mut sum: f32 = 0.0;
+            for p in 0..k {
+                let gap = x[i, p] - y[j, p];
+                sum += gap * gap;
+            }
+            squares[i, j] = sum;
+        }
+    }
+}
+
+/// Sets `c[i, j]` to the least `a[i, p] + b[p, j]`: the shortest way from `i` to `j` through some
+/// `p`. `a` is `m` by `k` and `b` is `k` by `n`. Infinity stands for no way.
+kernel min_plus_product(
+    m: index,
+    n: index,
+    k: index,
+    a: &[f32; m, k],
+    b: &[f32; k, n],
+    c: &mut [f32; m, n],
+) {
+    for i in 0..m {
+        for j in 0..n {
+            let mut least = f32::INFINITY;
+            for p in 0..k {
+                least = min(least, a[i, p] + b[p, j]);
+            }
+            c[i, j] = least;
+        }
+    }
+}
+
 /// The cosine of the angle between two vectors, or NaN if one is zero.
 kernel cosine_similarity<T: f32 | f64>(x: &[T], y: &[T]) -> T {
     require x.len() == y.len();

@@ -33,6 +33,14 @@ kernel blend(top: &[u8], alpha: &[u8], bottom: &mut [u8]) {
     }
 }
 
+/// Sets each byte of `target` to the mean of it and that of `source`. A half is rounded up.
+kernel average(source: &[u8], target: &mut [u8]) {
+    require source.len() == target.len();
+    for i in 0..target.len() {
+        target[i] = ((source[i] as u16 + target[i] as u16 + 1) >> 1) as u8;
+    }
+}
+
 /// A 3 by 3 Gaussian blur that repeats the pixels at the edges. A stride is the distance from one
 /// row to the next, so either image may be padded, or part of a larger one.
 kernel blur(
@@ -54,4 +62,22 @@ kernel blur(
 
 fn across(row: &[u8], x: index) -> u32 {
     row[max(x - 1, 0)] as u32 + 2 * row[x] as u32 + row[min(x + 1, row.len() - 1)] as u32
+}
+
+/// Draws the Mandelbrot set: counts the steps, up to `most`, before the orbit of each point
+/// `re[i] + im[i] i` leaves the circle of radius 2. The counts are the same on every CPU.
+kernel escape_times(most: u32, re: &[f32], im: &[f32], steps: &mut [u32]) {
+    #pragma fp strict
+    require re.len() == steps.len() && im.len() == steps.len();
+    #pragma clang loop vectorize(enable)
+    for i in 0..steps.len() {
+        let mut x: f32 = 0.0;
+        let mut y: f32 = 0.0;
+        let mut count: u32 = 0;
+        while count < most && x * x + y * y <= 4.0 {
+            (x, y) = (x * x - y * y + re[i], 2.0 * x * y + im[i]);
+            count += 1;
+        }
+        steps[i] = count;
+    }
 }

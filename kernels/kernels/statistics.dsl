@@ -11,6 +11,20 @@ kernel sum<T: f32 | f64>(x: &[T]) -> T {
     total(x)
 }
 
+/// The sum of the elements that are not NaN, and their number.
+kernel sum_skipping_nan<T: f32 | f64>(x: &[T]) -> (T, index) {
+    let mut sum: T = 0.0;
+    let mut count = 0;
+    for i in 0..x.len() {
+        if is_nan(x[i]) {
+            continue;
+        }
+        sum += x[i];
+        count += 1;
+    }
+    (sum, count)
+}
+
 /// The mean and the population variance, or two NaNs if `x` is empty. It takes two passes, so a
 /// large mean costs the variance no accuracy.
 kernel mean_variance<T: f32 | f64>(x: &[T]) -> (T, T) {
@@ -48,6 +62,46 @@ kernel argmax<T: f32 | f64 | i32>(x: &[T]) -> index {
         }
     }
     at
+}
+
+/// The position of the first least element. `x` must not be empty. A NaN is passed over, unless it
+/// comes first.
+kernel argmin<T: f32 | f64 | i32>(x: &[T]) -> index {
+    require x.len() > 0;
+    let mut at = 0;
+    let mut best = x[0];
+    for i in 1..x.len() {
+        if x[i] < best {
+            best = x[i];
+            at = i;
+        }
+    }
+    at
+}
+
+/// The position of the last greatest element, as `Iterator::max` would choose. `x` must not be
+/// empty.
+kernel last_argmax(x: &[i32]) -> index {
+    require x.len() > 0;
+    let mut at = 0;
+    let mut best = i32::MIN;
+    for i in 0..x.len() {
+        if x[i] >= best {
+            best = x[i];
+            at = i;
+        }
+    }
+    at
+}
+
+/// Whether any element is below `low` or above `high`. A NaN is neither.
+kernel any_outside<T: f32 | i32>(low: T, high: T, x: &[T]) -> bool {
+    for i in 0..x.len() {
+        if x[i] < low || x[i] > high {
+            return true;
+        }
+    }
+    false
 }
 
 /// Whether no element is infinite or NaN.

@@ -37,7 +37,7 @@ pub mod distance {
     dslc_runtime::include_kernels!("distance");
 }
 
-/// Colour conversion, blending and blur of 8-bit images.
+/// Colour conversion, blending and blur of 8-bit images, and a fractal.
 pub mod image {
     dslc_runtime::include_kernels!("image");
 }
@@ -47,7 +47,17 @@ pub mod neural {
     dslc_runtime::include_kernels!("neural");
 }
 
+/// Running sums, products and extremes, and the differences that they undo.
+pub mod scan {
+    dslc_runtime::include_kernels!("scan");
+}
+
 /// Sums, extremes and histograms.
 pub mod statistics {
     dslc_runtime::include_kernels!("statistics");
+}
+
+/// Measuring and converting bytes of text.
+pub mod text {
+    dslc_runtime::include_kernels!("text");
 }

@@ -18,6 +18,7 @@ const LEN: usize = 1024;
 
 /// The kernels that need other sizes, with a length or a value for each parameter.
 const SIZES: &[(&str, &[usize])] = &[
+    ("any_outside", &[0, 99, LEN]),
     ("apply_table", &[256, LEN]),
     ("biquad", &[32, 32, 5, 64, LEN]),
     ("bitmap_above", &[0, LEN, LEN / 8]),
@@ -27,12 +28,17 @@ const SIZES: &[(&str, &[usize])] = &[
     ("filter_above", &[0, LEN, LEN]),
     ("fir", &[8, 263, 256]),
     ("histogram", &[LEN, 256]),
+    ("join_stereo", &[LEN, LEN, 2 * LEN]),
     ("layer_norm", &[4, 256, 0, LEN, 256, 256, LEN]),
     ("matrix_product", &[16, 32, 16, 256, 512, 512]),
     ("matrix_vector", &[8, 128, LEN, 128, 8]),
+    ("min_plus_product", &[16, 32, 16, 256, 512, 512]),
+    ("pairwise_squared_euclidean", &[8, 8, 128, LEN, LEN, 64]),
     ("rank_one_update", &[8, 128, 8, 128, LEN]),
     ("rgb_to_grey", &[3 * LEN, LEN]),
+    ("solve_lower", &[128, 128 * 128, 128]),
     ("split_stereo", &[2 * LEN, LEN, LEN]),
+    ("to_hex", &[LEN, 2 * LEN]),
 ];
 
 fn kernels() -> Vec<Function> {
@@ -53,7 +59,7 @@ fn arguments(kernel: &Function) -> Vec<Argument> {
             Some(_) => Argument::Array(
                 (0..size(LEN)).map(|_| Number::int(ty, random.i128(1..16))).collect(),
             ),
-            None if ty.is_float() => Argument::Scalar(Number::float(ty, 0.5)),
+            None if ty.is_float() => Argument::Scalar(Number::float(ty, size(0) as f64 + 0.5)),
             None => Argument::Scalar(Number::int(ty, size(LEN.isqrt()) as i128)),
         }
     };

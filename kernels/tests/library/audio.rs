@@ -71,6 +71,21 @@ fn filters_in_place() {
 }
 
 #[test]
+fn limit_follows_the_peak() {
+    each_length(|n, data| {
+        let (mut samples, mut peak) = (data.real(n, 1.0), 0.75_f32);
+        let limited = samples.iter().map(|&sample| {
+            peak = sample.abs().max(0.5 * peak);
+            f64::from(sample) * (0.6 / f64::from(peak)).min(1.0)
+        });
+        let expected: Vec<_> = limited.collect();
+        assert_eq!(limit(0.6, 0.5, 0.75, &mut samples), peak);
+        assert_close(&samples, &expected, 1e-6);
+        assert!(samples.iter().all(|sample| sample.abs() <= 0.6));
+    });
+}
+
+#[test]
 fn sixteen_bit_samples() {
     each_length(|n, data| {
         let [pcm, mut mix] = [(); 2].map(|()| data.many(n, |random| random.i16(..)));
@@ -92,6 +107,9 @@ fn stereo() {
     each_length(|n, data| {
         let [frames, mut left, mut right] = [2 * n, n, n].map(|len| data.real(len, 1.0));
         split_stereo(&frames, &mut left, &mut right);
+        let mut joined = vec![0.0; 2 * n];
+        join_stereo(&left, &right, &mut joined);
+        assert_eq!(joined, frames);
         assert_eq!((left, right), frames.chunks(2).map(|frame| (frame[0], frame[1])).unzip());
     });
 }

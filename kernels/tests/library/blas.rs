@@ -2,7 +2,7 @@ use std::iter::zip;
 
 use dslc_kernels::blas::*;
 
-use crate::data::{each_length, each_shape, for_types};
+use crate::data::{each_length, each_shape, each_side, for_types};
 
 #[test]
 fn scale_and_axpy() {
@@ -118,4 +118,20 @@ fn slices_that_do_not_fit_are_errors_before_any_store() {
 #[should_panic(expected = "blas.dsl:")]
 fn the_plain_form_panics() {
     dot_f32(&[1.0], &[]);
+}
+
+#[test]
+fn solve_lower_reads_only_its_triangle() {
+    for_types!(f32: solve_lower_f32, f64: solve_lower_f64 => |T, solve| each_side(|n, data| {
+        let (mut a, solution) = (data.whole::<T>(n * n), data.whole::<T>(n));
+        let mut x = Vec::new();
+        for i in 0..n {
+            let row = &mut a[i * n..][..n];
+            row[i..].fill(T::NAN);
+            row[i] = 4.0;
+            x.push(zip(&row[..=i], &solution).map(|(a, x)| a * x).sum());
+        }
+        solve(n, &a, &mut x);
+        assert_eq!(x, solution);
+    }));
 }

@@ -23,6 +23,16 @@ fn searches() {
 }
 
 #[test]
+fn search_from_the_end() {
+    for_types!(u8: find_last_u8, i32: find_last_i32 => |T, find| each_length(|n, data| {
+        let x = data.many(n, |random| T::from(random.u8(..200)));
+        for wanted in [x.first().copied().unwrap_or(0), 7, 255] {
+            assert_eq!(find(wanted, &x), x.iter().rposition(|&x| x == wanted).unwrap_or(n));
+        }
+    }));
+}
+
+#[test]
 fn filter_needs_room_only_for_what_it_keeps() {
     for_types!(f32: filter_above_f32, i32: filter_above_i32 => |T, filter| each_length(|n, data| {
         let (x, limit, filler) = (data.whole::<T>(n), T::from(2_i8), T::from(-99_i8));
@@ -32,6 +42,27 @@ fn filter_needs_room_only_for_what_it_keeps() {
             assert_eq!(filter(limit, &x, &mut kept), expected.len());
             assert_eq!(kept, [expected.clone(), vec![filler; spare]].concat());
         }
+    }));
+}
+
+#[test]
+fn remove_leaves_the_rest_alone() {
+    for_types!(u8: remove_u8, i32: remove_i32 => |T, remove| each_length(|n, data| {
+        let mut x = data.many(n, |random| T::from(random.u8(..5)));
+        let kept: Vec<T> = x.iter().copied().filter(|&x| x != 3).collect();
+        let expected = [&kept, &x[kept.len()..]].concat();
+        assert_eq!((remove(3, &mut x), x), (kept.len(), expected));
+    }));
+}
+
+#[test]
+fn spread_undoes_a_filter() {
+    for_types!(f32: spread_f32, i32: spread_i32 => |T, spread| each_length(|n, data| {
+        let (x, mut y, zero) = (data.whole::<T>(n), data.whole::<T>(n), T::from(0_i8));
+        let x: Vec<T> = x.iter().map(|&x| if x > zero { x } else { zero }).collect();
+        let present: Vec<u8> = x.iter().map(|&x| x as u8).collect();
+        let packed: Vec<T> = x.iter().copied().filter(|&x| x > zero).collect();
+        assert_eq!((spread(zero, &present, &packed, &mut y), y), (packed.len(), x));
     }));
 }
 
@@ -53,6 +84,10 @@ fn permutations() {
         let positions = data.many(n, |random| random.u32(..n as u32));
         gather(&x, &positions, &mut y);
         assert_eq!(y, positions.iter().map(|&at| x[at as usize]).collect::<Vec<_>>());
+        let mut expected = y.clone();
+        positions.iter().zip(&x).for_each(|(&at, &x)| expected[at as usize] = x);
+        scatter(&x, &positions, &mut y);
+        assert_eq!(y, expected);
         reverse(&x, &mut y);
         assert!(y.iter().eq(x.iter().rev()));
     });
@@ -77,6 +112,12 @@ fn buckets() {
             let mut hashes = data.many(n, |random| random.u32(..));
             let expected: Vec<_> = hashes.iter().map(|hash| hash % buckets).collect();
             to_buckets(buckets, &mut hashes);
+            assert_eq!(hashes, expected);
+
+            let mut hashes = data.many(n, |random| random.u32(..));
+            let scaled = |&hash| ((u64::from(hash) * u64::from(buckets)) >> 32) as u32;
+            let expected: Vec<_> = hashes.iter().map(scaled).collect();
+            scale_to_buckets(buckets, &mut hashes);
             assert_eq!(hashes, expected);
         }
     });

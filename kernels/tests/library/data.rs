@@ -15,6 +15,11 @@ pub fn each_length(mut test: impl FnMut(usize, &mut Data)) {
     LENGTHS.into_iter().for_each(|n| test(n, &mut data));
 }
 
+pub fn each_side(mut test: impl FnMut(usize, &mut Data)) {
+    let mut data = Data(Rng::with_seed(3));
+    SIDES.into_iter().for_each(|n| test(n, &mut data));
+}
+
 pub fn each_shape(mut test: impl FnMut(usize, usize, &mut Data)) {
     let mut data = Data(Rng::with_seed(2));
     for m in SIDES {

@@ -4,7 +4,7 @@ use approx::assert_relative_eq;
 use dslc_kernels::distance::*;
 use half::f16;
 
-use crate::data::{each_length, for_types};
+use crate::data::{each_length, each_shape, for_types};
 
 #[test]
 fn of_floats() {
@@ -21,6 +21,28 @@ fn of_floats() {
             let expected = dot(&x, &y) / (dot(&x, &x) * dot(&y, &y)).sqrt();
             assert_relative_eq!(cosine(&x, &y), expected, max_relative = 4.0 * T::EPSILON);
         })
+    });
+}
+
+#[test]
+fn of_all_pairs() {
+    each_shape(|m, n, data| {
+        let k = data.0.usize(..=19);
+        let [x, y, mut found] = [m * k, n * k, m * n].map(|len| data.whole::<f32>(len));
+        let pairs = || (0..m * n).map(|at| (at / n, at % n));
+
+        pairwise_squared_euclidean(m, n, k, &x, &y, &mut found);
+        let square = |(i, j)| zip(&x[i * k..][..k], &y[j * k..]).map(|(x, y)| (x - y) * (x - y));
+        assert_eq!(
+            found,
+            pairs().map(|pair: (usize, usize)| square(pair).sum()).collect::<Vec<f32>>()
+        );
+
+        min_plus_product(m, n, k, &x, &y, &mut found);
+        let ways = |(i, j): (usize, usize)| {
+            (0..k).map(|p| x[i * k + p] + y[p * n + j]).fold(f32::INFINITY, f32::min)
+        };
+        assert_eq!(found, pairs().map(ways).collect::<Vec<_>>());
     });
 }
 

@@ -1,4 +1,4 @@
-use std::iter::zip;
+use std::iter::{successors, zip};
 
 use dslc_kernels::image::*;
 
@@ -46,6 +46,17 @@ fn blend_rounds_to_nearest() {
 }
 
 #[test]
+fn average_rounds_up() {
+    each_length(|n, data| {
+        let (source, mut target) = (data.bytes(n), data.bytes(n));
+        let means = zip(&source, &target).map(|(&a, &b)| a.max(b) - a.abs_diff(b) / 2);
+        let expected: Vec<_> = means.collect();
+        average(&source, &mut target);
+        assert_eq!(target, expected);
+    });
+}
+
+#[test]
 fn blur_leaves_the_padding_alone() {
     each_shape(|height, width, data| {
         let (from, to) = (width + 3, width + 5);
@@ -59,5 +70,19 @@ fn blur_leaves_the_padding_alone() {
         }
         blur(height, width, from, &source, to, &mut target);
         assert_eq!(target, expected);
+    });
+}
+
+#[test]
+fn escape_times_are_exact() {
+    each_length(|n, data| {
+        let (re, im, mut steps) = (data.real(n, 1.5), data.real(n, 1.5), vec![0; n]);
+        escape_times(12, &re, &im, &mut steps);
+        let time = |(re, im): (f32, f32)| {
+            let next = |&(x, y): &(f32, f32)| Some((x * x - y * y + re, 2.0 * x * y + im));
+            let orbit = successors(Some((0.0, 0.0)), next).take(12);
+            orbit.take_while(|(x, y)| x * x + y * y <= 4.0).count() as u32
+        };
+        assert_eq!(steps, zip(re, im).map(time).collect::<Vec<_>>());
     });
 }

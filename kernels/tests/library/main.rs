@@ -7,7 +7,9 @@ mod data;
 mod distance;
 mod image;
 mod neural;
+mod scan;
 mod statistics;
+mod text;
 
 use std::env;
 use std::process::Command;

@@ -21,6 +21,17 @@ fn sums_and_moments() {
 }
 
 #[test]
+fn sum_skipping_nan() {
+    for_types!(f32: sum_skipping_nan_f32, f64: sum_skipping_nan_f64 => |T, sum| {
+        each_length(|n, data| {
+            let x = data.many(n, |random| if random.bool() { T::NAN } else { random.i8(..).into() });
+            let numbers = || x.iter().filter(|x| !x.is_nan());
+            assert_eq!(sum(&x), (numbers().sum(), numbers().count()));
+        })
+    });
+}
+
+#[test]
 fn extremes_pass_over_nan() {
     for_types!(f32: min_max_f32, f64: min_max_f64 => |T, min_max| each_length(|n, data| {
         let x = data.many(n, |random| if random.u8(..) < 60 { T::NAN } else { random.f64() as T });
@@ -41,6 +52,40 @@ fn argmax_takes_the_first_of_equals() {
     });
     assert_eq!(argmax_f32(&[1.0, f32::NAN, 2.0, f32::NAN]), 2);
     assert!(try_argmax_f32(&[]).is_err());
+}
+
+#[test]
+fn argmin_takes_the_first_of_equals() {
+    for_types!(f32: argmin_f32, f64: argmin_f64, i32: argmin_i32 => |T, argmin| {
+        each_length(|n, data| {
+            let x = data.many(n + 1, |random| T::from(random.i8(..)));
+            assert_eq!(Some(argmin(&x)), (0..=n).min_by_key(|&at| x[at] as i8));
+        })
+    });
+    assert_eq!(argmin_f32(&[2.0, f32::NAN, 1.0, f32::NAN]), 2);
+}
+
+#[test]
+fn last_argmax_takes_the_last_of_equals() {
+    each_length(|n, data| {
+        for x in [data.many(n + 1, |random| random.i32(-99..99)), vec![i32::MIN; n + 1]] {
+            assert_eq!(Some(last_argmax(&x)), (0..=n).max_by_key(|&at| x[at]));
+        }
+    });
+}
+
+#[test]
+fn any_outside() {
+    for_types!(f32: any_outside_f32, i32: any_outside_i32 => |T, outside| each_length(|n, data| {
+        let [low, high] = [-9_i8, 9].map(T::from);
+        assert!(!outside(low, high, &data.whole::<T>(n)));
+        for odd in [-10_i8, 10] {
+            let mut x = data.whole::<T>(n);
+            x.insert(data.0.usize(0..=n), odd.into());
+            assert!(outside(low, high, &x));
+        }
+    }));
+    assert!(!any_outside_f32(0.0, 1.0, &[f32::NAN; 40]));
 }
 
 #[test]
