@@ -107,3 +107,12 @@ kernel nibbles_by_pairs(packed: &[u8], out: &mut [u8]) {
 kernel nibbles_by_position(packed: &[u8], out: &mut [u8]) {
     for i in 0..out.len() { out[i] = (packed[i / 2] >> (4 * (i % 2)) as u8) & 15; }
 }
+
+// Near miss: a byte's two halves go to places that are far apart.
+// after vectorize on avx2: lacks repeat
+// run: [16 50 84 118], zeros(8) => out = [0 2 4 6 1 3 5 7]
+// run: noise(70), zeros(140)
+kernel nibbles_in_planes(packed: &[u8], out: &mut [u8]) {
+    let n = packed.len();
+    for i in 0..out.len() { out[i] = (packed[i % n] >> (4 * (i / n)) as u8) & 15; }
+}

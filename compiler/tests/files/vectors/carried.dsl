@@ -55,6 +55,21 @@ kernel run_time_distance(gap: index, x: &mut [i32]) {
     for i in 0..x.len() - gap { x[i + gap] += x[i]; }
 }
 
+// report on avx2: has lanes, interleave
+// run: noise(150)
+kernel lagged_fibonacci(state: &mut [u32]) {
+    for i in 0..state.len() - 55 { state[i + 55] = state[i] + state[i + 31]; }
+}
+
+// report on avx2: has lanes, interleave
+// run: 2, 2, 9, [1 2 0 0 0 0 0 0 0 0 0 0] => window = [1 2 1 2 1 2 1 2 1 2 1 0]
+// run: 31, 40, 100, noise(150)
+// run: 32, 40, 100, noise(150)
+// run: 130, 130, 170, noise(300)
+kernel copy_a_match(distance: index, at: index, length: index, window: &mut [u8]) {
+    for k in 0..length { window[at + k] = window[at + k - distance]; }
+}
+
 // Near miss: four lanes would read what they have yet to store.
 // report on avx2: lacks 8 lanes
 // report on avx2: lacks 4 lanes
@@ -76,6 +91,28 @@ kernel statements_trade_places(x: &[i32], a: &mut [i32], b: &mut [i32]) {
 }
 
 // report on avx2: has lanes, interleave
+// report on avx2: lacks lane by lane
+// run: [1 2 3 4 5 6 7 8 9 10], [1 1 1 1 1 1 1 1 1 1] => a = [3 3 3 3 3 3 3 3 3 10], b = [3 4 5 6 7 8 9 10 11 1]
+// run: noise(150), noise(150)
+kernel load_goes_first(a: &mut [i32], b: &mut [i32]) {
+    for i in 0..a.len() - 1 {
+        a[i] = 3 * b[i];
+        b[i] = a[i + 1] + 1;
+    }
+}
+
+// Near miss: each statement needs the other, so no order serves.
+// report on avx2: lacks lanes, interleave
+// run: zeros(6), [1 0 0 0 0 0] => a = [0 2 5 26 677 458330], b = [1 4 25 676 458329 -387008604]
+// run: noise(150), noise(150)
+kernel statements_form_a_cycle(a: &mut [i32], b: &mut [i32]) {
+    for i in 1..a.len() {
+        a[i] = b[i - 1] + 1;
+        b[i] = a[i] * a[i];
+    }
+}
+
+// report on avx2: has lanes, interleave
 // report on avx2: has a recurrence runs lane by lane
 // run: [16 1 1 4 1 4 1 16 1 16 1 4 4 1 1 4 4 4 4], zeros(19) => y = [1.0 3.0 2.0 0.0 1.0 0.5 0.0 1.0 3.0 0.25 0.0 1.0 0.0 1.0 0.0 1.0 0.0 1.0 0.0]
 // run: whole(150, 1, 99), zeros(150)
@@ -85,4 +122,17 @@ kernel one_true_recurrence(x: &[f32], y: &mut [f32]) {
         level = abs(level - sqrt(x[i]));
         y[i] = level / sqrt(x[i]);
     }
+}
+
+// report on avx2: has lanes, interleave
+// report on avx2: has a recurrence runs lane by lane
+// run: noise(150), zeros(150)
+kernel hash_beside_a_map(x: &[u32], y: &mut [f32]) -> u32 {
+    #pragma fp strict
+    let mut hash: u32 = 2166136261;
+    for i in 0..x.len() {
+        y[i] = sqrt(x[i] as f32) / 7.0;
+        hash = (hash ^ x[i]) * 16777619;
+    }
+    hash
 }

@@ -49,6 +49,33 @@ kernel skip_then_stop(x: &[i32]) -> i32 {
     sum
 }
 
+// report on avx2: has lanes, interleave
+// run: [1 0 3 0 5 6 7 0 9], [7 7 7 7 7 7 7 7 7] => y = [2 7 6 7 10 12 14 7 18]
+// run: whole(150, 0, 2), noise(150)
+kernel skip_in_a_while(x: &[i32], y: &mut [i32]) {
+    let mut i = -1;
+    while i + 1 < x.len() {
+        i += 1;
+        if x[i] == 0 { continue; }
+        y[i] = 2 * x[i];
+    }
+}
+
+// Near miss: `continue` steps over a second element.
+// report on avx2: lacks lanes, interleave
+// run: [1 0 5 1 0 0 1 1 1 0 9 1] => (6)
+// run: whole(150, 0, 3)
+kernel skip_escaped(x: &[i32]) -> i32 {
+    let mut sum: i32 = 0;
+    let mut i = 0;
+    while i < x.len() {
+        if x[i] == 0 { i += 2; continue; }
+        sum += x[i];
+        i += 1;
+    }
+    sum
+}
+
 // Near miss: the exit tests what the iteration before chose.
 // report on avx2: lacks lanes, interleave
 // run: [2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 -1] => (9)

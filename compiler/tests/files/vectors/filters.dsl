@@ -15,6 +15,31 @@ kernel remove_zeros_in_place(x: &mut [i32]) -> index {
     used
 }
 
+// after vectorize on avx2: has compress
+// run: [32 97 32 32 98 99 10 100] => (4), text = [97 98 99 100 98 99 10 100]
+// run: whole(150, 30, 34)
+kernel strip_blanks(text: &mut [u8]) -> index {
+    let mut write = 0;
+    let mut read = 0;
+    while read < text.len() {
+        let byte = text[read];
+        read += 1;
+        if byte != b' ' && byte != b'\n' { text[write] = byte; write += 1; }
+    }
+    write
+}
+
+// Near miss: the cursor starts ahead, so later iterations read what was kept.
+// report on avx2: has a test before the loop
+// run: [5 0 0 0 0 0 0 0 0 0 0 0] => x = [5 0 5 5 5 5 5 5 5 5 5 5]
+// run: whole(150, 0, 2)
+kernel cursor_ahead(x: &mut [i32]) {
+    let mut used = 2;
+    for i in 0..x.len() - 1 {
+        if x[i] != 0 { x[used] = x[i]; used += 1; }
+    }
+}
+
 // report on avx2: has a filter moves
 // after vectorize on avx2: has compress
 // run: [4 1 6 2 9 9 8 6 4 9 8 4 0 3 2 9 7 9 2], [99 99 99 99 99 99 99 99 99 99 99 99 99 99 99 99 99 99 99] => (8), out = [1 4 5 9 13 15 16 17 99 99 99 99 99 99 99 99 99 99 99]
@@ -78,4 +103,14 @@ kernel keep_rising(x: &[i32], out: &mut [i32]) -> index {
         if x[i] > out[used - 1] { out[used] = x[i]; used += 1; }
     }
     used
+}
+
+// Near miss: the condition reads the next packed value.
+// after vectorize on avx2: lacks expand
+// run: [1 4 5 99], zeros(10) => out = [0 1 0 0 1 1 0 0 0 0]
+kernel mark_listed(sorted: &[i32], out: &mut [i32]) {
+    let mut next = 0;
+    for i in 0..out.len() {
+        if sorted[next] == i as i32 { out[i] = 1; next += 1; }
+    }
 }

@@ -45,6 +45,25 @@ kernel conjugate_dot(a: &[f32], b: &[f32]) -> (f32, f32) {
     (re, im)
 }
 
+// report on avx2: has lanes, interleave
+// run: 0.0, 1.0, [1 2 3 4 5 6 7 8 9 10 11] => z = [-2.0 1.0 -4.0 3.0 -6.0 5.0 -8.0 7.0 -10.0 9.0 11.0]
+// run: 3.0, -2.0, whole(141, 1, 9)
+kernel turn_in_place(re: f32, im: f32, z: &mut [f32]) {
+    for k in (0..z.len() - 1).step_by(2) {
+        (z[k], z[k + 1]) = (z[k] * re - z[k + 1] * im, z[k] * im + z[k + 1] * re);
+    }
+}
+
+// Near miss: the imaginary part reads the new real part, which a complex product does not.
+// run: 0.0, 1.0, [1 2 3 4 5 6 7 8] => z = [-2.0 -2.0 -4.0 -4.0 -6.0 -6.0 -8.0 -8.0]
+// run: 3.0, 20.0, whole(140, 1, 5)
+kernel turn_without_a_copy(re: f32, im: f32, z: &mut [f32]) {
+    for i in 0..z.len() / 2 {
+        z[2 * i] = z[2 * i] * re - z[2 * i + 1] * im;
+        z[2 * i + 1] = z[2 * i] * im + z[2 * i + 1] * re;
+    }
+}
+
 // Near miss: the stride is not constant.
 // after vectorize on avx2: lacks load_group
 // run: [7 5 6 7 3 3 4 3 4 8 8 5 3 5 5 3 0 9 7 6 5 2 2 3 7 6], zeros(11) => y = [7 7 5 6 3 4 8 3 0 5 6]
@@ -75,6 +94,13 @@ kernel dot_against_the_grain(x: &[i32], y: &[i32]) -> i32 {
     sum
 }
 
+// Near miss: the second half reads what the first has stored.
+// run: [1 2 3 4 5 6 7 8 9 10 11 12] => x = [12 11 10 9 8 7 7 8 9 10 11 12]
+// run: noise(151)
+kernel mirror(x: &mut [i32]) {
+    for i in 0..x.len() { x[i] = x[x.len() - 1 - i]; }
+}
+
 // after vectorize on avx2: has gather
 // run: [0 3 -1 -2 -2 4 -2 3 0 0 3 4 4 3 2 2 2 -1 1], [67 12 16 31 44] => (517)
 // run: whole(150, -9, 40), noise(40)
@@ -85,6 +111,38 @@ kernel gathered_sum(at: &[i32], x: &[i32]) -> i32 {
         if at[i] >= 0 { sum += x[at[i]]; }
     }
     sum
+}
+
+// after vectorize on avx2: has gather
+// run: [0 8 4 12], [0.5 1.25 2 0 2.75], zeros(5) => y = [4.0 7.0 4.0 0.0 10.0]
+// run: whole(10, 1, 9), whole(150, 0, 8), zeros(150)
+// run: whole(10, 1, 9), whole(150, 0, 9), zeros(150)
+kernel interpolate(table: &[f32], x: &[f32], y: &mut [f32]) {
+    #pragma clang loop vectorize(enable)
+    for i in 0..x.len() {
+        let k = x[i] as i32;
+        y[i] = table[k] + (x[i] - k as f32) * (table[k + 1] - table[k]);
+    }
+}
+
+// Near miss: the loop stores into the array that it gathers from.
+// after vectorize on avx2: lacks gather
+// run: [0 0 1 2 3 4 5 6 7 8], zeros(10) => depth = [1 2 3 4 5 6 7 8 9 10]
+// run: whole(150, 0, 149), noise(150)
+kernel depths_in_a_tree(parent: &[u32], depth: &mut [i32]) {
+    for i in 0..parent.len() { depth[i] = depth[parent[i]] + 1; }
+}
+
+// after vectorize on avx2: has scatter
+// run: [2 -1 0 2 -1 1 -1 -1 3], [1 2 3 4 5 6 7 8 9], zeros(4) => y = [3.0 6.0 4.0 9.0]
+// run: whole(150, -9, 40), noise(150), noise(41)
+// run: whole(150, -9, 40), noise(150), noise(39)
+kernel place_the_valid(at: &[i32], x: &[f32], y: &mut [f32]) {
+    #pragma clang loop vectorize(enable)
+    for i in 0..at.len() {
+        if at[i] < 0 { continue; }
+        y[at[i]] = x[i];
+    }
 }
 
 // after vectorize on avx2: has scatter

@@ -163,3 +163,79 @@ kernel balance_of_brackets(text: &[u8]) -> i32 {
 kernel divisor_varies(x: &mut [i32]) {
     for i in 0..x.len() { x[i] = 1000 / x[i]; }
 }
+
+// report on avx2: has lanes, interleave
+// after vectorize in loops on avx2: lacks div
+// after vectorize in loops on avx2: lacks rem
+// run: [0 3599 3600 86399 86400 90061], zeros(6), zeros(6) => hours = [0 0 1 23 0 1], minutes = [0 59 0 59 0 1]
+// run: noise(150), zeros(150), zeros(150)
+kernel time_of_day(stamps: &[u32], hours: &mut [u8], minutes: &mut [u8]) {
+    for i in 0..stamps.len() {
+        let seconds = stamps[i] % 86400;
+        hours[i] = (seconds / 3600) as u8;
+        minutes[i] = (seconds / 60 % 60) as u8;
+    }
+}
+
+// report on avx2: has lanes, interleave
+// after vectorize in loops on avx2: lacks rem
+// run: 3, [0 1 2 3 4 5 6 65535 65534] => (4)
+// run: 7, noise(150)
+// run: 0, noise(150)
+kernel count_multiples(of: u16, x: &[u16]) -> index {
+    let mut found = 0;
+    for i in 0..x.len() {
+        if x[i] % of == 0 { found += 1; }
+    }
+    found
+}
+
+// after vectorize on avx2: has count_ones
+// run: [0 1 255 4294967295 1431655765], zeros(5) => weights = [0 1 8 32 16]
+// run: noise(150), zeros(150)
+kernel weight_of_each(x: &[u32], weights: &mut [u8]) {
+    for i in 0..x.len() { weights[i] = count_ones(x[i]) as u8; }
+}
+
+// Near miss: widening copies the sign into bits that count too.
+// run: [-1 1 -128 127] => (65)
+// run: noise(300)
+kernel bits_after_widening(x: &[i8]) -> u32 {
+    let mut bits: u32 = 0;
+    for i in 0..x.len() { bits += count_ones(x[i] as i32); }
+    bits
+}
+
+// Near miss: the count decides what is counted.
+// report on avx2: lacks own narrow types
+// run: [1 1 1 5 5 5 5 5 5 0 9] => (6)
+// run: noise(300)
+kernel count_above_the_count(x: &[u8]) -> u32 {
+    let mut count: u32 = 0;
+    for i in 0..x.len() {
+        if x[i] as u32 > count { count += 1; }
+    }
+    count
+}
+
+// Near miss: the lower bound is not the type's.
+// run: [-100 100 -128 5], [-100 100 0 5] => x = [-127 127 -127 10]
+// run: noise(150), noise(150)
+kernel symmetric_clamp(y: &[i8], x: &mut [i8]) {
+    for i in 0..x.len() { x[i] = clamp(x[i] as i32 + y[i] as i32, -127, 127) as i8; }
+}
+
+// Near miss: the sum wraps before it is limited.
+// after vectorize on avx2: lacks saturating_add
+// run: 100, [200 155 10] => x = [44 255 110]
+// run: 100, noise(150)
+kernel limit_comes_too_late(by: u8, x: &mut [u8]) {
+    for i in 0..x.len() { x[i] = min((x[i] + by) as u32, 255) as u8; }
+}
+
+// Near miss: a division rounds toward zero, and the high half of a product downward.
+// run: 3, [-1 1 -30000 30000] => x = [0 0 -1 1]
+// run: -30000, noise(150)
+kernel gain_by_division(gain: i16, x: &mut [i16]) {
+    for i in 0..x.len() { x[i] = (x[i] as i32 * gain as i32 / 65536) as i16; }
+}

@@ -85,6 +85,17 @@ kernel any_and_all(x: &[i32]) -> (bool, bool) {
     (any, all)
 }
 
+// Near miss: a later element clears the flag, so it is neither "any" nor "all".
+// report on avx2: lacks a reduction keeps
+// run: [0 1 0 0 0 0 0 0 0 2 0 0 0 0 0 0 0 0 0] => (false)
+// run: [0 2 0 0 0 0 0 0 0 1 0 0 0 0 0 0 0 0 0] => (true)
+// run: whole(150, 0, 20)
+kernel set_and_cleared(x: &[i32]) -> bool {
+    let mut open = false;
+    for i in 0..x.len() { open = open && x[i] != 2 || x[i] == 1; }
+    open
+}
+
 // report on avx2: has lanes, interleave
 // report on avx2: lacks lane by lane
 // run: [6 3 3 2 1 6 2 6 6 NaN 3 4 2 6 1 1 5 5 4] => (true)

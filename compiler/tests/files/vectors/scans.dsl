@@ -54,6 +54,35 @@ kernel alternating_recurrence(x: &[f32], y: &mut [f32]) {
     for i in 0..x.len() { state = x[i] - 2.0 * state; y[i] = state; }
 }
 
+// report on avx2: has computed as a scan
+// run: [3 5 2 7 1 4 9 6 8 9] => (6)
+// run: whole(150, -999, 999)
+kernel greatest_fall(price: &[i32]) -> i32 {
+    let mut peak = price[0];
+    let mut fall: i32 = 0;
+    for i in 0..price.len() {
+        peak = max(peak, price[i]);
+        fall = max(fall, peak - price[i]);
+    }
+    fall
+}
+
+// report on avx2: has computed as a scan
+// run: [2 3 1 4 0 5 1 1 2], zeros(10) => starts = [0 2 5 6 10 10 15 16 17 19]
+// run: noise(150), zeros(151)
+kernel sum_into_the_next(lengths: &[u32], starts: &mut [u32]) {
+    for i in 0..lengths.len() { starts[i + 1] = lengths[i] + starts[i]; }
+}
+
+// Near miss: the recurrence is not linear.
+// report on avx2: lacks computed as a scan
+// run: [1 -2 1 -4 1 -2 1 -4 1], zeros(9) => y = [1.0 -1.0 2.0 0.0 1.0 -1.0 2.0 0.0 1.0]
+kernel squared_recurrence(x: &[f32], y: &mut [f32]) {
+    #pragma fp fast
+    let mut state: f32 = 0.0;
+    for i in 0..x.len() { state = state * state + x[i]; y[i] = state; }
+}
+
 // Near miss: without `algebra`, each 1 is rounded away in turn.
 // report on avx2: lacks computed as a scan
 // run: [16777216 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1], zeros(19) => y = [16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0 16777216.0]
