@@ -20,10 +20,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         for example in pages::examples(&page)?.iter().filter(|example| !example.is_error) {
             let Some(name) = example.file_name() else { continue };
             let path = folder.join(name);
-            // A new time stamp would make cargo run this script again.
-            if !fs::read_to_string(&path).is_ok_and(|old| old == example.text) {
-                fs::write(&path, &example.text)?;
-            }
+            fs::write(&path, &example.text)?;
             build.file(path);
         }
     }

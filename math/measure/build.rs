@@ -37,11 +37,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let folder = env::var("OUT_DIR")?;
     fs::write(Path::new(&folder).join("table.rs"), format!("&[{table}]"))?;
-    // Cargo watches the file, so writing it anew would run this script on every build.
     let path = Path::new(&folder).join("loops.dsl");
-    if !fs::read_to_string(&path).is_ok_and(|old| old == source) {
-        fs::write(&path, source)?;
-    }
+    fs::write(&path, source)?;
     let mut build = dslc::Build::new();
     if let Some(tiers) = setting("DSLC_MATH_ISA") {
         build.isa(&tiers);

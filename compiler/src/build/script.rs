@@ -234,6 +234,10 @@ fn from_cargo(variable: &str) -> Result<String, Error> {
 }
 
 fn watch(path: &Path) {
+    // A file that the script has written is newer than its start, so cargo would run it again.
+    if env::var_os("OUT_DIR").is_some_and(|folder| path.starts_with(folder)) {
+        return;
+    }
     // A line's end in the path would start another instruction. Cargo reruns a script that watches
     // a missing file every time, which is safe.
     println!("cargo::rerun-if-changed={}", path.to_string_lossy().replace(['\n', '\r'], " "));
