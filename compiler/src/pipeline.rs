@@ -1,6 +1,6 @@
 //! The passes, in order, from a kernel with exposed checks to the code of one tier.
 
-use crate::ir::{Function, verify};
+use crate::ir::{Function, Span, verify};
 use crate::report::{Reason, Report};
 use crate::target::{SCALAR, Target};
 use crate::{guards, legalize, passes, vectorize};
@@ -43,6 +43,8 @@ pub struct Runner<'a> {
     pub function: Function,
     pub report: Report,
     observer: Observer<'a>,
+    /// Those of the source's loops. Passes make loops of their own, which no report shows.
+    loops: Vec<Span>,
 }
 
 impl<'a> Runner<'a> {
@@ -51,7 +53,8 @@ impl<'a> Runner<'a> {
         for inst in kernel.walk(&kernel.body).filter(|inst| inst.as_loop().is_some()) {
             report.of(inst.span);
         }
-        Self { target, function: kernel.clone(), report, observer }
+        let loops = report.loops.iter().map(|entry| entry.span).collect();
+        Self { target, function: kernel.clone(), report, observer, loops }
     }
 
     pub fn pass(
@@ -77,6 +80,7 @@ impl<'a> Runner<'a> {
     }
 
     pub fn finish(mut self) -> Compiled {
+        self.report.loops.retain(|entry| self.loops.binary_search(&entry.span).is_ok());
         for entry in self.report.loops.iter_mut().filter(|entry| entry.lanes.is_none()) {
             let span = entry.span;
             entry.reason.get_or_insert_with(|| Reason::new(span, "no loop is left of it"));

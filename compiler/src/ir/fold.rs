@@ -41,6 +41,13 @@ impl Builder {
         if let Some(known) = self.constant(condition) {
             return Some(if known.is_true() { yes } else { no });
         }
+        // Where integers are equal, either will do.
+        for (op, unequal) in [(Op::Ne, yes), (Op::Xor, yes), (Op::Eq, no)] {
+            let compared = self.operands(condition, &op).filter(|_| !self.elem(yes).is_float());
+            if compared.is_some_and(|pair| pair == [yes, no] || pair == [no, yes]) {
+                return Some(unequal);
+            }
+        }
         let is_condition = self.ty(yes) == self.ty(condition)
             && (self.int_constant(yes), self.int_constant(no)) == (Some(1), Some(0));
         if is_condition { Some(condition) } else { (yes == no).then_some(yes) }

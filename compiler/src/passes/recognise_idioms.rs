@@ -26,6 +26,8 @@ pub fn run(f: &Function, report: &mut Report) -> Option<Function> {
 /// What a value is, in the source's values and a narrow type.
 enum Idiom {
     Saturate(Value, Scalar),
+    /// The magnitude of a value that fits this signed type, which fits the unsigned one.
+    Magnitude(Value, Scalar),
     /// `op(a, b) >> shift`
     Binary {
         op: Op,
@@ -49,6 +51,7 @@ impl Idiom {
     fn description(&self) -> &'static str {
         match self {
             Self::Saturate(..) => "narrows with saturation",
+            Self::Magnitude(..) => "takes a magnitude without widening",
             Self::Binary { op: Op::Average, .. } | Self::RoundingShift { .. } => {
                 "uses a rounding average"
             }
@@ -69,6 +72,11 @@ fn recognise(f: &Function, inst: &Inst) -> Option<Idiom> {
             average(f, x, shift).or_else(|| high_product(f, x, shift))
         }
         Op::Sub | Op::Select => saturating_in_place(f, inst),
+        Op::Abs => narrowest(f.range(inst.args[0]))
+            .filter(|&ty| {
+                ty.is_signed() && !f.range(value).fits(ty) && ty.bits() < f.elem(value).bits()
+            })
+            .map(|ty| Idiom::Magnitude(inst.args[0], ty)),
         _ => None,
     }
 }
@@ -193,6 +201,11 @@ impl<'a> Rewrite<'a> for Replacer<'a> {
             Idiom::Saturate(x, ty) => {
                 let x = narrowed(x, f.elem(x).signed());
                 rw.b.cast(Op::Saturate, x, ty)
+            }
+            Idiom::Magnitude(x, ty) => {
+                let x = narrowed(x, ty);
+                let magnitude = rw.b.op(Op::Abs, &[x]);
+                rw.b.convert(magnitude, ty.unsigned())
             }
             Idiom::Binary { op, args, ty, shift } => {
                 let args = args.map(|arg| narrowed(arg, ty));

@@ -5,16 +5,17 @@ use rustc_hash::FxHashMap;
 
 use super::decide::{Decision, Decisions, is_demanded, with_body};
 use super::emit::Emitter;
-use super::legality::{Body, Need, Recurrence};
+use super::legality::{Body, Need, Recurrence, Serial, Shortcut};
 use super::plan::Plan;
-use crate::ir::{Function, Inst, Loop, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Value};
+use crate::guards::Verbatim;
+use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Value};
 use crate::legalize::Pricer;
 use crate::report::{Reason, RemarkKind, Report};
 use crate::target::Target;
 
 pub fn vectorize(f: &Function, pricer: &mut Pricer<'_>, report: &mut Report) -> Function {
     let (target, decisions) = (pricer.target, Decisions::new(f, pricer).by_loop);
-    Apply { rw: Rewriter::new(f), decisions, target, report, is_remainder: false }.run()
+    Apply { rw: Rewriter::new(f), decisions, target, report }.run()
 }
 
 struct Apply<'a> {
@@ -22,8 +23,6 @@ struct Apply<'a> {
     decisions: FxHashMap<Value, Decision>,
     target: &'a Target,
     report: &'a mut Report,
-    /// Inside the scalar copy of a vectorized loop.
-    is_remainder: bool,
 }
 
 impl<'a> Rewrite<'a> for Apply<'a> {
@@ -32,19 +31,12 @@ impl<'a> Rewrite<'a> for Apply<'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        let decided =
-            inst.as_loop().and_then(|l| Some((l, self.decisions.get(&l.counter)?.plan.clone())));
-        match decided {
-            Some(_) if self.is_remainder => self.copy_as(remainder(), inst),
+        match inst.as_loop().and_then(|l| Some((l, self.decisions.get(&l.counter)?.plan.clone()))) {
             Some((l, Ok(plan))) => self.vector_loop(l, plan),
             Some((l, Err(reason))) => self.scalar_loop(l, reason),
             None => self.copy(inst),
         }
     }
-}
-
-fn remainder() -> Op {
-    Op::Loop(Box::new(LoopInfo { role: LoopRole::Remainder, ..LoopInfo::default() }))
 }
 
 impl<'a> Apply<'a> {
@@ -73,7 +65,9 @@ impl<'a> Apply<'a> {
         let results = with_body(self.rw.source, l, self.target, |body, inputs| {
             let (body, inputs) = (body.expect("a planned loop is legal"), self.rw.get_all(inputs));
             self.describe(l, body, plan);
-            let first = Emitter::with(body, plan, &mut self.rw.b, &inputs, Emitter::first_in_phase);
+            let first = body.reach.phase.as_ref().and_then(|_| {
+                Emitter::with(body, plan, &mut self.rw.b, &inputs, Emitter::first_in_phase)
+            });
             let peeled = first.map(|first| {
                 let from = [vec![self.rw.get(l.start)], self.rw.get_all(l.initial)].concat();
                 self.scalar_part(l, &from, first)
@@ -93,11 +87,7 @@ impl<'a> Apply<'a> {
     /// The source's loop from [counter, carried..] up to `end`.
     fn scalar_part(&mut self, l: Loop<'a>, from: &[Value], end: Value) -> Vec<Value> {
         let args = [&[from[0], end, self.rw.get(l.step)], &from[1..]].concat();
-        self.is_remainder = true;
-        let body = self.loop_body(l.body, &args);
-        self.is_remainder = false;
-        self.rw.stand_at(l.inst);
-        self.rw.b.control(remainder(), &args, vec![body])
+        Verbatim { rw: &mut self.rw, role: LoopRole::Remainder }.loop_over(l.inst, &args)
     }
 
     fn describe(&mut self, l: Loop<'a>, body: &Body<'_>, plan: Plan) {
@@ -110,6 +100,20 @@ impl<'a> Apply<'a> {
         (entry.lanes, entry.interleave, entry.reason) = (Some(plan.stride), plan.interleave, None);
         entry.tail = Some(plan.tail.describe().to_owned());
         for recurrence in &body.recurrences {
+            if let Recurrence::Serial(Serial { shortcut: Some(shortcut), .. }) = recurrence
+                && plan.speculates
+            {
+                let text = match shortcut {
+                    Shortcut::Unchanged => {
+                        "a recurrence runs lane by lane only in steps that change it"
+                    }
+                    Shortcut::Distinct(_) => {
+                        "updates run lane by lane only in steps whose positions collide"
+                    }
+                };
+                entry.remark(RemarkKind::Guard, span, text);
+                continue;
+            }
             let is_float = body.is_float(recurrence);
             let kind = match recurrence {
                 Recurrence::Reduction { .. } | Recurrence::Scan { .. } if is_float => {
@@ -134,6 +138,7 @@ impl<'a> Apply<'a> {
                 Need::Short(_) | Need::Narrow(_) => {
                     "a test before the loop shows that its positions fit 32 bits"
                 }
+                Need::Tame(_) => continue,
                 Need::Holds(..) => "a test before the loop shows that a table is whole",
             };
             entry.remark(RemarkKind::Guard, span, text);

@@ -8,6 +8,7 @@ use super::flatten::flatten;
 use super::isolate::Isolated;
 use super::legality::{Analysis, Body};
 use super::plan::{Plan, Planner};
+use super::release::release_loads;
 use crate::analysis::polynomial::Polynomials;
 use crate::ir::{Block, Function, Inst, Loop, LoopRole, Value};
 use crate::legalize::Pricer;
@@ -44,7 +45,7 @@ pub fn with_body<R>(
     job: impl FnOnce(Result<&Body<'_>, Reason>, &[Value]) -> R,
 ) -> R {
     let isolated = Isolated::new(f, l);
-    let flat = flatten(&isolated.function);
+    let flat = release_loads(flatten(&isolated.function));
     let polynomials = Polynomials::new(&flat);
     let is_independent =
         l.info.is_independent || l.info.hints.vectorize == Some(Vectorize::AssumeSafety);
@@ -124,7 +125,7 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         is_outermost: bool,
     ) -> Result<(Plan, f32), Reason> {
         self.pricer.lacking = None;
-        let (l, mut planner) = (body.of.l, Planner::new(body, self.pricer));
+        let (l, mut planner) = (body.of.l, Planner::new(body, self.pricer, is_outermost));
         let distribute = l.info.hints.distribute;
         if let Some(obstacle) = &body.obstacle
             && !distribute.unwrap_or(!is_demanded(l))

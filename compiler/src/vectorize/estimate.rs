@@ -61,6 +61,7 @@ pub struct Estimator<'e, 't> {
     /// The cycles of inner loops that have plans of their own.
     planned: &'e dyn Fn(&Inst) -> Option<f32>,
     is_legalized: bool,
+    length: f32,
     live: FxHashSet<Value>,
     levels: Vec<Level>,
     timings: FxHashMap<Value, Timing>,
@@ -74,22 +75,31 @@ pub fn cycles<'e>(
     pricer: &'e mut Pricer<'_>,
     planned: &'e dyn Fn(&Inst) -> Option<f32>,
 ) -> f32 {
-    Estimator::new(f, pricer, planned, false).run(insts, results)
+    Estimator::new(f, pricer, planned).run(insts, results)
 }
 
-/// The cycles of all of `f`.
-pub fn whole(f: &Function, pricer: &mut Pricer<'_>, is_legalized: bool) -> f32 {
+/// The cycles of all of `f` for each nominal length, if its outer loops are `length` times as long.
+pub fn whole(f: &Function, pricer: &mut Pricer<'_>, is_legalized: bool, length: f32) -> f32 {
     let insts: Vec<&Inst> = f.insts(&f.body).collect();
-    Estimator::new(f, pricer, &|_| None, is_legalized).run(&insts, &f.body.yields)
+    let estimator = Estimator { is_legalized, length, ..Estimator::new(f, pricer, &|_| None) };
+    let is_short = f.walk(&f.body).filter_map(Inst::as_loop).all(|l| !is_long(f, l));
+    estimator.run(&insts, &f.body.yields) / if is_short { 1.0 } else { length }
 }
 
 /// How often a loop runs.
 pub fn trips(f: &Function, l: Loop<'_>) -> f32 {
     let step = f.range(l.step);
     let step = step.low as f32 * if step.single().is_some() { 1.0 } else { NOMINAL_VSCALE as f32 };
+    if is_long(f, l) { NOMINAL_TRIPS / step } else { (most_iterations(f, l) / step).ceil() }
+}
+
+fn most_iterations(f: &Function, l: Loop<'_>) -> f32 {
     let most = (f.range(l.end).high - f.range(l.start).low).max(0) as f32;
-    let most = l.info.expected_trips.map_or(most, |expected| most.min(expected as f32));
-    if most < NOMINAL_TRIPS { (most / step).ceil() } else { NOMINAL_TRIPS / step }
+    l.info.expected_trips.map_or(most, |expected| most.min(expected as f32))
+}
+
+fn is_long(f: &Function, l: Loop<'_>) -> bool {
+    most_iterations(f, l) >= NOMINAL_TRIPS
 }
 
 impl Level {
@@ -113,10 +123,18 @@ impl<'e, 't> Estimator<'e, 't> {
         f: &'e Function,
         pricer: &'e mut Pricer<'t>,
         planned: &'e dyn Fn(&Inst) -> Option<f32>,
-        is_legalized: bool,
     ) -> Self {
         let (live, timings) = Default::default();
-        Self { f, pricer, planned, is_legalized, live, levels: vec![Level::default()], timings }
+        Self {
+            f,
+            pricer,
+            planned,
+            is_legalized: false,
+            length: 1.0,
+            live,
+            levels: vec![Level::default()],
+            timings,
+        }
     }
 
     fn run(mut self, insts: &[&'e Inst], results: &[Value]) -> f32 {
@@ -279,7 +297,8 @@ impl<'e, 't> Estimator<'e, 't> {
         let is_wide_nest = level.serial > LOOP_ENTRY
             && f.int_constant(l.step) != Some(1)
             && l.info.expected_trips.is_none();
-        entry + (trips(f, l) + if is_wide_nest { 0.5 } else { 0.0 }) * level.cycles(chain).max(1.0)
+        let trips = trips(f, l) * if depth == 1 && is_long(f, l) { self.length } else { 1.0 };
+        entry + (trips + if is_wide_nest { 0.5 } else { 0.0 }) * level.cycles(chain).max(1.0)
     }
 
     /// The vector registers that a loop's invariants take, and the most that its own values do.

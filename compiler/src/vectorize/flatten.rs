@@ -11,10 +11,13 @@ use rustc_hash::FxHashMap;
 
 use super::isolate::the_loop;
 use super::legality::Variance;
-use crate::ir::{Block, Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+use crate::ir::{ArrayId, Block, Function, Inst, Loop, Op, Rewrite, Rewriter, Scalar, Value};
 
 /// A branch with more operations than this is worth a test for whether any lane takes it.
 const SKIPPABLE_SIZE: usize = 48;
+
+/// The most loads that are remembered, which keeps the pass linear.
+const MOST_REMEMBERED: usize = 16;
 
 pub fn flatten(f: &Function) -> Function {
     let l = the_loop(f);
@@ -26,6 +29,10 @@ pub fn flatten(f: &Function) -> Function {
         predicate: None,
         going_on: None,
         assumed: FxHashMap::default(),
+        assumed_if_reached: FxHashMap::default(),
+        steady: Vec::new(),
+        is_flat: true,
+        loaded: Vec::new(),
     };
     pass.assume(l.stop, false);
     pass.run()
@@ -53,6 +60,14 @@ struct Flatten<'a> {
     /// Whether the assumptions so far hold.
     going_on: Option<Value>,
     assumed: FxHashMap<Question, Assumption>,
+    /// What conditions in a branch must be if it is taken.
+    assumed_if_reached: FxHashMap<Value, bool>,
+    /// The slots of flags that stay as they start, since the loop ends once one changes.
+    steady: Vec<usize>,
+    /// New instructions go to the loop's own body.
+    is_flat: bool,
+    /// The elements that every lane has loaded: their arrays, positions and values.
+    loaded: Vec<(ArrayId, Value, Value)>,
 }
 
 /// The question that `condition` asks, and whether it gives the opposite answer.
@@ -72,7 +87,13 @@ fn question(f: &Function, condition: Value) -> (Question, bool) {
 impl<'a> Flatten<'a> {
     /// Notes what follows from `condition` being `truth`.
     fn assume(&mut self, condition: Value, truth: bool) {
-        let f = self.rw.source;
+        let (f, l) = (self.rw.source, self.chosen);
+        if let Some(slot) = l.carried.iter().position(|&flag| flag == condition)
+            && f.int_constant(l.initial[slot]) == Some(truth.into())
+            && !self.steady.contains(&slot)
+        {
+            self.steady.push(slot);
+        }
         let Some(inst) = f.def(condition).filter(|_| f.is_inside(condition, self.chosen.body))
         else {
             return;
@@ -96,14 +117,45 @@ impl<'a> Flatten<'a> {
             self.assume(inst.args[0], untaken == 1);
             return self.assume(arms[1 - untaken], truth);
         }
+        self.assume_in_arms(condition, truth);
         let (asked, is_opposite) = question(f, condition);
         self.assumed
             .entry(asked)
             .or_insert(Assumption { answer: truth != is_opposite, is_tested: false });
     }
 
+    /// If `condition` is the result of a branch, what an arm computes for it must be `truth` too.
+    fn assume_in_arms(&mut self, condition: Value, truth: bool) {
+        let f = self.rw.source;
+        let Some(inst) = f.def(condition).filter(|inst| matches!(inst.op, Op::If { .. })) else {
+            return;
+        };
+        let k =
+            inst.results.iter().position(|&result| result == condition).expect("it is a result");
+        for arm in &inst.blocks {
+            if f.def_id(arm.yields[k]).is_some_and(|id| arm.insts.contains(&id)) {
+                self.assumed_if_reached.insert(arm.yields[k], truth);
+                self.assume_in_arms(arm.yields[k], truth);
+            }
+        }
+    }
+
+    /// Tests that `value` is `truth` in the lanes that reach it, and relies on that from here on.
+    fn test(&mut self, value: Value, truth: bool) {
+        let actual = self.rw.get(value);
+        let differs = if truth { self.rw.b.op(Op::Not, &[actual]) } else { actual };
+        let leaves = self.both(self.predicate, Some(differs)).unwrap_or(differs);
+        let stays = self.rw.b.op(Op::Not, &[leaves]);
+        self.going_on = self.both(self.going_on, Some(stays));
+        let known = self.rw.b.bool(truth);
+        self.rw.set(value, known);
+    }
+
     /// Tests the assumption about `value`, if there is one, and relies on it from here on.
     fn rely_on(&mut self, value: Value, is_unconditional: bool) {
+        if let Some(&truth) = self.assumed_if_reached.get(&value).filter(|_| self.is_flat) {
+            return self.test(value, truth);
+        }
         let (asked, is_opposite) = question(self.rw.source, value);
         let Some(assumption) = self.assumed.get_mut(&asked) else { return };
         let truth = assumption.answer != is_opposite;
@@ -112,9 +164,7 @@ impl<'a> Flatten<'a> {
                 return;
             }
             assumption.is_tested = true;
-            let actual = self.rw.get(value);
-            let holds = if truth { actual } else { self.rw.b.op(Op::Not, &[actual]) };
-            self.going_on = self.both(self.going_on, Some(holds));
+            return self.test(value, truth);
         }
         let known = self.rw.b.bool(truth);
         self.rw.set(value, known);
@@ -150,7 +200,15 @@ impl<'a> Flatten<'a> {
         let args = self.rw.get_all(&l.inst.args);
         let params = self.rw.b.open_loop(&args);
         self.rw.set_all(&l.body.params, &params);
+        for &slot in &self.steady {
+            self.rw.set(l.carried[slot], args[3 + slot]);
+        }
         let mut yields = self.spine(l.body);
+        for &slot in &self.steady {
+            let changes = self.rw.b.op(Op::Ne, &[yields[1 + slot], args[3 + slot]]);
+            (yields[0], yields[1 + slot]) =
+                (self.rw.b.op(Op::Or, &[yields[0], changes]), params[1 + slot]);
+        }
         if let Some(going_on) = self.going_on {
             let leaves = self.rw.b.op(Op::Not, &[going_on]);
             yields[0] = self.rw.b.op(Op::Or, &[yields[0], leaves]);
@@ -203,14 +261,28 @@ impl<'a> Flatten<'a> {
             };
             self.skipping(arm(last), others, rare)
         } else {
-            let (yes, no) = (self.under(arm(0)), self.under(arm(1)));
+            // Neither arm sees what the other stores.
+            let before = self.loaded.clone();
+            let yes = self.under(arm(0));
+            let after = std::mem::replace(&mut self.loaded, before);
+            let no = self.under(arm(1));
+            self.loaded.retain(|element| after.contains(element));
             self.rw.stand_at(inst);
-            yes.iter()
-                .zip(no)
-                .map(|(&yes, no)| self.rw.b.op(Op::Select, &[condition, yes, no]))
-                .collect()
+            yes.iter().zip(no).map(|(&yes, no)| self.choice(condition, yes, no)).collect()
         };
         self.rw.set_all(&inst.results, &results);
+    }
+
+    /// A `Select`, or the logic that it amounts to, which may be a reduction.
+    fn choice(&mut self, condition: Value, yes: Value, no: Value) -> Value {
+        let b = &mut self.rw.b;
+        let known =
+            [yes, no].map(|arm| b.int_constant(arm).filter(|_| b.elem(arm) == Scalar::Bool));
+        match known {
+            [_, Some(0)] => b.op(Op::And, &[condition, yes]),
+            [Some(1), _] => b.op(Op::Or, &[condition, no]),
+            _ => b.op(Op::Select, &[condition, yes, no]),
+        }
     }
 
     fn under(&mut self, (block, condition): (&'a Block, Value)) -> Vec<Value> {
@@ -229,11 +301,54 @@ impl<'a> Flatten<'a> {
     ) -> Vec<Value> {
         let outer = self.predicate.take();
         let condition = outer.map_or(condition, |outer| self.rw.b.op(Op::And, &[outer, condition]));
-        let taken = self.block(block);
+        let taken = self.in_block(|pass| pass.block(block));
         self.predicate = outer;
         self.rw.b.open(&[]);
         let skipped = self.rw.b.close(others);
         self.rw.b.control(Op::If { rare }, &[condition], vec![taken, skipped])
+    }
+
+    fn undecided(&mut self, inst: &'a Inst) {
+        match inst.op {
+            Op::Loop(_) if std::ptr::eq(inst, self.chosen.inst) => self.chosen_loop(),
+            Op::Loop(_) => {
+                self.in_block(|pass| inst.as_loop().into_iter().for_each(|l| pass.inner_loop(l)))
+            }
+            Op::If { rare } if self.predicate.is_some() || self.variance.varies(inst.args[0]) => {
+                self.branch(inst, rare)
+            }
+            // Stores wait until it is known which lanes go on; loads and checks cannot.
+            Op::Store(array) => {
+                self.loaded.retain(|element| element.0 != array);
+                self.conditional(inst, 2, self.predicate);
+            }
+            Op::Load(array) => self.load(inst, array),
+            Op::Check(_) | Op::Require(_) => {
+                let condition = self.both(self.predicate, self.going_on);
+                self.conditional(inst, 1, condition);
+            }
+            _ => self.in_block(|pass| pass.copy(inst)),
+        }
+    }
+
+    fn in_block<R>(&mut self, job: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = std::mem::replace(&mut self.is_flat, false);
+        let result = job(self);
+        self.is_flat = outer;
+        result
+    }
+
+    fn load(&mut self, inst: &'a Inst, array: ArrayId) {
+        let position = self.rw.get(inst.args[0]);
+        let known = self.loaded.iter().find(|element| (element.0, element.1) == (array, position));
+        if let Some(&(.., value)) = known.filter(|_| self.is_flat) {
+            return self.rw.set(inst.result(), value);
+        }
+        let condition = self.both(self.predicate, self.going_on);
+        self.conditional(inst, 1, condition);
+        if self.is_flat && self.predicate.is_none() && self.loaded.len() < MOST_REMEMBERED {
+            self.loaded.push((array, position, self.rw.get(inst.result())));
+        }
     }
 
     /// Copies `inst` with its first `operands`, and then the condition on which it happens.
@@ -252,19 +367,11 @@ impl<'a> Rewrite<'a> for Flatten<'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        match inst.op {
-            Op::Loop(_) if std::ptr::eq(inst, self.chosen.inst) => self.chosen_loop(),
-            Op::Loop(_) => inst.as_loop().into_iter().for_each(|l| self.inner_loop(l)),
-            Op::If { rare } if self.predicate.is_some() || self.variance.varies(inst.args[0]) => {
-                self.branch(inst, rare);
-            }
-            // Stores wait until it is known which lanes go on; loads and checks cannot.
-            Op::Store(_) => self.conditional(inst, 2, self.predicate),
-            Op::Load(_) | Op::Check(_) | Op::Require(_) => {
-                let condition = self.both(self.predicate, self.going_on);
-                self.conditional(inst, 1, condition);
-            }
-            _ => self.copy(inst),
+        if let Some(taken) = self.decided(inst) {
+            let results = self.inline(taken, &[]);
+            self.rw.set_all(&inst.results, &results);
+        } else {
+            self.undecided(inst);
         }
         inst.results.iter().for_each(|&result| self.rely_on(result, false));
     }

@@ -15,6 +15,7 @@ mod legality;
 mod nests;
 mod plan;
 mod prepare;
+mod release;
 
 use crate::legalize::Pricer;
 use crate::pipeline::Runner;
@@ -22,12 +23,17 @@ use crate::pipeline::Runner;
 pub fn stage(run: &mut Runner<'_>) {
     let target = run.target;
     let mut pricer = Pricer::new(target);
-    let mut changed =
+    let mut changed = run.optional("carry_loads", |f, _| prepare::carry_loads(f));
+    changed |=
         run.optional("restructure_nests", |f, report| nests::restructure(f, &mut pricer, report));
     changed |= run.optional("promote_elements", |f, _| prepare::promote_elements(f));
     changed |= run.optional("carry_stores", |f, _| prepare::carry_stores(f));
-    changed |=
-        target.register_bits > 0 && run.optional("version_strides", prepare::version_strides);
+    if target.register_bits > 0 {
+        changed |= run.optional("version_strides", prepare::version_strides);
+        changed |= run.optional("search_backward", prepare::search_backward);
+        changed |= run.optional("narrow_extremes", |f, _| prepare::narrow_extremes(f));
+        changed |= run.optional("spread_updates", prepare::spread_updates);
+    }
     if changed {
         run.pass("simplify", |f, _, _| nests::tidied(f.clone()));
     }

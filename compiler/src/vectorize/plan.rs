@@ -3,7 +3,7 @@
 
 use super::emit::Emitter;
 use super::estimate::{self, NOMINAL_TRIPS, NOMINAL_VSCALE};
-use super::legality::{Body, Pattern, Recurrence};
+use super::legality::{Body, Pattern, Recurrence, Shortcut};
 use crate::ir::machine::MOST_SHUFFLED;
 use crate::ir::{Builder, Inst, Lanes, LoopHints, Op, Storage};
 use crate::legalize::Pricer;
@@ -20,6 +20,11 @@ const LONG_FLOATS: usize = 16;
 const HALVED_SIZE: u32 = 80;
 /// With more operations than this for each access, a loop does not wait for memory.
 const ALIGNED_SIZE_PER_ACCESS: u32 = 6;
+
+/// What the steps whose positions collide add to the price of speculating that none do.
+const COLLISIONS: f32 = 1.4;
+/// A loop in no other is taken to be this many times as long as the nominal one.
+const OUTERMOST_LENGTH: f32 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Plan {
@@ -40,6 +45,8 @@ pub struct Plan {
     pub overwrites: bool,
     /// Records that are stored are computed as they lie in memory.
     pub keeps_records: bool,
+    /// True recurrences take their shortcuts.
+    pub speculates: bool,
 }
 
 /// What runs the iterations that the main loop leaves.
@@ -85,12 +92,14 @@ pub struct Planner<'p, 't> {
     pricer: &'p mut Pricer<'t>,
     size: u32,
     is_nest: bool,
-    /// Its integers are widened in long registers, at a cost that depends on what is around that.
-    changes_widths: bool,
+    /// It widens in long registers or compresses, at a cost that depends on what is around that.
+    prices_as_emitted: bool,
+    /// In nominal loops.
+    length: f32,
 }
 
 impl<'p, 't> Planner<'p, 't> {
-    pub fn new(body: &'p Body<'p>, pricer: &'p mut Pricer<'t>) -> Self {
+    pub fn new(body: &'p Body<'p>, pricer: &'p mut Pricer<'t>, is_outermost: bool) -> Self {
         let insts = || body.of.f.walk(body.of.l.body);
         let is_nest = insts().any(|inst| inst.as_loop().is_some());
         let (f, size) = (body.of.f, insts().count() as u32);
@@ -99,21 +108,29 @@ impl<'p, 't> Planner<'p, 't> {
                 && f.elem(inst.args[0]).is_int()
                 && f.elem(inst.args[0]).bits() < f.elem(inst.result()).bits().min(32)
         };
-        let changes_widths = pricer.target.register_bits > 128
-            && !is_nest
-            && size <= INTERLEAVED_SIZE
-            && insts().any(widens);
-        Self { body, hints: body.of.l.info.hints, pricer, size, is_nest, changes_widths }
+        let fuses =
+            body.lookahead.is_some() || (pricer.target.register_bits > 128 && insts().any(widens));
+        let prices_as_emitted =
+            fuses && !pricer.target.scalable && !is_nest && size <= INTERLEAVED_SIZE;
+        Self {
+            body,
+            hints: body.of.l.info.hints,
+            pricer,
+            size,
+            is_nest,
+            prices_as_emitted,
+            length: if is_outermost && !is_nest { OUTERMOST_LENGTH } else { 1.0 },
+        }
     }
 
     /// The best plan without its tail, and its cycles.
     pub fn choose(&mut self) -> Result<(Plan, f32), Reason> {
         let mut best: Option<(Plan, f32)> = None;
         let mut refusal = None;
-        for (stride, keeps_records) in self.forms() {
+        for form in self.forms() {
             let mut own: Option<(Plan, f32)> = None;
-            for interleave in self.interleave_counts() {
-                let plan = Plan { keeps_records, ..self.plan(stride, interleave) };
+            for interleave in self.interleave_counts(form) {
+                let plan = Plan { interleave, ..form };
                 if let Err(reason) = self.admit(plan) {
                     refusal.get_or_insert(reason);
                     break;
@@ -148,17 +165,18 @@ impl<'p, 't> Planner<'p, 't> {
         if price < cycles { (three, price) } else { (plan, cycles) }
     }
 
-    fn plan(&self, stride: Lanes, interleave: u32) -> Plan {
+    fn plan(&self, stride: Lanes) -> Plan {
         let lanes = Lanes { scalable: self.pricer.target.scalable, ..stride };
         let is_folded = lanes != stride || self.hints.predicate == Some(true);
         Plan {
             lanes,
             stride,
-            interleave,
+            interleave: 1,
             tail: if is_folded { Tail::Folded } else { Tail::Scalar },
             commits_partly: false,
             aligns: false,
             keeps_records: false,
+            speculates: false,
             descends: self.is_nest && !is_folded && !self.body.of.has_exit(),
             overwrites: self.body.lookahead.is_some()
                 && !self.pricer.target.predicated
@@ -166,16 +184,29 @@ impl<'p, 't> Planner<'p, 't> {
         }
     }
 
-    /// Each width, and whether to keep records.
-    fn forms(&self) -> Vec<(Lanes, bool)> {
+    /// The plans to try, before they are interleaved.
+    fn forms(&self) -> Vec<Plan> {
         let (body, target) = (self.body, self.pricer.target);
         let is_member = |inst: &Inst| {
             inst.op.writes().is_some()
                 && matches!(body.reach.pattern(inst), Pattern::Strided { slope, .. } if slope.abs() > 1)
         };
         let may_keep = !target.scalable && body.of.f.walk(body.of.l.body).any(is_member);
-        let forms = self.widths().into_iter().flat_map(|width| [(width, false), (width, true)]);
-        forms.filter(|&(width, keeps)| !keeps || (may_keep && width.min <= MOST_SHUFFLED)).collect()
+        let mut forms: Vec<Plan> =
+            self.widths().into_iter().map(|width| self.plan(width)).collect();
+        let kept = forms.iter().filter(|form| may_keep && form.lanes.min <= MOST_SHUFFLED);
+        forms.extend(kept.map(|&form| Plan { keeps_records: true, ..form }).collect::<Vec<_>>());
+        if self.shortcuts().next().is_some() {
+            forms.extend(forms.clone().into_iter().map(|form| Plan { speculates: true, ..form }));
+        }
+        forms
+    }
+
+    fn shortcuts(&self) -> impl Iterator<Item = Shortcut> {
+        self.body.recurrences.iter().filter_map(|recurrence| match recurrence {
+            Recurrence::Serial(serial) => serial.shortcut,
+            _ => None,
+        })
     }
 
     /// The widths to try, narrowest first.
@@ -209,6 +240,7 @@ impl<'p, 't> Planner<'p, 't> {
         let (mut least, mut most) =
             (target.register_bits / widest, target.register_bits / narrowest);
         if let Some((_, factor)) = self.body.reach.phase {
+            let factor = if target.scalable { factor.min(8) } else { 1 };
             (least, most) = (least.max(factor), most.max(factor));
         }
         let limit = self.max_step().map_or(u32::MAX, |limit| 1 << limit.clamp(2, 1 << 20).ilog2());
@@ -227,17 +259,24 @@ impl<'p, 't> Planner<'p, 't> {
         known.into_iter().chain(self.body.max_step.as_ref().map(|&(step, _)| step)).min()
     }
 
-    fn interleave_counts(&self) -> Vec<u32> {
+    fn interleave_counts(&self, form: Plan) -> Vec<u32> {
         let counts = match (self.hints.interleave_count, self.hints.interleave) {
             (Some(count), _) => return vec![count],
             (_, Some(false)) => return vec![1],
             (_, Some(true)) => [2, 4, 8].as_slice(),
             _ => &[1, 2, 4, 8],
         };
-        let is_serial =
-            self.body.recurrences.iter().any(|r| matches!(r, Recurrence::Serial { .. }));
+        // The longer a step, the likelier its speculation is to fail.
+        let is_serial = self.body.recurrences.iter().any(|r| matches!(r, Recurrence::Serial(_)));
+        let most = if form.speculates {
+            2
+        } else if is_serial {
+            4
+        } else {
+            8
+        };
         let fits = |&(k, &count): &(usize, &u32)| {
-            k == 0 || (count * self.size <= INTERLEAVED_SIZE && !is_serial)
+            k == 0 || (count * self.size <= INTERLEAVED_SIZE && count <= most)
         };
         counts.iter().enumerate().filter(fits).map(|(_, &count)| count).collect()
     }
@@ -248,6 +287,17 @@ impl<'p, 't> Planner<'p, 't> {
             && u64::from(plan.stride.most() * plan.interleave) > *step
         {
             return Err(reason.clone().help(format!("at most {step} iterations can run at once")));
+        }
+        if plan.speculates
+            && plan.interleave > 1
+            && self.shortcuts().any(|it| it != Shortcut::Unchanged)
+        {
+            return Err(Reason::new(span, "positions are compared only within one vector"));
+        }
+        let packs_bits =
+            |r: &Recurrence<'_>| matches!(r, Recurrence::Bits { .. } | Recurrence::Bitmap { .. });
+        if plan.lanes.min > 64 && self.body.recurrences.iter().any(packs_bits) {
+            return Err(Reason::new(span, "bits are packed from at most 64 lanes"));
         }
         let is_chosen = self.hints.interleave_count.is_none()
             && self.hints.interleave.is_none()
@@ -278,15 +328,22 @@ impl<'p, 't> Planner<'p, 't> {
         let results = Emitter::with(self.body, plan, &mut b, &inputs, Emitter::trial);
         let body = b.close(results);
         let trial = b.finish(body);
-        let legal = self.changes_widths.then(|| self.pricer.legalized(&trial)).flatten();
-        estimate::whole(legal.as_ref().unwrap_or(&trial), self.pricer, legal.is_some())
+        let legal = self.prices_as_emitted.then(|| self.pricer.legalized(&trial)).flatten();
+        let cycles = estimate::whole(
+            legal.as_ref().unwrap_or(&trial),
+            self.pricer,
+            legal.is_some(),
+            self.length,
+        );
+        let may_collide = plan.speculates && self.shortcuts().any(|it| it != Shortcut::Unchanged);
+        cycles * if may_collide { COLLISIONS } else { 1.0 }
     }
 
     /// Completes `plan`. `scalar` is the cycles of the whole loop in scalar code. The arrays of an
     /// outermost loop may be one and the same, when it is called from C.
     pub fn complete(&mut self, plan: Plan, scalar: f32, is_outermost: bool) -> Plan {
         // Tails have branches that only the prices of whole instructions weigh rightly.
-        self.changes_widths = false;
+        (self.prices_as_emitted, self.length) = (false, 1.0);
         let plan = self.with_tail(plan, scalar, is_outermost);
         Plan { aligns: self.aligns(plan), ..plan }
     }

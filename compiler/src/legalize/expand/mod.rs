@@ -39,6 +39,14 @@ pub(super) fn cheaper<'m>(op: &Op, args: &[Term<'m>], ty: Type) -> Option<Term<'
         }
         (Op::Select, &[mask, yes, no]) if !ty.is_mask() && mask.has(MachineOp::MaskAsNumbers) => {
             let is_zero = |x: Term<'m>| x.constant().is_some_and(|number| number.bits() == 0);
+            // A true lane is -1.
+            if let Some([_, one]) = yes
+                .operands(&Op::Add)
+                .filter(|[old, _]| old.value == no.value && ty.elem().is_int())
+                && one.constant().is_some_and(|one| one.bits() == 1)
+            {
+                return Some(no - mask.as_numbers().view(ty.elem()));
+            }
             let kept = match (is_zero(yes), is_zero(no)) {
                 (_, true) => yes.signed() & mask.as_numbers(),
                 (true, _) => no.signed() & !mask.as_numbers(),

@@ -299,5 +299,9 @@ fn choose<'m>(
         (choose(offsets, start, middle, size, chunk), choose(offsets, middle, end, size, chunk));
     // Only the sign counts, so bits may come in from the next lane.
     let words = offsets.view(Scalar::int(offsets.width().max(16), false));
-    (words << (offsets.width() - 1 - bit)).view(offsets.elem().signed()).below(0).select(high, low)
+    (words << (offsets.width() - 1 - bit))
+        .opaque()
+        .view(offsets.elem().signed())
+        .below(0)
+        .select(high, low)
 }

@@ -117,6 +117,9 @@ impl<'m> Splitter<'m> {
 
     fn store(&self, inst: &Inst, array: ArrayId) {
         let (value, mask) = (inst.args[1], inst.args.get(2));
+        if let Some(compress) = self.f.def(value).filter(|&def| self.is_stored_directly(def)) {
+            return self.store_compressed(compress, array, self.scalar(inst.args[0]));
+        }
         let (stored, lanes) = (self.f.elem(value), self.lanes(value));
         let truncates = |&[wide]: &[Value; 1]| {
             let elems = [self.f.elem(wide), stored];

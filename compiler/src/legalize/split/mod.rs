@@ -17,7 +17,7 @@ mod widths;
 pub(super) use indexed::is_reloadable;
 pub(super) use reorder::{BLOCK_BITS, moves_in_registers};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bounds::Bounds;
 use super::machine::{Machine, values};
@@ -44,6 +44,7 @@ pub(super) fn split(f: &Function, target: &Target, report: &mut Report) -> (Func
         natural: Vec::new(),
         products,
         records: FxHashMap::default(),
+        stored_whole: compress::stored_whole(f),
         loops: Vec::new(),
         went_lane_by_lane: false,
         resume_states: Vec::new(),
@@ -79,6 +80,9 @@ struct Splitter<'m> {
     products: FxHashMap<Value, products::Sum>,
     /// Records of two members as they lie in memory, by their first member.
     records: FxHashMap<Value, Wide<'m>>,
+    /// See [`compress::stored_whole`].
+    stored_whole: FxHashSet<Value>,
+
     /// The enclosing loops, the innermost last.
     loops: Vec<Loop<'m>>,
     went_lane_by_lane: bool,
@@ -294,6 +298,7 @@ impl<'m> Splitter<'m> {
                 _ => m.typed(Op::Iota, &[], m.register(elem)) + start.convert(elem).splat(),
             }),
             Op::WideningSum | Op::WideningDot => self.accumulate(inst),
+            Op::Compress if self.is_stored_directly(inst) => return,
             Op::Compress | Op::Expand => self.compress(inst),
             Op::Convert | Op::ConvertInRange | Op::Saturate | Op::FromHalf | Op::ToHalf
                 if !f.ty(inst.args[0]).is_mask() =>

@@ -17,17 +17,6 @@ enum Addend {
 /// Terms share an accumulator if they have one type and one sign.
 type Accumulator = (Type, bool);
 
-/// Looks through conversions that keep the number.
-fn unconverted(f: &Function, mut value: Value) -> Value {
-    while let Some([inner]) = f.operands(value, &Op::Convert)
-        && !f.elem(inner).is_float()
-        && f.range(inner).fits(f.elem(value))
-    {
-        value = inner;
-    }
-    value
-}
-
 fn fitting(f: &Function, value: Value, bits: u32) -> Option<Scalar> {
     [bits > 8, bits <= 8]
         .map(|signed| Scalar::int(bits, signed))
@@ -46,14 +35,15 @@ fn mask_bits(f: &Function, mut condition: Value) -> Option<u32> {
 impl Emitter<'_> {
     fn addend(&self, slot: usize, term: &Term) -> (Addend, Accumulator) {
         let (f, sum, lanes) = (self.body.of.f, self.slot_type(slot), self.plan.lanes);
-        let value = unconverted(f, term.value);
+        let value = self.body.of.unconverted(term.value);
         // Sums that hold as many bits as a vector of narrow values.
         let sums = |bits: u32| {
             let min = lanes.min * bits / sum.bits();
             (bits < sum.bits() && min > 0).then(|| Type::Vector(sum, lanes.with_min(min)))
         };
         let product = || {
-            let [x, y] = f.operands(value, &Op::Mul)?.map(|factor| unconverted(f, factor));
+            let [x, y] =
+                f.operands(value, &Op::Mul)?.map(|factor| self.body.of.unconverted(factor));
             let is_exact = f.elem(value).bits() >= sum.bits()
                 || f.range(x).times(f.range(y)).fits(f.elem(value));
             [8, 16].into_iter().filter(|_| is_exact && sum.bits() >= 32).find_map(|bits| {
@@ -65,9 +55,11 @@ impl Emitter<'_> {
         };
         let narrow = || {
             let bits = match term.conditions.first() {
-                _ if f.elem(value) == Scalar::Bool => mask_bits(f, value).unwrap_or(8),
+                _ if f.elem(value) == Scalar::Bool => {
+                    mask_bits(f, value).unwrap_or(self.mask_numbers().bits())
+                }
                 Some(&(condition, _)) if !self.varies(value) => {
-                    mask_bits(f, condition).unwrap_or(8)
+                    mask_bits(f, condition).unwrap_or(self.mask_numbers().bits())
                 }
                 _ => f.elem(value).bits(),
             };
@@ -153,26 +145,5 @@ impl Emitter<'_> {
                 self.op(if is_subtracted { Op::Sub } else { Op::Add }, &[total, sum])
             },
         )
-    }
-
-    pub(super) fn advance_bits(&mut self, term: &Term, position: Value, word: Value) -> Value {
-        let (f, elem) = (self.body.of.f, self.rw.b.elem(word));
-        (0..self.parts.len()).fold(word, |word, part| {
-            let flags = self.vector(unconverted(f, term.value), part);
-            let flags = if self.rw.b.elem(flags) == Scalar::Bool {
-                flags
-            } else {
-                self.rw.b.op_int(Op::Ne, flags, 0)
-            };
-            let gate = self.gate(&term.conditions, part);
-            let flags = self.both(gate, Some(flags)).unwrap_or(flags);
-            let pair = [
-                self.op(Op::MaskToBits, &[flags]),
-                self.first_lane(&self.body.of.polynomials.of(position), part),
-            ];
-            let pair = pair.map(|value| self.rw.b.convert(value, elem));
-            let bits = self.op(Op::Shl, &pair);
-            self.op(Op::Or, &[word, bits])
-        })
     }
 }

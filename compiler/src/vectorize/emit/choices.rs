@@ -1,79 +1,10 @@
-//! Recurrences that select iterations as they go. Their state is the source's own scalars.
+//! Recurrences that choose an iteration as they go. Their state is the source's own scalars.
 
 use super::Emitter;
-use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Combine, Op, Scalar, Value};
-use crate::vectorize::legality::{Choice, Cursor, Key, Recurrence};
+use crate::vectorize::legality::{Choice, Key};
 
-/// The lanes of one part that move a cursor.
-#[derive(Clone, Copy, Debug)]
-pub struct Share {
-    pub mask: Value,
-    pub start: Value,
-    pub count: Value,
-}
-
-impl<'a> Emitter<'a> {
-    fn cursor(&self, number: usize) -> &'a Cursor {
-        match &self.body.recurrences[number] {
-            Recurrence::Cursor(cursor) => cursor,
-            other => panic!("{other:?} is no cursor"),
-        }
-    }
-
-    pub(super) fn selected(&mut self, number: usize, part: usize) -> Value {
-        let gate = self.gate(&self.cursor(number).conditions, part);
-        self.mask_or_all(gate)
-    }
-
-    pub(super) fn cursor_shares(&mut self, number: usize) -> Vec<Share> {
-        let mut position = self.state[number][0];
-        self.each_part(|e, part| {
-            let (mask, start) = (e.selected(number, part), position);
-            let count = e.op(Op::CountTrue, &[mask]);
-            position = e.op(Op::Add, &[start, count]);
-            Share { mask, start, count }
-        })
-    }
-
-    pub(super) fn cursor_end(&mut self, number: usize) -> Value {
-        let last = self.cursor_shares(number)[self.parts.len() - 1];
-        self.op(Op::Add, &[last.start, last.count])
-    }
-
-    /// `position` when the cursor is `at`.
-    pub(super) fn at_cursor_value(
-        &mut self,
-        number: usize,
-        position: &Polynomial,
-        at: Value,
-    ) -> Value {
-        let cursor = Polynomial::atom(self.body.of.l.carried[self.cursor(number).slot]);
-        let offset = self.evaluate(&(position - &cursor), self.base);
-        self.op(Op::Add, &[offset, at])
-    }
-
-    /// Whether the bounds test `holds` passes wherever the cursor stands in this step.
-    pub(super) fn cursor_is_within(&mut self, number: usize, holds: Value) -> Value {
-        let [subscript, extent] =
-            self.body.of.f.operands(holds, &Op::InRange).expect("a cursor's check is of bounds");
-        let (subscript, extent) = (self.body.of.polynomials.of(subscript), self.rw.get(extent));
-        // The ends may touch the extent, so a step that selects nothing passes at the very end.
-        let reach = if self.stores_whole {
-            let terms =
-                [self.cursor_shares(number)[self.parts.len() - 1].start, self.iterations(1)];
-            self.op(Op::Add, &terms)
-        } else {
-            self.cursor_end(number)
-        };
-        let tests = [self.state[number][0], reach].map(|at| {
-            let pair = [self.at_cursor_value(number, &subscript, at), extent]
-                .map(|x| self.rw.b.convert(x, Scalar::U64));
-            self.op(Op::Le, &pair)
-        });
-        self.op(Op::And, &tests)
-    }
-
+impl Emitter<'_> {
     /// Most steps change nothing, and cost one test. The others find their lane from scratch, so
     /// no step waits for the one before.
     pub(super) fn choose(&mut self, choice: &Choice, old: &[Value]) -> Vec<Value> {

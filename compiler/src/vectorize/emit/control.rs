@@ -3,7 +3,6 @@
 use super::{Emitter, vector_loop};
 use crate::ir::{Block, Inst, Loop, LoopInfo, Op, Rewrite, Value};
 use crate::vectorize::flatten::condition_of;
-use crate::vectorize::legality::Recurrence;
 
 impl<'a> Emitter<'a> {
     pub(super) fn statement(&mut self, inst: &'a Inst) {
@@ -19,7 +18,12 @@ impl<'a> Emitter<'a> {
             (&Op::Load(array), _) => self.load(inst, array),
             (&Op::Store(array), _) => self.store(inst, array),
             (Op::Check(_) | Op::Require(_), _) => self.check(inst),
-            _ if self.varies(inst.result()) => self.lanewise(inst),
+            _ if self.varies(inst.result()) => {
+                match self.find_cursor(|cursor| cursor.limits.contains(&inst.result())) {
+                    Some(cursor) => self.compare_cursor(cursor, inst),
+                    None => self.lanewise(inst),
+                }
+            }
             _ => self.rw.copy(inst),
         }
     }
@@ -185,20 +189,35 @@ impl<'a> Emitter<'a> {
     /// A check becomes a guard: if any lane would fail it, scalar code takes over the step.
     fn check(&mut self, inst: &'a Inst) {
         let (holds, condition) = (inst.args[0], condition_of(inst));
-        let uses_cursor = |recurrence: &Recurrence| matches!(recurrence, Recurrence::Cursor(c) if c.users.contains(&holds));
-        let passes = if let Some(cursor) = self.body.recurrences.iter().position(uses_cursor) {
+        let passes = if let Some(cursor) = self.find_cursor(|cursor| cursor.users.contains(&holds))
+        {
             self.cursor_is_within(cursor, holds)
         } else if condition.is_none() && !self.varies(holds) {
             self.rw.get(holds)
         } else {
+            let mut tests = Vec::new();
             let failing = self.each_part(|e, part| {
-                let (holds, own) =
+                let (mut holds, own) =
                     (e.vector(holds, part), condition.map(|condition| e.vector(condition, part)));
+                // What all lanes have in common is tested as a scalar.
+                let b = &e.rw.b;
+                let split = |[x, y]: [Value; 2]| {
+                    [[x, y], [y, x]]
+                        .into_iter()
+                        .find_map(|[lanes, common]| Some((lanes, b.operands(common, &Op::Splat)?)))
+                };
+                if let (Some((lanes, [common])), None) =
+                    (b.operands(holds, &Op::And).and_then(split), own.or(e.context[part]))
+                {
+                    tests.push(common);
+                    holds = lanes;
+                }
                 let (fails, asked) = (e.op(Op::Not, &[holds]), e.both(e.context[part], own));
                 e.both(asked, Some(fails)).unwrap_or(fails)
             });
             let fails = self.any(&failing);
-            self.op(Op::Not, &[fails])
+            tests.push(self.op(Op::Not, &[fails]));
+            self.rw.b.all(tests)
         };
         self.guard(passes, |e| {
             let carried = e.scalars(&e.state.clone(), e.head);

@@ -120,16 +120,17 @@ impl<'a> Emitter<'a> {
     }
 
     /// Where the chosen lanes of each part go, their mask, and the mask of as many first lanes.
-    fn at_cursor(&mut self, inst: &Inst, cursor: usize) -> Vec<[Value; 3]> {
-        let (position, shares) = (self.position(inst), self.cursor_shares(cursor));
-        let located = shares.into_iter().map(|share| {
-            [
-                self.at_cursor_value(cursor, &position, share.start),
-                share.mask,
-                self.first_lanes(share.count),
-            ]
+    fn runs_of(&mut self, inst: &Inst, cursor: usize) -> Vec<[Value; 3]> {
+        let (position, runs) = (self.position(inst), self.runs(cursor));
+        let located = runs.into_iter().map(|run| {
+            [self.run_start(cursor, &position, run), run.mask, self.first_lanes(run.count)]
         });
         located.collect()
+    }
+
+    /// Lanes in the order of the memory that a cursor passes over.
+    fn along(&mut self, cursor: usize, lanes: Value) -> Value {
+        self.forward(-i64::from(self.cursor(cursor).descends), lanes)
     }
 
     fn read(&mut self, op: Op, args: &[Value], mask: Option<Value>, ty: Type) -> Value {
@@ -152,18 +153,22 @@ impl<'a> Emitter<'a> {
                 };
                 e.forward(slope, lanes)
             }),
-            Pattern::Repeated { factor, .. } if self.plan.stride.min < factor => {
+            // A scalable vector might lie across two elements.
+            Pattern::Repeated { factor, .. }
+                if self.plan.stride.min < factor && self.plan.lanes.scalable =>
+            {
                 self.gather(inst, array, Scalar::I64);
             }
-            Pattern::Repeated { factor, index } => {
-                self.define(result, |e, part| e.load_repeated(inst, array, factor, index, part));
+            Pattern::Repeated { factor, .. } => {
+                self.define(result, |e, part| e.load_repeated(inst, array, factor, part));
             }
             Pattern::Cursor(cursor) => {
-                let places = self.at_cursor(inst, cursor);
+                let places = self.runs_of(inst, cursor);
                 self.define(result, |e, part| {
                     let [position, chosen, first] = places[part];
                     let packed = e.read(Op::Load(array), &[position], Some(first), ty);
-                    e.op(Op::Expand, &[packed, chosen])
+                    let spread = e.op(Op::Expand, &[packed, chosen]);
+                    e.along(cursor, spread)
                 });
             }
             Pattern::Table { entries } => self.define(result, |e, part| {
@@ -234,22 +239,13 @@ impl<'a> Emitter<'a> {
         members[member]
     }
 
-    fn load_repeated(
-        &mut self,
-        inst: &Inst,
-        array: ArrayId,
-        factor: u32,
-        index: Value,
-        part: usize,
-    ) -> Value {
-        let (base, _) = self.position(inst).partition(|atom| !self.varies(atom));
-        let first = self.first_lane(&self.body.of.polynomials.of(index), part);
-        let terms = [
-            self.evaluate(&base, self.base),
-            self.rw.b.op_int(Op::Shr, first, factor.ilog2().into()),
-        ];
-        let (position, lanes) =
-            (self.op(Op::Add, &terms), self.plan.lanes.with_min(self.plan.lanes.min / factor));
+    fn load_repeated(&mut self, inst: &Inst, array: ArrayId, factor: u32, part: usize) -> Value {
+        let (position, _) = self.word_of(inst, part);
+        if self.plan.lanes.min <= factor && !self.plan.lanes.scalable {
+            let element = self.load_if_any(inst, position, part);
+            return self.splat(element);
+        }
+        let lanes = self.plan.lanes.with_min(self.plan.lanes.min / factor);
         let mask = self.parts[part].count.map(|count| {
             let rounded = self.rw.b.op_int(Op::Add, count, (factor - 1).into());
             let elements = self.rw.b.op_int(Op::Shr, rounded, factor.ilog2().into());
@@ -286,7 +282,7 @@ impl<'a> Emitter<'a> {
         }
         self.settle(Some(array));
         let cursor_places = if let &Pattern::Cursor(cursor) = pattern {
-            self.at_cursor(inst, cursor)
+            self.runs_of(inst, cursor)
         } else {
             vec![]
         };
@@ -297,8 +293,9 @@ impl<'a> Emitter<'a> {
                         (self.place(inst, array, slope, 0, part), self.forward(slope, value));
                     self.write(Op::Store(array), &[place.position, value], place.mask);
                 }
-                Pattern::Cursor(_) => {
-                    let [position, chosen, first] = cursor_places[part];
+                Pattern::Cursor(cursor) => {
+                    let ([position, chosen, first], value) =
+                        (cursor_places[part], self.along(cursor, value));
                     let packed = self.op(Op::Compress, &[value, chosen]);
                     self.write(
                         Op::Store(array),

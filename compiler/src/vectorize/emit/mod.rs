@@ -2,8 +2,10 @@
 //! of them before the next; `loops` arranges steps to cover the range.
 
 mod addends;
+mod bits;
 mod choices;
 mod control;
+mod cursors;
 mod extremes;
 mod interleaved;
 mod loops;
@@ -11,6 +13,7 @@ mod memory;
 mod needs;
 mod scans;
 mod serial;
+mod shortcuts;
 mod state;
 mod step;
 mod values;
@@ -59,6 +62,8 @@ pub struct Emitter<'a> {
     stores_whole: bool,
     /// The range is known to hold a whole vector.
     fills_vector: bool,
+    /// If any of these holds, the step is given up as if it had the exit.
+    declines: Vec<Value>,
     /// For each part, the lanes that the enclosing branches and inner loops leave on.
     context: Vec<Option<Value>>,
     /// The flattened loop's varying values, a vector for each part.
@@ -98,6 +103,7 @@ impl<'a> Emitter<'a> {
             state: Vec::new(),
             stores_whole: false,
             fills_vector: false,
+            declines: Vec::new(),
             context: Vec::new(),
             vectors: vec![Vec::new(); f.value_count()],
             produced: FxHashMap::default(),

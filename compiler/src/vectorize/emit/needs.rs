@@ -51,6 +51,10 @@ impl Emitter<'_> {
                     let len = self.len(array);
                     tests.push(self.at_least(len, least.into()));
                 }
+                Need::Tame(ref value) => {
+                    let value = self.evaluate(value, self.start);
+                    tests.extend(self.tameness(value));
+                }
                 Need::Narrow(ref line) => {
                     let [low, high] = self.sweep(line, end);
                     tests.push(self.at_least(low, Scalar::I32.lowest()));
@@ -65,11 +69,16 @@ impl Emitter<'_> {
         // Bounds of steps are worked out even for an empty range, and must not wrap.
         let mut tests = vec![self.op(Op::Or, &cases)];
         for bound in [self.start, end] {
-            let is_tame = self.rw.b.range(bound).within(-TAME, TAME);
-            let shifted = self.rw.b.op_int(Op::Add, bound, TAME);
-            tests.extend((!is_tame).then(|| self.rw.b.op_int(Op::InRange, shifted, 2 * TAME)));
+            tests.extend(self.tameness(bound));
         }
         self.rw.b.all(tests)
+    }
+
+    /// The test that `value` is within [`TAME`], unless it always is.
+    fn tameness(&mut self, value: Value) -> Option<Value> {
+        let shifted = self.rw.b.op_int(Op::Add, value, TAME);
+        (!self.rw.b.range(value).within(-TAME, TAME))
+            .then(|| self.rw.b.op_int(Op::InRange, shifted, 2 * TAME))
     }
 
     /// Whether the dependences that are known only now let a step have this many vectors.

@@ -125,6 +125,18 @@ impl<'a> Emitter<'a> {
         self.vectors[l.next[slot].index()] = afters;
     }
 
+    /// For each lane, how many of the lanes before it are true in `mask`, in a signed type that
+    /// holds the length of a step.
+    pub(super) fn count_before(&mut self, mask: Value) -> Value {
+        let longest = self.plan.lanes.most() * self.parts.len() as u32;
+        let elem = Scalar::int((longest.ilog2() + 2).next_power_of_two().max(8), true);
+        let ring = Semiring { times: Combine::Mul, plus: Combine::Add, elem };
+        let ones = self.rw.b.convert(mask, elem);
+        let sums = self.prefixes(ring, Affine { scale: Factor::One, shift: Factor::Lanes(ones) });
+        let pair = [self.factor_lanes(ring, sums.shift), ones];
+        self.op(Op::Sub, &pair)
+    }
+
     fn last_factor(&mut self, factor: Factor) -> Factor {
         let Factor::Lanes(lanes) = factor else { return factor };
         let last = self.last_lane();
@@ -278,7 +290,10 @@ impl<'a> Emitter<'a> {
         let [scale, shift] = [(function.scale, Factor::One), (function.shift, Factor::Zero)].map(
             |(factor, fill)| {
                 let Factor::Lanes(lanes) = factor else { return fill };
-                let fill = self.factor_lanes(ring, fill);
+                // Where a value combined with itself stays as it is, one shuffle does.
+                let is_idempotent = function.scale == Factor::One
+                    && !matches!(ring.plus, Combine::Add | Combine::Xor);
+                let fill = if is_idempotent { lanes } else { self.factor_lanes(ring, fill) };
                 Factor::Lanes(self.op(Op::Spread, &[lanes, fill, reach]))
             },
         );

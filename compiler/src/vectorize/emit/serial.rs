@@ -4,17 +4,21 @@ use rustc_hash::FxHashMap;
 
 use super::Emitter;
 use crate::ir::{
-    Array, ArrayId, Inst, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Scalar, Storage, Value,
+    Array, ArrayId, Inst, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Scalar, Storage, Type, Value,
 };
 use crate::vectorize::flatten::condition_of;
-use crate::vectorize::legality::parts;
+use crate::vectorize::legality::{Serial, parts};
+
+/// A recurrence of up to `UNROLLED_SIZE` operations runs this many lanes in each iteration.
+const UNROLLED: i128 = 4;
+const UNROLLED_SIZE: usize = 12;
 
 impl<'a> Emitter<'a> {
     /// Room for all the lanes of `value` in a step.
     fn scratch(&mut self, value: Value) -> ArrayId {
         let elem = Some(self.body.of.f.elem(value))
             .filter(|&elem| elem != Scalar::Bool)
-            .unwrap_or(Scalar::U8);
+            .unwrap_or(self.mask_numbers());
         let storage = Storage::Scratch { len: self.plan.lanes.most() * self.plan.interleave };
         let array = Array { name: "lanes".to_owned(), elem, storage };
         *self.scratch.entry(value).or_insert_with(|| self.rw.b.add_array(array))
@@ -25,6 +29,10 @@ impl<'a> Emitter<'a> {
         let f = self.body.of.f;
         f.def(value).filter(|inst| match inst.op {
             Op::Convert => f.elem(inst.args[0]).is_int() && f.elem(value).is_int(),
+            Op::Add if f.ty(value) == Type::INDEX => {
+                inst.args.iter().any(|&arg| self.follows_counter(arg))
+            }
+            Op::Mul | Op::Shl | Op::And => self.follows_counter(value),
             Op::Load(array) => {
                 !f.array(array).is_mutable()
                     && condition_of(inst).is_none()
@@ -34,13 +42,25 @@ impl<'a> Emitter<'a> {
         })
     }
 
+    /// Whether `value` is the counter, at most masked and scaled, or does not vary.
+    fn follows_counter(&self, mut value: Value) -> bool {
+        let f = self.body.of.f;
+        while let Some(inst) =
+            f.def(value).filter(|inst| matches!(inst.op, Op::Mul | Op::Shl | Op::And))
+            && f.int_constant(inst.args[1]).is_some()
+        {
+            value = inst.args[0];
+        }
+        value == self.body.of.l.counter || !self.varies(value)
+    }
+
     /// Prepares for [`Self::in_lane`].
     pub(super) fn set_aside(&mut self, value: Value) {
         if !self.varies(value) || self.line(value).is_some() {
             return;
         }
         if let Some(inst) = self.cheap_to_repeat(value) {
-            return self.set_aside(inst.args[0]);
+            return inst.args.iter().for_each(|&arg| self.set_aside(arg));
         }
         let scratch = self.scratch(value);
         self.each_part(|e, part| {
@@ -60,8 +80,8 @@ impl<'a> Emitter<'a> {
             let wide = self.evaluate(&line, at);
             self.rw.b.convert(wide, elem)
         } else if let Some(inst) = self.cheap_to_repeat(value) {
-            let operand = self.in_lane(inst.args[0], lane);
-            self.rw.b.typed(inst.op.clone(), &[operand], elem)
+            let args: Vec<Value> = inst.args.iter().map(|&arg| self.in_lane(arg, lane)).collect();
+            self.rw.b.typed(inst.op.clone(), &args, elem)
         } else {
             let scratch = self.scratch(value);
             let stored = self.rw.b.array(scratch).elem;
@@ -70,71 +90,100 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Runs `statements` for one lane after another.
-    pub(super) fn serial(&mut self, number: usize, slots: &[usize], statements: &[&'a Inst]) {
-        let (f, l) = (self.body.of.f, self.body.of.l);
-        let (carried, next): (Vec<Value>, Vec<Value>) =
-            slots.iter().map(|&slot| (l.carried[slot], l.next[slot])).unzip();
-        let own: Vec<Value> = carried
-            .iter()
-            .chain(statements.iter().flat_map(|inst| &inst.results))
-            .copied()
-            .collect();
-        let mut uses: FxHashMap<Value, u32> = FxHashMap::default();
-        let mut inputs = Vec::new();
-        for &statement in statements {
+    /// How often each value is used by the recurrence itself.
+    fn serial_uses(&self, serial: &Serial<'a>) -> FxHashMap<Value, u32> {
+        let (f, mut uses) = (self.body.of.f, FxHashMap::default());
+        for &statement in &serial.statements {
             let is_outside =
                 |value: &Value| statement.blocks.iter().all(|block| !f.is_inside(*value, block));
             for value in parts(f, statement).flat_map(Inst::uses).filter(is_outside) {
                 *uses.entry(value).or_default() += 1;
-                inputs.push(value);
             }
         }
-        next.iter().for_each(|&value| *uses.entry(value).or_default() += 1);
-        let is_read_outside = |value: &&Value| {
+        serial
+            .slots
+            .iter()
+            .for_each(|&slot| *uses.entry(self.body.of.l.next[slot]).or_default() += 1);
+        uses
+    }
+
+    fn serial_values(&self, serial: &Serial<'a>) -> impl Iterator<Item = Value> {
+        let results = serial.statements.iter().flat_map(|inst| &inst.results).copied();
+        serial.slots.iter().map(|&slot| self.body.of.l.carried[slot]).chain(results)
+    }
+
+    /// The values of the recurrence that the rest of the loop reads.
+    pub(super) fn serial_outputs(&self, serial: &Serial<'a>) -> Vec<Value> {
+        let uses = self.serial_uses(serial);
+        let is_read_outside = |value: &Value| {
             self.body.of.use_counts[value.index()] > uses.get(value).copied().unwrap_or(0)
         };
-        let outputs: Vec<Value> = own.iter().filter(is_read_outside).copied().collect();
-        inputs.sort();
-        inputs.dedup();
-        inputs.retain(|&value| self.varies(value) && own.iter().all(|&other| other != value));
+        self.serial_values(serial).filter(is_read_outside).collect()
+    }
 
-        self.settle(None);
+    /// Runs a recurrence for one lane after another. Gives `outputs` their lanes, and returns the
+    /// next state.
+    pub(super) fn serial(
+        &mut self,
+        number: usize,
+        serial: &Serial<'a>,
+        outputs: &[Value],
+    ) -> Vec<Value> {
+        let (f, l) = (self.body.of.f, self.body.of.l);
+        let (carried, next): (Vec<Value>, Vec<Value>) =
+            serial.slots.iter().map(|&slot| (l.carried[slot], l.next[slot])).unzip();
+        let mut inputs = self.serial_uses(serial);
+        self.serial_values(serial).for_each(|own| _ = inputs.remove(&own));
+        let mut inputs: Vec<Value> =
+            inputs.into_keys().filter(|&value| self.varies(value)).collect();
+        inputs.sort();
+
         inputs.iter().for_each(|&input| self.set_aside(input));
         let counts =
             self.each_part(|e, part| e.parts[part].count.unwrap_or_else(|| e.iterations(1)));
-        let mut args = vec![self.rw.b.index(0), self.tree(&Op::Add, &counts), self.rw.b.index(1)];
+        let count = self.tree(&Op::Add, &counts);
+
+        let is_short =
+            serial.statements.iter().flat_map(|inst| parts(f, inst)).nth(UNROLLED_SIZE).is_none();
+        let is_even = self
+            .rw
+            .b
+            .int_constant(count)
+            .is_some_and(|count| count > UNROLLED && count % UNROLLED == 0);
+        let unrolled = if is_short && is_even { UNROLLED } else { 1 };
+        let mut args = vec![self.rw.b.index(0), count, self.rw.b.int(Type::INDEX, unrolled)];
         args.extend(&self.state[number]);
         self.rw.stand_at(l.inst);
         let info = LoopInfo { role: LoopRole::Remainder, ..LoopInfo::default() };
         let results = self.repeat(info, &args, |e, params| {
-            e.rw.set_all(&carried, &params[1..]);
-            for &input in &inputs {
-                let scalar = e.in_lane(input, params[0]);
-                e.rw.set(input, scalar);
-            }
-            statements.iter().for_each(|statement| Unflatten(&mut e.rw).inst(statement));
-            for &output in &outputs {
-                let (scratch, scalar) = (e.scratch(output), e.rw.get(output));
-                let args = [params[0], e.movable(scalar)];
-                e.rw.b.effect(Op::Store(scratch), &args);
-            }
-            [vec![e.rw.b.bool(false)], e.rw.get_all(&next)].concat()
+            let state = (0..unrolled).fold(params[1..].to_vec(), |state, k| {
+                let lane = e.rw.b.op_int(Op::Add, params[0], k);
+                e.rw.set_all(&carried, &state);
+                for &input in &inputs {
+                    let scalar = e.in_lane(input, lane);
+                    e.rw.set(input, scalar);
+                }
+                serial.statements.iter().for_each(|statement| Unflatten(&mut e.rw).inst(statement));
+                for &output in outputs {
+                    let (scratch, scalar) = (e.scratch(output), e.rw.get(output));
+                    let args = [lane, e.movable(scalar)];
+                    e.rw.b.effect(Op::Store(scratch), &args);
+                }
+                e.rw.get_all(&next)
+            });
+            [vec![e.rw.b.bool(false)], state].concat()
         });
-        self.produced.insert(number, results[1..].to_vec());
-        for output in outputs {
+        for &output in outputs {
             let scratch = self.scratch(output);
             let ty = self.vector_of(self.rw.b.array(scratch).elem);
             self.define(output, |e, part| {
                 let written = e.parts[part].count.map(|count| e.first_lanes(count));
-                let lanes = e.rw.b.typed(
-                    Op::Load(scratch),
-                    &[&[e.parts[part].offset], written.as_slice()].concat(),
-                    ty,
-                );
+                let args = [&[e.parts[part].offset], written.as_slice()].concat();
+                let lanes = e.rw.b.typed(Op::Load(scratch), &args, ty);
                 e.restored_as(lanes, f.elem(output))
             });
         }
+        results[1..].to_vec()
     }
 }
 

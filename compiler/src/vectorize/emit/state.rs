@@ -20,13 +20,25 @@ impl<'a> Emitter<'a> {
         self.rw.b.number(ty, combine.identity(elem))
     }
 
+    /// Whether the initial value is a zero that every accumulator can start from.
+    fn starts_from_zero(&self, slot: usize, combine: Combine) -> bool {
+        combine == Combine::Add
+            && self.rw.b.constant(self.initial[slot]).is_some_and(|zero| zero.bits() == 0)
+    }
+
+    /// An accumulator before its first term.
+    fn seed(&mut self, slot: usize, combine: Combine) -> Value {
+        match self.starts_from_zero(slot, combine) {
+            true => self.splat(self.initial[slot]),
+            false => self.identity(combine, self.slot_type(slot)),
+        }
+    }
+
     /// The state before the first step, for steps of one vector.
     pub(super) fn begin(&mut self) -> State {
         let each = self.body.recurrences.iter().map(|recurrence| match *recurrence {
             Recurrence::Induction { .. } => Vec::new(),
-            Recurrence::Reduction { slot, combine, .. } => {
-                vec![self.identity(combine, self.slot_type(slot))]
-            }
+            Recurrence::Reduction { slot, combine, .. } => vec![self.seed(slot, combine)],
             Recurrence::Sum { slot, ref terms } => self.begin_sum(slot, terms),
             Recurrence::Extreme { key, .. } => self.begin_extreme(key),
             Recurrence::Previous { slot } | Recurrence::Scan { slot, .. } => {
@@ -46,7 +58,7 @@ impl<'a> Emitter<'a> {
                 && own.len() != vectors as usize
             {
                 let merged = self.fold(combine, own);
-                *own = vec![self.identity(combine, self.slot_type(slot)); vectors as usize];
+                *own = vec![self.seed(slot, combine); vectors as usize];
                 own[0] = merged;
             }
         }
@@ -82,9 +94,8 @@ impl<'a> Emitter<'a> {
             }
             Recurrence::Previous { slot } => self.previous(number, slot),
             Recurrence::Scan { slot, kind, ref steps } => self.scan(number, slot, kind, steps),
-            Recurrence::Serial { ref slots, ref statements } => {
-                self.serial(number, slots, statements)
-            }
+            Recurrence::Serial(ref serial) => self.true_recurrence(number, serial),
+            Recurrence::Bitmap { ref term, store } => self.set_in_bitmap(term, store),
             // Nothing in the loop reads the others.
             _ => {}
         }
@@ -104,7 +115,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn advance(&mut self, number: usize) -> Vec<Value> {
         let (l, old) = (self.body.of.l, self.state[number].clone());
         match self.body.recurrences[number] {
-            Recurrence::Induction { .. } => old,
+            Recurrence::Induction { .. } | Recurrence::Bitmap { .. } => old,
             Recurrence::Reduction { slot, .. } => {
                 let used = self.each_part(|e, part| {
                     let only_once = e.body.recurrences[number].counts_iterations();
@@ -115,8 +126,8 @@ impl<'a> Emitter<'a> {
                 [&old[used.len()..], &used].concat()
             }
             Recurrence::Sum { slot, ref terms } => self.advance_sum(slot, terms, old),
-            Recurrence::Bits { ref term, position, .. } => {
-                vec![self.advance_bits(term, position, old[0])]
+            Recurrence::Bits { ref term, place, .. } => {
+                vec![self.advance_bits(term, place, old[0])]
             }
             Recurrence::Ordered { ref term, .. } => {
                 vec![(0..self.parts.len()).fold(old[0], |sum, part| {
@@ -149,7 +160,12 @@ impl<'a> Emitter<'a> {
                 Recurrence::Reduction { slot, combine, .. } => {
                     let merged = self.fold(combine, own);
                     let total = self.reduce(combine, merged);
-                    carried[slot] = self.op(combine.op(), &[total, carried[slot]]);
+                    let is_seeded = self.starts_from_zero(slot, combine);
+                    carried[slot] = if is_seeded {
+                        total
+                    } else {
+                        self.op(combine.op(), &[total, carried[slot]])
+                    };
                 }
                 Recurrence::Sum { slot, ref terms } => {
                     carried[slot] = self.end_sum(slot, terms, own)
@@ -194,13 +210,19 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Masks cannot move between lanes or through memory, but bytes can.
+    /// Masks cannot move between lanes or through memory, but numbers can.
     pub(super) fn movable(&mut self, value: Value) -> Value {
         if self.rw.b.elem(value) == Scalar::Bool {
-            self.rw.b.convert(value, Scalar::U8)
+            let elem = self.mask_numbers();
+            self.rw.b.convert(value, elem)
         } else {
             value
         }
+    }
+
+    /// The integers that a register holds one of for each lane, as it does masks.
+    pub(super) fn mask_numbers(&self) -> Scalar {
+        Scalar::int((self.body.of.target.register_bits / self.plan.lanes.min).clamp(8, 64), false)
     }
 
     pub(super) fn restored(&mut self, value: Value, slot: usize) -> Value {

@@ -109,7 +109,8 @@ impl<'a> Emitter<'a> {
             let stop = e.vector(l.stop, part);
             e.both(e.parts[part].active, Some(stop)).unwrap_or(stop)
         });
-        let leaves = self.any(&exits);
+        let reasons = [vec![self.any(&exits)], std::mem::take(&mut self.declines)].concat();
+        let leaves = self.tree(&Op::Or, &reasons);
         let leave = |e: &mut Self| {
             let (&[whole], true) = (e.parts.as_slice(), partly) else {
                 return [vec![head], e.state.concat()].concat();

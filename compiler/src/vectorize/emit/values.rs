@@ -3,7 +3,7 @@
 use super::{Emitter, Part};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Combine, Inst, Op, Scalar, Value};
-use crate::vectorize::legality::{Condition, Recurrence};
+use crate::vectorize::legality::{Condition, Recurrence, ScanKind};
 
 /// Differences of integers within this bound do not wrap.
 pub const TAME: i128 = 1 << 61;
@@ -139,7 +139,10 @@ impl<'a> Emitter<'a> {
         let (op, args) =
             self.relaxed_extreme(inst).unwrap_or_else(|| (inst.op.clone(), inst.args.clone()));
         self.define(inst.result(), |e, part| {
-            let special = e.narrow_bounds_test(inst, part).or_else(|| e.threshold(inst, part));
+            let special = e
+                .narrow_bounds_test(inst, part)
+                .or_else(|| e.threshold(inst, part))
+                .or_else(|| e.bit_test(inst, part));
             special.or_else(|| e.periodic(inst)).unwrap_or_else(|| {
                 let args: Vec<Value> = args.iter().map(|&arg| e.vector(arg, part)).collect();
                 e.unreversed(&op, &args, elem)
@@ -157,6 +160,22 @@ impl<'a> Emitter<'a> {
                 ..
             } => {
                 let side = inst.args.iter().position(|arg| links.binary_search(arg).is_ok())?;
+                Some((combine.op(), vec![inst.args[1 - side], inst.args[side]]))
+            }
+            Recurrence::Scan {
+                slot,
+                kind: ScanKind::Combine(combine @ (Combine::Lesser | Combine::Greater)),
+                steps,
+            } => {
+                let is_link = |arg: &Value| {
+                    *arg == self.body.of.l.carried[*slot]
+                        || steps.iter().any(|step| step.result() == *arg)
+                };
+                let side = inst
+                    .args
+                    .iter()
+                    .position(is_link)
+                    .filter(|_| steps.iter().any(|step| std::ptr::eq(*step, inst)))?;
                 Some((combine.op(), vec![inst.args[1 - side], inst.args[side]]))
             }
             _ => None,

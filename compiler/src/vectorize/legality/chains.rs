@@ -81,6 +81,7 @@ impl<'a> Analysis<'a> {
             let linked: Vec<bool> = step.args.iter().map(|arg| chain.links.contains(arg)).collect();
             let combine = match (&step.op, linked.as_slice()) {
                 (Op::Select, [false, true, true]) => continue,
+                (Op::Not, [true]) => Combine::Xor,
                 (Op::Sub, [true, false]) | (Op::MulAdd, [false, false, true]) => Combine::Add,
                 // A NaN on the right would replace the running value.
                 (Op::Lesser | Op::Greater, [true, false])
@@ -150,7 +151,6 @@ impl<'a> Analysis<'a> {
     ) -> Option<Recurrence<'a>> {
         let chain = self.chain(slot, statements);
         let combine = self.combine(&chain).filter(|_| !chain.is_read)?;
-        let is_float = self.f.elem(self.l.carried[slot]).is_float();
         let combine = match combine {
             Combine::Add | Combine::Mul => {
                 self.permits(&chain, FpFlags::REASSOC).then_some(combine)?
@@ -158,18 +158,30 @@ impl<'a> Analysis<'a> {
             Combine::Lesser | Combine::Greater => {
                 self.permits(&chain, FpFlags::NSZ).then_some(combine)?
             }
-            // Once the running value is a number, ignoring NaNs is one instruction.
-            Combine::Min | Combine::Max
-                if is_float && self.permits(&chain, FpFlags::REASSOC | FpFlags::NSZ) =>
-            {
-                needs.push(Need::Number(slot));
-                if combine == Combine::Min { Combine::Lesser } else { Combine::Greater }
-            }
-            _ => combine,
+            _ => self.plainest(slot, &chain, combine, needs),
         };
         let mut links = Vec::from_iter(chain.links);
         links.sort();
         Some(Recurrence::Reduction { slot, combine, links })
+    }
+
+    /// Once the running value is a number, a minimum that ignores NaNs is one instruction.
+    fn plainest(
+        &self,
+        slot: usize,
+        chain: &Chain<'a>,
+        combine: Combine,
+        needs: &mut Vec<Need>,
+    ) -> Combine {
+        let may_relax = self.f.elem(self.l.carried[slot]).is_float()
+            && self.permits(chain, FpFlags::REASSOC | FpFlags::NSZ);
+        let plainer = match combine {
+            Combine::Min if may_relax => Combine::Lesser,
+            Combine::Max if may_relax => Combine::Greater,
+            _ => return combine,
+        };
+        needs.push(Need::Number(slot));
+        plainer
     }
 
     /// The recurrence of one carried value through `statements`, which use no memory in a cycle.
@@ -184,6 +196,9 @@ impl<'a> Analysis<'a> {
         }
         if statements.iter().any(|statement| !statement.blocks.is_empty()) {
             return self.reduction(slot, statements, needs);
+        }
+        if let Some(bits) = self.shifted_bits(slot) {
+            return Some(bits);
         }
         let chain = self.chain(slot, statements);
         let (ty, combine) = (self.f.elem(self.l.carried[slot]), self.combine(&chain));
@@ -214,22 +229,10 @@ impl<'a> Analysis<'a> {
             {
                 Some(Recurrence::Ordered { slot, term: terms.pop()? })
             }
-            _ => {
-                self.reduction(slot, statements, needs).or_else(|| self.scan(slot, chain, combine))
-            }
+            _ => self
+                .reduction(slot, statements, needs)
+                .or_else(|| self.scan(slot, chain, combine, needs)),
         }
-    }
-
-    fn packed_bits(&self, slot: usize, term: &Term) -> Option<Recurrence<'a>> {
-        let [flag, position] = self.f.operands(term.value, &Op::Shl)?;
-        let width = i128::from(self.f.elem(flag).bits());
-        let counts_up =
-            self.variance.slope(&self.polynomials.of(position))?.as_constant() == Some(1);
-        (counts_up
-            && self.f.range(flag).within(0, 1)
-            && self.f.range(position).within(0, width - 1))
-        .then(|| Recurrence::Bits { slot, term: Term { value: flag, ..term.clone() }, position })
-        .filter(|_| !self.target.scalable)
     }
 
     fn scan(
@@ -237,6 +240,7 @@ impl<'a> Analysis<'a> {
         slot: usize,
         chain: Chain<'a>,
         combine: Option<Combine>,
+        needs: &mut Vec<Need>,
     ) -> Option<Recurrence<'a>> {
         let linked = |step: &Inst, k: usize| chain.links.contains(&step.args[k]);
         let is_affine = |step: &&Inst| match step.op {
@@ -254,7 +258,7 @@ impl<'a> Analysis<'a> {
                     .then_some(ScanKind::Combine(combine))?
             }
             Some(combine) if !matches!(combine, Combine::Add | Combine::Mul) => {
-                ScanKind::Combine(combine)
+                ScanKind::Combine(self.plainest(slot, &chain, combine, needs))
             }
             _ if !chain.steps.iter().all(is_affine) => return None,
             _ if chain.steps.iter().all(|step| step.op == Op::Select) => ScanKind::Latest,

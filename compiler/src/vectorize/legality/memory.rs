@@ -114,7 +114,10 @@ impl<'a> Analysis<'a> {
                 }
             }
         }
-        if lines.is_some() && a.position != b.position && self.is_certain(a) && self.is_certain(b) {
+        if lines.is_some()
+            && a.position != b.position
+            && [a, b].iter().all(|access| self.is_certain(access, self.first_check()))
+        {
             ordering.needs.push(Need::Disjoint([a.position.clone(), b.position.clone()]));
             return Ok(());
         }
@@ -132,12 +135,16 @@ impl<'a> Analysis<'a> {
 
     /// Whether every iteration in the range could make this access, so that its positions are in
     /// the array and do not wrap.
-    fn is_certain(&self, access: &Access<'a>) -> bool {
-        let mut before = self.f.insts(self.l.body).take(access.statement);
+    pub(super) fn is_certain(&self, access: &Access<'a>, first_check: usize) -> bool {
         condition_of(access.inst).is_none()
             && !self.has_exit()
             && self.is_statement(access)
-            && !before.any(|inst| self.has_part(inst, Op::may_exit))
+            && access.statement <= first_check
+    }
+
+    /// The number of the first statement that may fail.
+    pub(super) fn first_check(&self) -> usize {
+        self.f.insts(self.l.body).take_while(|inst| !self.has_part(inst, Op::may_exit)).count()
     }
 
     /// Whether the access is in no branch or inner loop.
@@ -156,7 +163,9 @@ impl<'a> Analysis<'a> {
     ) -> Option<Polynomial> {
         let slot = cursors
             .iter()
-            .find(|cursor| write.position.mentions(self.l.carried[cursor.slot]))?
+            .find(|cursor| {
+                !cursor.descends && write.position.mentions(self.l.carried[cursor.slot])
+            })?
             .slot;
         let (slope, _) = read.position.linear_in(self.l.counter)?;
         let lead = (&read.position - &write.position)

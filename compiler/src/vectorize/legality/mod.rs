@@ -1,12 +1,15 @@
 //! Whether a flattened loop can run many iterations in step, and in what order its parts must.
 //! Nothing here depends on a width, and nothing changes the program.
 
+mod bits;
 mod chains;
+mod cursors;
 mod graph;
 mod memory;
 mod reach;
 mod recurrence;
 mod selections;
+mod shortcuts;
 mod variance;
 
 use rustc_hash::FxHashSet;
@@ -14,7 +17,7 @@ use rustc_hash::FxHashSet;
 use self::graph::Graph;
 pub use self::graph::parts;
 use self::memory::Ordering;
-pub use self::reach::{Pattern, Reach};
+pub use self::reach::{MAX_GROUP, Pattern, Reach};
 pub use self::recurrence::*;
 pub use self::variance::Variance;
 use super::isolate::the_loop;
@@ -42,6 +45,8 @@ pub enum Need {
     Holds(ArrayId, u32),
     /// This polynomial, linear in the counter, fits an `i32` throughout.
     Narrow(Polynomial),
+    /// This starts so far from the ends of `i64` that no count of iterations makes it wrap.
+    Tame(Polynomial),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -86,6 +91,12 @@ pub struct Body<'a> {
 impl Body<'_> {
     pub fn is_float(&self, recurrence: &Recurrence<'_>) -> bool {
         recurrence.slots().iter().any(|&slot| self.of.f.elem(self.of.l.carried[slot]).is_float())
+    }
+
+    /// Whether `statement` runs before it is known if the step has the loop's exit.
+    pub fn decides(&self, statement: &Inst) -> bool {
+        let is_it = |task: &Task<'_>| matches!(task, Task::Statement(inst) if std::ptr::eq(*inst, statement));
+        self.of.has_exit() && self.deciding.iter().any(is_it)
     }
 
     /// Whether a result may depend on which iterations share a lane: by its roundings, or by which
@@ -171,6 +182,7 @@ impl<'a> Analysis<'a> {
             .map(|order| component_of[order.first])
             .collect();
 
+        needs.extend(cursors.iter().flat_map(|cursor| self.limited(cursor)).map(Need::Tame));
         let mut recurrences: Vec<Recurrence> =
             cursors.into_iter().map(Recurrence::Cursor).collect();
         for (choice, statements) in self.choices() {
@@ -219,6 +231,14 @@ impl<'a> Analysis<'a> {
                 tasks.extend(statements.into_iter().map(Task::Statement));
                 continue;
             }
+            let has_bitmap = recurrences.iter().any(|r| matches!(r, Recurrence::Bitmap { .. }));
+            if let Some(bitmap) =
+                self.bitmap_update(&statements).filter(|_| slots.is_empty() && !has_bitmap)
+            {
+                tasks.push(Task::Recurrence(recurrences.len()));
+                recurrences.push(bitmap);
+                continue;
+            }
             let recognised = (!through_memory.contains(&number))
                 .then(|| self.recognise(&slots, &statements, &mut needs));
             let Some(recognised) = recognised.flatten() else {
@@ -241,11 +261,12 @@ impl<'a> Analysis<'a> {
                 {
                     return Err(reason);
                 }
-                if !self.is_tolerated(&slots, &statements) {
+                let shortcut = self.shortcut(&slots, &statements);
+                if shortcut.is_none() && !self.is_tolerated(&slots, &statements) {
                     obstacle.get_or_insert(reason);
                 }
                 tasks.push(Task::Recurrence(recurrences.len()));
-                recurrences.push(Recurrence::Serial { slots, statements });
+                recurrences.push(Recurrence::Serial(Serial { slots, statements, shortcut }));
                 continue;
             };
             let runs_statements = matches!(
@@ -355,7 +376,7 @@ impl<'a> Analysis<'a> {
         let reason = Reason::new(span, "each iteration needs this result of the one before it");
         match *slots {
             [slot] if self.wants_algebra(slot, statements) => {
-                reason.help("`#pragma fp algebra` lets a running sum or a linear recurrence be computed as a scan")
+                reason.help("`#pragma fp algebra` lets a running sum or a linear recurrence be computed as a scan, if no parentheses enclose the running value")
             }
             _ => reason.help("vectorize a loop over independent data around this one"),
         }

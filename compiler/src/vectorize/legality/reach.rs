@@ -1,6 +1,6 @@
 //! How the lanes of each load and store reach memory.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::recurrence::Recurrence;
 use super::{Analysis, Need};
@@ -8,8 +8,10 @@ use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{ArrayId, Inst, Op, Scalar, Value};
 use crate::vectorize::flatten::condition_of;
+use crate::vectorize::release::is_released;
 
-const MAX_GROUP: u64 = 4;
+/// The most members in a record.
+pub const MAX_GROUP: u64 = 8;
 /// A table of this many bytes may be kept in registers.
 const MAX_TABLE_BYTES: i128 = 256;
 
@@ -77,6 +79,7 @@ impl<'a> Analysis<'a> {
         &self,
         accesses: &Accesses<'a>,
         recurrences: &[Recurrence<'a>],
+
         needs: &mut Vec<Need>,
     ) -> Reach {
         let mut records: FxHashMap<_, Vec<i64>> = FxHashMap::default();
@@ -84,7 +87,19 @@ impl<'a> Analysis<'a> {
             records.entry(record_of(access)).or_default().push(access.position.constant_term());
         }
         let mut reach = Reach::default();
-        let has_checks = self.has_checks();
+        let (has_checks, first_check) = (self.has_checks(), self.first_check());
+
+        let mut certain: FxHashSet<_> = FxHashSet::default();
+        for access in accesses.all.iter().filter(|access| self.is_certain(access, first_check)) {
+            certain.insert((access.array, access.position.clone()));
+        }
+        let bitmap = recurrences.iter().find_map(|recurrence| match recurrence {
+            Recurrence::Bitmap { store, .. } => {
+                Some((store.op.writes()?, self.quotient(&self.polynomials.of(store.args[0]))?))
+            }
+            _ => None,
+        });
+        reach.phase = bitmap.map(|(_, (factor, index))| (self.polynomials.of(index), factor));
         let written: Vec<ArrayId> =
             accesses.all.iter().filter(|a| a.writes).map(|a| a.array).collect();
         for access in &accesses.all {
@@ -93,11 +108,26 @@ impl<'a> Analysis<'a> {
             let is_constant = !written.contains(&access.array);
             let found = if let Some(cursor) = recurrences.iter().position(moves) {
                 Some((Pattern::Cursor(cursor), false))
+            } else if let Some((_, (factor, index))) =
+                bitmap.filter(|&(array, _)| array == access.array)
+            {
+                Some((Pattern::Repeated { factor, index }, false))
             } else if let Some(slope) = slope {
-                self.regular(accesses, access, slope, &records[&record_of(access)], &mut reach)
+                self.regular(accesses, access, slope, &records[&record_of(access)]).map(
+                    |(pattern, overread)| {
+                        // A record whose ends the source is sure to touch lies inside the array.
+                        let is_inside = |record: &Overread| {
+                            [0, slope.abs().max(1) - 1].iter().all(|&member| {
+                                certain.contains(&(record.array, record.position.plus(member)))
+                            })
+                        };
+                        let ignores_condition = overread.is_some();
+                        reach.overreads.extend(overread.filter(|record| !is_inside(record)));
+                        (pattern, ignores_condition)
+                    },
+                )
             } else if is_constant {
-                self.repeated(accesses, access, &mut reach)
-                    .or_else(|| self.table(access, has_checks, needs))
+                self.repeated(access, &mut reach).or_else(|| self.table(access, has_checks, needs))
             } else {
                 None
             };
@@ -137,8 +167,7 @@ impl<'a> Analysis<'a> {
         access: &Access<'a>,
         slope: i64,
         offsets: &[i64],
-        reach: &mut Reach,
-    ) -> Option<(Pattern, bool)> {
+    ) -> Option<(Pattern, Option<Overread>)> {
         if slope.unsigned_abs() > MAX_GROUP || (slope == 0 && access.writes) {
             return None;
         }
@@ -151,7 +180,7 @@ impl<'a> Analysis<'a> {
             Pattern::Strided { slope, member: member as u32 }
         };
         if access.writes {
-            return Some((pattern, false));
+            return Some((pattern, None));
         }
         let position = access.position.plus(-member);
         let is_fixed = accesses.is_invariant(&position.linear_in(self.l.counter)?.1);
@@ -159,15 +188,18 @@ impl<'a> Analysis<'a> {
         // each load wait for the test before it.
         let is_narrow =
             self.f.array(access.array).elem.bits() < 32 || self.target.register_bits < 256;
-        let shuns_mask = (is_narrow && !self.target.predicated) || slope == 0 || self.has_exit();
+        let shuns_mask = (is_narrow && !self.target.predicated)
+            || slope == 0
+            || self.has_exit()
+            || is_released(self.f, access.inst);
         let drops_mask = is_fixed && shuns_mask && condition_of(access.inst).is_some();
         if size > 1 && !is_fixed {
             return None;
         }
-        if size > 1 || drops_mask {
-            reach.overreads.push(Overread { array: access.array, position, slope });
-        }
-        Some((pattern, size > 1 || drops_mask))
+        Some((
+            pattern,
+            (size > 1 || drops_mask).then_some(Overread { array: access.array, position, slope }),
+        ))
     }
 
     fn column(
@@ -192,31 +224,35 @@ impl<'a> Analysis<'a> {
         })
     }
 
-    fn repeated(
-        &self,
-        accesses: &Accesses<'a>,
-        access: &Access<'a>,
-        reach: &mut Reach,
-    ) -> Option<(Pattern, bool)> {
-        let (_, offset) = access.position.partition(|atom| !self.variance.varies(atom));
+    /// The factor and the index of a position `uniform + index / factor`, whose index counts up.
+    pub(super) fn quotient(&self, position: &Polynomial) -> Option<(u32, Value)> {
+        let (_, offset) = position.partition(|atom| !self.variance.varies(atom));
         let quotient = offset.atoms().next().filter(|&atom| offset == Polynomial::atom(atom))?;
         let inst = self.f.def(quotient)?;
         let (&index, by) = (inst.args.first()?, self.f.int_constant(*inst.args.get(1)?)?);
         let factor = match inst.op {
-            Op::Shr if (1..=3).contains(&by) => 1 << by,
-            Op::Div if matches!(by, 2 | 4 | 8) && self.f.range(index).low >= 0 => by as u32,
+            Op::Shr if (1..=6).contains(&by) => 1 << by,
+            Op::Div if matches!(by, 2 | 4 | 8 | 16 | 32 | 64) && self.f.range(index).low >= 0 => {
+                by as u32
+            }
             _ => return None,
         };
-        let line = self.polynomials.of(index);
-        let (slope, rest) = line.linear_in(self.l.counter)?;
+        let (slope, rest) = self.polynomials.of(index).linear_in(self.l.counter)?;
         let is_regular = slope.as_constant() == Some(1)
             && self.f.elem(index) == Scalar::I64
-            && accesses.is_invariant(&rest)
-            && condition_of(access.inst).is_none()
-            && !self.has_exit()
-            && self.is_statement(access);
+            && rest.atoms().all(|atom| !self.f.is_inside(atom, self.l.body));
+        is_regular.then_some((factor, index))
+    }
+
+    fn repeated(&self, access: &Access<'a>, reach: &mut Reach) -> Option<(Pattern, bool)> {
+        let (factor, index) = self.quotient(&access.position)?;
+        let line = self.polynomials.of(index);
+        let is_regular =
+            condition_of(access.inst).is_none() && !self.has_exit() && self.is_statement(access);
         let phase = is_regular.then(|| reach.phase.get_or_insert((line.clone(), factor)))?;
-        (*phase == (line, factor)).then_some((Pattern::Repeated { factor, index }, false))
+        // A step that begins at a multiple of the larger factor begins at one of the smaller.
+        phase.1 = if phase.0 == line { phase.1.max(factor) } else { return None };
+        Some((Pattern::Repeated { factor, index }, false))
     }
 
     fn table(

@@ -29,11 +29,16 @@ pub enum Recurrence<'a> {
         slot: usize,
         terms: Vec<Term>,
     },
-    /// `bits |= (flag as T) << position`, with a position that counts up.
+    /// A word that gets a flag from each iteration.
     Bits {
         slot: usize,
         term: Term,
-        position: Value,
+        place: BitPlace,
+    },
+    /// Likewise the words of an array, from their lowest bits on.
+    Bitmap {
+        term: Term,
+        store: &'a Inst,
     },
     /// A float sum that stays in source order.
     Ordered {
@@ -54,11 +59,34 @@ pub enum Recurrence<'a> {
         key: Key,
         statements: Vec<&'a Inst>,
     },
-    /// A true recurrence, run one lane after another while the rest of the loop is vectorized.
-    Serial {
-        slots: Vec<usize>,
-        statements: Vec<&'a Inst>,
-    },
+    Serial(Serial<'a>),
+}
+
+/// Where an iteration's flag goes.
+#[derive(Clone, Copy, Debug)]
+pub enum BitPlace {
+    /// To a position that counts up.
+    Rising(Value),
+    Falling(Value),
+    /// The earlier flags move up to make room.
+    Lowest,
+}
+
+/// A true recurrence, run one lane after another while the rest of the loop is vectorized.
+#[derive(Clone, Debug)]
+pub struct Serial<'a> {
+    pub slots: Vec<usize>,
+    pub statements: Vec<&'a Inst>,
+    pub shortcut: Option<Shortcut>,
+}
+
+/// What lets a step run a true recurrence on whole vectors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shortcut {
+    /// No iteration changes the carried values.
+    Unchanged,
+    /// No two iterations have the same value of this position.
+    Distinct(Value),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,6 +114,11 @@ pub struct Cursor {
     pub conditions: Vec<Condition>,
     /// The loads, stores and checks that use it.
     pub users: Vec<Value>,
+    /// Its comparisons with uniform values, which any iteration may make.
+    pub limits: Vec<Value>,
+    pub descends: bool,
+    /// Every iteration stores, as in `out[k] = v; k += c as index;`.
+    pub is_eager: bool,
 }
 
 /// How to find out, ahead of a filter, what it will select.
@@ -130,13 +163,21 @@ impl Recurrence<'_> {
             Self::Choice(choice) | Self::Extreme { choice, .. } => {
                 choice.picks.iter().map(|&(slot, _)| slot).collect()
             }
-            Self::Serial { slots, .. } => slots.clone(),
+            Self::Serial(serial) => serial.slots.clone(),
+            Self::Bitmap { .. } => Vec::new(),
         }
     }
 
     /// Whether a step may start with lanes that an earlier step has already run.
     pub fn allows_overlap(&self) -> bool {
-        !matches!(self, Self::Previous { .. } | Self::Scan { .. } | Self::Serial { .. })
+        !matches!(
+            self,
+            Self::Previous { .. }
+                | Self::Scan { .. }
+                | Self::Serial(_)
+                | Self::Bits { place: BitPlace::Lowest, .. }
+                | Self::Cursor(Cursor { is_eager: true, .. })
+        )
     }
 
     /// Whether the vectors of one step may overlap each other, too.
@@ -162,9 +203,14 @@ impl Recurrence<'_> {
             Self::Previous { .. } => "a value from the iteration before is shifted into the lanes",
             Self::Reduction { .. } => "a reduction keeps a partial result in each lane",
             Self::Sum { .. } => "a sum adds its terms in their own narrow types",
-            Self::Bits { .. } => "comparisons are packed into bits a mask at a time",
+            Self::Bits { .. } | Self::Bitmap { .. } => {
+                "comparisons are packed into bits a mask at a time"
+            }
             Self::Ordered { .. } => "a sum adds its lanes in source order",
             Self::Scan { .. } => "a running value is computed as a scan",
+            Self::Cursor(cursor) if cursor.users.is_empty() => {
+                "a count meets its limit lane by lane only in steps that come near it"
+            }
             Self::Cursor(_) => "a filter moves the chosen lanes together",
             Self::Extreme { .. } => "an extreme is located once, after the loop",
             Self::Choice(Choice { key: Some(_), .. }) => {

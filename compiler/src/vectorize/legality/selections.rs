@@ -1,15 +1,13 @@
-//! Recognises recurrences that select iterations: extremes with their positions, last matches, and
-//! the cursors of filters.
+//! Recognises recurrences that select an iteration: extremes with their positions, and last matches.
 
 use rustc_hash::FxHashSet;
 
 use super::Analysis;
-use super::recurrence::{Choice, Condition, Cursor, Key, Lookahead, Recurrence};
-use crate::ir::{ArrayId, FpFlags, Inst, Op, Scalar, Value};
-use crate::vectorize::flatten::condition_of;
+use super::recurrence::{Choice, Condition, Key, Recurrence};
+use crate::ir::{ArrayId, FpFlags, Inst, Op, Value};
 
 /// Recognising one of these walks the loop, so only so many carried values are tried.
-const MAX_CANDIDATES: usize = 32;
+pub(super) const MAX_CANDIDATES: usize = 32;
 
 /// A carried value is given `value` if the conditions hold, and stays as it is otherwise.
 struct Assignment {
@@ -47,12 +45,11 @@ impl<'a> Analysis<'a> {
         Assignment { conditions, value }
     }
 
-    /// The statements that depend on `roots` within an iteration, and all such values. Loads end
-    /// the search unless `through_loads`.
-    fn dependents(
+    /// The statements that depend on `roots` within an iteration, and all such values.
+    pub(super) fn dependents(
         &self,
         roots: &[Value],
-        through_loads: bool,
+        ends_search: impl Fn(&Inst) -> bool,
     ) -> (Vec<&'a Inst>, FxHashSet<Value>) {
         let mut values = FxHashSet::from_iter(roots.iter().copied());
         let mut statements = Vec::new();
@@ -62,7 +59,7 @@ impl<'a> Analysis<'a> {
                 .any(|value| values.contains(&value))
             {
                 statements.push(statement);
-                if through_loads || statement.op.reads().is_none() {
+                if !ends_search(statement) {
                     values.extend(&statement.results);
                 }
             }
@@ -71,7 +68,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// Whether `values` serve only to compute the next values of `slots`.
-    fn stays_within(&self, values: &FxHashSet<Value>, slots: &[usize]) -> bool {
+    pub(super) fn stays_within(&self, values: &FxHashSet<Value>, slots: &[usize]) -> bool {
         let mut others = self.l.next.iter().enumerate().filter(|(slot, _)| !slots.contains(slot));
         !values.contains(&self.l.stop) && others.all(|(_, next)| !values.contains(next))
     }
@@ -153,7 +150,7 @@ impl<'a> Analysis<'a> {
         for choice in candidates.chain(slots.filter_map(|slot| self.last_match(slot))) {
             let slots: Vec<usize> = choice.picks.iter().map(|&(slot, _)| slot).collect();
             let roots: Vec<Value> = slots.iter().map(|&slot| self.l.carried[slot]).collect();
-            let (statements, values) = self.dependents(&roots, true);
+            let (statements, values) = self.dependents(&roots, |_| false);
             let conditions = choice.conditions.iter().map(|&(condition, _)| condition);
             let mut inputs = conditions.chain(choice.picks.iter().map(|&(_, value)| value));
             let mut taken = found.iter().flat_map(|(earlier, _)| &earlier.picks);
@@ -168,60 +165,8 @@ impl<'a> Analysis<'a> {
         found
     }
 
-    /// Each cursor, with the statements that it replaces.
-    pub(super) fn cursors(&self) -> Vec<(Cursor, Vec<&'a Inst>)> {
-        (0..self.l.carried.len().min(MAX_CANDIDATES)).filter_map(|slot| self.cursor(slot)).collect()
-    }
-
-    /// For a loop whose one filter is sure to go on to the end, unless an output is too short.
-    pub(super) fn lookahead(&self, recurrences: &[Recurrence<'a>]) -> Option<Lookahead<'a>> {
-        let mut cursors =
-            recurrences.iter().enumerate().filter(|(_, r)| matches!(r, Recurrence::Cursor(_)));
-        let ((number, Recurrence::Cursor(cursor)), None) = (cursors.next()?, cursors.next()) else {
-            return None;
-        };
-        let is_user = |inst: &Inst| cursor.users.contains(&inst.args[0]);
-        let insts = || self.f.walk(self.l.body);
-        let stores: Vec<&Inst> = insts().filter(|inst| inst.op.writes().is_some()).collect();
-        let filled: Vec<_> = stores
-            .iter()
-            .filter(|inst| is_user(inst))
-            .filter_map(|inst| inst.op.writes())
-            .collect();
-        let is_alone =
-            |&array: &_| stores.iter().filter(|inst| inst.op.writes() == Some(array)).count() == 1;
-        // In place, the spare lanes must fall on elements that the step has read.
-        let is_passed = |inst: &Inst| {
-            let slope = self.variance.slope(&self.polynomials.of(inst.args[0]));
-            let is_in_step =
-                !self.is_independent && slope.and_then(|slope| slope.as_constant()) == Some(1);
-            is_in_step || inst.op.reads().is_some_and(|array| !filled.contains(&array))
-        };
-        if self.has_exit() || filled.is_empty() || !filled.iter().all(is_alone) {
-            return None;
-        }
-        if !insts().all(|inst| {
-            if inst.op.may_exit() {
-                is_user(inst)
-            } else {
-                inst.op.reads().is_none() || is_passed(inst)
-            }
-        }) {
-            return None;
-        }
-
-        let is_changed = |array| {
-            !filled.contains(&array) && stores.iter().any(|store| store.op.writes() == Some(array))
-        };
-        let conditions = cursor.conditions.iter().map(|&(condition, _)| condition);
-        Some(Lookahead {
-            cursor: number,
-            statements: self.apart_from_loop(conditions, is_changed)?,
-        })
-    }
-
     /// The statements that compute `values`, if they give the same when run before or after the loop.
-    fn apart_from_loop(
+    pub(super) fn apart_from_loop(
         &self,
         values: impl Iterator<Item = Value>,
         is_changed: impl Fn(ArrayId) -> bool,
@@ -258,60 +203,5 @@ impl<'a> Analysis<'a> {
         let inputs = conditions.chain(choice.picks.iter().map(|&(_, value)| value));
         let statements = self.apart_from_loop(inputs, |_| false)?;
         Some(Recurrence::Extreme { choice: choice.clone(), key: *key, statements })
-    }
-
-    fn cursor(&self, slot: usize) -> Option<(Cursor, Vec<&'a Inst>)> {
-        let carried =
-            Some(self.l.carried[slot]).filter(|&carried| self.f.elem(carried) == Scalar::I64)?;
-        let (statements, values) = self.dependents(&[carried], false);
-        let (users, arithmetic): (Vec<&Inst>, Vec<&Inst>) =
-            statements.iter().partition(|inst| !inst.op.is_pure());
-        let updates: Vec<&Inst> =
-            arithmetic.iter().copied().filter(|inst| self.f.elem(inst.result()).is_int()).collect();
-        let [term] = self.sum_terms(slot, &updates)?.try_into().ok()?;
-        let mut conditions = term.conditions;
-        match self.f.operands(term.value, &Op::Convert) {
-            Some([flag]) if self.f.elem(flag) == Scalar::Bool => {
-                self.add_condition(&mut conditions, flag, true)
-            }
-            _ => (self.f.int_constant(term.value) == Some(1)).then_some(())?,
-        }
-
-        let follows = |position: Value| {
-            let line = self.polynomials.of(position).linear_in(carried);
-            line.is_some_and(|(slope, rest)| {
-                slope.as_constant() == Some(1) && self.variance.is_uniform(&rest)
-            })
-        };
-        let is_served = |user: &&Inst| {
-            let mut own = Vec::new();
-            condition_of(user)
-                .into_iter()
-                .for_each(|condition| self.add_condition(&mut own, condition, true));
-            let bound = |inst: &Inst| {
-                inst.op == Op::InRange
-                    && follows(inst.args[0])
-                    && !self.variance.varies(inst.args[1])
-            };
-            // A check may be made of more lanes than need it.
-            let is_check = user.op.may_exit() && self.has_exit();
-            (own == conditions
-                || (is_check && conditions.iter().all(|condition| own.contains(condition))))
-                && match user.op {
-                    Op::Load(_) => follows(user.args[0]),
-                    Op::Store(_) => follows(user.args[0]) && !values.contains(&user.args[1]),
-                    Op::Check(_) => self.f.def(user.args[0]).is_some_and(bound),
-                    _ => false,
-                }
-        };
-        let (_, loaded) = self.dependents(&[carried], true);
-        let is_cursor = !term.is_subtracted
-            && !conditions.is_empty()
-            && !users.is_empty()
-            && users.iter().all(is_served)
-            && self.stays_within(&values, &[slot])
-            && conditions.iter().all(|(condition, _)| !loaded.contains(condition));
-        let users = users.iter().map(|user| user.args[0]).collect();
-        is_cursor.then_some((Cursor { slot, conditions, users }, arithmetic))
     }
 }

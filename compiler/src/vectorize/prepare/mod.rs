@@ -1,11 +1,19 @@
 //! Scalar rewrites that show a loop's recurrences and strides for what they are.
 
+mod carry_loads;
 mod carry_stores;
+mod narrow_extremes;
 mod promote_elements;
+mod search_backward;
+mod spread_updates;
 mod version_strides;
 
+pub use carry_loads::carry_loads;
 pub use carry_stores::carry_stores;
+pub use narrow_extremes::narrow_extremes;
 pub use promote_elements::promote_elements;
+pub use search_backward::search_backward;
+pub use spread_updates::spread_updates;
 pub use version_strides::version_strides;
 
 use crate::ir::{Function, Inst, Loop, LoopRole, Op};

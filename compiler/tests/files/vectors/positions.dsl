@@ -40,7 +40,7 @@ kernel better_by_a_margin(x: &[i32]) -> (index, i32) {
     (at, best)
 }
 
-// report on avx2: has the last match is located
+// report on avx2: has the last match is looked for from the end
 // run: [9 9 0 9 5 1 4 5 4 7 5 2 7 7 2 1 3 5 7] => (14)
 // run: noise(150)
 kernel last_even(x: &[i32]) -> index {
@@ -51,7 +51,7 @@ kernel last_even(x: &[i32]) -> index {
     at
 }
 
-// report on avx2: has the last match is located
+// report on avx2: has the last match is looked for from the end
 // run: [0 1 0 2 1 1 0 2 1 1 1 2 0 1 0 1 1 1 1], [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18] => (11.0)
 // run: whole(150, 0, 20), noise(150)
 kernel value_at_last_key(key: &[i32], value: &[f32]) -> f32 {
@@ -61,7 +61,7 @@ kernel value_at_last_key(key: &[i32], value: &[f32]) -> f32 {
 }
 
 // Near miss: the condition reads the position.
-// report on avx2: lacks the last match is located
+// report on avx2: lacks the last match
 // run: [8 4 7 4 3 9 4 9 6 5 7 5 7 5 9 6 3 7 8] => (15)
 kernel match_depends_on_the_last(x: &[i32]) -> index {
     let mut at = 0;
@@ -106,4 +106,16 @@ kernel any_by_a_flag(x: &[f32]) -> bool {
         if x[i].is_nan() { seen = true; }
     }
     seen
+}
+
+// With other work to do, the loop cannot start from the end.
+// report on avx2: has the last match is located
+// run: whole(150, 0, 40), zeros(150)
+kernel last_zero_while_copying(x: &[i32], y: &mut [i32]) -> i64 {
+    let mut at: i64 = -1;
+    for i in 0..x.len() {
+        y[i] = 2 * x[i];
+        if x[i] == 0 { at = i as i64; }
+    }
+    at
 }

@@ -1,0 +1,167 @@
+//! Recognises the cursors of filters: positions that count the iterations in which a condition holds.
+
+use super::Analysis;
+use super::recurrence::{Cursor, Lookahead, Recurrence};
+use super::selections::MAX_CANDIDATES;
+use crate::analysis::polynomial::Polynomial;
+use crate::ir::{Inst, Op, Scalar, Value};
+use crate::vectorize::flatten::condition_of;
+
+impl<'a> Analysis<'a> {
+    /// Each cursor, with the statements that it replaces.
+    pub(super) fn cursors(&self) -> Vec<(Cursor, Vec<&'a Inst>)> {
+        (0..self.l.carried.len().min(MAX_CANDIDATES)).filter_map(|slot| self.cursor(slot)).collect()
+    }
+
+    /// How far `position` moves when `cursor` moves by one, if nothing else moves it.
+    fn pace(&self, position: Value, cursor: Value) -> Option<i64> {
+        let (slope, rest) = self.polynomials.of(position).linear_in(cursor)?;
+        slope.as_constant().filter(|_| self.variance.is_uniform(&rest))
+    }
+
+    /// Whether `inst` compares the cursor with a limit.
+    fn is_limit(&self, inst: &Inst, cursor: Value) -> bool {
+        let compares = |[moving, fixed]: [usize; 2]| {
+            self.f.elem(inst.args[moving]) == Scalar::I64
+                && self.pace(inst.args[moving], cursor) == Some(1)
+                && self
+                    .polynomials
+                    .of(inst.args[moving])
+                    .atoms()
+                    .all(|atom| atom == cursor || !self.f.is_inside(atom, self.l.body))
+                && !self.variance.varies(inst.args[fixed])
+        };
+        matches!(inst.op, Op::Lt | Op::Le | Op::Eq | Op::Ne)
+            && [[0, 1], [1, 0]].into_iter().any(compares)
+    }
+
+    fn cursor(&self, slot: usize) -> Option<(Cursor, Vec<&'a Inst>)> {
+        let carried =
+            Some(self.l.carried[slot]).filter(|&carried| self.f.elem(carried) == Scalar::I64)?;
+        let is_limit = |inst: &Inst| self.is_limit(inst, carried);
+        let (mut statements, values) =
+            self.dependents(&[carried], |inst| inst.op.reads().is_some() || is_limit(inst));
+        let limits: Vec<Value> =
+            statements.extract_if(.., |inst| is_limit(inst)).map(Inst::result).collect();
+        let (users, arithmetic): (Vec<&Inst>, Vec<&Inst>) =
+            statements.iter().partition(|inst| !inst.op.is_pure());
+        let updates: Vec<&Inst> = arithmetic
+            .iter()
+            .copied()
+            .filter(|inst| self.leads_to(inst.result(), self.l.next[slot], &arithmetic))
+            .collect();
+        let [term] = self.sum_terms(slot, &updates)?.try_into().ok()?;
+        let mut conditions = term.conditions;
+        let size = match self.f.operands(term.value, &Op::Convert) {
+            Some([flag]) if self.f.elem(flag) == Scalar::Bool => {
+                self.add_condition(&mut conditions, flag, true);
+                1
+            }
+            _ => self.f.int_constant(term.value).filter(|size| size.abs() == 1)?,
+        };
+        let descends = term.is_subtracted != (size < 0);
+        let is_eager = !users.is_empty() && users.iter().all(|user| condition_of(user).is_none());
+
+        let follows = |position: Value| self.pace(position, carried) == Some(1);
+        let is_served = |user: &&Inst| {
+            let mut own = Vec::new();
+            condition_of(user)
+                .into_iter()
+                .for_each(|condition| self.add_condition(&mut own, condition, true));
+            let bound = |inst: &Inst| {
+                inst.op == Op::InRange
+                    && follows(inst.args[0])
+                    && !self.variance.varies(inst.args[1])
+            };
+            // A check may be made of more lanes than need it.
+            let is_check = user.op.may_exit() && self.has_exit();
+            (own == conditions
+                || is_eager
+                || (is_check && conditions.iter().all(|condition| own.contains(condition))))
+                && match user.op {
+                    Op::Load(_) => follows(user.args[0]) && !is_eager,
+                    Op::Store(_) => follows(user.args[0]) && !values.contains(&user.args[1]),
+                    Op::Check(_) => self.f.def(user.args[0]).is_some_and(bound),
+                    _ => false,
+                }
+        };
+        let (_, loaded) = self.dependents(&[carried], |_| false);
+        let is_cursor = !conditions.is_empty()
+            && !(users.is_empty() && limits.is_empty())
+            && users.iter().all(is_served)
+            && self.stays_within(&values, &[slot])
+            && conditions.iter().all(|(condition, _)| !loaded.contains(condition));
+        let users = users.iter().map(|user| user.args[0]).collect();
+        let cursor = Cursor { slot, conditions, users, limits, descends, is_eager };
+        is_cursor.then_some((cursor, arithmetic))
+    }
+
+    /// What the limits of `cursor` are compared with, before the first iteration.
+    pub(super) fn limited(&self, cursor: &Cursor) -> impl Iterator<Item = Polynomial> {
+        let (carried, initial) =
+            (self.l.carried[cursor.slot], self.polynomials.of(self.l.initial[cursor.slot]));
+        let compared =
+            cursor.limits.iter().filter_map(|&limit| self.f.def(limit)).flat_map(|inst| &inst.args);
+        compared
+            .filter(|&&side| self.variance.varies(side))
+            .map(move |&side| self.polynomials.of(side).substitute(carried, &initial))
+    }
+
+    /// Whether `to` is computed from `from` by some of `statements`, or is `from`.
+    fn leads_to(&self, from: Value, to: Value, statements: &[&'a Inst]) -> bool {
+        let mut reached = vec![from];
+        for inst in statements {
+            if inst.args.iter().any(|arg| reached.contains(arg)) {
+                reached.push(inst.result());
+            }
+        }
+        reached.contains(&to)
+    }
+
+    /// For a loop whose one filter is sure to go on to the end, unless an output is too short.
+    pub(super) fn lookahead(&self, recurrences: &[Recurrence<'a>]) -> Option<Lookahead<'a>> {
+        let mut cursors =
+            recurrences.iter().enumerate().filter(|(_, r)| matches!(r, Recurrence::Cursor(_)));
+        let ((number, Recurrence::Cursor(cursor)), None) = (cursors.next()?, cursors.next()) else {
+            return None;
+        };
+        let is_user = |inst: &Inst| cursor.users.contains(&inst.args[0]);
+        let insts = || self.f.walk(self.l.body);
+        let stores: Vec<&Inst> = insts().filter(|inst| inst.op.writes().is_some()).collect();
+        let filled: Vec<_> = stores
+            .iter()
+            .filter(|inst| is_user(inst))
+            .filter_map(|inst| inst.op.writes())
+            .collect();
+        let is_alone =
+            |&array: &_| stores.iter().filter(|inst| inst.op.writes() == Some(array)).count() == 1;
+        // In place, the spare lanes must fall on elements that the step has read.
+        let is_passed = |inst: &Inst| {
+            let slope = self.variance.slope(&self.polynomials.of(inst.args[0]));
+            let is_in_step =
+                !self.is_independent && slope.and_then(|slope| slope.as_constant()) == Some(1);
+            is_in_step || inst.op.reads().is_some_and(|array| !filled.contains(&array))
+        };
+        if self.has_exit() || cursor.descends || filled.is_empty() || !filled.iter().all(is_alone) {
+            return None;
+        }
+        if !insts().all(|inst| {
+            if inst.op.may_exit() {
+                is_user(inst)
+            } else {
+                inst.op.reads().is_none() || is_passed(inst)
+            }
+        }) {
+            return None;
+        }
+
+        let is_changed = |array| {
+            !filled.contains(&array) && stores.iter().any(|store| store.op.writes() == Some(array))
+        };
+        let conditions = cursor.conditions.iter().map(|&(condition, _)| condition);
+        Some(Lookahead {
+            cursor: number,
+            statements: self.apart_from_loop(conditions, is_changed)?,
+        })
+    }
+}

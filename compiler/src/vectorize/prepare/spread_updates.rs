@@ -1,0 +1,209 @@
+//! Gives a long loop that updates a small table, as a histogram does, several copies to update in
+//! turn. Neighbouring iterations then never wait for each other's stores, however alike their data.
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::polynomial::Polynomials;
+use crate::ir::*;
+use crate::report::{RemarkKind, Report};
+
+const COPIES: i128 = 4;
+/// The copies must stay in the first cache together with the data.
+const MOST_BYTES: i128 = 16 << 10;
+/// A shorter range gains less than it costs to clear the copies and add them up.
+const ITERATIONS_PER_ENTRY: i128 = 6;
+const MOST_COPIED: usize = 200;
+
+/// `table[subscript] = combine(table[subscript], ..)`, the loop's only use of that table.
+struct Update<'a> {
+    load: &'a Inst,
+    store: &'a Inst,
+    combine: Combine,
+    /// One more than the highest subscript.
+    entries: i128,
+    /// The checks of the subscript, with the extents that they hold it to.
+    checks: Vec<(&'a Inst, Value)>,
+}
+
+pub fn spread_updates(f: &Function, report: &mut Report) -> Option<Function> {
+    let (polynomials, use_counts) = (Polynomials::new(f), f.use_counts());
+    let loops = f
+        .walk(&f.body)
+        .filter_map(Inst::as_loop)
+        .filter(|l| l.info.role == LoopRole::Source && l.info.hints == LoopHints::default());
+    let mut updates = FxHashMap::default();
+    for l in loops.filter(|l| {
+        f.walk(l.body)
+            .enumerate()
+            .all(|(size, inst)| size < MOST_COPIED && inst.as_loop().is_none())
+    }) {
+        let mut stores = f.walk(l.body).filter(|inst| inst.op.writes().is_some());
+        if let Some(update) =
+            stores.find_map(|store| update(f, &polynomials, &use_counts, l, store))
+        {
+            let text = "in a long range, updates go to several copies of their table in turn";
+            report.of(l.inst.span).remark(RemarkKind::Transformation, update.store.span, text);
+            updates.insert(l.counter, update);
+        }
+    }
+    (!updates.is_empty()).then(|| Spread { rw: Rewriter::new(f), updates, inside: None }.run())
+}
+
+fn update<'a>(
+    f: &'a Function,
+    polynomials: &Polynomials<'_>,
+    use_counts: &[u32],
+    l: Loop<'a>,
+    store: &'a Inst,
+) -> Option<Update<'a>> {
+    let (array, &[subscript, updated]) = (store.op.writes()?, store.args.as_slice()) else {
+        return None;
+    };
+    let (elem, step) = (f.array(array).elem, f.def(updated)?);
+    let is_element = |inst: &&Inst| inst.op == Op::Load(array) && inst.args[0] == subscript;
+    let (side, load) = step
+        .args
+        .iter()
+        .enumerate()
+        .find_map(|(k, &arg)| Some((k, f.def(arg).filter(is_element)?)))?;
+    let combine =
+        if step.op == Op::Sub && side == 0 { Combine::Add } else { Combine::of(&step.op)? };
+    let (range, line) = (f.range(subscript), polynomials.of(subscript));
+    let is_data = |atom: Value| atom != l.counter && f.is_inside(atom, l.body);
+    let uses = f.walk(l.body).filter(|inst| inst.op.reads().or(inst.op.writes()) == Some(array));
+    let is_update = elem.is_int()
+        && range.within(0, MOST_BYTES * 8 / i128::from(elem.bits()) / COPIES - 1)
+        && line.atoms().any(is_data)
+        && uses.count() == 2
+        && [load.result(), updated].iter().all(|value| use_counts[value.index()] == 1);
+    // No error may come while the table is out of date.
+    let check = |inst: &'a Inst| {
+        let [checked, extent] = f.operands(inst.args[0], &Op::InRange)?;
+        (checked == subscript && !f.is_inside(extent, l.body)).then_some((inst, extent))
+    };
+    let checks =
+        f.walk(l.body).filter(|inst| inst.op.may_exit()).map(check).collect::<Option<_>>()?;
+    is_update.then_some(Update { load, store, combine, entries: range.high + 1, checks })
+}
+
+struct Spread<'a> {
+    rw: Rewriter<'a>,
+    /// By the counter of their loop.
+    updates: FxHashMap<Value, Update<'a>>,
+    /// While a loop is rewritten: its update, its counter, and the array of the copies.
+    inside: Option<(Update<'a>, Value, ArrayId)>,
+}
+
+impl<'a> Rewrite<'a> for Spread<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        if let Some((l, update)) =
+            inst.as_loop().and_then(|l| Some((l, self.updates.remove(&l.counter)?)))
+        {
+            return self.versions(l, update);
+        }
+        let Some((update, counter, copies)) = &self.inside else { return self.copy(inst) };
+        if update.checks.iter().any(|&(check, _)| std::ptr::eq(check, inst)) {
+            return;
+        }
+        if ![update.load, update.store].iter().any(|&access| std::ptr::eq(access, inst)) {
+            return self.copy(inst);
+        }
+        let (mut args, counter) = (self.rw.get_all(&inst.args), self.rw.get(*counter));
+        let b = &mut self.rw.b;
+        let copy = b.op_int(Op::And, counter, COPIES - 1);
+        let start = b.op_int(Op::Mul, copy, pitch(update));
+        args[0] = b.op(Op::Add, &[args[0], start]);
+        match inst.results[..] {
+            [element] => {
+                let loaded = b.typed(Op::Load(*copies), &args, self.rw.source.ty(element));
+                self.rw.set(element, loaded);
+            }
+            _ => b.effect(Op::Store(*copies), &args),
+        }
+    }
+}
+
+/// The entries from one copy to the next. A load is taken to depend on a store a page away, so the
+/// copies are not packed.
+fn pitch(update: &Update<'_>) -> i128 {
+    (update.entries as u32).next_multiple_of(16) as i128 + 16
+}
+
+impl<'a> Spread<'a> {
+    fn versions(&mut self, l: Loop<'a>, update: Update<'a>) {
+        let (array, bounds) =
+            (update.store.op.writes().expect("it is a store"), self.rw.get_all(&[l.end, l.start]));
+        let mut extents = vec![self.rw.b.typed(Op::Len(array), &[], Type::INDEX)];
+        extents.extend(update.checks.iter().map(|&(_, extent)| self.rw.get(extent)));
+        let b = &mut self.rw.b;
+        let (count, entries) =
+            (b.op(Op::SaturatingSub, &bounds), b.int(Type::INDEX, update.entries));
+        let least = b.op_int(Op::Mul, entries, ITERATIONS_PER_ENTRY);
+        let mut tests = vec![b.op(Op::Le, &[least, count])];
+        tests.extend(extents.into_iter().map(|extent| b.op(Op::Le, &[entries, extent])));
+        let pays = b.all(tests);
+
+        self.rw.b.open(&[]);
+        let results = self.spread(l, array, update);
+        let spread = self.rw.b.close(results);
+        self.rw.b.open(&[]);
+        self.copy(l.inst);
+        let results = self.rw.get_all(&l.inst.results);
+        let blocks = vec![spread, self.rw.b.close(results)];
+        let results = self.rw.b.control(Op::If { rare: false }, &[pays], blocks);
+        self.rw.set_all(&l.inst.results, &results);
+    }
+
+    fn spread(&mut self, l: Loop<'a>, table: ArrayId, update: Update<'a>) -> Vec<Value> {
+        let (combine, entries, pitch) = (update.combine, update.entries, pitch(&update));
+        let elem = self.rw.source.array(table).elem;
+        let storage = Storage::Scratch { len: (COPIES * pitch) as u32 };
+        let copies = self.rw.b.add_array(Array { name: "copies".to_owned(), elem, storage });
+        let identity = self.rw.b.number(elem, combine.identity(elem));
+        let span = update.store.span;
+        each_below(&mut self.rw.b, span, COPIES * pitch, |b, at| {
+            b.effect(Op::Store(copies), &[at, identity])
+        });
+
+        self.inside = Some((update, l.counter, copies));
+        // With as many iterations in a step, each has its copy at a constant offset.
+        let mut info = *l.info;
+        info.hints.interleave_count = Some(COPIES as u32);
+        self.copy_as(Op::Loop(Box::new(info)), l.inst);
+        self.inside = None;
+
+        each_below(&mut self.rw.b, span, entries, |b, at| {
+            let change = (0..COPIES).fold(identity, |change, copy| {
+                let position = b.op_int(Op::Add, at, copy * pitch);
+                let own = b.typed(Op::Load(copies), &[position], elem);
+                b.op(combine.op(), &[change, own])
+            });
+            // The source may not write the other entries.
+            let is_changed = b.op(Op::Ne, &[change, identity]);
+            let old = b.typed(Op::Load(table), &[at], elem);
+            let new = b.op(combine.op(), &[old, change]);
+            b.open(&[]);
+            b.effect(Op::Store(table), &[at, new]);
+            b.close_if(is_changed, Vec::new(), Vec::new());
+        });
+        self.rw.get_all(&l.inst.results)
+    }
+}
+
+fn each_below(b: &mut Builder, span: Span, end: i128, body: impl FnOnce(&mut Builder, Value)) {
+    let args = [0, end, 1].map(|bound| b.int(Type::INDEX, bound));
+    b.span = span;
+    let counter = b.open_loop(&args)[0];
+    body(b, counter);
+    let goes_on = b.bool(false);
+    // Too short to be worth aligning.
+    b.close_loop(
+        LoopInfo { expected_trips: Some(64), ..LoopInfo::default() },
+        &args,
+        vec![goes_on],
+    );
+}

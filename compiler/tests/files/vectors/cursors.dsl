@@ -1,0 +1,104 @@
+// Cursors that descend, that meet a limit, or that every iteration stores at.
+
+// report on avx2: has a filter moves
+// run: [1 -2 3 -4 -5 6 7 -8 -9 -1 -2], zeros(11) => y = [1 3 6 7 -2 0 0 0 0 0 0]
+// run: whole(150, -9, 9), zeros(150)
+// run: whole(150, -9, 9), zeros(50)
+kernel keep_without_a_branch(x: &[i32], y: &mut [i32]) -> index {
+    let mut k = 0;
+    for i in 0..x.len() {
+        y[k] = x[i];
+        k += (x[i] > 0) as index;
+    }
+    k
+}
+
+// report on avx2: has a filter moves
+// run: whole(150, -9, 9), zeros(150)
+// run: whole(150, -9, 9), zeros(50)
+kernel keep_at_the_back(x: &[i32], y: &mut [i32]) -> index {
+    let mut k = y.len();
+    for i in (0..x.len()).rev() {
+        if x[i] > 0 { k -= 1; y[k] = x[i]; }
+    }
+    k
+}
+
+// report on avx512: has a filter moves
+// run: whole(150, 0, 2), noise(150), zeros(150)
+// run: whole(150, 0, 2), noise(30), zeros(150)
+kernel pop_where(wanted: &[u32], stack: &[f32], out: &mut [f32]) {
+    let mut top = stack.len() - 1;
+    for i in 0..wanted.len() {
+        if wanted[i] != 0 { out[i] = stack[top]; top -= 1; }
+    }
+}
+
+// report on avx2: has a filter moves
+// run: 3, [1 9 9 1 9 9 9 9 9 9], zeros(5) => rows = [1 2 4 0 0]
+// run: 50, whole(150, 0, 12), zeros(50)
+// run: 0, whole(150, 0, 12), zeros(50)
+// run: 500, whole(150, 0, 12), zeros(150)
+kernel first_matches(most: index, x: &[i32], rows: &mut [u32]) -> index {
+    let mut k = 0;
+    for i in 0..x.len() {
+        if x[i] > 5 {
+            rows[k] = i as u32;
+            k += 1;
+            if k >= most { break; }
+        }
+    }
+    k
+}
+
+// report on avx2: has a filter moves
+// run: whole(150, -9, 9), zeros(41)
+// run: whole(150, -9, 9), zeros(0)
+kernel keep_until_full(x: &[f32], y: &mut [f32]) -> index {
+    let mut k = 0;
+    for i in 0..x.len() {
+        if x[i] > 0.0 {
+            if k == y.len() { break; }
+            y[k] = x[i];
+            k += 1;
+        }
+    }
+    k
+}
+
+// report on vectors: has a count meets its limit
+// run: 2, [10 1 1 10 1 10] => (3)
+// run: 40, whole(300, 8, 12)
+// run: 400, whole(300, 8, 12)
+kernel end_of_line(line: index, text: &[u8]) -> index {
+    let mut seen = 0;
+    for i in 0..text.len() {
+        if text[i] == 10 {
+            seen += 1;
+            if seen == line { return i; }
+        }
+    }
+    text.len()
+}
+
+// Near miss: the limit decides whether the cursor moves.
+// report on avx2: lacks a filter moves
+// run: whole(150, -9, 9), zeros(41)
+kernel keep_what_fits(x: &[i32], y: &mut [i32]) -> index {
+    let mut k = 0;
+    for i in 0..x.len() {
+        if x[i] > 0 && k < y.len() { y[k] = x[i]; k += 1; }
+    }
+    k
+}
+
+// report on avx2: has a filter moves
+// run: whole(400, 30, 36), zeros(400)
+kernel drop_repeats(x: &[u8], y: &mut [u8]) -> index {
+    let mut k = 0;
+    let mut last: u8 = 0;
+    for i in 0..x.len() {
+        if x[i] != last { y[k] = x[i]; k += 1; last = x[i]; }
+    }
+    k
+}

@@ -1,0 +1,133 @@
+// True recurrences that most steps run on whole vectors, and searches that are rewritten first.
+
+// report on avx2 avx512: has only in steps whose positions collide
+// run: whole(150, 0, 900), whole(150, 1, 9), whole(900, 1, 9)
+// run: whole(150, 0, 5), whole(150, 1, 9), whole(5, 1, 9)
+// run: whole(150, 0, 900), whole(150, 1, 9), whole(850, 1, 9)
+kernel settle(at: &[u32], x: &[f32], y: &mut [f32]) {
+    #pragma fp strict
+    for i in 0..at.len() { y[at[i]] = ln(y[at[i]] + x[i]); }
+}
+
+// Near miss: an iteration reads one element and writes another.
+// report on avx2: lacks only in steps whose positions collide
+// run: whole(150, 0, 20), whole(21, 1, 9)
+kernel pass_on(at: &[u32], y: &mut [f32]) {
+    #pragma fp strict
+    for i in 0..at.len() { y[at[i] + 1] = ln(y[at[i]] + 2.0); }
+}
+
+// report on avx2 avx512: has only in steps that change it
+// run: [1 -3 2 3 -1 0 1 2 -2 1 1] => (-3.0)
+// run: noise(150)
+kernel loudest_sample(x: &[f32]) -> f32 {
+    let mut loudest: f32 = 0.0;
+    for i in 0..x.len() {
+        if abs(x[i]) > abs(loudest) { loudest = x[i]; }
+    }
+    loudest
+}
+
+// report on avx2: has only in steps that change it
+// run: noise(150)
+// run: []
+kernel nearest_without_a_start(d: &[f32]) -> i64 {
+    let mut at: i64 = -1;
+    let mut least: f32 = 0.0;
+    for i in 0..d.len() {
+        if at < 0 || d[i] < least { least = d[i]; at = i as i64; }
+    }
+    at
+}
+
+// Near miss: a trigger flips at any rate.
+// report on avx2: lacks only in steps that change it
+// run: whole(150, -9, 9), zeros(150)
+kernel trigger(x: &[i32], out: &mut [u8]) {
+    let mut high = false;
+    for i in 0..x.len() {
+        high = if high { x[i] > -3 } else { x[i] > 3 };
+        out[i] = high as u8;
+    }
+}
+
+// report on vectors: has an extreme is located once
+// run: [4 2 7 2 1 9 1 5 5 5 5] => (4)
+// run: noise(150)
+kernel argmin_by_subscript(x: &[f32]) -> index {
+    let mut at = 0;
+    for i in 1..x.len() {
+        if x[i] < x[at] { at = i; }
+    }
+    at
+}
+
+// Its stamps each stand for several steps.
+// report on vectors: has an extreme is located once
+// run: whole(3000, 0, 250)
+// run: whole(3000, 0, 1)
+kernel last_brightest(x: &[u8]) -> index {
+    let mut at = 0;
+    let mut best: u8 = 0;
+    for i in 0..x.len() {
+        if x[i] >= best { best = x[i]; at = i; }
+    }
+    at
+}
+
+// The second array may end once the answer is known.
+// report on avx2: has a reduction
+// run: whole(150, 0, 9), whole(150, 9, 20)
+// run: whole(150, 0, 99), whole(100, 9, 20)
+kernel all_below(x: &[u8], limit: &[u8]) -> bool {
+    let mut holds = true;
+    for i in 0..min(x.len(), limit.len()) { holds = holds && x[i] < limit[i]; }
+    holds
+}
+
+// report on avx2: has lanes
+// run: [1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 18] => (false)
+// run: zeros(150) => (true)
+kernel is_sorted(x: &[f64]) -> bool {
+    let mut holds = true;
+    let mut i = 1;
+    while holds && i < x.len() {
+        holds = x[i - 1] <= x[i];
+        i += 1;
+    }
+    holds
+}
+
+// report on vectors: has looked for from the end
+// run: [5 1 5 2 5 5] => (3, 4)
+// run: whole(150, 0, 200)
+// run: whole(150, 3, 200)
+kernel last_small(x: &[i32]) -> (i64, i32) {
+    let mut at: i64 = -1;
+    let mut twice: i32 = 0;
+    for i in 0..x.len() {
+        if x[i] < 3 { at = i as i64; twice = 2 * x[i]; }
+    }
+    (at, twice)
+}
+
+// report on vectors: has several copies of their table
+// run: whole(400, -9, 70), whole(400, -999, 999), noise(64)
+// run: whole(400, 0, 50), whole(400, -999, 999), noise(50)
+// run: whole(400, 0, 60), whole(400, -999, 999), noise(50)
+kernel greatest_by_bin(key: &[i32], x: &[i16], greatest: &mut [i16]) {
+    for i in 0..key.len() {
+        let bin = clamp(key[i], 0, 63);
+        greatest[bin] = max(greatest[bin], x[i]);
+    }
+}
+
+// Near miss: each iteration reads the count so far.
+// report on avx2: lacks several copies of their table
+// run: noise(400), zeros(16), zeros(400)
+kernel ranks(key: &[u8], count: &mut [u32], rank: &mut [u32]) {
+    for i in 0..key.len() {
+        rank[i] = count[key[i] & 15];
+        count[key[i] & 15] += 1;
+    }
+}
