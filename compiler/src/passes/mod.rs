@@ -23,7 +23,7 @@ mod unswitch;
 
 use crate::ir::Function;
 use crate::pipeline::Runner;
-use crate::report::{LoopReport, Report};
+use crate::report::LoopReport;
 pub use apply_fp_words::apply_fp_words;
 pub use expose_checks::expose_checks;
 pub use simplify::Canonical;
@@ -33,50 +33,50 @@ const DEEPEST_COUNTED_NEST: usize = 4;
 /// Before guards are placed. Leaves no fence, and settles every element-wise rounding.
 pub fn prepare(run: &mut Runner<'_>) {
     let target = run.target;
-    pass(run, "unroll", unroll::fully);
-    pass(run, "promote_locals", |f, _| promote_locals::run(f));
-    pass(run, "simplify", |f, _| simplify::run(f));
-    if pass(run, "count_loops", |f, _| count_loops::run(f)) {
-        pass(run, "unroll", unroll::fully);
-        pass(run, "promote_locals", |f, _| promote_locals::run(f));
-        pass(run, "simplify", |f, _| simplify::run(f));
+    run.optional("unroll", unroll::fully);
+    run.optional("promote_locals", |f, _| promote_locals::run(f));
+    run.optional("simplify", |f, _| simplify::run(f));
+    if run.optional("count_loops", |f, _| count_loops::run(f)) {
+        run.optional("unroll", unroll::fully);
+        run.optional("promote_locals", |f, _| promote_locals::run(f));
+        run.optional("simplify", |f, _| simplify::run(f));
     }
-    if pass(run, "relax", |f, report| relax::run(f, target, report)) {
-        pass(run, "drop_fences", |f, _| drop_fences::run(f));
+    if run.optional("relax", |f, report| relax::run(f, target, report)) {
+        run.optional("drop_fences", |f, _| drop_fences::run(f));
     }
     clean_up(run, hoist::keeping_nests);
     // Hoisting shows more steps and conditions to be invariant, one loop of a nest at a time.
-    let mut is_untidy = pass(run, "unswitch", unswitch::run);
+    let mut is_untidy = run.optional("unswitch", unswitch::run);
     for _ in 0..DEEPEST_COUNTED_NEST {
-        is_untidy |= pass(run, "count_loops", |f, _| count_loops::run(f));
+        is_untidy |= run.optional("count_loops", |f, _| count_loops::run(f));
         if !std::mem::take(&mut is_untidy) {
             break;
         }
-        pass(run, "simplify", |f, _| simplify::run(f));
+        run.optional("simplify", |f, _| simplify::run(f));
         clean_up(run, hoist::keeping_nests);
     }
 }
 
 /// Takes the place of [`prepare`] where arrays may overlap, and so every access stays as written.
 pub fn unfence(run: &mut Runner<'_>) {
-    pass(run, "drop_fences", |f, _| drop_fences::verbatim(f));
+    run.optional("drop_fences", |f, _| drop_fences::verbatim(f));
 }
 
 /// After guards are placed, before vectorization.
 pub fn optimize(run: &mut Runner<'_>) {
-    pass(run, "simplify", |f, _| simplify::run(f));
+    run.optional("simplify", |f, _| simplify::run(f));
     clean_up(run, hoist::keeping_nests);
-    let mut changed = pass(run, "reassociate", |f, _| reassociate::run(f));
+    let mut changed = run.optional("reassociate", |f, _| reassociate::run(f));
     if run.target.register_bits > 0 {
-        changed |= pass(run, "divide", divide::run);
-        changed |= pass(run, "recognise_idioms", recognise_idioms::run);
+        changed |= run.optional("divide", divide::run);
+        changed |= run.optional("recognise_idioms", recognise_idioms::run);
         // Needless conversions and dead code would ask for bits that nothing needs.
         if changed {
-            pass(run, "simplify", |f, _| simplify::run(f));
-            pass(run, "remove_dead_code", |f, _| remove_dead_code::run(f));
+            run.optional("simplify", |f, _| simplify::run(f));
+            run.optional("remove_dead_code", |f, _| remove_dead_code::run(f));
         }
-        changed |= pass(run, "narrow", |f, _| narrow::run(f));
-        changed |= pass(run, "shorten_counters", |f, _| shorten_counters::run(f));
+        changed |= run.optional("narrow", |f, _| narrow::run(f));
+        changed |= run.optional("shorten_counters", |f, _| shorten_counters::run(f));
     }
     if changed {
         clean_up(run, hoist::keeping_nests);
@@ -85,8 +85,8 @@ pub fn optimize(run: &mut Runner<'_>) {
 
 /// After vectorization.
 pub fn tidy(run: &mut Runner<'_>) {
-    if pass(run, "unroll", unroll::as_asked) || run.report.loops.iter().any(is_planned) {
-        pass(run, "simplify", |f, _| simplify::run(f));
+    if run.optional("unroll", unroll::as_asked) || run.report.loops.iter().any(is_planned) {
+        run.optional("simplify", |f, _| simplify::run(f));
     }
     clean_up(run, hoist::with_loads);
 }
@@ -101,16 +101,6 @@ fn is_planned(entry: &LoopReport) -> bool {
 }
 
 fn clean_up(run: &mut Runner<'_>, hoist: fn(&Function) -> Option<Function>) {
-    pass(run, "remove_dead_code", |f, _| remove_dead_code::run(f));
-    pass(run, "hoist", |f, _| hoist(f));
-}
-
-/// Runs a pass, and tells whether it had anything to do.
-fn pass(
-    run: &mut Runner<'_>,
-    name: &'static str,
-    pass: impl FnOnce(&Function, &mut Report) -> Option<Function>,
-) -> bool {
-    let changed = pass(&run.function, &mut run.report);
-    changed.map(|function| run.pass(name, |_, _, _| function)).is_some()
+    run.optional("remove_dead_code", |f, _| remove_dead_code::run(f));
+    run.optional("hoist", |f, _| hoist(f));
 }
