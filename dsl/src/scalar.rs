@@ -24,6 +24,7 @@ impl Scalar {
     pub const ALL: [Self; 11] = [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64];
 
     /// The size in memory.
+    #[inline]
     pub const fn bits(self) -> u32 {
         match self {
             Bool | I8 | U8 => 8,
@@ -33,18 +34,22 @@ impl Scalar {
         }
     }
 
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, F32 | F64)
     }
 
+    #[inline]
     pub const fn is_signed(self) -> bool {
         matches!(self, I8 | I16 | I32 | I64)
     }
 
+    #[inline]
     pub const fn is_unsigned(self) -> bool {
         matches!(self, U8 | U16 | U32 | U64)
     }
 
+    #[inline]
     pub const fn is_int(self) -> bool {
         self.is_signed() || self.is_unsigned()
     }
@@ -69,11 +74,13 @@ impl Scalar {
     }
 
     /// The least value of an integer type or `bool`.
+    #[inline]
     pub const fn lowest(self) -> i128 {
         if self.is_signed() { -(1 << (self.bits() - 1)) } else { 0 }
     }
 
     /// The greatest value of an integer type or `bool`.
+    #[inline]
     pub const fn highest(self) -> i128 {
         match self {
             Bool => 1,

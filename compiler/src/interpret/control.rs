@@ -10,20 +10,34 @@ use crate::ir::*;
 pub(super) struct Interpreter<'a> {
     pub f: &'a Function,
     pub settings: &'a Settings,
-    watcher: Watcher<'a>,
+    watcher: Option<Watcher<'a>>,
     pub memory: Vec<Memory>,
-    /// The lanes of all values; those of value `v` start at `offsets[v]`.
+    /// The lanes of all values.
     cells: Vec<Number>,
-    offsets: Vec<usize>,
-    /// For each value, its interval if that says more than its type.
-    bounds: Vec<Option<Interval>>,
+    slots: Vec<Slot>,
     /// The lanes of the results being computed, one result after another.
     pending: Vec<Number>,
-    /// Keyed by each guard's address.
-    guard_numbers: FxHashMap<*const Inst, usize>,
+    /// By its address, the number of each guard among the guards, and of each loop among the loops.
+    numbers: FxHashMap<*const Inst, usize>,
     guard_visits: Vec<u64>,
+    loop_trips: Vec<u64>,
     deoptimizations: u64,
     steps: u64,
+}
+
+/// Where a value's lanes are, and what they may hold.
+#[derive(Clone, Copy)]
+struct Slot {
+    start: usize,
+    end: usize,
+    /// Its interval as a least value and a width, modulo 2^64, if that says more than its type.
+    bounds: Option<(u64, u64)>,
+}
+
+impl Slot {
+    fn admits(&self, lane: Number) -> bool {
+        self.bounds.is_none_or(|(low, width)| (lane.as_int() as u64).wrapping_sub(low) <= width)
+    }
 }
 
 /// Why a block did not reach its end.
@@ -37,28 +51,39 @@ enum Exit<'a> {
 pub(super) type Fault = String;
 
 impl<'a> Interpreter<'a> {
-    pub fn new(f: &'a Function, settings: &'a Settings, watcher: Watcher<'a>) -> Self {
-        let (mut cells, mut offsets, mut bounds) = (Vec::new(), vec![0], Vec::new());
+    pub fn new(f: &'a Function, settings: &'a Settings, watcher: Option<Watcher<'a>>) -> Self {
+        let (mut cells, mut slots) = (Vec::new(), Vec::with_capacity(f.value_count()));
         for value in (0..f.value_count() as u32).map(Value) {
             let lanes = f.ty(value).lanes().map_or(1, |lanes| lanes.at(settings.vscale));
             let fill = f.constant(value).unwrap_or(Number::from_bits(f.elem(value), 0));
-            cells.resize(cells.len() + lanes as usize, fill);
-            offsets.push(cells.len());
-            bounds.push(Some(f.range(value)).filter(|&range| range != Interval::of(fill.ty())));
+            let (start, range, whole) = (cells.len(), f.range(value), Interval::of(fill.ty()));
+            let (low, high) = (range.low.max(whole.low), range.high.min(whole.high));
+            let bounds = (range != whole).then(|| (low as u64, (high - low).max(0) as u64));
+            cells.resize(start + lanes as usize, fill);
+            slots.push(Slot { start, end: cells.len(), bounds });
         }
-        let guards = f.walk(&f.body).filter(|inst| inst.op == Op::Guard);
-        let guard_numbers: FxHashMap<_, _> = guards.map(std::ptr::from_ref).zip(0..).collect();
+        let (mut numbers, mut guard_visits, mut loop_trips) =
+            (FxHashMap::default(), vec![], vec![]);
+        for inst in f.walk(&f.body) {
+            let counts = match inst.op {
+                Op::Guard => &mut guard_visits,
+                Op::Loop(_) => &mut loop_trips,
+                _ => continue,
+            };
+            numbers.insert(std::ptr::from_ref(inst), counts.len());
+            counts.push(0);
+        }
         Self {
             f,
             settings,
             watcher,
             memory: f.arrays.iter().map(Memory::new).collect(),
             cells,
-            offsets,
-            bounds,
+            slots,
             pending: Vec::new(),
-            guard_visits: vec![0; guard_numbers.len()],
-            guard_numbers,
+            numbers,
+            guard_visits,
+            loop_trips,
             deoptimizations: 0,
             steps: 0,
         }
@@ -82,8 +107,8 @@ impl<'a> Interpreter<'a> {
                 None => (argument.clone(), Vec::new()),
             });
         let (arguments, written) = after.unzip();
-        let Self { deoptimizations, guard_visits, steps, .. } = self;
-        Outcome { result, arguments, written, deoptimizations, guard_visits, steps }
+        let Self { deoptimizations, guard_visits, loop_trips, steps, .. } = self;
+        Outcome { result, arguments, written, deoptimizations, guard_visits, loop_trips, steps }
     }
 
     fn enter(&mut self, arguments: &[Argument]) -> Result<(), Fault> {
@@ -105,11 +130,12 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn lanes(&self, value: Value) -> &[Number] {
-        &self.cells[self.offsets[value.index()]..self.offsets[value.index() + 1]]
+        let Slot { start, end, .. } = self.slots[value.index()];
+        &self.cells[start..end]
     }
 
     pub fn scalar(&self, value: Value) -> Number {
-        self.cells[self.offsets[value.index()]]
+        self.cells[self.slots[value.index()].start]
     }
 
     pub fn index(&self, value: Value) -> i64 {
@@ -126,24 +152,35 @@ impl<'a> Interpreter<'a> {
     fn define(&mut self, values: &[Value]) -> Result<(), Fault> {
         let mut pending = self.pending.as_slice();
         for &value in values {
-            let cells =
-                &mut self.cells[self.offsets[value.index()]..self.offsets[value.index() + 1]];
-            let lanes = pending.split_off(..cells.len()).ok_or("too few lanes")?;
-            cells.copy_from_slice(lanes);
-            let Some(Interval { low, high }) = self.bounds[value.index()] else { continue };
-            if let Some(lane) = lanes.iter().find(|lane| !(low..=high).contains(&lane.as_int())) {
-                return Err(format!("v{} is {lane}, outside its bounds {low}..={high}", value.0));
+            let slot = self.slots[value.index()];
+            let lanes = pending.split_off(..slot.end - slot.start).ok_or("too few lanes")?;
+            self.cells[slot.start..slot.end].copy_from_slice(lanes);
+            if let Some(&lane) = slot.bounds.and_then(|_| lanes.iter().find(|&&x| !slot.admits(x)))
+            {
+                return Err(self.out_of_bounds(value, lane));
             }
         }
         self.pending.clear();
         Ok(())
     }
 
+    fn define_scalar(&mut self, value: Value, number: Number) -> Result<(), Fault> {
+        let slot = &self.slots[value.index()];
+        self.cells[slot.start] = number;
+        if slot.admits(number) { Ok(()) } else { Err(self.out_of_bounds(value, number)) }
+    }
+
+    #[cold]
+    fn out_of_bounds(&self, value: Value, lane: Number) -> Fault {
+        let Interval { low, high } = self.f.range(value);
+        format!("v{} is {lane}, outside its bounds {low}..={high}", value.0)
+    }
+
     /// Assigns `from` to `to`, all at once, after the lanes that are pending already.
     fn pass(&mut self, from: &[Value], to: &[Value]) -> Result<(), Exit<'a>> {
         for value in from {
-            let lanes = self.offsets[value.index()]..self.offsets[value.index() + 1];
-            self.pending.extend_from_slice(&self.cells[lanes]);
+            let Slot { start, end, .. } = self.slots[value.index()];
+            self.pending.extend_from_slice(&self.cells[start..end]);
         }
         self.define(to).map_err(|fault| Exit::Stop(Stop::Fault(fault)))
     }
@@ -157,6 +194,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
+    #[cold]
     fn fault(&self, inst: &Inst, fault: &str) -> Exit<'a> {
         Exit::Stop(Stop::Fault(format!("`{}`: {fault}", InstText(self.f, inst))))
     }
@@ -187,7 +225,33 @@ impl<'a> Interpreter<'a> {
         Ok(())
     }
 
+    /// Most of any run is scalar code, which therefore goes the short way.
     fn compute(&mut self, inst: &Inst) -> Result<(), Fault> {
+        let is_scalar = |value: Value| !self.f.ty(value).is_vector();
+        match (&inst.op, inst.args.as_slice(), inst.results.as_slice()) {
+            (&Op::Load(array), &[position], &[result]) if is_scalar(result) => {
+                self.define_scalar(result, self.element(array, self.index(position))?)?;
+            }
+            (&Op::Store(array), &[position, value], _) if is_scalar(value) => {
+                let at = self.inside(array, self.index(position))?;
+                self.set_element(array, at, self.scalar(value));
+            }
+            (op, args, &[result]) if op.is_lanewise() && is_scalar(result) => {
+                let arg = |k: usize| self.scalar(args[k.min(args.len() - 1)]);
+                let operands = [arg(0), arg(1), arg(2)];
+                let number = self.lane(op, &operands[..args.len()], self.f.elem(result), 0);
+                self.define_scalar(result, number)?;
+            }
+            _ => self.compute_lanes(inst)?,
+        }
+        if let Some(watcher) = &mut self.watcher {
+            watcher(inst, &|value| self.cells[self.slots[value.index()].start]);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn compute_lanes(&mut self, inst: &Inst) -> Result<(), Fault> {
         let mut out = std::mem::take(&mut self.pending);
         match (&inst.op, inst.op.reads(), inst.op.writes()) {
             (_, Some(array), _) => self.read(inst, array, &mut out)?,
@@ -202,9 +266,7 @@ impl<'a> Interpreter<'a> {
             _ => self.across_lanes(inst, &mut out)?,
         }
         self.pending = out;
-        self.define(&inst.results)?;
-        (self.watcher)(inst, &|value| self.cells[self.offsets[value.index()]]);
-        Ok(())
+        self.define(&inst.results)
     }
 
     fn branch(&mut self, block: &'a Block, owner: &Inst) -> Result<(), Exit<'a>> {
@@ -214,9 +276,10 @@ impl<'a> Interpreter<'a> {
 
     fn repeat(&mut self, parts: Loop<'a>) -> Result<(), Exit<'a>> {
         let [mut counter, end, step] = [parts.start, parts.end, parts.step].map(|v| self.index(v));
-        let mut carried = parts.initial;
+        let (mut carried, number) = (parts.initial, self.numbers[&std::ptr::from_ref(parts.inst)]);
         while counter < end {
             self.step()?;
+            self.loop_trips[number] += 1;
             self.pending.push(Number::int(Scalar::I64, counter.into()));
             self.pass(carried, &parts.body.params)?;
             self.block(parts.body)?;
@@ -244,7 +307,7 @@ impl<'a> Interpreter<'a> {
 
     /// Counts a visit of `guard`, and tells whether the settings make this one fail.
     fn is_forced(&mut self, guard: &Inst) -> bool {
-        let number = self.guard_numbers[&std::ptr::from_ref(guard)];
+        let number = self.numbers[&std::ptr::from_ref(guard)];
         self.guard_visits[number] += 1;
         self.settings.forced_exit.is_some_and(|exit| {
             exit.guard.is_none_or(|chosen| chosen == number)

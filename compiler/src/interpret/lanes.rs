@@ -10,13 +10,12 @@ impl Interpreter<'_> {
         let arg = |k: usize| self.lanes(inst.args[k.min(last)]);
         let (a, b, c) = (arg(0), arg(1), arg(2));
         for lane in 0..a.len() {
-            let args = [a[lane], b[lane], c[lane]];
-            out.push(if is_unspecified(&inst.op, &args, ty) {
-                self.junk(ty, lane)
-            } else {
-                eval::lane(&inst.op, &args[..=last], ty)
-            });
+            out.push(self.lane(&inst.op, &[a[lane], b[lane], c[lane]][..=last], ty, lane));
         }
+    }
+
+    pub(super) fn lane(&self, op: &Op, args: &[Number], ty: Scalar, lane: usize) -> Number {
+        if is_unspecified(op, args, ty) { self.junk(ty, lane) } else { eval::lane(op, args, ty) }
     }
 
     pub(super) fn across_lanes(&self, inst: &Inst, out: &mut Vec<Number>) -> Result<(), Fault> {
@@ -102,7 +101,7 @@ impl Interpreter<'_> {
 }
 
 /// Whether targets may give any value here.
-fn is_unspecified(op: &Op, args: &[Number; 3], ty: Scalar) -> bool {
+fn is_unspecified(op: &Op, args: &[Number], ty: Scalar) -> bool {
     match op {
         Op::Div | Op::Rem => ty.is_int() && args[1].bits() == 0,
         Op::ConvertInRange => {

@@ -70,12 +70,25 @@ impl Interpreter<'_> {
         (layout, values)
     }
 
-    fn inside(&self, array: ArrayId, position: i64) -> Result<usize, Fault> {
+    pub(super) fn inside(&self, array: ArrayId, position: i64) -> Result<usize, Fault> {
         let len = self.memory[array.0 as usize].elements.len();
         usize::try_from(position).ok().filter(|&at| at < len).ok_or_else(|| {
             let name = &self.f.array(array).name;
             format!("position {position} is outside `{name}`, which has {len} elements")
         })
+    }
+
+    pub(super) fn element(&self, array: ArrayId, position: i64) -> Result<Number, Fault> {
+        let (memory, at) = (&self.memory[array.0 as usize], self.inside(array, position)?);
+        if matches!(self.f.array(array).storage, Storage::Scratch { .. }) && !memory.written[at] {
+            return Err(format!("position {at} is read before it is written"));
+        }
+        Ok(memory.elements[at])
+    }
+
+    pub(super) fn set_element(&mut self, array: ArrayId, at: usize, number: Number) {
+        let memory = &mut self.memory[array.0 as usize];
+        (memory.elements[at], memory.written[at]) = (number, true);
     }
 
     pub(super) fn read(
@@ -92,8 +105,6 @@ impl Interpreter<'_> {
                 return Err("an offset is past the table".into());
             }
         }
-        let memory = &self.memory[array.0 as usize];
-        let starts_unwritten = matches!(self.f.array(array).storage, Storage::Scratch { .. });
         for (member, &result) in (0..).zip(&inst.results) {
             let ty = self.f.elem(result);
             for lane in 0..self.lanes(result).len() {
@@ -101,11 +112,7 @@ impl Interpreter<'_> {
                     out.push(Number::from_bits(ty, 0));
                     continue;
                 };
-                let at = self.inside(array, position)?;
-                if starts_unwritten && !memory.written[at] {
-                    return Err(format!("position {at} is read before it is written"));
-                }
-                out.push(machine::resize(memory.elements[at], ty));
+                out.push(machine::resize(self.element(array, position)?, ty));
             }
         }
         Ok(())
@@ -122,10 +129,8 @@ impl Interpreter<'_> {
                 }
             }
         }
-        let memory = &mut self.memory[array.0 as usize];
         for (at, number) in stores {
-            memory.elements[at] = machine::resize(number, self.f.array(array).elem);
-            memory.written[at] = true;
+            self.set_element(array, at, machine::resize(number, self.f.array(array).elem));
         }
         Ok(())
     }

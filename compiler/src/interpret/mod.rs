@@ -52,6 +52,8 @@ pub struct Outcome {
     pub deoptimizations: u64,
     /// How often each guard was reached, numbered as in [`ForcedExit`].
     pub guard_visits: Vec<u64>,
+    /// How many iterations each loop ran, in the order of [`Function::walk`].
+    pub loop_trips: Vec<u64>,
     pub steps: u64,
 }
 
@@ -70,7 +72,7 @@ pub enum Stop {
 
 /// Runs `f`, which must pass the verifier, on one argument for each parameter of its signature.
 pub fn run(f: &Function, arguments: &[Argument], settings: &Settings) -> Outcome {
-    run_watched(f, arguments, settings, &mut |_, _| {})
+    control::Interpreter::new(f, settings, None).run(arguments)
 }
 
 /// Sees each computation and access once it is done, and the first lane of any value.
@@ -82,5 +84,5 @@ pub fn run_watched(
     settings: &Settings,
     watcher: Watcher<'_>,
 ) -> Outcome {
-    control::Interpreter::new(f, settings, watcher).run(arguments)
+    control::Interpreter::new(f, settings, Some(watcher)).run(arguments)
 }
