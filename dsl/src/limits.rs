@@ -44,3 +44,8 @@ pub(crate) fn too_deep(span: crate::Span) -> crate::Diagnostic {
         .label(span, "too deep here")
         .help("brackets, blocks, unary operators and calls count; name inner parts with `let`")
 }
+
+pub(crate) fn too_large(limit: u64, span: crate::Span) -> crate::Diagnostic {
+    crate::Diagnostic::error(format!("this item is larger than the limit of {limit} operations"))
+        .label(span, "the limit is passed here")
+}

@@ -27,6 +27,10 @@ pub struct Speculation {
 /// Up to so many hazards of one loop are compared with each other.
 const MOST_COMPARED: usize = 24;
 
+/// A guard costs a copy of its loop. With guards only at loops that have at most so many levels
+/// inside them, no statement is copied more often than that.
+const MOST_LEVELS_COPIED: u32 = 8;
+
 pub fn plan(f: &Function, remarks: &mut Remarks) -> Plan {
     let (facts, plan) = (Facts::new(f), Plan::default());
     let mut planner = Planner { f, facts, plan, remarks, loops: Vec::new(), branches: Vec::new() };
@@ -49,6 +53,7 @@ struct OpenLoop {
     crossing: Crossing,
     keyword: Span,
     may_clip: bool,
+    is_too_tall: bool,
     /// How many of the branches enclose the loop.
     branches: usize,
     speculation: Speculation,
@@ -96,6 +101,7 @@ impl<'a> Planner<'a, '_> {
             crossing: Crossing { counter: lp.counter, bounds, depth, has_stop },
             keyword: lp.inst.span,
             may_clip: has_stop || self.f.walk(lp.body).all(|inst| inst.as_loop().is_none()),
+            is_too_tall: has_more_levels(self.f, lp.body, MOST_LEVELS_COPIED),
             branches: self.branches.len(),
             speculation: Speculation::default(),
         });
@@ -141,7 +147,8 @@ impl<'a> Planner<'a, '_> {
     /// Takes `hazard` out of as many loops as it can leave.
     fn place(&mut self, hazard: Hazard) -> Option<Place> {
         let (mut hazards, mut place, mut branches) = (vec![hazard], None, self.branches.len());
-        for (depth, lp) in self.loops.iter().enumerate().rev() {
+        for (depth, lp) in self.loops.iter().enumerate().rev().take_while(|(_, lp)| !lp.is_too_tall)
+        {
             for tested in &self.branches[lp.branches..branches] {
                 hazards.iter_mut().for_each(|hazard| hazard.context.extend(tested));
             }
@@ -176,6 +183,14 @@ impl<'a> Planner<'a, '_> {
         }
         hazards
     }
+}
+
+/// Whether the loops in `block` nest more than `levels` deep.
+fn has_more_levels(f: &Function, block: &Block, levels: u32) -> bool {
+    f.insts(block).any(|inst| match levels.checked_sub(inst.as_loop().is_some().into()) {
+        Some(left) => inst.blocks.iter().any(|inner| has_more_levels(f, inner, left)),
+        None => true,
+    })
 }
 
 /// Of hazards that differ only in the constant of their one violation, keeps the widest.

@@ -75,6 +75,8 @@ struct Unroller<'a, 'r> {
     budget: u64,
     own_budget: u64,
     changed: bool,
+    /// The kernel will be refused, so later passes are spared its copies.
+    is_over_budget: bool,
 }
 
 /// Between iterations: whether the loop has stopped, then its counter and carried values.
@@ -119,12 +121,13 @@ impl<'a, 'r> Unroller<'a, 'r> {
             budget: MOST_ADDED,
             own_budget: MOST_ADDED,
             changed: false,
+            is_over_budget: false,
         }
     }
 
     fn run_if_changed(mut self) -> Option<Function> {
         let function = self.run();
-        self.changed.then_some(function)
+        (self.changed && !self.is_over_budget).then_some(function)
     }
 
     fn early_copies(&mut self, it: &Loop<'a>, trips: Option<u64>) -> Option<u64> {
@@ -155,7 +158,9 @@ impl<'a, 'r> Unroller<'a, 'r> {
                     Reason::new(it.inst.span, "the number of its iterations is not a constant");
                 return self.refuse(it, reason.help("ask for `unroll_count(N)`"));
             }
-            _ => Some(DEFAULT_COUNT).filter(|count| count * self.size(it.body) <= DEFAULT_SIZE)?,
+            _ => Some(DEFAULT_COUNT).filter(|count| {
+                count * self.size(it.body) <= DEFAULT_SIZE && self.growth(it, *count) <= self.budget
+            })?,
         };
         self.afford(it, copies)
     }
@@ -163,6 +168,7 @@ impl<'a, 'r> Unroller<'a, 'r> {
     /// Takes `copies` of the body out of the budget.
     fn afford(&mut self, it: &Loop<'a>, copies: u64) -> Option<u64> {
         let Some(left) = self.budget.checked_sub(self.growth(it, copies)) else {
+            self.is_over_budget = true;
             let text =
                 format!("unrolling would add more than {MOST_ADDED} operations to the kernel");
             return self.refuse(

@@ -254,9 +254,9 @@ fn remarks_name_the_arrays() {
 
 #[test]
 fn copies_do_not_multiply_with_depth() {
-    let depth = 12;
+    let depth = 60;
     let headers = "for i in 0..z[i] as index { s += x[i];".repeat(depth);
     let kernel = flat(&format!("let i = 0; {headers} {}", "}".repeat(depth)));
     let loops = kernel.guarded.walk(&kernel.guarded.body).filter(|x| x.as_loop().is_some()).count();
-    kernel.expect(loops <= depth + depth * (depth + 1) / 2, "one copy for each guard");
+    kernel.expect(loops <= 2 * depth, "copies of the innermost loops only");
 }

@@ -11,7 +11,7 @@ use super::items::{Context, Item};
 use super::literal::Literal;
 use super::loops::OpenLoop;
 use super::{Checker, Outcome, Reported};
-use crate::limits::{MAX_KERNEL_SIZE, MAX_TABLE_ELEMENTS};
+use crate::limits::{MAX_KERNEL_SIZE, MAX_TABLE_ELEMENTS, too_large};
 use crate::syntax::ast;
 use crate::typed::{self, Constant, ExprKind, FunctionId, Type, VariableId};
 use crate::{Diagnostic, FpFlags, Span};
@@ -192,10 +192,7 @@ impl<'a, 'c> Body<'a, 'c> {
             self.size_limit.filter(|_| !self.checker.diagnostics.is_full()).ok_or(Reported)?;
         if self.measure.size > limit {
             self.size_limit = None;
-            let message = format!("this item is larger than the limit of {limit} operations");
-            return Err(
-                self.error(Diagnostic::error(message).label(span, "the limit is passed here"))
-            );
+            return Err(self.error(too_large(limit, span)));
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ mod errors;
 mod expression;
 mod item;
 pub mod name;
+mod oversize;
 mod positions;
 mod statement;
 
@@ -12,7 +13,7 @@ use pest::Parser;
 use pest::error::InputLocation;
 
 use crate::diagnostic::Diagnostics;
-use crate::limits::{MAX_NESTING, too_deep};
+use crate::limits::{MAX_KERNEL_SIZE, MAX_NESTING, too_deep, too_large};
 use crate::{Diagnostic, Span};
 use positions::Positions;
 
@@ -32,6 +33,10 @@ pub fn parse<'a>(
     diagnostics: &mut Diagnostics,
 ) -> Option<Vec<ast::Item<'a>>> {
     let positions = Positions::new(file, text);
+    if let Some(at) = oversize::find(text) {
+        diagnostics.push(too_large(MAX_KERNEL_SIZE, positions.span(at..at)));
+        return None;
+    }
     stacker::grow(PARSER_STACK, || {
         let root = match Grammar::parse(Rule::file, text) {
             Ok(mut pairs) => pairs.next()?,

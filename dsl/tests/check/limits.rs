@@ -40,6 +40,7 @@ fn sizes_past_their_limits_are_refused() {
         &helpers(40, "", |call| format!("{call}; {call};")),
         "too large once its helpers are inlined",
     );
+    one(&in_kernel(&"v+=v;".repeat(400_000)), "larger than the limit of 1000000 operations");
     accept(&in_kernel("let mut z = [0u32; 65536];"));
     one(&in_kernel("let mut z = [0u32; 65537];"), "local arrays are larger than the limit");
     one(&helpers(9, "let mut z = [0u8; 1024];", |call| format!("{call}; {call};")), "524288 bytes");

@@ -5,7 +5,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use dslc::passes::expose_checks;
-use dslc::{pipeline, target};
+use dslc::pipeline;
+use dslc::target::{AVX2, SCALAR, Target};
 
 struct Counting;
 
@@ -30,18 +31,18 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-fn work(text: &str) -> usize {
+fn work(text: &str, target: &Target) -> usize {
     let before = ALLOCATED.get();
     for kernel in &dslc::lower::for_test(text).kernels {
-        pipeline::compile(&expose_checks(kernel), &target::AVX2, &mut |_, _| {});
+        pipeline::compile(&expose_checks(kernel), target, &mut |_, _| {});
     }
     ALLOCATED.get() - before
 }
 
 /// Four times the size may take up to six times the work; a square law would take sixteen.
-fn grows_linearly(size: usize, program: impl Fn(usize) -> String) {
-    work(&program(1));
-    let (small, large) = (work(&program(size / 4)), work(&program(size)));
+fn grows_linearly(size: usize, target: &Target, program: impl Fn(usize) -> String) {
+    work(&program(1), target);
+    let (small, large) = (work(&program(size / 4), target), work(&program(size), target));
     assert!(large < 6 * small, "{small} bytes, then {large}");
 }
 
@@ -51,7 +52,7 @@ fn in_a_loop(body: &str) -> String {
 
 #[test]
 fn a_long_expression() {
-    grows_linearly(10_000, |terms| {
+    grows_linearly(10_000, &AVX2, |terms| {
         let sum: String = (0..terms).map(|k| format!(" + x[i + {}] * {k}.5", k % 100)).collect();
         in_a_loop(&format!("y[i] = 0.0{sum};"))
     });
@@ -59,7 +60,7 @@ fn a_long_expression() {
 
 #[test]
 fn a_long_loop_body() {
-    grows_linearly(5_000, |statements| {
+    grows_linearly(5_000, &AVX2, |statements| {
         let statement = |k| format!("y[{statements} * i + {k}] = x[i + {k}] * {k}.5;\n");
         in_a_loop(&(0..statements).map(statement).collect::<String>())
     });
@@ -67,7 +68,7 @@ fn a_long_loop_body() {
 
 #[test]
 fn many_kernels() {
-    grows_linearly(200, |kernels| {
+    grows_linearly(1_000, &SCALAR, |kernels| {
         let kernel =
             |k| in_a_loop(&format!("y[i] = x[i] * {k}.5;")).replacen("k(", &format!("k{k}("), 1);
         (0..kernels).map(kernel).collect()
@@ -77,6 +78,14 @@ fn many_kernels() {
 #[test]
 fn deep_nesting() {
     for open in ["if x[i] > y[i] { y[i] += 1.0;", "for i in 0..n { y[i] += x[i];"] {
-        work(&in_a_loop(&(open.repeat(200) + &"}".repeat(200))));
+        work(&in_a_loop(&(open.repeat(200) + &"}".repeat(200))), &AVX2);
     }
+}
+
+#[test]
+fn a_deep_nest_that_needs_a_guard_at_each_level() {
+    grows_linearly(200, &AVX2, |depth| {
+        let open = "for i in 0..x[i] as index { y[i] += x[i];";
+        in_a_loop(&(open.repeat(depth) + &"}".repeat(depth)))
+    });
 }
