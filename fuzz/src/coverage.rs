@@ -3,12 +3,50 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use dslc::ir::Function;
+use dslc::interpret::Outcome;
 use dslc::ir::text::mnemonic;
+use dslc::ir::{Function, Inst, LoopRole, Op};
 use dslc::report::Report;
 use dslc::target::Target;
 
 use crate::reference::{Case, Latitude};
+
+/// Words from the report's sentence for each thing that a plan can do.
+const PLAN_FEATURES: &[&str] = &[
+    "interleaved",
+    "operation: alignment_gap",
+    "tail: folded",
+    "tail: a masked vector",
+    "tail: a last vector that overlaps",
+    "tail: scalar",
+    "Transformation: a reduction",
+    "Relaxation: a reduction",
+    "Transformation: a running value",
+    "Relaxation: a running value",
+    "in their own narrow types",
+    "in source order",
+    "shifted into the lanes",
+    "packed into bits",
+    "a filter moves",
+    "an extreme is located only in vectors",
+    "an extreme is located once",
+    "the last match is located",
+    "a recurrence runs lane by lane",
+    "is done lane by lane",
+    "a check on data",
+    "do not collide",
+    "at least a vector apart",
+    "does not start as NaN",
+    "its positions fit",
+    "a table is whole",
+    "have a version of their own",
+    "the loop is cut into",
+    "known to be in range",
+    "runs on the vectors of the loop",
+    "interchanged",
+    "unrolled and jammed",
+    "copied into panels",
+];
 
 #[derive(Debug, Default)]
 pub struct Coverage {
@@ -21,6 +59,9 @@ pub struct Coverage {
     /// Source loops, once for each target that has vectors.
     pub loops: u64,
     pub vectorized: u64,
+    /// In the last stages, how many some input has reached, and how many there are.
+    pub vector_loops: [u64; 2],
+    pub guards: [u64; 2],
     /// How many plans have each feature.
     pub features: BTreeMap<String, u64>,
 }
@@ -35,7 +76,20 @@ impl Coverage {
         }
     }
 
-    pub fn count_plan(&mut self, target: &Target, report: &Report, compiled: &Function) {
+    pub fn count_plan(
+        &mut self,
+        target: &Target,
+        report: &Report,
+        compiled: &Function,
+        visits: &Visits,
+    ) {
+        for (counts, reached) in [
+            (&mut self.vector_loops, visits.vector_loops().collect()),
+            (&mut self.guards, visits.guards.clone()),
+        ] {
+            counts[0] += reached.iter().filter(|&&is_reached| is_reached).count() as u64;
+            counts[1] += reached.len() as u64;
+        }
         if target.register_bits == 0 {
             return;
         }
@@ -59,6 +113,50 @@ impl Coverage {
             *self.features.entry(feature).or_default() += 1;
         }
     }
+
+    pub fn missing_features(&self) -> Vec<&'static str> {
+        let is_missing = |words: &&str| !self.features.keys().any(|text| text.contains(words));
+        PLAN_FEATURES.iter().copied().filter(is_missing).collect()
+    }
+}
+
+/// Which loops and guards of one function its runs have reached.
+pub struct Visits {
+    loops: Vec<(LoopRole, bool)>,
+    guards: Vec<bool>,
+}
+
+/// What a run is the first to reach.
+pub struct News {
+    pub loops: bool,
+    pub guards: bool,
+}
+
+impl Visits {
+    pub fn new(f: &Function) -> Self {
+        let loops = f.walk(&f.body).filter_map(Inst::as_loop).map(|l| (l.info.role, false));
+        let guards = f.walk(&f.body).filter(|inst| inst.op == Op::Guard).map(|_| false);
+        Self { loops: loops.collect(), guards: guards.collect() }
+    }
+
+    pub fn add(&mut self, outcome: &Outcome) -> News {
+        fn mark<'a>(reached: impl Iterator<Item = &'a mut bool>, counts: &[u64]) -> bool {
+            let visited = reached.zip(counts).filter(|&(_, &count)| count > 0);
+            visited.fold(false, |any, (reached, _)| any | !std::mem::replace(reached, true))
+        }
+        News {
+            loops: mark(self.loops.iter_mut().map(|(_, has_run)| has_run), &outcome.loop_trips),
+            guards: mark(self.guards.iter_mut(), &outcome.guard_visits),
+        }
+    }
+
+    pub fn has_every_vector_loop(&self) -> bool {
+        self.vector_loops().all(|has_run| has_run)
+    }
+
+    fn vector_loops(&self) -> impl Iterator<Item = bool> {
+        self.loops.iter().filter(|(role, _)| *role == LoopRole::Vector).map(|&(_, has_run)| has_run)
+    }
 }
 
 /// A sentence without its names and numbers.
@@ -81,7 +179,7 @@ impl fmt::Display for Coverage {
                 .try_for_each(|(feature, count)| writeln!(f, "{count:8} {feature}"))?;
         }
         let percent = |part: u64, whole: u64| 100 * part / whole.max(1);
-        write!(
+        writeln!(
             f,
             "{} kernels, {} inputs ({}% run to the end, {}% comparable), {}% of loops vectorized",
             self.kernels,
@@ -89,6 +187,13 @@ impl fmt::Display for Coverage {
             percent(self.complete, self.inputs),
             percent(self.comparable, self.inputs),
             percent(self.vectorized, self.loops),
-        )
+        )?;
+        let [loops, guards] =
+            [self.vector_loops, self.guards].map(|[part, all]| percent(part, all));
+        writeln!(f, "inputs reached {loops}% of vector loops and {guards}% of guards")?;
+        let (all, missing) = (PLAN_FEATURES.len(), self.missing_features());
+        write!(f, "{} of {all} plan features", all - missing.len())?;
+        let listed = if f.alternate() { missing } else { Vec::new() };
+        listed.iter().try_for_each(|words| write!(f, "\n    missing: {words}"))
     }
 }

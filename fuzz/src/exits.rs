@@ -1,30 +1,24 @@
 //! Takes every way out of the fast code: each guard is made to fail, and each array is cut short.
 
-use dslc::interpret::{Argument, ForcedExit, Settings};
+use dslc::interpret::{Argument, ForcedExit, Settings, Stop};
 use dslc::ir::Function;
 
 use crate::finding::Finding;
 use crate::passes::Trace;
 use crate::reference::Case;
 
-/// Every length below this is tried; above it, they grow by an eighth.
-const EVERY_LENGTH: usize = 72;
-
-/// `case` with each array cut short at each length.
-pub fn cut_short(kernel: &Function, case: &Case) -> Vec<Case> {
-    let mut cases = Vec::new();
-    for (k, argument) in case.arguments.iter().enumerate() {
-        let Argument::Array(elements) = argument else { continue };
-        let longer = |&len: &usize| Some(if len < EVERY_LENGTH { len + 1 } else { len + len / 8 });
-        let lengths =
-            std::iter::successors(Some(0), longer).take_while(|len| len + 1 < elements.len());
-        for len in lengths.chain(elements.len().checked_sub(1)) {
-            let mut arguments = case.arguments.clone();
-            arguments[k] = Argument::Array(elements[..len].to_vec());
-            cases.push(Case::new(kernel, arguments));
-        }
-    }
-    cases
+/// `case` with each array cut short at each length, where the reference still ends.
+pub fn cut_short(kernel: &Function, case: &Case) -> impl Iterator<Item = Case> {
+    let cuts = case.arguments.iter().enumerate().flat_map(|(k, argument)| {
+        let elements = if let Argument::Array(elements) = argument { &elements[..] } else { &[] };
+        (0..elements.len()).map(move |len| (k, &elements[..len]))
+    });
+    let cases = cuts.map(|(k, shorter)| {
+        let mut arguments = case.arguments.clone();
+        arguments[k] = Argument::Array(shorter.to_vec());
+        Case::new(kernel, arguments)
+    });
+    cases.filter(|case| case.expected.result != Err(Stop::StepLimit))
 }
 
 /// Fails each guard, and then all of them, at the first two visits, one in the middle and the last.

@@ -13,6 +13,16 @@ use crate::reference::{Case, MOST_STEPS};
 const LONGEST: usize = 40_000;
 /// As a rule, longer runs cost more than they find.
 const USUAL_STEPS: u64 = 20_000;
+const WIDE_STEPS: u64 = 150_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Size {
+    Usual,
+    /// Every extent is enough for an unrolled step or a whole tile.
+    Wide,
+    /// One extent is very long, for blocking, alignment and narrow counts.
+    Long,
+}
 
 pub struct Inputs<'a> {
     kernel: &'a Function,
@@ -21,8 +31,10 @@ pub struct Inputs<'a> {
     is_relaxed: bool,
     /// The largest extent to draw, as a rule.
     pub scale: usize,
-    /// The input in hand has one long extent, for blocking, alignment and narrow counts.
-    is_long: bool,
+    /// Of the input in hand.
+    size: Size,
+    /// The input in hand has any floats although the kernel is relaxed, for its strict parts.
+    is_wild: bool,
 }
 
 /// How the elements of one array are drawn.
@@ -43,12 +55,24 @@ impl<'a> Inputs<'a> {
             .walk(&kernel.body)
             .filter(|inst| inst.op.is_lanewise() && !matches!(inst.op, Op::Fence(_)));
         let is_relaxed = computations.any(|inst| inst.flags.intersects(rounds_freely));
-        Self { kernel, rng: Rng::with_seed(seed), is_relaxed, scale: 300, is_long: false }
+        Self {
+            kernel,
+            rng: Rng::with_seed(seed),
+            is_relaxed,
+            scale: 300,
+            size: Size::Usual,
+            is_wild: false,
+        }
     }
 
     /// An input on which the kernel ends in time, and usually without an error.
     pub fn case(&mut self) -> Option<Case> {
-        self.is_long = self.scale >= 300 && self.rng.u32(..40) == 0;
+        let is_long = self.scale >= 300 && self.rng.u32(..40) == 0;
+        self.case_of(if is_long { Size::Long } else { Size::Usual })
+    }
+
+    pub fn case_of(&mut self, size: Size) -> Option<Case> {
+        (self.size, self.is_wild) = (size, !self.is_relaxed || self.rng.u32(..4) == 0);
         let mut case = self.drawn();
         let mut grown = Vec::new();
         for _ in 0..8 + 3 * case.arguments.len() {
@@ -96,7 +120,12 @@ impl<'a> Inputs<'a> {
     }
 
     fn run(&self, arguments: Vec<Argument>) -> Case {
-        Case::within(if self.is_long { MOST_STEPS } else { USUAL_STEPS }, self.kernel, arguments)
+        let step_limit = match self.size {
+            Size::Usual => USUAL_STEPS,
+            Size::Wide => WIDE_STEPS,
+            Size::Long => MOST_STEPS,
+        };
+        Case::within(step_limit, self.kernel, arguments)
     }
 
     fn drawn(&mut self) -> Case {
@@ -104,11 +133,20 @@ impl<'a> Inputs<'a> {
         let count =
             params.iter().filter(|p| p.array.is_none() && p.ty == PublicType::Index).count();
         let mut extents: Vec<_> = (0..count.max(1)).map(|_| self.extent()).collect();
-        if self.is_long {
-            extents.fill_with(|| self.rng.usize(1..9));
-            extents[0] = self.rng.usize(300..if count > 1 { 1500 } else { 18_000 });
+        let larger = match (self.size, count) {
+            (Size::Usual, _) => None,
+            (Size::Wide, ..2) => Some((130..700, 0..1)),
+            (Size::Wide, 2) => Some((40..300, 5..20)),
+            (Size::Wide, _) => Some((30..100, 4..14)),
+            (Size::Long, ..2) => Some((300..18_000, 0..1)),
+            (Size::Long, _) => Some((300..1500, 1..9)),
+        };
+        if let Some((longest, others)) = larger {
+            extents.fill_with(|| self.rng.usize(others.clone()));
+            extents[0] = self.rng.usize(longest);
         }
-        let len = if self.is_long || self.rng.bool() { extents[0] } else { self.extent() };
+        let len =
+            if self.size != Size::Usual || self.rng.bool() { extents[0] } else { self.extent() };
         self.rng.shuffle(&mut extents);
         let arguments = params.iter().map(|param| match (param.array, param.ty) {
             (Some(_), ty) => Argument::Array(self.elements(ty.scalar(), len)),
@@ -214,8 +252,12 @@ impl<'a> Inputs<'a> {
     }
 
     fn style(&mut self, ty: Scalar) -> Style {
-        let is_wild = !(self.is_relaxed && ty.is_float()) || self.rng.u32(..5) == 0;
-        match self.rng.u32(..if is_wild { 14 } else { 8 }) {
+        let choices = match (self.is_relaxed && ty.is_float(), self.is_wild) {
+            (false, _) => 0..15,
+            (true, false) => 0..8,
+            (true, true) => 7..16,
+        };
+        match self.rng.u32(choices) {
             0 => Style::Between(0, 1),
             1..4 => Style::Between(-4, 4),
             4 => Style::Between(0, 30),

@@ -7,11 +7,16 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use clap::Parser;
+use dslc::ir::FpFlags;
 use dslc_fuzz::coverage::Coverage;
 use dslc_fuzz::finding::{self, Finding, Kind};
 use dslc_fuzz::native::Native;
 use dslc_fuzz::passes::{self, Effort, target_name};
 use dslc_fuzz::{generate, shrink};
+
+/// A fifth of a run's time would go to the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Compares each pass of dslc, or its machine code, with the interpreter on the unoptimized IR.
 #[derive(Parser)]
@@ -30,9 +35,16 @@ struct Options {
     /// How many kernels to generate.
     #[arg(long, default_value_t = 1000)]
     kernels: u64,
-    /// Inputs for each kernel; each is also tried with one thing wrong [default: 3; for files, 30].
+    /// Inputs for each kernel; each is also tried with one thing wrong [default: 2; for files, 30].
     #[arg(long)]
     inputs: Option<usize>,
+    /// Larger inputs that may follow, for as long as some vector loop has not run [default: 1; for
+    /// files, 12].
+    #[arg(long)]
+    wide_inputs: Option<usize>,
+    /// Starts each file in strict floating point.
+    #[arg(long)]
+    strict: bool,
     /// Also fails every guard, and cuts every array short at every length.
     #[arg(long)]
     every_exit: bool,
@@ -62,6 +74,13 @@ struct Options {
     show: bool,
 }
 
+impl Options {
+    fn least_effort(&self) -> Effort {
+        let fp = if self.strict { FpFlags::empty() } else { FpFlags::DEFAULT_MODE };
+        Effort { inputs: 2, fp, ..Effort::default() }
+    }
+}
+
 /// Kernels for one run of `rustc`.
 const BATCH: usize = 40;
 
@@ -89,10 +108,14 @@ impl Campaign {
             self.options;
         let given: Vec<_> =
             self.options.files.iter().map(fs::read_to_string).collect::<Result<_, _>>()?;
-        let (count, usual_inputs) =
-            if given.is_empty() { (kernels, 3) } else { (given.len() as u64, 30) };
-        let mut effort =
-            Effort { inputs: inputs.unwrap_or(usual_inputs), every_exit, ..Effort::default() };
+        let (count, usual, wide) =
+            if given.is_empty() { (kernels, 2, 1) } else { (given.len() as u64, 30, 12) };
+        let mut effort = Effort {
+            inputs: inputs.unwrap_or(usual),
+            wide_inputs: self.options.wide_inputs.unwrap_or(wide),
+            every_exit,
+            ..self.options.least_effort()
+        };
         let tiers = &self.options.tiers;
         effort
             .targets
@@ -159,7 +182,7 @@ impl Campaign {
 
     /// Writes the smallest kernel, with the smallest input, that is found to fail in the same way.
     fn report(&mut self, (seed, text): &(u64, String), mut finding: Finding) -> io::Result<()> {
-        let mut effort = Effort { inputs: 2, ..Effort::default() };
+        let mut effort = self.options.least_effort();
         let usual_scale = effort.scale;
         effort.targets.retain(|target| target_name(target) == finding.target);
         let (signature, path) = (finding.signature(), self.options.out.join(format!("{seed}.dsl")));

@@ -1,15 +1,18 @@
 //! Compares the IR after each pass with the reference, in the interpreter.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
 use dslc::interpret::{self, Argument, ForcedExit, Outcome, Settings, Stop};
 use dslc::ir::{self, FpFlags, Function, Module};
 use dslc::pipeline;
 use dslc::report::Report;
 use dslc::target::{self, Target};
 
-use crate::coverage::Coverage;
+use crate::coverage::{Coverage, Visits};
 use crate::exits;
 use crate::finding::{Finding, Kind, catching, read_arguments, show_arguments};
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, Size};
 use crate::reference::{Case, Latitude, compare};
 
 const VSCALES: &[u32] = &[1, 1, 2, 2, 3, 4, 5, 16];
@@ -22,13 +25,25 @@ pub struct Effort {
     pub inputs: usize,
     /// The largest extent.
     pub scale: usize,
-    /// On one input, fails every guard and cuts every array short at every length.
+    /// Larger inputs that may follow, for as long as some vector loop has not run.
+    pub wide_inputs: usize,
+    /// Fails every guard, and cuts every array short at every length, on enough of the inputs to
+    /// take in each version of each loop.
     pub every_exit: bool,
+    /// What a file starts with.
+    pub fp: FpFlags,
 }
 
 impl Default for Effort {
     fn default() -> Self {
-        Self { targets: target::ALL.to_vec(), inputs: 4, scale: 300, every_exit: false }
+        Self {
+            targets: target::ALL.to_vec(),
+            inputs: 4,
+            scale: 300,
+            wide_inputs: 0,
+            every_exit: false,
+            fp: FpFlags::DEFAULT_MODE,
+        }
     }
 }
 
@@ -38,10 +53,12 @@ pub fn target_name(target: &Target) -> String {
 
 /// The module of a file that uses no other.
 pub fn lower(text: &str) -> Result<Module, Finding> {
+    lower_with(text, FpFlags::DEFAULT_MODE)
+}
+
+pub fn lower_with(text: &str, fp: FpFlags) -> Result<Module, Finding> {
     let mut no_files = |_: &str, _: &str| Err("there is only one file".to_owned());
-    let lowered = catching(|| {
-        dslc::lower::from_source("fuzz.dsl", text, FpFlags::DEFAULT_MODE, &mut no_files)
-    });
+    let lowered = catching(|| dslc::lower::from_source("fuzz.dsl", text, fp, &mut no_files));
     let (module, sources, diagnostics) =
         lowered.map_err(|text| Finding::new("lower", Kind::Panic, text))?;
     module.ok_or_else(|| Finding::new("lower", Kind::Rejected, sources.render(&diagnostics, false)))
@@ -70,6 +87,11 @@ pub fn cases(kernel: &Function, seed: u64, effort: &Effort) -> Vec<Case> {
     cases
 }
 
+pub fn wide_cases(kernel: &Function, seed: u64, effort: &Effort) -> impl Iterator<Item = Case> {
+    let mut inputs = Inputs::new(kernel, !seed);
+    (0..effort.wide_inputs).filter_map(move |_| inputs.case_of(Size::Wide))
+}
+
 /// Checks every kernel of a file on every target.
 pub fn check_file(
     text: &str,
@@ -77,7 +99,7 @@ pub fn check_file(
     effort: &Effort,
     coverage: &mut Coverage,
 ) -> Result<(), Finding> {
-    for source in &lower(text)?.kernels {
+    for source in &lower_with(text, effort.fp)?.kernels {
         if let Some(arguments) = read_arguments(source, text) {
             replay(&expose(source)?, arguments, effort)?;
         }
@@ -96,7 +118,7 @@ fn replay(kernel: &Function, arguments: Vec<Argument>, effort: &Effort) -> Resul
             let settings = Settings { vscale, ..trace.settings(&case, &mut rng) };
             exits::fail_guards(&trace, &case, &settings)?;
         }
-        trace.check_variants(&case, &mut rng)?;
+        trace.check_variants(&case, &trace.settings(&case, &mut rng), &mut rng)?;
     }
     Ok(())
 }
@@ -108,24 +130,38 @@ pub fn check_kernel(
     coverage: &mut Coverage,
 ) -> Result<(), Finding> {
     let kernel = expose(source)?;
-    let cases = cases(&kernel, seed, effort);
-    coverage.count_kernel(&cases);
-    let worth = |case: &&Case| (case.latitude < Latitude::Roundings, case.expected.steps);
-    let best = cases.iter().max_by_key(worth);
-    let exhausted = best.filter(|_| effort.every_exit);
-    let cut = exhausted.map(|case| exits::cut_short(&kernel, case)).unwrap_or_default();
-    let mut rng = fastrand::Rng::with_seed(seed);
+    let mut cases = cases(&kernel, seed, effort);
+    cases.sort_by_key(|case| Reverse((case.latitude < Latitude::Roundings, case.expected.steps)));
+    let (usual, mut wide) = (cases.len(), wide_cases(&kernel, seed, effort));
+    let (mut rng, mut traces) = (fastrand::Rng::with_seed(seed), Vec::new());
+    let mut to_cut = BTreeSet::new();
     for &target in &effort.targets {
         let trace = Trace::new(&kernel, target)?;
-        coverage.count_plan(target, &trace.report, trace.last());
-        best.iter()
-            .try_for_each(|case| trace.check_each_pass(case, &trace.settings(case, &mut rng)))?;
-        exhausted.iter().try_for_each(|case| {
-            exits::fail_guards(&trace, case, &trace.settings(case, &mut rng))
-        })?;
-        cases.iter().try_for_each(|case| trace.check_variants(case, &mut rng))?;
-        cut.iter()
-            .try_for_each(|case| trace.check(case, &trace.settings(case, &mut rng)).map(drop))?;
+        let mut visits = Visits::new(trace.last());
+        for k in 0.. {
+            if k >= usual && visits.has_every_vector_loop() {
+                break;
+            }
+            cases.extend((k == cases.len()).then(|| wide.next()).flatten());
+            let Some(case) = cases.get(k) else { break };
+            let settings = trace.settings(case, &mut rng);
+            if k == 0 {
+                trace.check_each_pass(case, &settings)?;
+            }
+            let news = visits.add(&trace.check_variants(case, &settings, &mut rng)?);
+            if effort.every_exit && (news.loops || news.guards) {
+                exits::fail_guards(&trace, case, &settings)?;
+            }
+            to_cut.extend((effort.every_exit && (k == 0 || news.guards)).then_some(k));
+        }
+        coverage.count_plan(target, &trace.report, trace.last(), &visits);
+        traces.extend(effort.every_exit.then_some(trace));
+    }
+    coverage.count_kernel(&cases);
+    for case in to_cut.into_iter().flat_map(|k| exits::cut_short(&kernel, &cases[k])) {
+        for trace in &traces {
+            trace.check(&case, &trace.settings(&case, &mut rng))?;
+        }
     }
     Ok(())
 }
@@ -174,21 +210,28 @@ impl<'a> Trace<'a> {
         Settings { vscale, misalignment: rng.u32(..64), forced_exit: None, step_limit }
     }
 
-    /// Checks the last stage as it is, with a guard that fails, and at another address.
-    fn check_variants(&self, case: &Case, rng: &mut fastrand::Rng) -> Result<(), Finding> {
-        let settings = self.settings(case, rng);
+    /// Checks the last stage as it is, which gives the outcome, and then with a guard that fails or
+    /// at another address.
+    fn check_variants(
+        &self,
+        case: &Case,
+        &settings: &Settings,
+        rng: &mut fastrand::Rng,
+    ) -> Result<Outcome, Finding> {
         let plain = self.check(case, &settings)?;
         if case.latitude >= Latitude::Roundings {
             let moved = Settings { misalignment: rng.u32(..64), ..settings };
             let other = self.check(case, &moved)?;
-            return compare(self.kernel, &other, &plain, Latitude::Exact).map_err(|text| {
-                let input = show_arguments(self.kernel, &case.arguments);
-                self.blame(
-                    "alignment",
-                    Kind::Mismatch,
-                    format!("{text}\n{settings:?}\n{moved:?}\n{input}"),
-                )
-            });
+            return compare(self.kernel, &other, &plain, Latitude::Exact).map(|()| plain).map_err(
+                |text| {
+                    let input = show_arguments(self.kernel, &case.arguments);
+                    self.blame(
+                        "alignment",
+                        Kind::Mismatch,
+                        format!("{text}\n{settings:?}\n{moved:?}\n{input}"),
+                    )
+                },
+            );
         }
         let reached: Vec<_> =
             plain.guard_visits.iter().enumerate().filter(|guard| *guard.1 > 0).collect();
@@ -196,7 +239,7 @@ impl<'a> Trace<'a> {
             let forced_exit = Some(ForcedExit { guard: Some(guard), visit: rng.u64(1..=visits) });
             self.check(case, &Settings { forced_exit, ..settings })?;
         }
-        Ok(())
+        Ok(plain)
     }
 
     /// Runs the last stage. If it is wrong, blames the first stage that is.

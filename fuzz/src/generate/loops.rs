@@ -159,7 +159,7 @@ impl Generator {
     }
 
     fn pragmas(&mut self, has_dependence: bool) -> String {
-        if self.chance(55) {
+        if self.chance(48) {
             return String::new();
         }
         if self.chance(12) {

@@ -99,12 +99,16 @@ impl Generator {
     fn file(mut self, name: &str) -> String {
         let mode = self.fp_words();
         let mut body = Vec::new();
-        for _ in 0..self.pick(&[1, 1, 1, 1, 1, 2]) {
+        for position in 0..self.pick(&[1, 1, 1, 2]) {
             if self.mischievous() {
                 body.push(self.store());
             }
-            let depths: &[u32] =
-                if self.is_textbook { &[2, 3, 3] } else { &[1, 1, 1, 1, 1, 1, 1, 2, 2, 3] };
+            self.is_textbook &= position == 0;
+            let depths: &[u32] = if self.is_textbook {
+                &[2, 3, 3]
+            } else {
+                &[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3]
+            };
             let depth = self.pick(depths);
             body.push(self.nest(depth));
         }

@@ -81,7 +81,8 @@ impl Native {
         files: &[(u64, String)],
         effort: &Effort,
     ) -> io::Result<Vec<(usize, Finding)>> {
-        let modules: Vec<_> = files.iter().map(|(_, text)| passes::lower(text)).collect();
+        let modules: Vec<_> =
+            files.iter().map(|(_, text)| passes::lower_with(text, effort.fp)).collect();
         let (mut members, mut findings) = (Vec::new(), Vec::new());
         for (file, module) in modules.iter().enumerate() {
             findings.extend(module.as_ref().err().map(|finding| (file, finding.clone())));
@@ -98,6 +99,7 @@ impl Native {
                     Ok(kernel) => {
                         let (seed, text) = &files[file];
                         let mut cases = passes::cases(&kernel, *seed, effort);
+                        cases.extend(passes::wide_cases(&kernel, *seed, effort));
                         let shown =
                             read_arguments(&kernel, text).map(|shown| Case::new(&kernel, shown));
                         cases.extend(

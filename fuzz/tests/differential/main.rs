@@ -9,11 +9,17 @@ use std::path::{Path, PathBuf};
 
 use dslc_fuzz::passes::Effort;
 
-/// The `.dsl` files in a folder of the repository.
+/// The `.dsl` files under a folder of the repository.
 fn kernel_files(folder: &str) -> Vec<PathBuf> {
-    let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder).read_dir().unwrap();
-    let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
-    files.retain(|path| path.extension().is_some_and(|extension| extension == "dsl"));
+    let (mut open, mut files) =
+        (vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder)], Vec::new());
+    while let Some(path) = open.pop() {
+        if path.is_dir() {
+            open.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|extension| extension == "dsl") {
+            files.push(path);
+        }
+    }
     files.sort();
     assert!(!files.is_empty(), "no kernel files in {folder}");
     files

@@ -1,0 +1,73 @@
+//! Loops inside a body, short and long.
+
+use dslc::ir::Scalar;
+
+use crate::generate::expressions::cast;
+use crate::generate::{Generator, INDEX, Ty, Variable, name_of};
+
+impl Generator {
+    pub(super) fn inner_loop(&mut self) -> String {
+        let inner = if self.loops.len() < 3 { self.nest(1) } else { self.store() };
+        if self.rng.bool() { format!("if {} {{\n{inner}\n}}", self.condition(0)) } else { inner }
+    }
+
+    pub(super) fn pack_bits(&mut self) -> String {
+        let word = Scalar::int(self.pick(&[8, 8, 16, 32, 64]), false);
+        let (ty, width, i) = (self.any_type(), word.bits(), self.counter());
+        let (x, y) = (self.slice(ty, false), self.slice(Ty::Scalar(word), true));
+        let (bits, b, limit) = (self.fresh("bits"), self.fresh("b"), self.invariant(ty));
+        self.note_dependence();
+        let test = format!("{x}[{width} * {i} + {b}] > {limit}");
+        let set = match self.rng.u32(..4) {
+            0 => {
+                return format!(
+                    "{y}[{i} / {width}] |= (({x}[{i}] > {limit}) as {word}) << (({i} % {width}) as {word});"
+                );
+            }
+            1 => format!("if {test} {{\n{bits} |= 1 << ({b} as {word});\n}}"),
+            2 => format!("{bits} = ({bits} << 1) | ({test}) as {word};"),
+            _ => format!("{bits} |= (({test}) as {word}) << ({b} as {word});"),
+        };
+        format!(
+            "let mut {bits}: {word} = 0;\nfor {b} in 0..{width} {{\n{set}\n}}\n{y}[{i}] = {bits};"
+        )
+    }
+
+    /// An inner `while` whose trip count differs from lane to lane.
+    pub(super) fn iterate(&mut self) -> String {
+        let ((ty, first), z, count) = (self.typed_value(), self.fresh("z"), self.fresh("count"));
+        let (limit, most) = (self.invariant(ty), self.rng.u32(2..9));
+        self.scope.push(Variable { name: z.clone(), ty });
+        let next = format!("{z} = {z} + {};\n{count} += 1;", self.expression(ty, 1));
+        let declare = format!("let mut {z}: {} = {first};\nlet mut {count}: u32 = 0;", name_of(ty));
+        let result = format!("{} = {count};", self.place(Ty::Scalar(Scalar::U32), true));
+        format!("{declare}\nwhile {count} < {most} && {z} < {limit} {{\n{next}\n}}\n{result}")
+    }
+
+    pub(super) fn local_array(&mut self) -> String {
+        self.note_dependence();
+        let ((ty, value), local, c) = (self.typed_value(), self.fresh("local"), self.fresh("c"));
+        let (len, fill) = (self.pick(&[2, 4, 8]), self.literal(ty));
+        let declaration = format!("let mut {local}: [{}; {len}] = [{fill}; {len}];", name_of(ty));
+        let mut lines = Vec::new();
+        if self.rng.bool() { &mut self.prelude } else { &mut lines }.push(declaration);
+        lines.push(format!(
+            "for {c} in 0..{len} {{\n{local}[{c}] += {value} + {};\n}}",
+            cast(&c, INDEX, ty)
+        ));
+        let at = if self.chance(30) { format!("{} % {len}", self.counter()) } else { "1".into() };
+        lines.push(format!("{} = {local}[{at}] - {local}[0];", self.place(ty, true)));
+        lines.join("\n")
+    }
+
+    /// A generic helper with a loop of its own, on a window of an array.
+    pub(super) fn part_of_array(&mut self) -> String {
+        let (ty, name, i) = (self.any_type(), self.fresh("window"), self.counter());
+        let head = format!("fn {name}<T: {}>(w: &[T]) -> T {{", name_of(ty));
+        self.items.push(format!(
+            "{head}\nlet mut s = w[0];\nfor i in 1..w.len() {{\ns += w[i];\n}}\ns\n}}"
+        ));
+        let (x, len) = (self.slice(ty, false), self.pick(&["3", "4", "20"]));
+        format!("{} = {name}(&{x}[{i}..{i} + {len}]);", self.place(ty, true))
+    }
+}

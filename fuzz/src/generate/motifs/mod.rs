@@ -1,0 +1,74 @@
+//! The statements of a loop's body: each kind of work that the vectorizer knows, in several
+//! spellings, and near misses of them.
+
+mod inner_loops;
+mod records;
+mod recurrences;
+mod reductions;
+mod stores;
+
+use super::{Generator, Ty, Variable};
+
+type Motif = fn(&mut Generator) -> String;
+
+/// Each with its weight.
+const MOTIFS: &[(usize, Motif)] = &[
+    (22, Generator::store),
+    (8, Generator::update),
+    (7, Generator::named),
+    (9, Generator::branch),
+    (14, Generator::reduction),
+    (3, Generator::widening_reduction),
+    (2, Generator::any_or_all),
+    (4, Generator::extremum_position),
+    (2, Generator::last_match),
+    (6, Generator::exit),
+    (4, Generator::filter),
+    (5, Generator::scan),
+    (3, Generator::earlier_values),
+    (3, Generator::distant_dependence),
+    (4, Generator::group),
+    (4, Generator::alike_members),
+    (5, Generator::weighted_sum),
+    (3, Generator::histogram),
+    (2, Generator::induction),
+    (1, Generator::pack_bits),
+    (1, Generator::iterate),
+    (2, Generator::inner_loop),
+    (3, Generator::twins),
+    (1, Generator::local_array),
+    (1, Generator::part_of_array),
+];
+
+impl Generator {
+    pub(super) fn motif(&mut self) -> String {
+        if self.fuel == 0 {
+            let ty = self.any_type();
+            return format!("{} = {};", self.place(ty, true), self.expression(ty, 0));
+        }
+        self.fuel -= 1;
+        let weighted =
+            MOTIFS.iter().flat_map(|&(weight, motif)| std::iter::repeat_n(motif, weight));
+        self.pick(&weighted.collect::<Vec<_>>())(self)
+    }
+
+    fn typed_value(&mut self) -> (Ty, String) {
+        let ty = self.any_type();
+        (ty, self.value(ty))
+    }
+
+    /// Now and then later statements may read a carried variable, which changes its kind.
+    fn leak(&mut self, name: &str, ty: Ty) {
+        if self.mischievous() {
+            self.scope.push(Variable { name: name.into(), ty });
+        }
+    }
+
+    fn maybe_conditional(&mut self, statements: String) -> String {
+        if self.chance(20) {
+            format!("if {} {{\n{statements}\n}}", self.condition(1))
+        } else {
+            statements
+        }
+    }
+}
