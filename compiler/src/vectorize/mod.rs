@@ -38,4 +38,5 @@ pub fn stage(run: &mut Runner<'_>) {
         run.pass("simplify", |f, _, _| nests::tidied(f.clone()));
     }
     run.pass("vectorize", |f, _, report| apply::vectorize(f, &mut pricer, report));
+    run.optional("finish_together", |f, _| nests::finish_together(f));
 }

@@ -78,22 +78,40 @@ pub fn set_finished(rw: &mut Rewriter<'_>, l: Loop<'_>) {
     rw.set(l.inst.result(), reached);
 }
 
-/// Emits `band` with its loops in `order`.
+/// Emits `band` with its loops in `order`. `head` gives the bounds and the description of each.
 pub fn interchange<'a>(
     pass: &mut impl Rewrite<'a>,
     band: &[Loop<'a>],
     order: &[Loop<'a>],
-    info: impl Fn(Loop<'a>) -> LoopInfo,
+    head: impl Fn(&mut Rewriter<'a>, Loop<'a>) -> ([Value; 2], LoopInfo),
 ) {
     let rw = pass.rewriter();
     let open = order.iter().map(|&l| {
-        let bounds = [l.start, l.end].map(|bound| rw.get(bound));
-        Open::new(rw, l, bounds, info(l))
+        let (bounds, info) = head(rw, l);
+        Open::new(rw, l, bounds, info)
     });
     let open: Vec<Open> = open.collect();
     statements(pass, band);
     open.into_iter().rev().for_each(|l| l.close(pass.rewriter()));
-    set_finished(pass.rewriter(), band[0]);
+}
+
+/// Opens a loop over the pieces of `like`, at least `least` of them, and gives a piece's bounds.
+pub fn pieces(
+    rw: &mut Rewriter<'_>,
+    like: Loop<'_>,
+    size: Value,
+    least: i128,
+    expected: u32,
+) -> (Open, [Value; 2]) {
+    let [start, end] = [like.start, like.end].map(|bound| rw.get(bound));
+    let count = tiles(rw, [start, end], size, true);
+    let bounds = [rw.b.index(0), rw.b.op_int(Op::Max, count, least)];
+    let info = LoopInfo { is_tiling: true, expected_trips: Some(expected), ..LoopInfo::default() };
+    let open = Open::new(rw, like, bounds, info);
+    let before = rw.b.op(Op::Mul, &[open.counter, size]);
+    let first = rw.b.op(Op::Add, &[start, before]);
+    let unbounded = rw.b.op(Op::SaturatingAdd, &[first, size]);
+    (open, [first, rw.b.op(Op::Min, &[unbounded, end])])
 }
 
 /// How many tiles of `size` cover the range from `start` to `end`.

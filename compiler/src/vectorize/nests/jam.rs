@@ -1,11 +1,18 @@
 //! Unroll-and-jam: runs several iterations of an outer loop, the *rows*, through its inner loops
 //! together. Each operation is copied only if it depends on the row.
+//!
+//! In a triangular nest the rows share the part of the inner range that all of them have. Each runs
+//! its own few iterations before and after that, so it keeps its order.
 
 use dslc_dsl::Unroll;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::band::{set_finished, tiles};
-use crate::ir::{Block, Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Value};
+use super::forms::is_innermost;
+use crate::analysis::polynomial::Polynomials;
+use crate::ir::{
+    Block, Builder, Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Scalar, Value,
+};
 use crate::report::Reason;
 use crate::vectorize::decide::is_demanded;
 use crate::vectorize::estimate::trips;
@@ -15,11 +22,14 @@ use crate::vectorize::legality::{Variance, parts};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edge {
     /// The last row stands in for the missing ones. Its copies do the same at the same time, so
-    /// even an update in place is made once, and no further code is needed.
+    /// even an update in place is made once, and no further code is needed. If nothing is updated
+    /// in place, the last tile moves back instead, which makes the rows' positions cheaper.
     Repeated,
     /// They run in a loop of their own. The rows of a tile then stay constants apart, so that
     /// their loads can be shared and their stores joined.
     Separate,
+    /// Likewise, in tiles of this many rows, whose own edge is repeated.
+    Narrower(u32),
 }
 
 /// Why the statements of `l` cannot run for several rows together, given that memory allows it.
@@ -35,14 +45,16 @@ pub fn obstacle(f: &Function, l: Loop<'_>, edge: Edge) -> Option<Reason> {
         return here(inst, "this needs a result of the iteration before");
     }
     let variance = Variance::of(f, l);
-    let written: Vec<_> = f.walk(l.body).filter_map(|inst| inst.op.writes()).collect();
-    let rereads = |inst: &Inst| {
-        parts(f, inst).filter_map(|part| part.op.reads()).any(|array| written.contains(&array))
-    };
     let mut unjammed =
         f.walk(l.body).filter(|inst| !inst.blocks.is_empty() && !is_shared(&variance, inst));
-    let is_repeatable = l.carried.is_empty() && !unjammed.any(rereads);
-    here(l.inst, "a row cannot be repeated").filter(|_| edge == Edge::Repeated && !is_repeatable)
+    let is_repeatable = l.carried.is_empty() && !unjammed.any(|inst| rereads(f, l, inst));
+    here(l.inst, "a row cannot be repeated").filter(|_| edge != Edge::Separate && !is_repeatable)
+}
+
+/// Whether `inst` reads an array that `l` writes.
+fn rereads(f: &Function, l: Loop<'_>, inst: &Inst) -> bool {
+    let written: Vec<_> = f.walk(l.body).filter_map(|inst| inst.op.writes()).collect();
+    parts(f, inst).filter_map(|part| part.op.reads()).any(|array| written.contains(&array))
 }
 
 /// The statements that depend on the loop's carried values.
@@ -65,7 +77,8 @@ fn is_shared(variance: &Variance, inst: &Inst) -> bool {
 
 /// Jams each loop that has an `unroll_and_jam` count.
 pub fn jam(f: &Function, edge: Edge) -> Function {
-    Jammer { rw: Rewriter::new(f), edge }.run()
+    let jammed = Jammer { rw: Rewriter::new(f), edge }.run();
+    if let Edge::Narrower(_) = edge { jam(&jammed, Edge::Repeated) } else { jammed }
 }
 
 struct Jammer<'a> {
@@ -97,18 +110,16 @@ impl<'a> Jammer<'a> {
             rw.b.op(Op::Add, &[start, before])
         };
 
-        let last = rw.b.op_int(Op::Sub, end, 1);
         let params = rw.b.open_loop(&args);
         let first = first_row(rw, params[0]);
-        let counters = (0..rows).map(|row| {
-            if !repeats || row == 0 {
-                return rw.b.op_int(Op::Add, first, row.into());
-            }
-            let unbounded = rw.b.op_int(Op::SaturatingAdd, first, row.into());
-            rw.b.op(Op::Min, &[unbounded, last])
-        });
-        let values = FxHashMap::from_iter([(l.counter, counters.collect())]);
-        let mut tile = Tile { rw, variance: Variance::of(f, l), rows: rows as usize, values };
+        let counters = if repeats {
+            rows_within(rw, l, first, rows)
+        } else {
+            (0..rows).map(|row| rw.b.op_int(Op::Add, first, row.into())).collect()
+        };
+        let values = FxHashMap::from_iter([(l.counter, counters)]);
+        let (variance, polynomials) = (Variance::of(f, l), Polynomials::new(f));
+        let mut tile = Tile { rw, variance, polynomials, rows: rows as usize, values };
         let yields = tile.body(l, &params[1..]);
 
         let mut info = *l.info;
@@ -127,18 +138,44 @@ impl<'a> Jammer<'a> {
         let params = rw.b.open_loop(&args);
         let yields = rw.inline(l.body, &params);
         rw.stand_at(l.inst);
-        let results = rw.b.close_loop(
-            LoopInfo { is_tiling: true, expected_trips: Some(1), ..LoopInfo::default() },
-            &args,
-            yields,
-        );
+        let mut info = LoopInfo { is_tiling: true, expected_trips: Some(1), ..LoopInfo::default() };
+        if let Edge::Narrower(rows) = self.edge {
+            info.hints.unroll_and_jam = Some(Unroll::Count(rows));
+        }
+        let results = rw.b.close_loop(info, &args, yields);
         rw.set_all(&l.inst.results, &results);
     }
+}
+
+/// The counters of a tile from `first`, none of which lies past the end of `l`.
+fn rows_within(rw: &mut Rewriter<'_>, l: Loop<'_>, first: Value, rows: u32) -> Vec<Value> {
+    let (f, [start, end]) = (rw.source, [l.start, l.end].map(|bound| rw.get(bound)));
+    let (b, most) = (&mut rw.b, i128::from(rows) - 1);
+    let last = b.op_int(Op::Sub, end, 1);
+    let ahead = |b: &mut Builder, from: Value| {
+        let gap = b.op(Op::Sub, &[last, from]);
+        let gap = b.convert(gap, Scalar::U64);
+        let gap = b.op_int(Op::Min, gap, most);
+        b.convert(gap, Scalar::I64)
+    };
+    let (first, ahead) = if rereads(f, l, l.inst) {
+        (first, ahead(b, first))
+    } else {
+        let ahead = ahead(b, start);
+        let latest = b.op(Op::Sub, &[last, ahead]);
+        (b.op(Op::Min, &[first, latest]), ahead)
+    };
+    let counters = (0..=most).map(|row| {
+        let offset = b.op_int(Op::Min, ahead, row);
+        b.op(Op::Add, &[first, offset])
+    });
+    counters.collect()
 }
 
 struct Tile<'r, 'a> {
     rw: &'r mut Rewriter<'a>,
     variance: Variance,
+    polynomials: Polynomials<'a>,
     rows: usize,
     /// The values that depend on the row.
     values: FxHashMap<Value, Vec<Value>>,
@@ -169,10 +206,15 @@ impl<'a> Tile<'_, 'a> {
         self.values.get(&value).map(|rows| rows[row]).unwrap_or_else(|| self.rw.get(value))
     }
 
-    fn for_row(&mut self, inst: &'a Inst, row: usize) {
+    /// Makes a plain copy of `inst` one for `row`.
+    fn turn_to(&mut self, inst: &'a Inst, row: usize) {
         for value in parts(self.rw.source, inst).flat_map(Inst::uses) {
             self.values.get(&value).into_iter().for_each(|rows| self.rw.set(value, rows[row]));
         }
+    }
+
+    fn for_row(&mut self, inst: &'a Inst, row: usize) {
+        self.turn_to(inst, row);
         self.rw.copy(inst);
         for &result in &inst.results {
             let new = self.rw.get(result);
@@ -188,6 +230,9 @@ impl<'a> Tile<'_, 'a> {
             return self.rw.copy(inst);
         }
         if inst.blocks.is_empty() || !is_shared(&self.variance, inst) {
+            if let Some((inner, slopes)) = inst.as_loop().and_then(|l| Some((l, self.slopes(l)?))) {
+                return self.staggered(inner, slopes);
+            }
             return (0..self.rows).for_each(|row| self.for_row(inst, row));
         }
         let inner = inst.as_loop();
@@ -210,6 +255,65 @@ impl<'a> Tile<'_, 'a> {
         self.rw.stand_at(inst);
         let results = self.rw.b.control(inst.op.clone(), &args, blocks);
         self.unpack(&inst.results, &results);
+    }
+
+    /// How far the start and the end of `l` move from one row to the next, if that is only a little.
+    fn slopes(&self, l: Loop<'a>) -> Option<[i64; 2]> {
+        let f = self.rw.source;
+        let slope = |bound: Value| {
+            let bound = self.polynomials.of(bound);
+            let slope = self.variance.slope(&bound)?.as_constant()?;
+            (matches!(slope, -1..=1) && bound.range(f).fits(Scalar::I64)).then_some(slope)
+        };
+        (f.int_constant(l.stop) == Some(0)).then_some([slope(l.start)?, slope(l.end)?])
+    }
+
+    /// An inner loop whose bounds move with the row.
+    fn staggered(&mut self, l: Loop<'a>, [start_slope, end_slope]: [i64; 2]) {
+        let last = self.rows - 1;
+        let latest = self.get(l.start, if start_slope > 0 { last } else { 0 });
+        let earliest = self.get(l.end, if end_slope > 0 { 0 } else { last });
+        let shared_end = self.rw.b.op(Op::Max, &[latest, earliest]);
+        let bounds: Vec<[Value; 2]> =
+            (0..self.rows).map(|row| [l.start, l.end].map(|bound| self.get(bound, row))).collect();
+
+        let mut carried = self.pack(l.initial, l.carried);
+        for (row, &[start, end]) in bounds.iter().enumerate().filter(|(_, it)| it[0] != latest) {
+            let end = self.rw.b.op(Op::Min, &[end, latest]);
+            self.fringe(l, row, [start, end], &mut carried);
+        }
+        let args = [&[latest, shared_end, self.rw.get(l.step)], carried.as_slice()].concat();
+        let params = self.rw.b.open_loop(&args);
+        self.rw.set(l.counter, params[0]);
+        self.unpack(l.carried, &params[1..]);
+        self.rw.source.insts(l.body).for_each(|inst| self.inst(inst));
+        let yields = [vec![self.rw.b.bool(false)], self.pack(l.next, l.carried)].concat();
+        self.rw.stand_at(l.inst);
+        carried = self.rw.b.close_loop(*l.info, &args, yields).split_off(1);
+        for (row, &[_, end]) in bounds.iter().enumerate().filter(|(_, it)| it[1] != earliest) {
+            self.fringe(l, row, [shared_end, end], &mut carried);
+        }
+        let reached = bounds.iter().map(|bounds| self.rw.b.op(Op::Max, bounds));
+        let results: Vec<Value> = reached.chain(carried).collect();
+        self.unpack(&l.inst.results, &results);
+    }
+
+    /// Runs a few iterations of `l` for one row. `carried` has each value for every row.
+    fn fringe(&mut self, l: Loop<'a>, row: usize, bounds: [Value; 2], carried: &mut [Value]) {
+        let own = carried.iter().copied().skip(row).step_by(self.rows);
+        let args: Vec<Value> = bounds.into_iter().chain([self.rw.get(l.step)]).chain(own).collect();
+        self.turn_to(l.inst, row);
+        let body = self.rw.loop_body(l.body, &args);
+        let info = LoopInfo {
+            is_tiling: is_innermost(self.rw.source, l),
+            expected_trips: Some(self.rows as u32 / 2),
+            is_independent: l.info.is_independent,
+            ..LoopInfo::default()
+        };
+        self.rw.stand_at(l.inst);
+        let results = self.rw.b.control(Op::Loop(Box::new(info)), &args, vec![body]);
+        let own = carried.iter_mut().skip(row).step_by(self.rows);
+        own.zip(&results[1..]).for_each(|(value, &result)| *value = result);
     }
 
     fn copies(&self, form: Value) -> usize {

@@ -2,19 +2,27 @@
 //! the cache. Candidates are built, planned as the vectorizer would, and compared by price.
 
 mod band;
+mod detach;
+mod forms;
 mod jam;
 mod pack;
+mod price;
+mod reductions;
 mod variants;
+mod versions;
+mod windows;
 
 use dslc_dsl::Unroll;
 use rustc_hash::FxHashSet;
 
-use self::variants::{Search, Variant};
+use self::detach::detach_sums;
+pub use self::reductions::finish_together;
+use self::variants::Nest;
+use self::versions::Version;
 use super::isolate::{Isolated, the_loop};
 use super::prepare::unchecked_loops;
 use crate::analysis::dependence::emit_condition;
-use crate::analysis::polynomial::{Polynomial, Polynomials};
-
+use crate::analysis::polynomial::Polynomials;
 use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Span, Value};
 use crate::legalize::Pricer;
 use crate::passes::{hoist, remove_dead_code, simplify};
@@ -110,7 +118,8 @@ impl<'a> Reshape<'a, '_, '_> {
         // An imperfect nest may be worth jamming once the nests inside it are in order.
         let root = the_loop(&function);
         let is_imperfect = band::band(&function, root).len() < 2;
-        let inside = (is_imperfect && self.may_jam && asked(l.inst).is_none())
+        let is_free = self.may_jam && asked(l.inst).is_none();
+        let inside = (is_imperfect && is_free)
             .then(|| reshape(&function, self.pricer, None, Some(root.counter)))
             .flatten();
         let (function, changes) =
@@ -119,62 +128,64 @@ impl<'a> Reshape<'a, '_, '_> {
             return false;
         }
 
+        let detached = is_free.then(|| detach_sums(&function, self.pricer.target)).flatten();
+        let function = detached.unwrap_or(function);
+
         let polynomials = Polynomials::new(&function);
-        let mut search = Search::new(&function, &polynomials, self.pricer);
-        let variant = match asked(l.inst).map(|asked| search.as_asked(asked)) {
-            Some(Ok(variant)) => variant,
+        let nest = Nest::new(&function, &polynomials);
+        let versions = match asked(l.inst).map(|asked| forms::as_asked(&nest, asked)) {
+            Some(Ok(form)) => Some(vec![Version::last(nest.build(&form, self.pricer))]),
             Some(Err(reason)) => {
                 self.report.iter_mut().for_each(|report| {
                     report.of(l.inst.span).unmet = Some((l.info.hints.span, reason.clone()))
                 });
-                return false;
+                None
             }
-            None => match search.best(self.may_jam) {
-                Some(variant) => variant,
-                None => return false,
-            },
+            None if self.may_jam => versions::choose(&nest, self.pricer),
+            None => versions::reordered(&nest, self.pricer),
         };
-        let conditions = search.conditions;
-        self.changes.extend(changes.into_iter().chain(variant.changes.iter().cloned()));
+        let Some(versions) = versions else { return false };
+        self.changes.extend(changes);
+        self.changes.extend(versions.iter().flat_map(|it| it.variant.changes.iter().cloned()));
         let inputs = self.rw.get_all(&inputs);
-        let results = self.guarded(l, &function, &conditions, &variant, &inputs);
+        let results = self.guarded(l, &nest, &versions, &inputs);
         self.rw.set_all(&l.inst.results, &results);
         true
     }
 
-    /// Emits `variant` for when the `conditions`, which are over `original`, hold. Rows that overlap
-    /// are ordinary, so the source's nest, which runs otherwise, is vectorized too.
+    /// Emits `versions` for when the nest's conditions hold. Rows that overlap are ordinary, so the
+    /// source's nest, which runs otherwise, is vectorized too.
     fn guarded(
         &mut self,
         l: Loop<'a>,
-        original: &Function,
-        conditions: &[Polynomial],
-        variant: &Variant,
+        nest: &Nest<'_>,
+        versions: &[Version<'_>],
         inputs: &[Value],
     ) -> Vec<Value> {
-        for array in &variant.function.arrays[self.rw.b.arrays.len()..] {
+        // Only the last version can have panels.
+        let (original, last) = (nest.f, &versions[versions.len() - 1].variant.function);
+        for array in &last.arrays[self.rw.b.arrays.len()..] {
             self.rw.b.add_array(array.clone());
         }
-        let (holds, has_work) = self.lend(original, |rw| {
+        let (holds, has_work, tests) = self.lend(original, |rw| {
             rw.set_all(&original.body.params, inputs);
             original
                 .insts(&original.body)
-                .take_while(|&inst| !std::ptr::eq(inst, the_loop(original).inst))
+                .take_while(|&inst| !std::ptr::eq(inst, nest.root.inst))
                 .for_each(|inst| rw.copy(inst));
-            let holding =
-                conditions.iter().map(|condition| emit_condition(rw, condition)).collect();
-            let entered = band::band(original, the_loop(original)).into_iter().map(|l| {
+            let conditions = nest.conditions.iter().map(|condition| emit_condition(rw, condition));
+            let holding = conditions.collect();
+            let entered = nest.band.iter().map(|l| {
                 let bounds = rw.get_all(&[l.start, l.end]);
                 rw.b.op(Op::Lt, &bounds)
             });
             let entered = entered.collect();
-            (rw.b.all(holding), rw.b.all(entered))
+            let tests: Vec<_> = versions.iter().map(|version| version.test(rw)).collect();
+            (rw.b.all(holding), rw.b.all(entered), tests)
         });
         // In another order, an empty nest might count through a long loop, or load.
         let emit = |pass: &mut Self| {
-            let nest = |pass: &mut Self| {
-                pass.lend(&variant.function, |rw| rw.inline(&rw.source.body, inputs))
-            };
+            let nest = |pass: &mut Self| pass.first_of(versions, &tests, inputs);
             if pass.rw.b.int_constant(has_work) == Some(1) {
                 return nest(pass);
             }
@@ -195,6 +206,28 @@ impl<'a> Reshape<'a, '_, '_> {
         let results = self.rw.get_all(&l.inst.results);
         let original = self.rw.b.close(results);
         self.rw.b.control(Op::If { rare: false }, &[holds], vec![reshaped, original])
+    }
+
+    /// Emits the first of `versions` whose test holds, or else the last.
+    fn first_of(
+        &mut self,
+        versions: &[Version<'_>],
+        tests: &[Value],
+        inputs: &[Value],
+    ) -> Vec<Value> {
+        let first = |pass: &mut Self| {
+            pass.lend(&versions[0].variant.function, |rw| rw.inline(&rw.source.body, inputs))
+        };
+        if versions.len() == 1 {
+            return first(self);
+        }
+        self.rw.b.open(&[]);
+        let results = first(self);
+        let chosen = self.rw.b.close(results);
+        self.rw.b.open(&[]);
+        let results = self.first_of(&versions[1..], &tests[1..], inputs);
+        let others = self.rw.b.close(results);
+        self.rw.b.control(Op::If { rare: false }, &[tests[0]], vec![chosen, others])
     }
 
     /// Runs `job` on a rewriter from `source` into this pass's function.

@@ -5,16 +5,19 @@
 //! block of such a load is first copied into a small panel, where it is contiguous whatever its
 //! own strides are. Every element still sees its operations in source order.
 
-use super::band::{Open, band, set_finished, statements, tiles};
+use super::band::{Open, band, pieces, set_finished, statements};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::*;
 use crate::target::Target;
+use crate::vectorize::decide::is_demanded;
 use crate::vectorize::estimate::{NOMINAL_TRIPS, NOMINAL_VSCALE};
 use crate::vectorize::isolate::the_loop;
 
 /// The stack space for panels: about a first-level cache.
 const PANEL_BYTES: u32 = 32 << 10;
 const MAX_PANELS: usize = 2;
+/// What this many rows load in one block stays in the second-level cache from tile to tile.
+const BLOCK_ROWS: i64 = 216;
 
 struct Shape<'a> {
     band: Vec<Loop<'a>>,
@@ -26,9 +29,17 @@ struct Shape<'a> {
     parking: Option<(ArrayId, Polynomial)>,
 }
 
+pub struct Packed {
+    pub function: Function,
+    /// The loop that is cut into blocks.
+    pub depth: Span,
+    /// Of one element of each panel.
+    pub element_bytes: u32,
+}
+
 /// Blocks the isolated nest `f`, whose loop at `outside` has the columns and the next the rows, for
 /// tiles of this many vectors. Both loops are independent, and neither is empty.
-pub fn pack(f: &Function, outside: usize, vectors: u32, target: &Target) -> Option<Function> {
+pub fn pack(f: &Function, outside: usize, vectors: u32, target: &Target) -> Option<Packed> {
     let polynomials = Polynomials::new(f);
     let shape = shape(f, &polynomials, outside)?;
     let floats = f
@@ -43,10 +54,11 @@ pub fn pack(f: &Function, outside: usize, vectors: u32, target: &Target) -> Opti
         .chain(shape.depth.carried.iter().map(|&value| f.elem(value)));
     let bits = floats.chain(elems).map(Scalar::bits).max()?;
     let lanes = Lanes { min: target.register_bits / bits, scalable: target.scalable };
-    let capacity = PANEL_BYTES * 8 / bits / shape.loads.len() as u32;
-    Some(
-        Packer { rw: Rewriter::new(f), shape: &shape, lanes, vectors, capacity, block: None }.run(),
-    )
+    let element_bytes = bits / 8 * shape.loads.len() as u32;
+    let capacity = PANEL_BYTES / element_bytes;
+    let mut packer =
+        Packer { rw: Rewriter::new(f), shape: &shape, lanes, vectors, capacity, block: None };
+    Some(Packed { function: packer.run(), depth: shape.depth.inst.span, element_bytes })
 }
 
 fn shape<'a>(f: &'a Function, polynomials: &Polynomials<'a>, outside: usize) -> Option<Shape<'a>> {
@@ -118,27 +130,6 @@ struct Packer<'s, 'a> {
 }
 
 impl<'a> Packer<'_, 'a> {
-    /// Opens a loop over pieces of `like`, and gives the bounds of a piece.
-    fn pieces(
-        &mut self,
-        like: Loop<'a>,
-        size: Value,
-        least: i128,
-        expected: u32,
-    ) -> (Open, [Value; 2]) {
-        let rw = &mut self.rw;
-        let [start, end] = [like.start, like.end].map(|bound| rw.get(bound));
-        let count = tiles(rw, [start, end], size, true);
-        let bounds = [rw.b.index(0), rw.b.op_int(Op::Max, count, least)];
-        let info =
-            LoopInfo { is_tiling: true, expected_trips: Some(expected), ..LoopInfo::default() };
-        let open = Open::new(rw, like, bounds, info);
-        let before = rw.b.op(Op::Mul, &[open.counter, size]);
-        let first = rw.b.op(Op::Add, &[start, before]);
-        let unbounded = rw.b.op(Op::SaturatingAdd, &[first, size]);
-        (open, [first, rw.b.op(Op::Min, &[unbounded, end])])
-    }
-
     /// Nests of one kernel run one after another, and so share their panels.
     fn panel(&mut self, number: usize, elem: Scalar) -> ArrayId {
         let panel = Array {
@@ -181,34 +172,28 @@ impl<'a> Packer<'_, 'a> {
 
         let mut open: Vec<Open> =
             shape.band[..shape.outside].iter().map(|&l| Open::same(&mut self.rw, l)).collect();
-        let (blocks, depths) = self.pieces(shape.depth, lines, 1, 1);
+        let (blocks, depths) = pieces(&mut self.rw, shape.depth, lines, 1, 1);
+        let height = self.rw.b.index(BLOCK_ROWS);
+        let (strips, strip) = pieces(&mut self.rw, rows, height, 0, 1);
         let (tiles, [first_column, end]) =
-            self.pieces(columns, width, 0, (NOMINAL_TRIPS as u32).div_ceil(nominal));
+            pieces(&mut self.rw, columns, width, 0, (NOMINAL_TRIPS as u32).div_ceil(nominal));
         let current = Current { depths, first_column, width, panels };
-        open.extend([blocks, tiles]);
+        open.extend([blocks, strips, tiles]);
 
-        let plain =
-            LoopInfo { is_independent: true, expected_trips: Some(nominal), ..LoopInfo::default() };
-        let copying = [
-            Open::new(
-                &mut self.rw,
-                shape.depth,
-                depths,
-                LoopInfo { is_tiling: true, ..LoopInfo::default() },
-            ),
-            Open::new(&mut self.rw, columns, [first_column, end], plain),
-        ];
-        for ((load, array, position), &panel) in shape.loads.iter().zip(&current.panels) {
-            let (from, to) = (self.rw.evaluate(position), self.in_panel(&current));
-            let value = self.rw.b.typed(Op::Load(*array), &[from], f.ty(load.result()));
-            self.rw.b.effect(Op::Store(panel), &[to, value]);
-        }
-        copying.into_iter().rev().for_each(|l| l.close(&mut self.rw));
+        // A whole tile's lines have a known length, and so no tail.
+        let count = self.rw.b.op(Op::Sub, &[end, first_column]);
+        let is_whole = self.rw.b.op(Op::Eq, &[count, width]);
+        let fillings = [width, count].map(|count| {
+            self.rw.b.open(&[]);
+            self.fill(&current, count, nominal);
+            self.rw.b.close(Vec::new())
+        });
+        self.rw.b.control(Op::If { rare: false }, &[is_whole], fillings.into());
 
         let info = LoopInfo { expected_trips: Some(nominal), ..*columns.info };
         open.extend([
             Open::new(&mut self.rw, columns, [first_column, end], info),
-            Open::same(&mut self.rw, rows),
+            Open::new(&mut self.rw, rows, strip, *rows.info),
         ]);
         self.block = Some(current);
         statements(self, &shape.band);
@@ -217,6 +202,26 @@ impl<'a> Packer<'_, 'a> {
         }
         open.into_iter().rev().for_each(|l| l.close(&mut self.rw));
         set_finished(&mut self.rw, shape.band[0]);
+    }
+
+    /// Copies the first `count` columns of the current block into the panels.
+    fn fill(&mut self, current: &Current, count: Value, expected: u32) {
+        let (shape, rw) = (self.shape, &mut self.rw);
+        let (columns, plain) = (shape.band[shape.outside], LoopInfo::default());
+        let lines =
+            Open::new(rw, shape.depth, current.depths, LoopInfo { is_tiling: true, ..plain });
+        let info = LoopInfo { is_independent: true, expected_trips: Some(expected), ..plain };
+        let bounds = [rw.b.index(0), count];
+        let line = Open::new(rw, columns, bounds, info);
+        let column = rw.b.op(Op::Add, &[current.first_column, line.counter]);
+        rw.set(columns.counter, column);
+        for ((load, array, position), &panel) in shape.loads.iter().zip(&current.panels) {
+            let (from, to) = (self.rw.evaluate(position), self.in_panel(current));
+            let value =
+                self.rw.b.typed(Op::Load(*array), &[from], self.rw.source.ty(load.result()));
+            self.rw.b.effect(Op::Store(panel), &[to, value]);
+        }
+        [line, lines].into_iter().for_each(|l| l.close(&mut self.rw));
     }
 
     /// The loop over one block. With an accumulator, leaves a block open for what follows it.
@@ -233,7 +238,8 @@ impl<'a> Packer<'_, 'a> {
         (args[0], args[1]) = (first, end);
         let body = self.loop_body(l.body, &args);
         self.rw.stand_at(l.inst);
-        let results = self.rw.b.control(l.inst.op.clone(), &args, vec![body]);
+        let info = LoopInfo { is_tiling: !is_demanded(l), ..*l.info };
+        let results = self.rw.b.control(Op::Loop(Box::new(info)), &args, vec![body]);
         self.rw.set_all(&l.inst.results, &results);
         if self.shape.parking.is_some() {
             self.rw.b.open(&[]);

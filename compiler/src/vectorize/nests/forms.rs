@@ -1,0 +1,228 @@
+//! The forms of a nest that are worth a price.
+
+use dslc_dsl::Unroll;
+
+use super::jam::{self, Edge};
+use super::variants::{Form, Jam, Nest};
+use super::versions::Limit;
+use crate::analysis::dependence::Access;
+use crate::analysis::polynomial::Polynomial;
+use crate::ir::{Function, Inst, Loop};
+use crate::report::Reason;
+use crate::target::Target;
+
+/// The most operations that the planner's own jamming makes of a nest.
+const JAMMED_SIZE: usize = 400;
+/// The most that a pragma may ask for.
+const MAX_JAMMED_SIZE: usize = 100_000;
+/// The rows of a register tile: as many as load least for each product, and fewer for a body that
+/// needs registers of its own.
+const TILES: [(u32, Edge); 2] = [(6, Edge::Narrower(3)), (3, Edge::Repeated)];
+const MAX_VECTORS: u32 = 4;
+/// A matrix of this many bytes stays in the second-level cache.
+const CACHED_BYTES: u32 = 256 << 10;
+
+/// The nest with its outermost loop jammed as a pragma asks.
+pub fn as_asked<'a>(nest: &Nest<'a>, asked: Unroll) -> Result<Form<'a>, Reason> {
+    let (f, l) = (nest.f, nest.root);
+    let trips = f.range(l.end).minus(f.range(l.start)).single();
+    let rows = match asked {
+        Unroll::Count(rows) => rows,
+        Unroll::Full => trips.and_then(|trips| u32::try_from(trips).ok()).ok_or_else(|| {
+            Reason::new(l.inst.span, "the number of iterations is not a constant")
+        })?,
+        _ => 4,
+    };
+    if rows as usize * size(nest) > MAX_JAMMED_SIZE {
+        let text =
+            format!("the body would have more than the limit of {MAX_JAMMED_SIZE} operations");
+        return Err(Reason::new(l.inst.span, text));
+    }
+    jam::obstacle(f, l, Edge::Separate).map_or(Ok(()), Err)?;
+    nest.accesses.independent(l).map_err(|reason| Reason { help: None, ..reason })?;
+    Ok(Form::new(nest.band.clone(), Some(Jam { l, rows, edge: Edge::Separate })))
+}
+
+/// The other orders of the band: an independent loop may go inside all the rest, or just outside
+/// the serial ones.
+pub fn orders<'a>(nest: &Nest<'a>) -> Vec<Form<'a>> {
+    let mut orders = vec![nest.band.clone()];
+    for columns in straightest(nest, free(nest, &[]), |_| true) {
+        let (others, serial) = (free(nest, &[columns]), serial(nest));
+        let across = [&others[..], &[columns], &serial].concat();
+        for order in [across, [others, serial, vec![columns]].concat()] {
+            if !orders.iter().any(|known| is_same(known, &order)) {
+                orders.push(order);
+            }
+        }
+    }
+    orders.into_iter().skip(1).map(|order| Form::new(order, None)).collect()
+}
+
+/// The forms in which some rows cross all the columns together, other than register tiles.
+pub fn jammed<'a>(nest: &Nest<'a>, target: &Target) -> Vec<Form<'a>> {
+    let mut choices = vec![(nest.root, nest.band.clone())];
+    for axes in axes(nest, straightest(nest, free(nest, &[]), |_| true)) {
+        let order = around(nest, axes);
+        if axes[0].counter != nest.root.counter || !is_same(&order, &nest.band) {
+            choices.push((axes[0], order));
+        }
+    }
+    let forms = choices.into_iter().flat_map(|(rows, order)| {
+        let jams = jams(nest, rows, target).into_iter();
+        jams.map(move |jam| Form::new(order.clone(), Some(jam)))
+    });
+    forms.collect()
+}
+
+/// `form` in blocks of its serial loop, if that goes down the rows of a matrix inside a loop that
+/// goes across them. The matrix is then read in the order of memory, a few rows at a time.
+pub fn streamed<'a>(nest: &Nest<'a>, form: &Form<'a>) -> Option<(Form<'a>, Limit)> {
+    let (&[columns, depth], None) = (form.order.last_chunk()?, form.jam) else { return None };
+    let mut accesses = nest.accesses.all.iter();
+    let matrix = accesses.find(|access| {
+        slope(access, depth).is_none() && matches!(slope(access, columns), Some(1 | -1))
+    })?;
+    let limit =
+        Limit::new(&[columns, depth], CACHED_BYTES * 8 / nest.f.array(matrix.array).elem.bits());
+    is_same(&serial(nest), &[depth]).then(|| (Form { blocked: Some(depth), ..form.clone() }, limit))
+}
+
+/// A register tile, whose elements each have a loop to run, and whose rows share a load.
+pub struct Tile<'a> {
+    /// Each strip of rows crosses all the columns.
+    pub across: Form<'a>,
+    /// Each strip of columns goes down all the rows.
+    pub down: Form<'a>,
+    /// As many as the registers hold, if the body needs none of its own.
+    pub vectors: u32,
+}
+
+/// For each choice of rows and columns, the tiles from the tallest down.
+pub fn tiles<'a>(nest: &Nest<'a>, target: &Target) -> Vec<Vec<Tile<'a>>> {
+    let has_depth =
+        !serial(nest).is_empty() || nest.band.last().is_some_and(|&l| !is_innermost(nest.f, l));
+    let axes = axes(nest, straightest(nest, free(nest, &[]), |access| access.writes));
+    let tiles = |[l, columns]: [Loop<'a>; 2]| {
+        let jams = TILES.into_iter().map(|(rows, edge)| Jam { l, rows, edge });
+        let tiles = jams.filter(|&jam| allows(nest, jam)).map(|jam| Tile {
+            across: Form::new(around(nest, [l, columns]), Some(jam)),
+            down: Form::new(around(nest, [columns, l]), Some(jam)),
+            vectors: ((target.vector_registers - 2) / (jam.rows + 1)).min(MAX_VECTORS),
+        });
+        Some(tiles.collect::<Vec<_>>()).filter(|tiles| !tiles.is_empty())
+    };
+    let is_tile = |&[rows, _]: &[Loop<'a>; 2]| has_depth && shares_load(nest, rows);
+    axes.into_iter().filter(is_tile).filter_map(tiles).collect()
+}
+
+pub fn is_innermost(f: &Function, l: Loop<'_>) -> bool {
+    f.walk(l.body).all(|inst| inst.as_loop().is_none())
+}
+
+pub fn is_same(a: &[Loop<'_>], b: &[Loop<'_>]) -> bool {
+    a.iter().map(|l| l.counter).eq(b.iter().map(|l| l.counter))
+}
+
+fn size(nest: &Nest<'_>) -> usize {
+    nest.f.walk(nest.root.body).count()
+}
+
+/// The independent loops of the band, but for those that are `taken`.
+fn free<'a>(nest: &Nest<'a>, taken: &[Loop<'a>]) -> Vec<Loop<'a>> {
+    let is_left = |l: &Loop<'a>| taken.iter().all(|other| other.counter != l.counter);
+    nest.band.iter().copied().filter(|&l| nest.is_independent(l)).filter(is_left).collect()
+}
+
+fn serial<'a>(nest: &Nest<'a>) -> Vec<Loop<'a>> {
+    nest.band.iter().copied().filter(|&l| !nest.is_independent(l)).collect()
+}
+
+fn slope(access: &Access<'_>, l: Loop<'_>) -> Option<i64> {
+    access.position.linear_in(l.counter)?.0.as_constant()
+}
+
+/// Those of `loops` along which the fewest of the `chosen` accesses step by an unknown stride.
+fn straightest<'a>(
+    nest: &Nest<'a>,
+    mut loops: Vec<Loop<'a>>,
+    chosen: fn(&Access<'a>) -> bool,
+) -> Vec<Loop<'a>> {
+    let strides = |l: &Loop<'a>| {
+        nest.accesses.all.iter().filter(|it| chosen(it) && slope(it, *l).is_none()).count()
+    };
+    let fewest = loops.iter().map(strides).min();
+    loops.retain(|l| Some(strides(l)) == fewest);
+    loops
+}
+
+/// The pairs of rows and one of `columns` to try.
+fn axes<'a>(nest: &Nest<'a>, columns: Vec<Loop<'a>>) -> Vec<[Loop<'a>; 2]> {
+    let pairs = columns.into_iter().flat_map(|columns| {
+        free(nest, &[columns]).into_iter().rev().take(2).map(move |rows| [rows, columns])
+    });
+    pairs.collect()
+}
+
+/// The order in which `pair` is just outside the serial loops.
+fn around<'a>(nest: &Nest<'a>, pair: [Loop<'a>; 2]) -> Vec<Loop<'a>> {
+    [free(nest, &pair), pair.to_vec(), serial(nest)].concat()
+}
+
+/// Whether all iterations of `l` load some element that changes within the nest.
+fn shares_load(nest: &Nest<'_>, l: Loop<'_>) -> bool {
+    let mut loads = nest.accesses.all.iter().filter(|access| !access.writes);
+    loads.any(|it| !it.position.mentions(l.counter) && !nest.accesses.is_invariant(&it.position))
+}
+
+fn allows<'a>(nest: &Nest<'a>, Jam { l, rows, edge }: Jam<'a>) -> bool {
+    let most = nest.f.range(l.end).minus(nest.f.range(l.start)).high;
+    nest.is_independent(l)
+        && l.info.hints == Default::default()
+        && most >= rows.into()
+        && rows as usize * size(nest) <= JAMMED_SIZE
+        && jam::obstacle(nest.f, l, edge).is_none()
+}
+
+/// The ways of jamming `l` that may gain something.
+fn jams<'a>(nest: &Nest<'a>, l: Loop<'a>, target: &Target) -> Vec<Jam<'a>> {
+    let (f, accesses, mut jams) = (nest.f, &nest.accesses, Vec::new());
+    let step = |position: &Polynomial| position.linear_in(l.counter).map(|(slope, _)| slope);
+    let loads = || accesses.all.iter().filter(|access| !access.writes).take(64);
+
+    // A stencil: the next row loads what this one does.
+    let is_shared = |a: &Polynomial| {
+        step(a).is_some_and(|step| {
+            step.as_constant() != Some(0) && loads().any(|b| b.position == a + &step)
+        })
+    };
+    if loads().any(|load| is_shared(&load.position)) {
+        jams.extend([2, 4].map(|rows| Jam { l, rows, edge: Edge::Separate }));
+    }
+
+    // A transposition: the rows' stores together are vectors.
+    let column = accesses.all.iter().find(|access| {
+        access.writes
+            && access.inner.len() + 1 == nest.band.len()
+            && step(&access.position) == Some(Polynomial::constant(1))
+    });
+    if let (Some(store), [_, .., last]) = (column, nest.band.as_slice())
+        && is_innermost(f, *last)
+        && !target.scalable
+    {
+        let rows = (target.register_bits / f.array(store.array).elem.bits()).min(16);
+        jams.push(Jam { l, rows, edge: Edge::Separate });
+    }
+
+    // Rows that share a load, or whose chains can wait together.
+    let mut inner = f.walk(l.body).filter_map(Inst::as_loop);
+    let is_chain =
+        |inner: Loop<'_>| !inner.carried.is_empty() && f.int_constant(inner.stop) == Some(0);
+    if shares_load(nest, l) || inner.any(is_chain) {
+        jams.extend([2, 4].map(|rows| Jam { l, rows, edge: Edge::Separate }));
+    }
+    jams.sort_by_key(|jam| jam.rows);
+    jams.dedup_by_key(|jam| jam.rows);
+    jams.retain(|&jam| allows(nest, jam));
+    jams
+}

@@ -1,0 +1,220 @@
+//! Chooses among the forms of a nest. Where the best depends on its extents, each version gets the
+//! extents that suit it. All are right for any extent.
+
+use super::forms::Tile;
+use super::price::Price;
+use super::variants::{Form, Nest, Variant};
+use super::{forms, windows};
+use crate::ir::{Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Span, Value};
+use crate::legalize::Pricer;
+use crate::vectorize::estimate::{NOMINAL_TRIPS, NOMINAL_VSCALE, trips};
+
+/// A variant must beat the simpler ones before it by this much.
+const MARGIN: f32 = 0.9;
+/// A further version must pay for its code.
+const VERSION_MARGIN: f32 = 0.7;
+/// The cost model sees what a panel costs to fill, but not the cache misses that it saves.
+const PACKED: f32 = 0.8;
+/// An operand of this many bytes is read as fast where it lies as from panels.
+const IN_PLACE_BYTES: u32 = 64 << 10;
+/// So few rows do not repay the filling of a panel.
+const FEW_ROWS: u32 = 6;
+
+pub struct Version<'a> {
+    /// It runs if no earlier version does and any of these holds. The last version has none.
+    pub limits: Vec<Limit>,
+    pub variant: Variant<'a>,
+}
+
+/// Some loops of the nest have at most this many iterations, multiplied together.
+pub struct Limit {
+    bounds: Vec<[Value; 2]>,
+    most: u32,
+}
+
+impl<'a> Version<'a> {
+    pub fn last(variant: Variant<'a>) -> Self {
+        Self { limits: Vec::new(), variant }
+    }
+
+    /// Whether one of the limits holds. `rw` reads the nest.
+    pub fn test(&self, rw: &mut Rewriter<'_>) -> Value {
+        let never = rw.b.bool(false);
+        self.limits.iter().fold(never, |any, limit| {
+            let holds = limit.emit(rw);
+            rw.b.op(Op::Or, &[any, holds])
+        })
+    }
+}
+
+impl Limit {
+    pub fn new(loops: &[Loop<'_>], most: u32) -> Self {
+        Self { bounds: loops.iter().map(|l| [l.start, l.end]).collect(), most }
+    }
+
+    fn emit(&self, rw: &mut Rewriter<'_>) -> Value {
+        let mut product = rw.b.index(1);
+        for bounds in &self.bounds {
+            let [start, end] = bounds.map(|bound| rw.get(bound));
+            let extent = rw.b.op(Op::Sub, &[end, start]);
+            product = rw.b.op(Op::Mul, &[product, extent]);
+        }
+        rw.b.op_int(Op::Le, product, self.most.into())
+    }
+}
+
+/// The cheapest order of the loops, unless that is the source's.
+pub fn reordered<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Version<'a>>> {
+    let orders = Some(forms::orders(nest)).filter(|orders| !orders.is_empty())?;
+    changed(vec![Version::last(cheapest(&build(nest, &orders, pricer)).clone())])
+}
+
+/// The versions to emit, unless the source's nest is best.
+pub fn choose<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Version<'a>>> {
+    let (mut variants, mut packed) = (build(nest, &[], pricer), Vec::new());
+    for tiles in forms::tiles(nest, pricer.target) {
+        for Tile { across, down, vectors } in tiles {
+            let variant = nest.build(&across, pricer);
+            let panelled = nest.pack(&down, vectors, pricer);
+            let price = panelled.as_ref().map_or(&variant.price, |(variant, _)| &variant.price);
+            let is_full =
+                price.vectorized.iter().any(|l| l.is_outer && l.plan.interleave >= vectors);
+            variants.push(variant);
+            packed.extend(panelled);
+            if is_full {
+                break;
+            }
+        }
+    }
+    // A register tile that gains leaves nothing to the simpler forms.
+    if cheapest(&variants).changes.is_empty() {
+        let forms = [forms::orders(nest), forms::jammed(nest, pricer.target)].concat();
+        variants.extend(forms.iter().map(|form| nest.build(form, pricer)));
+    }
+    let best = cheapest(&variants);
+    let packed = packed
+        .into_iter()
+        .filter(|(variant, _)| variant.price.cycles * PACKED < best.price.cycles)
+        .min_by(|a, b| a.0.price.cycles.total_cmp(&b.0.price.cycles));
+
+    // What only a large nest repays, and the limits up to which `best` runs instead.
+    let large = match packed {
+        Some((variant, operand)) => {
+            let mut limits = vec![Limit::new(&[operand.rows], FEW_ROWS)];
+            // Where panels only save misses, there must be some to save.
+            if best.price.cycles * PACKED < variant.price.cycles {
+                limits.push(Limit::new(&operand.extents, IN_PLACE_BYTES / operand.element_bytes));
+            }
+            Some((variant, limits))
+        }
+        None => forms::streamed(nest, &best.form)
+            .map(|(form, limit)| (nest.build(&form, pricer), limit))
+            .or_else(|| windows::slide(nest, best, pricer.target))
+            .map(|(variant, limit)| (variant, vec![limit])),
+    };
+    let mut versions = Vec::from_iter(for_few_iterations(nest, &variants, best, pricer));
+    versions.extend(match large {
+        Some((large, limits)) => {
+            vec![Version { limits, variant: best.clone() }, Version::last(large)]
+        }
+        None => vec![Version::last(best.clone())],
+    });
+    changed(versions)
+}
+
+/// The source's form, and then `forms`.
+fn build<'a>(nest: &Nest<'a>, forms: &[Form<'a>], pricer: &mut Pricer<'_>) -> Vec<Variant<'a>> {
+    let source = Form::new(nest.band.clone(), None);
+    [&source].into_iter().chain(forms).map(|form| nest.build(form, pricer)).collect()
+}
+
+fn changed<'a>(versions: Vec<Version<'a>>) -> Option<Vec<Version<'a>>> {
+    versions.iter().any(|version| !version.variant.changes.is_empty()).then_some(versions)
+}
+
+/// The first of `variants` is the source's form.
+fn cheapest<'v, 'a>(variants: &'v [Variant<'a>]) -> &'v Variant<'a> {
+    let wins = |new: &Variant<'a>, old: &Variant<'a>| new.price.cycles < old.price.cycles * MARGIN;
+    variants[1..].iter().fold(&variants[0], |best, next| if wins(next, best) { next } else { best })
+}
+
+/// A version for when the loop that `best` vectorizes is too short to fill a step, if some variant
+/// does better then with its lanes elsewhere.
+fn for_few_iterations<'a>(
+    nest: &Nest<'a>,
+    variants: &[Variant<'a>],
+    best: &Variant<'a>,
+    pricer: &mut Pricer<'_>,
+) -> Option<Version<'a>> {
+    let (f, wide) = (nest.f, best.price.vectorized.first()?);
+    let (loops, short) = (Vec::from_iter(nest.loops()), nest.fixed_loop(wide.span)?);
+    // The nests inside a deeper one that stays as it is get versions of their own.
+    let is_innermost_nest = loops[1..].iter().all(|&l| forms::is_innermost(f, l));
+    let is_open = (is_innermost_nest || !best.changes.is_empty())
+        && loops.iter().all(|l| l.info.hints == Default::default())
+        && loops[1..].iter().any(|l| !l.carried.is_empty())
+        && trips(f, short) >= NOMINAL_TRIPS;
+    if !is_open {
+        return None;
+    }
+    // Outer lanes need a form that has them elsewhere. Inner ones may go outwards, unless the rows
+    // are jammed: those share the horizontal step that makes short rows dear.
+    let elsewhere = variants.iter().filter(|variant| !variant.price.vectorizes(wide.span));
+    let elsewhere = elsewhere.min_by(|a, b| a.price.cycles.total_cmp(&b.price.cycles));
+    let other = if wide.is_outer { elsewhere } else { best.form.jam.is_none().then_some(best) }?;
+
+    let lanes = wide.plan.stride.at(NOMINAL_VSCALE);
+    let limits = [(2 * lanes, lanes + lanes / 2), (lanes - 1, lanes / 2)];
+    limits.into_iter().find_map(|(most, typical)| {
+        let mut expecting = |variant: &Variant<'a>, trips: u32| {
+            let function = expecting(&variant.function, wide.span, trips);
+            Variant {
+                price: Price::of(&function, pricer),
+                function,
+                changes: Vec::new(),
+                form: variant.form.clone(),
+            }
+        };
+        let mut variant = expecting(other, typical);
+        if variant.price.vectorizes(wide.span) {
+            return None;
+        }
+        let usual = expecting(best, typical.next_multiple_of(lanes)).price.cycles;
+        if variant.price.cycles > usual * VERSION_MARGIN {
+            return None;
+        }
+        let text = format!("for up to {most} iterations, the nest has a version of its own");
+        variant.changes = vec![(wide.span, text)];
+        Some(Version { limits: vec![Limit::new(&[short], most)], variant })
+    })
+}
+
+/// `f`, with the cost model told how long the source's loop at `span` is.
+fn expecting(f: &Function, span: Span, iterations: u32) -> Function {
+    amend(f, |l| {
+        // A loop over tiles expects a share of the nominal length already.
+        let share = l.info.expected_trips.map_or(1.0, |own| own as f32 / NOMINAL_TRIPS);
+        let own = (l.inst.span == span).then(|| (iterations as f32 * share).ceil() as u32);
+        LoopInfo { expected_trips: own.or(l.info.expected_trips), ..*l.info }
+    })
+}
+
+/// `f`, with each loop's description replaced.
+pub fn amend(f: &Function, info: impl Fn(Loop<'_>) -> LoopInfo) -> Function {
+    struct Amend<'a, F>(Rewriter<'a>, F);
+
+    impl<'a, F: Fn(Loop<'_>) -> LoopInfo> Rewrite<'a> for Amend<'a, F> {
+        fn rewriter(&mut self) -> &mut Rewriter<'a> {
+            &mut self.0
+        }
+
+        fn inst(&mut self, inst: &'a Inst) {
+            match inst.as_loop() {
+                Some(l) => self.copy_as(Op::Loop(Box::new(self.1(l))), inst),
+                None => self.copy(inst),
+            }
+        }
+    }
+
+    Amend(Rewriter::new(f), info).run()
+}
