@@ -1,5 +1,5 @@
-//! The operations that legalization adds, on whole registers. Only `Shuffle` comes earlier too, on
-//! fixed vectors of up to [`MOST_SHUFFLED`] lanes.
+//! The operations that legalization adds, on whole registers. Only `InTurn` and `Shuffle` come
+//! earlier too, the latter on fixed vectors of up to [`MOST_SHUFFLED`] lanes.
 //!
 //! After legalization every vector fills exactly one register, so a mask's lane count tells the
 //! width of the elements that it governs. A value with fewer lanes lies in the low ones.
@@ -54,6 +54,8 @@ pub enum MachineOp {
     Reinterpret,
     /// [vector]: the same, which the tier's own compiler must not merge with what uses it.
     Opaque,
+    /// [vector]: the same, which the tier's own compiler must compute before the next such one.
+    InTurn,
     /// [mask]: signed integers of its width, all ones or zero, on a target that holds masks so.
     MaskAsNumbers,
     /// [vector]: the inverse.
@@ -164,6 +166,7 @@ impl MachineOp {
             Self::DotAdjacent => "dot_adjacent",
             Self::NarrowTwice => "narrow_twice",
             Self::Opaque => "opaque",
+            Self::InTurn => "in_turn",
             Self::MaskAsNumbers => "mask_as_numbers",
             Self::NumbersAsMask => "numbers_as_mask",
             Self::StoreFirst(_) => "store_first",

@@ -208,7 +208,7 @@ pub enum Op {
     /// the resume state.
     Guard,
 
-    /// Legalized code only, but for shuffles.
+    /// Legalized code only, with two exceptions that its module names.
     Machine(MachineOp),
 }
 

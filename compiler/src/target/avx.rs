@@ -32,13 +32,17 @@ pub fn common_rows(t: &mut Table) {
     t.vector(Pack, "i16>u8 i32>u16", SHIFT, "{mm}_packus_{s}($0, $1)");
 }
 
+fn register_file(t: &Table) -> &'static str {
+    if t.register_bits == 512 { "zmm_reg" } else { "ymm_reg" }
+}
+
 fn integers(t: &mut Table) {
     t.vector(Add, "int", SIMPLE, "{mm}_add_{s}($0, $1)");
     t.vector(Sub, "int", SIMPLE, "{mm}_sub_{s}($0, $1)");
     t.vector(Mul, "x16", MULTIPLY, "{mm}_mullo_epi16($0, $1)");
     t.vector(Mul, "x32", c(0.75, 5.0), "{mm}_mullo_epi32($0, $1)");
     // LLVM merges the intrinsic with a shift that follows it, and then multiplies in 32 bits.
-    let file = if t.register_bits == 512 { "zmm_reg" } else { "ymm_reg" };
+    let file = register_file(t);
     for (ty, name) in [("i16", "vpmulhw"), ("u16", "vpmulhuw")] {
         let spelling = format!("instruction!({name:?}, {{reg}} in {file}, $0, $1)");
         t.vector(MulHigh, ty, MULTIPLY, &spelling);
@@ -127,6 +131,8 @@ fn floats(t: &mut Table) {
     t.vector(MulAdd, "float", c(0.5, 4.0), "{mm}_fmadd_{s}($0, $1, $2)");
     t.vector(Lesser, "float", c(0.5, 2.0), "{mm}_min_{s}($0, $1)");
     t.vector(Greater, "float", c(0.5, 2.0), "{mm}_max_{s}($0, $1)");
+    let file = register_file(t);
+    t.vector(InTurn, "float", Cost::FREE, &format!("in_turn!({{reg}} in {file}, $0)"));
     t.vector(Neg, "float", c(0.1, 1.0), "{mm}_xor_{s}($0, {mm}_set1_{s}(-0.0))");
     t.vector(Abs, "float", SIMPLE, "{mm}_andnot_{s}({mm}_set1_{s}(-0.0), $0)");
 }

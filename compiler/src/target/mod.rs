@@ -17,6 +17,7 @@ mod x86;
 
 use std::sync::LazyLock;
 
+use crate::ir::{MachineOp, Scalar};
 pub use avx2::{AVX2, AVX2_VNNI};
 pub use avx512::{AVX512, AVX512_EXTENDED};
 pub use key::{Class, Form, Key};
@@ -50,6 +51,12 @@ pub struct Target {
 }
 
 impl Target {
+    /// Whether the tier's own compiler can be held to the order of `InTurn`.
+    pub fn heeds_turns(&self) -> bool {
+        let key = Key::new(&MachineOp::InTurn.into(), Form::Plain, &[Class::Vector(Scalar::F32)]);
+        self.table.get(&key).is_some()
+    }
+
     /// What `#[target_feature]` enables: the features that dispatch tests for.
     pub fn all_features(&self) -> impl Iterator<Item = &'static str> {
         let isa: dslc_runtime::Isa = self.tier.parse().expect("the runtime knows every tier");

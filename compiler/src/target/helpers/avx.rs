@@ -12,3 +12,12 @@ macro_rules! instruction {
         result
     }};
 }
+
+/// No instruction, but LLVM keeps all of these in their order. It touches nothing.
+macro_rules! in_turn {
+    ($vector:ident in $file:ident, $x:expr $(,)?) => {{
+        let mut x: $vector = $x;
+        ::core::arch::asm!("/* {} */", inout($file) x, options(nomem, nostack, preserves_flags));
+        x
+    }};
+}

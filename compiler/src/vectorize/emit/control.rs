@@ -36,7 +36,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// `values` in the form of `forms`: a vector for each part where those vary, else one scalar.
-    fn pack(&mut self, values: &[Value], forms: &[Value]) -> Vec<Value> {
+    pub(super) fn pack(&mut self, values: &[Value], forms: &[Value]) -> Vec<Value> {
         let each = values.iter().zip(forms).flat_map(|(&value, &form)| {
             if self.varies(form) {
                 self.each_part(|e, part| e.vector(value, part))
@@ -48,7 +48,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The inverse of [`Self::pack`]. Returns what is left of `packed`.
-    fn unpack<'v>(&mut self, forms: &[Value], mut packed: &'v [Value]) -> &'v [Value] {
+    pub(super) fn unpack<'v>(&mut self, forms: &[Value], mut packed: &'v [Value]) -> &'v [Value] {
         for &form in forms {
             let own;
             (own, packed) = packed.split_at(if self.varies(form) { self.parts.len() } else { 1 });

@@ -1,6 +1,7 @@
 //! Carries out a plan. A *step* runs several vectors' worth of iterations, each operation for all
 //! of them before the next; `loops` arranges steps to cover the range.
 
+mod abreast;
 mod addends;
 mod bits;
 mod choices;
@@ -16,6 +17,7 @@ mod serial;
 mod shortcuts;
 mod state;
 mod step;
+mod unusual;
 mod values;
 
 use rustc_hash::FxHashMap;
@@ -72,6 +74,7 @@ pub struct Emitter<'a> {
     produced: FxHashMap<usize, Vec<Value>>,
     records: memory::Records,
     chunks: interleaved::Chunks,
+    meeting_points: Vec<Value>,
     scratch: FxHashMap<Value, ArrayId>,
 }
 
@@ -109,6 +112,11 @@ impl<'a> Emitter<'a> {
             produced: FxHashMap::default(),
             records: memory::Records::default(),
             chunks: FxHashMap::default(),
+            meeting_points: if body.of.target.heeds_turns() {
+                abreast::meeting_points(f, l)
+            } else {
+                Vec::new()
+            },
             scratch: FxHashMap::default(),
         };
         let result = job(&mut emitter);

@@ -101,8 +101,13 @@ impl<'a> Emitter<'a> {
         self.enter(layout, head, end);
         self.state = state;
         self.run(&self.body.deciding);
+        let committing = self.body.committing.as_slice();
         if !self.body.of.has_exit() {
-            return Stepped { leaves: self.rw.b.bool(false), resume: head, state: self.commit() };
+            let state = match self.usual_tasks(layout) {
+                Some(count) => self.usual_step(count, end),
+                None => self.commit(committing),
+            };
+            return Stepped { leaves: self.rw.b.bool(false), resume: head, state };
         }
 
         let exits = self.each_part(|e, part| {
@@ -118,17 +123,17 @@ impl<'a> Emitter<'a> {
             let count = e.op(Op::FirstTrue, &exits);
             e.parts[0] =
                 Part { count: Some(count), before_exit: Some(e.first_lanes(count)), ..whole };
-            let state = e.commit();
+            let state = e.commit(committing);
             e.parts[0] = whole;
             [vec![e.op(Op::Add, &[e.base, count])], state.concat()].concat()
         };
-        let results =
-            self.branch(leaves, true, leave, |e| [vec![head], e.commit().concat()].concat());
+        let results = self
+            .branch(leaves, true, leave, |e| [vec![head], e.commit(committing).concat()].concat());
         self.records = Default::default();
         Stepped { leaves, resume: results[0], state: regroup(&self.state, &results[1..]) }
     }
 
-    fn run(&mut self, tasks: &[Task<'a>]) {
+    pub(super) fn run(&mut self, tasks: &[Task<'a>]) {
         for &task in tasks {
             match task {
                 Task::Statement(inst) => self.statement(inst),
@@ -137,8 +142,9 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn commit(&mut self) -> State {
-        self.run(&self.body.committing);
+    /// Runs the step's last tasks.
+    pub(super) fn commit(&mut self, tasks: &[Task<'a>]) -> State {
+        self.run(tasks);
         self.settle(None);
         self.rw.stand_at(self.body.of.l.inst);
         (0..self.state.len()).map(|number| self.advance(number)).collect()

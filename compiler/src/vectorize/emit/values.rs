@@ -148,6 +148,7 @@ impl<'a> Emitter<'a> {
                 e.unreversed(&op, &args, elem)
             })
         });
+        self.keep_abreast(inst.result());
     }
 
     /// A step of a minimum or maximum whose running value is known to be a number.

@@ -87,7 +87,7 @@ impl<'a> Analysis<'a> {
         };
         let (_, loaded) = self.dependents(&[carried], |_| false);
         let is_cursor = !conditions.is_empty()
-            && !(users.is_empty() && limits.is_empty())
+            && users.len() + limits.len() > 0
             && users.iter().all(is_served)
             && self.stays_within(&values, &[slot])
             && conditions.iter().all(|(condition, _)| !loaded.contains(condition));

@@ -38,3 +38,19 @@ kernel the_table_of_huge_angles_needs_no_check(x: &[f64; 1]) -> f64 {
 kernel polynomials_are_written_out(x: f64) -> f64 {
     erf(x)
 }
+
+// Steps of several vectors leave the slow path to steps of one, and keep their chains abreast.
+// code on avx2: has in_turn
+// run: whole(150, -9, 9), zeros(150)
+// run: whole(150, -200, 90), zeros(150)
+// run: noise(150), zeros(150)
+kernel decay(x: &[f32], y: &mut [f32]) -> u32 {
+    #pragma fp strict
+    let mut zeros: u32 = 0;
+    #pragma clang loop interleave_count(4)
+    for i in 0..x.len() {
+        y[i] = exp(x[i]);
+        zeros += (y[i] == 0.0) as u32;
+    }
+    zeros
+}
