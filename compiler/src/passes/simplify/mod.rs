@@ -191,7 +191,11 @@ impl<'a> Simplifier<'a> {
                 params[k + 1] = args[k + 3];
             }
         }
-        let body = self.fill(|this| this.inline(it.body, &params));
+        let body = self.fill(|this| {
+            this.conditions.assume_less(args[0], args[1]);
+            this.conditions.assume_less(params[0], args[1]);
+            this.inline(it.body, &params)
+        });
         let (own_params, yields) = (body.params.clone(), body.yields.clone());
         self.rw.stand_at(inst);
         let b = &mut self.rw.b;

@@ -1,5 +1,7 @@
 //! What follows from knowing that a condition holds, or does not.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Function, Op, Value};
@@ -61,6 +63,14 @@ impl Conditions {
                 self.learned.push(question);
                 pending.extend(consequences(f, condition, truth));
             }
+        }
+    }
+
+    /// Assumes that the integer `a` is less than `b`.
+    pub fn assume_less(&mut self, a: Value, b: Value) {
+        if let Entry::Vacant(answer) = self.answers.entry(Question::Less(a, b)) {
+            answer.insert(true);
+            self.learned.push(Question::Less(a, b));
         }
     }
 
