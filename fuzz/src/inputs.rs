@@ -136,7 +136,7 @@ impl<'a> Inputs<'a> {
         let larger = match (self.size, count) {
             (Size::Usual, _) => None,
             (Size::Wide, ..2) => Some((130..700, 0..1)),
-            (Size::Wide, 2) => Some((40..300, 5..20)),
+            (Size::Wide, 2) => Some((24..200, 5..41)),
             (Size::Wide, _) => Some((30..100, 4..14)),
             (Size::Long, ..2) => Some((300..18_000, 0..1)),
             (Size::Long, _) => Some((300..1500, 1..9)),

@@ -289,12 +289,7 @@ impl Generator {
             }
             8 if !self.in_helper => self.scalar("p", BOOL),
             9 if !self.in_helper => self.place(BOOL, false),
-            10 if !self.loops.is_empty() => {
-                let word = Scalar::int(self.pick(&[8, 8, 16, 32, 64]), false);
-                let (bits, i, width) =
-                    (self.slice(Ty::Scalar(word), false), self.counter(), word.bits());
-                format!("(({bits}[{i} / {width}] >> (({i} % {width}) as {word})) & 1) != 0")
-            }
+            10 if !self.loops.is_empty() => self.bit_test(),
             11..18 => format!("{} {compare} {}", self.expression(ty, depth), self.invariant(ty)),
             _ => format!("{} {compare} {}", self.expression(ty, depth), self.leaf(ty)),
         }

@@ -99,7 +99,7 @@ impl Generator {
     fn file(mut self, name: &str) -> String {
         let mode = self.fp_words();
         let mut body = Vec::new();
-        for position in 0..self.pick(&[1, 1, 1, 2]) {
+        for position in 0..self.pick(&[1, 1, 2]) {
             if self.mischievous() {
                 body.push(self.store());
             }

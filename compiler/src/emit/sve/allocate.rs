@@ -12,6 +12,8 @@ use super::frame;
 /// The checker's work is the product of the instructions and the spill slots, and would take
 /// minutes for a body of thousands of statements. Code past this product goes unchecked.
 const CHECKER_BUDGET: usize = 1 << 21;
+/// It also goes over the code again for each level of loops.
+const DEEPEST_CHECKED: usize = 16;
 
 /// Code with its instructions and blocks numbered in order, as the allocator wants them.
 #[derive(Debug)]
@@ -68,6 +70,17 @@ impl<'a> Numbered<'a> {
         &self.code.blocks[self.order[block.index()]]
     }
 
+    /// The most backward jumps that pass over any one block.
+    fn loop_depth(&self) -> usize {
+        let mut depths = vec![0; self.order.len()];
+        for (from, successors) in self.successors.iter().enumerate() {
+            for to in successors {
+                (to.index()..=from).for_each(|block| depths[block] += 1);
+            }
+        }
+        depths.into_iter().max().unwrap_or(0)
+    }
+
     /// # Panics
     /// If the allocator or its checker finds a fault, which no input can cause.
     pub fn allocate(&self) -> Output {
@@ -75,7 +88,9 @@ impl<'a> Numbered<'a> {
         let options =
             RegallocOptions { verbose_log: false, validate_ssa: true, algorithm: Algorithm::Ion };
         let output = regalloc2::run(self, &machine, &options).expect("the code can be allocated");
-        if self.insts.len() * output.num_spillslots <= CHECKER_BUDGET {
+        if self.insts.len() * output.num_spillslots <= CHECKER_BUDGET
+            && self.loop_depth() <= DEEPEST_CHECKED
+        {
             let mut checker = Checker::new(self, &machine);
             checker.prepare(&output);
             checker.run().expect("the allocation keeps every value");

@@ -11,28 +11,6 @@ impl Generator {
         if self.rng.bool() { format!("if {} {{\n{inner}\n}}", self.condition(0)) } else { inner }
     }
 
-    pub(super) fn pack_bits(&mut self) -> String {
-        let word = Scalar::int(self.pick(&[8, 8, 16, 32, 64]), false);
-        let (ty, width, i) = (self.any_type(), word.bits(), self.counter());
-        let (x, y) = (self.slice(ty, false), self.slice(Ty::Scalar(word), true));
-        let (bits, b, limit) = (self.fresh("bits"), self.fresh("b"), self.invariant(ty));
-        self.note_dependence();
-        let test = format!("{x}[{width} * {i} + {b}] > {limit}");
-        let set = match self.rng.u32(..4) {
-            0 => {
-                return format!(
-                    "{y}[{i} / {width}] |= (({x}[{i}] > {limit}) as {word}) << (({i} % {width}) as {word});"
-                );
-            }
-            1 => format!("if {test} {{\n{bits} |= 1 << ({b} as {word});\n}}"),
-            2 => format!("{bits} = ({bits} << 1) | ({test}) as {word};"),
-            _ => format!("{bits} |= (({test}) as {word}) << ({b} as {word});"),
-        };
-        format!(
-            "let mut {bits}: {word} = 0;\nfor {b} in 0..{width} {{\n{set}\n}}\n{y}[{i}] = {bits};"
-        )
-    }
-
     /// An inner `while` whose trip count differs from lane to lane.
     pub(super) fn iterate(&mut self) -> String {
         let ((ty, first), z, count) = (self.typed_value(), self.fresh("z"), self.fresh("count"));

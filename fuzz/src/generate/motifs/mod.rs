@@ -1,6 +1,8 @@
 //! The statements of a loop's body: each kind of work that the vectorizer knows, in several
 //! spellings, and near misses of them.
 
+mod bitmaps;
+mod cursors;
 mod inner_loops;
 mod records;
 mod recurrences;
@@ -21,18 +23,24 @@ const MOTIFS: &[(usize, Motif)] = &[
     (3, Generator::widening_reduction),
     (2, Generator::any_or_all),
     (4, Generator::extremum_position),
-    (2, Generator::last_match),
+    (3, Generator::last_match),
     (6, Generator::exit),
     (4, Generator::filter),
+    (2, Generator::descending_cursor),
+    (3, Generator::limited_count),
+    (3, Generator::rare_change),
+    (2, Generator::extremum_by_subscript),
+    (1, Generator::toggle),
     (5, Generator::scan),
     (3, Generator::earlier_values),
     (3, Generator::distant_dependence),
     (4, Generator::group),
     (4, Generator::alike_members),
     (5, Generator::weighted_sum),
-    (3, Generator::histogram),
+    (5, Generator::histogram),
     (2, Generator::induction),
-    (1, Generator::pack_bits),
+    (3, Generator::pack_bits),
+    (1, Generator::unpack_bits),
     (1, Generator::iterate),
     (2, Generator::inner_loop),
     (3, Generator::twins),

@@ -33,7 +33,8 @@ impl Generator {
 
     /// Members that are computed alike, as in a complex product or a gain on each channel.
     pub(super) fn alike_members(&mut self) -> String {
-        let (ty, factor, i) = (self.any_type(), self.pick(&[2, 2, 2, 3, 4, 4]), self.counter());
+        let (ty, factor, i) =
+            (self.any_type(), self.pick(&[2, 2, 2, 3, 3, 4, 4, 5, 6, 8]), self.counter());
         let (y, z) = (self.slice(ty, true), self.slice(ty, false));
         let x = if self.chance(25) { y.clone() } else { self.slice(ty, false) };
         if self.loops.len() > 1 {

@@ -1,6 +1,6 @@
-//! Iterations that depend on earlier ones: exits, filters, scans, histograms and second counters.
+//! Iterations that depend on earlier ones: exits, scans, histograms and second counters.
 
-use crate::generate::{Generator, INDEX, RESULTS, name_of};
+use crate::generate::{BOOL, Generator, INDEX, RESULTS, U8, Variable, is_float, name_of};
 
 impl Generator {
     pub(super) fn exit(&mut self) -> String {
@@ -15,33 +15,6 @@ impl Generator {
         let found = self.accumulator(INDEX);
         let (position, count) = (self.position(INDEX), self.pick(&[0, 0, 0, 1]));
         format!("if {test} {{\n{found} = {position};\n{}\n{leave}\n}}", self.block(count))
-    }
-
-    /// Compression, in place too, and expansion.
-    pub(super) fn filter(&mut self) -> String {
-        let ((ty, value), test) = (self.typed_value(), self.condition(1));
-        let start = self.pick(&["0", "0", "2"]);
-        let (k, y, i) = (self.carry("k", INDEX, start), self.slice(ty, true), self.counter());
-        self.note_dependence();
-        let statement = match self.rng.u32(..10) {
-            0 => format!(
-                "if {y}[{i}] > {} {{\n{y}[{k}] = {y}[{i}];\n{k} += 1;\n}}",
-                self.invariant(ty)
-            ),
-            1 | 2 => {
-                format!("if {test} {{\n{y}[{i}] = {}[{k}];\n{k} += 1;\n}}", self.slice(ty, false))
-            }
-            3 => format!("{y}[{k}] = {value};\n{k} += ({test}) as index;"),
-            4 => format!("if {test} {{\n{k} += 1;\n{y}[{k}] = {value};\n}}"),
-            5 => format!(
-                "if {test} {{\n{y}[{k}] = {value};\n{}[{k}] = {i};\n{k} += 1;\n}}",
-                self.slice(INDEX, true)
-            ),
-            6 if self.mischievous() => format!("if {test} {{\n{y}[{k}] = {value};\n{k} += 2;\n}}"),
-            _ => format!("if {test} {{\n{y}[{k}] = {value};\n{k} += 1;\n}}"),
-        };
-        self.leak(&k, INDEX);
-        statement
     }
 
     pub(super) fn scan(&mut self) -> String {
@@ -107,15 +80,55 @@ impl Generator {
 
     pub(super) fn histogram(&mut self) -> String {
         self.note_dependence();
-        let ty = self.any_type();
+        let (ty, visible) = (self.any_type(), self.scope.len());
         let bin = format!("{}[{}]", self.slice(ty, true), self.indirect());
-        let statement = match self.rng.u32(..6) {
+        let statement = match self.rng.u32(..8) {
             0 | 1 => format!("{bin} += 1 as {};", name_of(ty)),
             2 => format!("{} = {bin};\n{bin} += {};", self.place(ty, true), self.invariant(ty)),
             3 => format!("{bin} = {};", self.value(ty)),
+            4 if is_float(ty) && !self.relaxed => {
+                format!("{bin} = ln({bin} + {});", self.element(ty))
+            }
+            4 | 5 => {
+                let old = self.fresh("t");
+                self.scope.push(Variable { name: old.clone(), ty });
+                let terms = [(); 2].map(|()| self.expression(ty, 2));
+                format!("let {old} = {bin};\n{bin} = {old} * {} + {};", terms[0], terms[1])
+            }
             _ => self.fold_into(&bin, ty),
         };
+        self.scope.truncate(visible);
         self.maybe_conditional(statement)
+    }
+
+    /// A state that few iterations change, by a rule that is no reduction.
+    pub(super) fn rare_change(&mut self) -> String {
+        let ty = self.any_type();
+        let (x, state, compare) =
+            (self.element(ty), self.accumulator(ty), self.pick(&["<", ">", ">="]));
+        let (at, position) = (self.accumulator(INDEX), self.position(INDEX));
+        let test = match self.rng.u32(..5) {
+            0 if is_float(ty) || ty.scalar().is_signed() => {
+                format!("abs({x}) {compare} abs({state})")
+            }
+            1 => format!("{at} <= 0 || {x} {compare} {state}"),
+            2 => format!("{x} != {state}"),
+            _ => format!("{x} {compare} {state} + {}", self.invariant(ty)),
+        };
+        let count = self.pick(&[0, 0, 0, 1]);
+        self.leak(&state, ty);
+        format!("if {test} {{\n{state} = {x};\n{at} = {position};\n{}\n}}", self.block(count))
+    }
+
+    /// A flag that each match flips.
+    pub(super) fn toggle(&mut self) -> String {
+        let (flag, test) = (self.accumulator(BOOL), self.rare_condition());
+        let mut lines = [
+            format!("if {test} {{\n{flag} = !{flag};\n}}"),
+            format!("{} = {flag} as u8;", self.place(U8, true)),
+        ];
+        self.rng.shuffle(&mut lines);
+        lines.join("\n")
     }
 
     /// A second counter, which may be narrow and wrap.

@@ -66,10 +66,12 @@ impl Generator {
 
     pub(super) fn any_or_all(&mut self) -> String {
         let (flag, test) = (self.accumulator(BOOL), self.rare_condition());
-        match self.rng.u32(..4) {
+        match self.rng.u32(..6) {
             0 => format!("{flag} |= {test};"),
             1 => format!("{flag} = {flag} && !({test});"),
             2 => format!("{flag} ^= {test};"),
+            3 => format!("{flag} = {flag} || ({test});"),
+            4 => format!("if !{flag} {{\nbreak;\n}}\n{flag} = !({test});"),
             _ => format!("if {test} {{\n{flag} = {};\n}}", self.rng.bool()),
         }
     }
@@ -96,6 +98,16 @@ impl Generator {
         };
         self.leak(&best, ty);
         self.maybe_conditional(format!("let {t}: {} = {value};\n{statement}", name_of(ty)))
+    }
+
+    /// The position alone, with the best key read again through it.
+    pub(super) fn extremum_by_subscript(&mut self) -> String {
+        let (ty, i, first) = (self.any_type(), self.counter(), self.pick(&["0", "0", "1"]));
+        let (x, at) = (self.slice(ty, false), self.carry("at", INDEX, first));
+        let mut sides = [format!("{x}[{i}]"), format!("{x}[{at}]")];
+        self.rng.shuffle(&mut sides);
+        let test = sides.join(self.pick(&[" < ", " <= "]));
+        self.maybe_conditional(format!("if {test} {{\n{at} = {i};\n}}"))
     }
 
     /// What a search records about the place that it found.

@@ -1,0 +1,71 @@
+//! Counts of the iterations that pass a test, as positions to store at and as limits.
+
+use crate::generate::{Generator, INDEX, RESULTS};
+
+impl Generator {
+    /// Compression, in place too, and expansion.
+    pub(super) fn filter(&mut self) -> String {
+        let ((ty, value), test) = (self.typed_value(), self.condition(1));
+        let start = self.pick(&["0", "0", "2"]);
+        let (k, y, i) = (self.carry("k", INDEX, start), self.slice(ty, true), self.counter());
+        self.note_dependence();
+        let statement = match self.rng.u32(..10) {
+            0 => format!(
+                "if {y}[{i}] > {} {{\n{y}[{k}] = {y}[{i}];\n{k} += 1;\n}}",
+                self.invariant(ty)
+            ),
+            1 | 2 => {
+                format!("if {test} {{\n{y}[{i}] = {}[{k}];\n{k} += 1;\n}}", self.slice(ty, false))
+            }
+            3 => format!("{y}[{k}] = {value};\n{k} += ({test}) as index;"),
+            4 => format!("if {test} {{\n{k} += 1;\n{y}[{k}] = {value};\n}}"),
+            5 => format!(
+                "if {test} {{\n{y}[{k}] = {value};\n{}[{k}] = {i};\n{k} += 1;\n}}",
+                self.slice(INDEX, true)
+            ),
+            6 if self.mischievous() => format!("if {test} {{\n{y}[{k}] = {value};\n{k} += 2;\n}}"),
+            _ => format!("if {test} {{\n{y}[{k}] = {value};\n{k} += 1;\n}}"),
+        };
+        self.leak(&k, INDEX);
+        statement
+    }
+
+    /// A filter or an expansion from the back of an array.
+    pub(super) fn descending_cursor(&mut self) -> String {
+        let ((ty, value), test) = (self.typed_value(), self.condition(1));
+        let (stack, target) = (self.slice(ty, true), self.place(ty, true));
+        let k = self.carry("k", INDEX, &format!("{stack}.len()"));
+        self.note_dependence();
+        let (step, at) = (format!("{k} -= 1;"), format!("{stack}[{k} - 1]"));
+        match self.rng.u32(..5) {
+            0 => format!("{at} = {value};\n{k} -= ({test}) as index;"),
+            1 => format!("if {test} {{\n{target} = {at};\n{step}\n}}"),
+            2 => format!("if {test} {{\n{at} = {value};\n{step}\n}}"),
+            _ => format!("if {test} {{\n{step}\n{stack}[{k}] = {value};\n}}"),
+        }
+    }
+
+    /// The first few matches, or the place of the last of them.
+    pub(super) fn limited_count(&mut self) -> String {
+        let ((ty, value), test) = (self.typed_value(), self.condition(1));
+        let (k, y) = (self.carry("k", INDEX, "0"), self.slice(ty, true));
+        self.note_dependence();
+        let limits = [
+            format!("{y}.len()"),
+            self.declare("most".into(), INDEX),
+            self.distance(),
+            "20".into(),
+        ];
+        let (limit, compare) = (self.pick(&limits), self.pick(&["==", "==", ">=", ">"]));
+        let (found, position) = (self.accumulator(INDEX), self.position(INDEX));
+        let leave = self.pick(&["break;".to_owned(), format!("return {RESULTS};")]);
+        let exit = format!("if {k} {compare} {limit} {{\n{found} = {position};\n{leave}\n}}");
+        let store = if self.chance(65) { format!("{y}[{k}] = {value};") } else { String::new() };
+        match self.rng.u32(..6) {
+            0 => format!("if {test} {{\n{store}\n{k} += 1;\n}}\n{exit}"),
+            1 => format!("{exit}\nif {test} {{\n{store}\n{k} += 1;\n}}"),
+            2 | 3 => format!("if {test} {{\n{exit}\n{store}\n{k} += 1;\n}}"),
+            _ => format!("if {test} {{\n{store}\n{k} += 1;\n{exit}\n}}"),
+        }
+    }
+}
