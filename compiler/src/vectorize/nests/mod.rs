@@ -6,6 +6,7 @@ mod detach;
 mod forms;
 mod jam;
 mod pack;
+mod partial_sums;
 mod price;
 mod reductions;
 mod variants;

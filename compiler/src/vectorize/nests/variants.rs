@@ -6,6 +6,7 @@ use super::band::{band, interchange, pieces, set_finished};
 use super::forms::is_same;
 use super::jam::{self, Edge};
 use super::pack::{Packed, pack};
+use super::partial_sums::share_partial_sums;
 use super::price::Price;
 use super::tidied;
 use crate::analysis::dependence::Accesses;
@@ -146,6 +147,7 @@ impl<'a> Nest<'a> {
         let mut function = tidied(promote_elements(&function).unwrap_or(function));
         if let Some(Jam { l, rows, edge }) = form.jam {
             function = tidied(jam::jam(&function, edge));
+            function = share_partial_sums(&function).map_or(function, tidied);
             let text =
                 format!("it is unrolled and jammed: {rows} iterations share the loops inside it");
             changes.push((l.inst.span, text));
