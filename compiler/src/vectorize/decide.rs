@@ -3,7 +3,7 @@
 use dslc_dsl::Vectorize;
 use rustc_hash::FxHashMap;
 
-use super::estimate;
+use super::estimate::{self, NOMINAL_VSCALE};
 use super::flatten::flatten;
 use super::isolate::Isolated;
 use super::legality::{Analysis, Body};
@@ -19,6 +19,8 @@ use crate::target::Target;
 const MAX_HEIGHT: u32 = 4;
 /// Vector code must win by this much, for its tails and its size.
 const MARGIN: f32 = 0.92;
+/// Each run of an inner vector loop pays this many cycles to find its tail, and a vector to run it.
+const TAIL_TESTS: f32 = 6.0;
 
 #[derive(Clone, Debug)]
 pub struct Decision {
@@ -132,8 +134,16 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         {
             return Err(obstacle.clone());
         }
-        let (plan, cycles) = planner.choose()?;
-        if cycles > scalar * MARGIN && !is_demanded(l) && distribute != Some(true) {
+        let (plan, mut cycles) = planner.choose()?;
+        let f = body.of.f;
+        let has_tail = f.range(l.end).minus(f.range(l.start)).single().is_none();
+        if has_tail && !is_outermost && inner_height == 0 {
+            let vectors = estimate::trips(f, l) / plan.stride.at(NOMINAL_VSCALE) as f32;
+            cycles += TAIL_TESTS + cycles / (vectors + 1.0);
+        }
+        // Inner loops that are vectorized instead have tails of their own.
+        let margin = if inner_height > 0 { 1.0 } else { MARGIN };
+        if cycles > scalar * margin && !is_demanded(l) && distribute != Some(true) {
             let dearer = match self.pricer.lacking.take() {
                 _ if inner_height > 0 => {
                     Reason::new(l.inst.span, "the loops inside it are the better choice")

@@ -102,6 +102,23 @@ fn is_long(f: &Function, l: Loop<'_>) -> bool {
     most_iterations(f, l) >= NOMINAL_TRIPS
 }
 
+/// The instructions of an iteration of `l` that goes on, and the values that it carries on. A loop
+/// that is tested first has most of them in a branch.
+fn iteration<'f>(f: &'f Function, l: Loop<'f>) -> (Vec<&'f Inst>, &'f [Value]) {
+    let is_test = |inst: &&Inst| {
+        matches!(inst.op, Op::If { .. })
+            && inst.results == l.body.yields
+            && l.info.role == LoopRole::Vector
+            && f.int_constant(inst.blocks[1].yields[0]) == Some(1)
+            && inst.blocks[1].yields[1..] == *l.carried
+    };
+    let Some(test) = f.def(l.stop).filter(is_test) else {
+        return (f.insts(l.body).collect(), l.next);
+    };
+    let before = f.insts(l.body).filter(|&inst| !std::ptr::eq(inst, test));
+    (before.chain(f.insts(&test.blocks[0])).collect(), &test.blocks[0].yields[1..])
+}
+
 impl Level {
     fn is_long(&self) -> bool {
         self.path > LONG_PATH
@@ -281,15 +298,25 @@ impl<'e, 't> Estimator<'e, 't> {
                 .iter()
                 .map(|&value| (value, Timing { depth, ready: Some(0.0), ..Timing::default() })),
         );
-        self.block(l.body, 1.0);
-        let chain = self.after(l.next.iter().copied(), depth, 0.0).ready.unwrap_or(0.0);
+        let (insts, next) = iteration(f, l);
+        dslc_dsl::limits::with_stack(|| insts.iter().for_each(|inst| self.inst(inst, 1.0)));
+        let chain = self.after(next.iter().copied(), depth, 0.0).ready.unwrap_or(0.0);
         let (invariants, others) = self.registers(l);
         let mut level = self.levels.pop().unwrap_or_default();
         let available = self.pricer.target.vector_registers as f32;
         // An invariant that finds no register is only loaded again.
         level.load += 0.5 * (invariants + others - available).max(0.0);
-        // Spills cost less where the units wait anyway.
-        level.serial += (others - available).max(0.0) * if level.is_long() { 0.5 } else { 1.0 };
+        let (excess, crowded) = ((others - available).max(0.0), 0.75 * available);
+        let carried = l.carried.len() as f32;
+        level.serial += match () {
+            // The masks and results of lanes that leave one by one are off the chain, and can wait.
+            () if next != l.next && carried <= crowded => 0.0,
+            // With no register to spare, LLVM spills an accumulator.
+            () if others == available && carried >= crowded => available / 4.0,
+            // Spills cost less where the units wait anyway.
+            () if level.is_long() => excess / 2.0,
+            () => excess,
+        };
         // A vector loop that runs once waits for no earlier iteration, and its exit is predicted.
         let runs_once = l.info.role == LoopRole::Vector && l.info.expected_trips == Some(1);
         let (entry, chain) = if runs_once { (0.0, 0.0) } else { (LOOP_ENTRY, chain) };
@@ -322,13 +349,14 @@ impl<'e, 't> Estimator<'e, 't> {
                     0.0
                 }
             };
-        used += l.next.iter().map(|&next| take(next, &mut alive)).sum::<f32>();
+        let (insts, next) = iteration(f, l);
+        used += next.iter().map(|&next| take(next, &mut alive)).sum::<f32>();
         let mut most = used;
         let is_own = |inst: &&Inst| {
             self.is_live(inst)
                 && inst.results.iter().all(|&result| self.timing(result).depth == depth)
         };
-        for inst in f.insts(l.body).rev().filter(is_own) {
+        for inst in insts.into_iter().rev().filter(is_own) {
             used -=
                 inst.results.iter().filter(|result| alive.remove(*result)).map(size).sum::<f32>();
             let unskipped = inst

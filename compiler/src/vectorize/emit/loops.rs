@@ -10,6 +10,8 @@ use crate::vectorize::plan::{Short, Tail};
 
 /// A shorter range gains less from alignment than the extra step costs.
 const ALIGNED_FROM_VECTORS: u32 = 24;
+/// After its main loop, a nest has a step of each size up to this many vectors.
+const DESCENT: u32 = 4;
 
 /// Where the vector code ends.
 #[derive(Clone, Debug)]
@@ -42,7 +44,9 @@ impl Emitter<'_> {
         });
         let reaches_end = match self.plan.tail {
             Tail::Scalar => false,
-            Tail::Overlapped(short) | Tail::Pair(short) => short == Short::Masked,
+            Tail::Overlapped(short) | Tail::Pair(short) | Tail::Joined(short) => {
+                short == Short::Masked
+            }
             Tail::Masked | Tail::MaskedLoop | Tail::Folded => true,
         };
         Outcome {
@@ -100,6 +104,9 @@ impl Emitter<'_> {
             Tail::Overlapped(short) | Tail::Pair(short) => {
                 self.if_vector_fits(end, |e| e.whole_range(end), |e| e.short_range(end, short))
             }
+            Tail::Joined(short) => {
+                self.if_vector_fits(end, |e| e.joined_range(end), |e| e.short_range(end, short))
+            }
             Tail::Scalar => self.if_vector_fits(end, |e| e.whole_range(end), |e| e.untouched()),
             _ => self.whole_range(end),
         }
@@ -149,6 +156,22 @@ impl Emitter<'_> {
         values
     }
 
+    /// Covers a range of at least one vector with as few steps as it can: an inner loop on a single
+    /// vector would mostly wait. The first step takes up the overlap, so all vectors are whole.
+    fn joined_range(&mut self, end: Value) -> Vec<Value> {
+        let (most, state) = (self.plan.interleave, self.begin());
+        let missing = self.op(Op::Sub, &[self.start, end]);
+        let overlap = self.rw.b.op_int(Op::And, missing, (self.plan.lanes.min - 1).into());
+        let position = self.op(Op::Sub, &[self.start, overlap]);
+        let mut progress = Progress { position, state: self.resize(state, most) };
+        for vectors in (1..=most).rev().filter(|&vectors| vectors == most || vectors <= DESCENT) {
+            let layout = if vectors > 1 { Layout::Joined(vectors) } else { Layout::Full(1) };
+            let bound = self.last_head(vectors, end);
+            progress = self.steps(progress, layout, bound, end, false);
+        }
+        self.conclude(Progress { position: end, ..progress })
+    }
+
     fn whole_range(&mut self, end: Value) -> Vec<Value> {
         let (plan, start) = (self.plan, self.start);
         let mut progress = Progress { position: start, state: self.begin() };
@@ -186,7 +209,7 @@ impl Emitter<'_> {
             Tail::Folded => false,
             Tail::Overlapped(_) if self.masks_overlap() => true,
             Tail::MaskedLoop | Tail::Overlapped(_) => plan.interleave == 1,
-            Tail::Masked | Tail::Pair(_) | Tail::Scalar => true,
+            Tail::Masked | Tail::Pair(_) | Tail::Joined(_) | Tail::Scalar => true,
         };
         if has_singles {
             let (whole, partly) =
@@ -198,7 +221,9 @@ impl Emitter<'_> {
         let progress = match plan.tail {
             Tail::Scalar => progress,
             Tail::Overlapped(_) if has_singles => self.last_step(progress, Layout::Overlapped, end),
-            Tail::Overlapped(_) | Tail::Pair(_) => self.overlapped_rest(progress, end),
+            Tail::Overlapped(_) | Tail::Pair(_) | Tail::Joined(_) => {
+                self.overlapped_rest(progress, end)
+            }
             Tail::Masked => self.last_step(progress, Layout::Masked(1), end),
             Tail::MaskedLoop | Tail::Folded => self.rest(progress, Layout::Masked(1), end),
         };
@@ -215,11 +240,10 @@ impl Emitter<'_> {
     /// Steps of fewer and fewer vectors. An inner loop on a single one would mostly wait.
     fn descend(&mut self, mut progress: Progress, spare: u32, end: Value) -> Progress {
         let (is_masked, most) = (self.body.of.target.predicated, self.plan.interleave);
-        let sizes =
-            [4, 2].into_iter().filter(|&vectors| vectors < most || (is_masked && vectors == most));
-        for vectors in sizes {
+        let is_needed = |&vectors: &u32| vectors < most || (is_masked && vectors == most);
+        for vectors in (2..=DESCENT).rev().filter(is_needed) {
             let (layout, bound) = if is_masked {
-                let fewer = self.iterations(vectors / 2);
+                let fewer = self.iterations(vectors - 1);
                 (Layout::Masked(vectors), self.op(Op::Sub, &[end, fewer]))
             } else {
                 (Layout::Full(vectors), self.last_head(vectors + spare, end))
@@ -254,7 +278,7 @@ impl Emitter<'_> {
 
     /// The last one or two vectors of a range that has at least one.
     fn overlapped_rest(&mut self, progress: Progress, end: Value) -> Progress {
-        if !matches!(self.plan.tail, Tail::Pair(_)) {
+        if !matches!(self.plan.tail, Tail::Pair(_) | Tail::Joined(_)) {
             return self.rest(progress, Layout::Overlapped, end);
         }
         let state = self.resize(progress.state, 2);
@@ -366,8 +390,10 @@ impl Emitter<'_> {
         partly: bool,
     ) -> Progress {
         let l = self.body.of.l;
-        let vectors =
-            if let Layout::Full(vectors) | Layout::Masked(vectors) = layout { vectors } else { 1 };
+        let vectors = match layout {
+            Layout::Full(vectors) | Layout::Masked(vectors) | Layout::Joined(vectors) => vectors,
+            _ => 1,
+        };
         let (state, partly) = (progress.state, partly && self.body.of.has_exit());
         let mut args = vec![progress.position, bound, self.iterations(vectors)];
         // If so, how far past its head the last step came.

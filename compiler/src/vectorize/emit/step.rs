@@ -17,6 +17,9 @@ pub enum Layout {
     /// One at the head and one that ends at the end. Lanes in both do the same at the same time,
     /// so that nothing is computed from what the step has already stored.
     Pair,
+    /// This many, of which the first moves up to the start of the range if the head lies before it.
+    /// Lanes in two of them do the same at the same time, as in a pair.
+    Joined(u32),
     /// One at the head, whose lanes from the end on will be run again.
     Opening,
     /// One that ends at the end, with the lanes before the head turned off.
@@ -75,6 +78,14 @@ impl<'a> Emitter<'a> {
                 let offset = self.op(Op::Sub, &[span, stride]);
                 let stale = self.op(Op::Sub, &[stride, offset]);
                 vec![whole(zero), Part { fresh: after(self, stale, 2), ..whole(offset) }]
+            }
+            Layout::Joined(vectors) => {
+                self.head = self.op(Op::Max, &[head, self.start]);
+                let overlap = self.op(Op::Sub, &[self.head, head]);
+                let overlap = self.rw.b.op_int(Op::And, overlap, (self.plan.lanes.min - 1).into());
+                let mut parts: Vec<_> = (0..vectors).map(|k| whole(self.iterations(k))).collect();
+                (parts[0].offset, parts[1].fresh) = (overlap, after(self, overlap, 1));
+                parts
             }
             Layout::Opening => vec![Part { fresh: Some(self.first_lanes(left)), ..whole(zero) }],
             Layout::MaskedOpening => {

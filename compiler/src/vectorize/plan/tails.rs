@@ -1,0 +1,167 @@
+//! Chooses how a vector loop begins and ends.
+
+use super::{Plan, Planner};
+use crate::ir::Storage;
+use crate::vectorize::estimate::{self, NOMINAL_TRIPS, NOMINAL_VSCALE};
+use crate::vectorize::legality::{Pattern, Recurrence};
+
+/// Narrower copies for short ranges are made only of bodies up to this size.
+const HALVED_SIZE: u32 = 80;
+/// Likewise for an inner loop, which meets a short range in every row.
+const HALVED_INNER_SIZE: u32 = 240;
+/// With more operations than this for each access, a loop does not wait for memory.
+const ALIGNED_SIZE_PER_ACCESS: u32 = 6;
+
+/// What runs the iterations that the main loop leaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tail {
+    /// None: every step is masked.
+    Folded,
+    /// Masked vectors.
+    MaskedLoop,
+    /// Whole vectors, then a masked one.
+    Masked,
+    /// Whole vectors, the last of which runs some iterations again.
+    Overlapped(Short),
+    /// Likewise, with the last two in one step, for a loop that may read what it writes.
+    Pair(Short),
+    /// For a nest: whole vectors in steps of fewer and fewer, and the first two overlap.
+    Joined(Short),
+    /// Whole vectors, then scalar code.
+    Scalar,
+}
+
+/// What runs a range that is too short to overlap in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Short {
+    Masked,
+    /// Vectors of half the width, halved this many times, and below that scalar code.
+    Halves(u32),
+    Scalar,
+}
+
+impl Tail {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Folded => "folded into the loop under a mask",
+            Self::MaskedLoop | Self::Masked => "a masked vector",
+            Self::Overlapped(_) | Self::Pair(_) => "a last vector that overlaps the one before",
+            Self::Joined(_) => "a first vector that overlaps the next",
+            Self::Scalar => "scalar",
+        }
+    }
+}
+
+impl Planner<'_, '_> {
+    /// Completes `plan`. `scalar` is the cycles of the whole loop in scalar code. The arrays of an
+    /// outermost loop may be one and the same, when it is called from C.
+    pub fn complete(&mut self, plan: Plan, scalar: f32, is_outermost: bool) -> Plan {
+        // Tails have branches that only the prices of whole instructions weigh rightly.
+        (self.prices_as_emitted, self.length) = (false, 1.0);
+        let plan = self.with_tail(plan, scalar, is_outermost);
+        Plan { aligns: self.aligns(plan), ..plan }
+    }
+
+    /// Allocators align to 16 bytes, so wider vectors often straddle cache lines.
+    fn aligns(&self, plan: Plan) -> bool {
+        let (body, f, l) = (self.body, self.body.of.f, self.body.of.l);
+        let is_masked = matches!(plan.tail, Tail::Masked | Tail::MaskedLoop);
+        let is_float_scan =
+            |r: &Recurrence<'_>| matches!(r, Recurrence::Scan { .. }) && body.is_float(r);
+        let keeps_bits = !body.recurrences.iter().any(is_float_scan)
+            && (!body.regroups_floats()
+                || (is_masked
+                    && !plan.overwrites
+                    && plan.interleave.is_power_of_two()
+                    && !body.of.has_exit()
+                    && body.reach.overreads.is_empty()
+                    && body.recurrences.iter().all(Recurrence::allows_pair)));
+        let accesses = f.walk(l.body).filter(|inst| !inst.op.is_pure()).count() as u32;
+        self.pricer.target.register_bits > 128
+            && body.reach.anchor.is_some()
+            && body.reach.phase.is_none()
+            && !body.crosses_iterations
+            && !self.is_nest
+            && self.size <= ALIGNED_SIZE_PER_ACCESS * accesses
+            && self.size <= HALVED_SIZE
+            && estimate::trips(f, l) >= NOMINAL_TRIPS
+            && !matches!(plan.tail, Tail::Folded | Tail::Scalar)
+            && keeps_bits
+    }
+
+    fn with_tail(&mut self, plan: Plan, scalar: f32, is_outermost: bool) -> Plan {
+        let (body, f, l) = (self.body, self.body.of.f, self.body.of.l);
+        let written: Vec<_> = f.walk(l.body).filter_map(|inst| inst.op.writes()).collect();
+        if plan.tail == Tail::Folded {
+            return Plan { commits_partly: true, ..plan };
+        }
+        let may_mask = self.hints.predicate != Some(false);
+        if may_mask && self.pricer.target.predicated {
+            let tail = if plan.interleave > 1 { Tail::MaskedLoop } else { Tail::Masked };
+            return Plan { tail, commits_partly: true, ..plan };
+        }
+
+        // The cycles of one step of one vector.
+        let (width, trips) =
+            (plan.stride.at(NOMINAL_VSCALE) as f32, estimate::trips(f, l).max(1.0));
+        let [whole, masked] = [Tail::Scalar, Tail::Folded].map(|tail| {
+            self.price(Plan { interleave: 1, tail, overwrites: false, ..plan })
+                / (trips / width).max(1.0)
+        });
+        let beats_scalar = may_mask && masked < scalar / trips * width / 2.0 + 4.0;
+        // A step that runs once does not wait for the one before, as these do.
+        let is_cheap =
+            may_mask && masked < 1.3 * whole + if written.is_empty() { 6.0 } else { 0.5 };
+        let stores_and_exits = body.of.has_exit() && !written.is_empty();
+
+        let is_param = |array| matches!(f.array(array).storage, Storage::Param { .. });
+        let may_be_written = |read| {
+            let may_be_same = |&other| {
+                is_outermost
+                    && is_param(read)
+                    && f.array(other).elem.bits() == f.array(read).elem.bits()
+            };
+            written.contains(&read) || (!self.is_nest && written.iter().any(may_be_same))
+        };
+        let rereads = f.walk(l.body).filter_map(|inst| inst.op.reads()).any(may_be_written);
+        let allows = if rereads { Recurrence::allows_pair } else { Recurrence::allows_overlap };
+        // A lane that is run again would not find what it loaded at a cursor.
+        let expands = f.walk(l.body).any(|inst| {
+            inst.op.reads().is_some() && matches!(body.reach.pattern(inst), Pattern::Cursor(_))
+        });
+        let may_overlap = !body.crosses_iterations
+            && !stores_and_exits
+            && !expands
+            && !plan.lanes.scalable
+            && body.reach.phase.is_none()
+            && body.recurrences.iter().all(allows);
+        let halvings = (plan.lanes.min.ilog2().saturating_sub(2)).min(2);
+        let short = match self.size {
+            _ if is_cheap => Short::Masked,
+            _ if may_mask && written.is_empty() && masked < 2.0 * whole + 6.0 => Short::Masked,
+            ..=HALVED_INNER_SIZE if halvings > 0 && !is_outermost && !self.is_nest => {
+                Short::Halves(halvings)
+            }
+            ..=HALVED_SIZE if halvings > 0 && self.is_nest => Short::Halves(halvings),
+            _ if beats_scalar => Short::Masked,
+            ..=HALVED_SIZE if halvings > 1 => Short::Halves(1),
+            _ => Short::Scalar,
+        };
+        let may_join = may_overlap
+            && self.is_nest
+            && plan.interleave > 1
+            && !body.of.has_exit()
+            && body.recurrences.iter().all(Recurrence::allows_pair);
+        let tail = match () {
+            () if stores_and_exits => Tail::Scalar,
+            () if may_join => Tail::Joined(short),
+            () if is_cheap && masked < 1.15 * whole && plan.interleave > 1 => Tail::MaskedLoop,
+            () if is_cheap => Tail::Masked,
+            () if may_overlap && rereads => Tail::Pair(short),
+            () if may_overlap => Tail::Overlapped(short),
+            () if beats_scalar => Tail::Masked,
+            () => Tail::Scalar,
+        };
+        Plan { tail, commits_partly: written.is_empty() || beats_scalar, ..plan }
+    }
+}

@@ -1,0 +1,88 @@
+// Rows that share their inner loops: reductions, triangles and running totals.
+
+// after finish_together on avx2: has splice
+// run: 5, 2, [1 2 3 4 5 6 7 8 9 10], [10 1], zeros(5) => y = [12.0 34.0 56.0 78.0 100.0]
+// run: 9, 21, whole(189, 0, 9), whole(21, 0, 9), zeros(9)
+kernel row_sums(m: index, n: index, a: &[f32; m, n], x: &[f32; n], y: &mut [f32; m]) {
+    for i in 0..m {
+        let mut sum: f32 = 0.0;
+        for j in 0..n { sum += a[i, j] * x[j]; }
+        y[i] = sum;
+    }
+}
+
+// Three sums are finished together. Near miss: the greatest element combines in another way.
+// after finish_together on avx2: has 1 of reduce
+// run: [1 2 3] => 6, 14, 0, 3
+// run: noise(37)
+kernel moments(x: &[u32]) -> (u32, u32, u32, u32) {
+    let mut sum: u32 = 0;
+    let mut squares: u32 = 0;
+    let mut high: u32 = 0;
+    let mut most: u32 = 0;
+    for i in 0..x.len() {
+        sum += x[i];
+        squares += x[i] * x[i];
+        high += x[i] >> 7;
+        most = max(most, x[i]);
+    }
+    return (sum, squares, high, most);
+}
+
+// Each element's terms keep their order, which their signs show.
+// report on avx2: has unrolled and jammed
+// run: 2, [1 2 3 4], [1 2 3 4], zeros(4) => c = [5.0 6.0 12.0 16.0]
+// run: 11, whole(121, 1, 9), whole(121, 1, 9), whole(121, 1, 9)
+kernel upper_product(n: index, a: &[f32; n, n], b: &[f32; n, n], c: &mut [f32; n, n]) {
+    for i in 0..n {
+        for p in i..n {
+            for j in 0..n { c[i, j] = a[i, p] * b[p, j] - c[i, j]; }
+        }
+    }
+}
+
+// The range moves and shrinks, until it is empty and then reversed.
+// run: 3, [1 2 3], zeros(3) => y = [18 2 0]
+// run: 14, noise(14), zeros(14)
+kernel narrowing(n: index, x: &[i32; n], y: &mut [i32; n]) {
+    #pragma unroll_and_jam 4
+    for i in 0..n {
+        let mut digits: i32 = 0;
+        for j in i..n - i { digits = 3 * digits + x[j]; }
+        y[i] = digits;
+    }
+}
+
+// Near miss: each row needs the results of those before it.
+// report: lacks unrolled and jammed
+// run: 3, [0 0 0 2 0 0 3 4 0], [1 1 1] => x = [1 -1 2]
+kernel substitution(n: index, a: &[i32; n, n], x: &mut [i32; n]) {
+    for i in 0..n {
+        let mut rest = x[i];
+        for j in 0..i { rest -= a[i, j] * x[j]; }
+        x[i] = rest;
+    }
+}
+
+// report on avx2: has unrolled and jammed
+// run: 2, 2, [1 2 3 4], [1 10] => 64.0
+// run: 7, 19, whole(133, 0, 9), whole(19, 0, 9)
+kernel total(m: index, n: index, a: &[f32; m, n], x: &[f32; n]) -> f32 {
+    let mut sum: f32 = 0.0;
+    for i in 0..m {
+        for j in 0..n { sum += a[i, j] * x[j]; }
+    }
+    return sum;
+}
+
+// Near miss: a row must go on from the total of the one before.
+// report: lacks unrolled and jammed
+// run: 2, 2, [1e8 0 4 4], [1 1] => 100000000.0
+kernel ordered_total(m: index, n: index, a: &[f32; m, n], x: &[f32; n]) -> f32 {
+    #pragma fp strict
+    let mut sum: f32 = 0.0;
+    for i in 0..m {
+        for j in 0..n { sum += a[i, j] * x[j]; }
+    }
+    return sum;
+}

@@ -1,0 +1,60 @@
+// Nests with a version for each range of their extents. The runs reach every version.
+
+// One strip of rows reads `b` where it lies. More rows share a panel, in which it is transposed.
+// report on avx2: has copied into panels
+// run: 2, 3, 2, [1 2 3 4], [1 0 0 1 1 1], zeros(6) => c = [1 2 3 3 4 7]
+// run: 6, 9, 3, noise(18), noise(27), noise(54)
+// run: 7, 19, 3, noise(21), noise(57), noise(133)
+// run: 220, 2, 2, noise(440), noise(4), noise(440)
+// run: 7, 2, 515, noise(3605), noise(1030), noise(14)
+kernel panels(m: index, n: index, k: index, a: &[i32; m, k], b: &[i32; n, k], c: &mut [i32; m, n]) {
+    #pragma fp strict
+    for i in 0..m {
+        for j in 0..n {
+            let mut sum: i32 = 0;
+            for p in 0..k { sum += a[i, p] * b[j, p]; }
+            c[i, j] = sum;
+        }
+    }
+}
+
+// Few outputs are sums along the taps. Many have the lanes, and long windows share their loads.
+// report on avx2: has for up to 16 iterations, the nest has a version of its own
+// report on avx2: has iterations 8 apart run together
+// run: [1 2 3 4], [1 10], zeros(3) => y = [21.0 32.0 43.0]
+// run: whole(30, 0, 9), whole(21, 0, 9), zeros(9)
+// run: whole(90, 0, 9), whole(12, 0, 9), zeros(75)
+// run: whole(30, 0, 9), whole(13, 0, 9), zeros(17)
+// run: whole(40, 0, 9), whole(16, 0, 9), zeros(17)
+// run: whole(40, 0, 9), whole(19, 0, 9), zeros(17)
+// run: whole(100, 0, 9), whole(27, 0, 9), zeros(70)
+kernel window(x: &[f32], h: &[f32], y: &mut [f32]) {
+    for i in 0..y.len() {
+        let mut sum: f32 = 0.0;
+        for k in 0..h.len() { sum += h[k] * x[i + k]; }
+        y[i] = sum;
+    }
+}
+
+// Near miss: the terms must stay in order.
+// report: lacks apart run together
+// report: lacks a version of its own
+// run: [1e8 1 1 1 1 1 1 1 -1e8 1 1 1 1 1], [1 1 1 1 1 1 1 1 1 1 1 1 1 1], zeros(1) => y = [5.0]
+kernel ordered_window(x: &[f32], h: &[f32], y: &mut [f32]) {
+    #pragma fp strict
+    for i in 0..y.len() {
+        let mut sum: f32 = 0.0;
+        for k in 0..h.len() { sum += h[k] * x[i + k]; }
+        y[i] = sum;
+    }
+}
+
+// A large matrix is read a few rows at a time.
+// report on avx2: has it runs in blocks of 8
+// run: 3, 2, [1 2 3 4 5 6], [1 1] => y = [37 44]
+// run: 11, 3001, noise(33011), noise(3001)
+kernel streamed(m: index, n: index, a: &[i64; m, n], y: &mut [i64; n]) {
+    for j in 0..n {
+        for i in 0..m { y[j] = 2 * y[j] + a[i, j] + 2; }
+    }
+}
