@@ -1,14 +1,47 @@
-//! What the comparisons share: their inputs, and the code that kernels are compared with.
+//! What the comparisons share with the program that reports them.
 
-pub mod plain;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-/// From -1 to 1.
-pub fn floats(len: usize, seed: u64) -> Vec<f32> {
-    let mut random = fastrand::Rng::with_seed(seed);
-    (0..len).map(|_| 2.0 * random.f32() - 1.0).collect()
+/// The contenders that every comparison may have, beside crates and C compilers.
+pub const KERNEL: &str = "dslc";
+pub const PLAIN: &str = "Rust";
+pub const WIDE: &str = "wide";
+
+/// Each of these that is on the `PATH` is a contender.
+pub const C_COMPILERS: [&str; 2] = ["gcc", "clang"];
+pub const C_FLAGS: [&str; 4] = ["-O3", "-march=native", "-ffast-math", "-funroll-loops"];
+
+/// Set for the build that [`native_bench`] makes.
+pub const NATIVE: &str = "DSLC_BENCH_NATIVE";
+
+pub fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this package is in the workspace")
 }
 
-pub fn bytes(len: usize, seed: u64) -> Vec<u8> {
-    let mut random = fastrand::Rng::with_seed(seed);
-    (0..len).map(|_| random.u8(..)).collect()
+pub fn target_folder() -> PathBuf {
+    workspace().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}
+
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(workspace());
+    cargo
+}
+
+/// Runs the comparisons, with all of their code compiled for this CPU. `wide` chooses its
+/// instructions when it is compiled, so no attribute on a function can do that.
+pub fn native_bench() -> Command {
+    let mut cargo = cargo();
+    cargo.args(["bench", "--package=dslc-benches", "--bench=kernels", "--target-dir"]);
+    cargo.arg(target_folder().join("native"));
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-cpu=native").env(NATIVE, "1");
+    cargo
+}
+
+/// The first line of a program's `--version`, if it is installed.
+pub fn version(program: &str) -> Option<String> {
+    let output = Command::new(program).arg("--version").output().ok()?;
+    String::from_utf8_lossy(&output.stdout).lines().next().map(str::to_owned)
 }

@@ -22,8 +22,8 @@ const TIERS: [(&str, &str); 2] = [("neon", "+nosve"), ("sve", "")];
 const ITERATIONS: u32 = 500;
 
 const FILES: [&str; 2] = [
-    include_str!("../../../compiler/tests/corpus/map.dsl"),
-    include_str!("../../../compiler/tests/corpus/reduce.dsl"),
+    include_str!("../../../../compiler/tests/corpus/map.dsl"),
+    include_str!("../../../../compiler/tests/corpus/reduce.dsl"),
 ];
 
 fn main() -> Result<()> {
