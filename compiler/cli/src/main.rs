@@ -19,6 +19,10 @@ use dslc::driver::parallel::on_large_stack;
 use dslc_runtime::Isa;
 use failure::Failure;
 
+/// Each pass builds a new function, and glibc's allocator takes a quarter of a compilation for that.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let Arguments { command, shared } = Arguments::parse();
     // The libraries that `run` and `bench` load are built for one tier each, and must use that one.
