@@ -14,8 +14,8 @@ use crate::call::values::MAX_MADE_LEN;
 
 /// The size at which choices are tried.
 const TRIAL_SIZE: usize = 256;
-/// With fewer, the kernel has hardly entered its loops.
-const MIN_STEPS: u64 = 64;
+/// With fewer, the kernel has not gone through an array of that size.
+const MIN_STEPS: u64 = 2 * TRIAL_SIZE as u64;
 const STEPS_PER_TRIAL: u64 = 3_000_000;
 const STEPS_IN_ALL: u64 = 20_000_000;
 const MAX_TRIALS: usize = 3000;
@@ -57,8 +57,8 @@ enum Fill {
 }
 
 impl<'a> Recipe<'a> {
-    /// The first recipe that the kernel accepts and has work to do on, or else the first
-    /// that it accepts. The error is what it said to the usual one.
+    /// The first recipe that the kernel accepts and has work to do on, or else the one
+    /// with the most work. The error is what it said to the usual one.
     pub fn find(kernel: &'a Function, given: &'a [Option<Argument>]) -> Result<Self, String> {
         let exposed = expose_checks(kernel);
         let settings = Settings { step_limit: STEPS_PER_TRIAL, ..Settings::default() };
@@ -66,15 +66,18 @@ impl<'a> Recipe<'a> {
             let fills = [Fill::Random, Fill::SmallIntegers, Fill::Ones];
             fills.map(|fill| Self { kernel, given, choices: choices.clone(), fill })
         });
-        let (mut steps, mut idle, mut complaint) = (0, None, None);
+        let (mut steps, mut complaint) = (0, None);
+        let (mut busiest, mut work_to_beat) = (None, 0);
         for recipe in recipes {
             let Some(arguments) = recipe.arguments(TRIAL_SIZE) else { continue };
             let outcome = interpret::run(&exposed, &arguments, &settings);
             match outcome.result {
                 Ok(_) if outcome.steps >= MIN_STEPS => return Ok(recipe),
-                Ok(_) => idle = idle.or(Some(recipe)),
+                Ok(_) if outcome.steps >= work_to_beat => {
+                    (busiest, work_to_beat) = (Some(recipe), outcome.steps + 1);
+                }
                 Err(Stop::Failure { message, .. }) => complaint = complaint.or(Some(message)),
-                Err(_) => {}
+                Ok(_) | Err(_) => {}
             }
             // Making the arguments is work too.
             steps += outcome.steps
@@ -83,7 +86,7 @@ impl<'a> Recipe<'a> {
                 break;
             }
         }
-        idle.ok_or_else(|| complaint.unwrap_or_else(|| "it runs too long".to_owned()))
+        busiest.ok_or_else(|| complaint.unwrap_or_else(|| "it runs too long".to_owned()))
     }
 
     /// `None` if an array would be too large.

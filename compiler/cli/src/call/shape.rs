@@ -22,11 +22,14 @@ pub fn is_declared(kernel: &Function, array: ArrayId) -> bool {
     declared(kernel, array).is_some()
 }
 
-/// The most axes that any parameter has.
+/// The most axes of any parameter whose extents are not constants, and at least 1.
 pub fn highest_rank(kernel: &Function) -> u32 {
     let shapes = kernel.signature.params.iter().filter_map(|param| declared(kernel, param.array?));
-    let rank = |(operands, strided): (&[Value], u32)| operands.len() as u32 - strided.count_ones();
-    shapes.map(rank).max().unwrap_or(1)
+    let rank = |(operands, strided): (&[Value], u32)| {
+        let extents = &operands[..operands.len() - strided.count_ones() as usize];
+        extents.iter().filter(|&&extent| kernel.constant(extent).is_none()).count() as u32
+    };
+    shapes.map(rank).fold(1, u32::max)
 }
 
 impl Shape {

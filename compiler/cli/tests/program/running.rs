@@ -95,11 +95,14 @@ fn bench_finds_inputs_that_fit() {
             for i in 0..out.len() { out[i] = rgb[3 * i + 1]; }
         }
         kernel echo(delay: index, x: &mut [f32]) { for i in delay..x.len() { x[i] += x[i - delay]; } }
+        kernel pairs(z: &[f32], p: &mut [f32]) { for i in 0..p.len() { p[i] = z[2 * i + 1]; } }
         kernel never(x: &[u8]) { require x.len() == 777; }";
     folder.write("all.dsl", MIXED.to_owned() + others);
     let ran = folder.run("dslc bench all.dsl --sizes 100");
-    let inputs = ["(n=10, on=true, bias=10, x[20], at[10])", "(rgb[300], out[100])", "not timed"];
+    let inputs =
+        ["(n=100, on=true, bias=100, x[200], at[100])", "(rgb[300], out[100])", "not timed"];
     assert_mentions(&ran.out, &inputs);
     assert_mentions(&ran.out, &["(delay=16, x[100])", "elements/ns", "1.00x", "deoptimizations"]);
+    assert_mentions(&ran.out, &["(z[200], p[100])"]);
     ran.fails(1, &["no made-up input suits never"]);
 }
