@@ -92,8 +92,8 @@ impl Needs {
         for (position, &arg) in inst.args.iter().enumerate() {
             let is_amount = position == 1 && matches!(inst.op, Op::Shl | Op::Shr);
             self.add(arg, if is_amount { 64 } else { bits }, width);
-            self.is_summed[arg.index()] |=
-                self.is_summed[result.index()] && matches!(inst.op, Op::Add | Op::Sub | Op::Select);
+            self.is_summed[arg.index()] |= self.is_summed[result.index()]
+                && matches!(inst.op, Op::Add | Op::Sub | Op::Select | Op::Convert);
         }
     }
 

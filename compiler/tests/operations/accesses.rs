@@ -30,9 +30,15 @@ impl Catalogue<'_> {
                     lookup(s, elem, entries)
                 });
             }
-            for (factor, members) in
-                [(2, 0b11), (3, 0b111), (4, 0b1111), (3, 0b101), (6, 0b11_1111)]
-            {
+            for (factor, members) in [
+                (2, 0b11),
+                (3, 0b111),
+                (4, 0b1111),
+                (3, 0b101),
+                (6, 0b11_1111),
+                (7, 0b111_1111),
+                (8, 0b1111_1111),
+            ] {
                 let name = format!("groups of {factor} {elem}, {members:b}");
                 self.vectors(&name, elem.bits(), |s| groups(s, elem, factor, members));
             }

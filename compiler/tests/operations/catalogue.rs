@@ -33,6 +33,7 @@ impl Catalogue<'_> {
         self.conversions();
         self.across_lanes();
         self.memory();
+        self.mixtures();
         if self.target.scalable {
             self.patterns();
         }

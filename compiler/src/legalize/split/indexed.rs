@@ -76,7 +76,12 @@ impl<'m> Splitter<'m> {
         let classes: Vec<Class> = elems.iter().map(|&elem| Class::Vector(elem)).collect();
         let row = self.m.row(op.clone(), Form::Masked, &classes)?;
         let lanes = access.offsets.lanes;
-        let by_lane = lanes.min.min(self.m.lanes_of(width)) as f32 * CYCLES_FOR_A_LANE;
+        let by_lane = lanes.min.min(self.m.lanes_of(width)) as f32
+            * if access.source.is_some() && is_load {
+                CYCLES_FOR_A_RELOADED_LANE
+            } else {
+                CYCLES_FOR_A_LANE
+            };
         let pays = lanes.scalable || access.mask.is_some() || row.cost.throughput() < by_lane;
         pays.then_some((op, if width == stored.bits() { stored } else { wide }))
     }
@@ -259,6 +264,7 @@ impl<'m> Splitter<'m> {
 
 /// Taking an offset from its lane, and putting an element in one.
 const CYCLES_FOR_A_LANE: f32 = 1.25;
+const CYCLES_FOR_A_RELOADED_LANE: f32 = 0.8;
 
 /// A lookup in a table of bytes, whose block at each offset `table` gives. A negative index picks
 /// zero, so with the index lowered by a block each time, only the blocks up to the right one count;

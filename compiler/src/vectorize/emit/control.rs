@@ -145,7 +145,7 @@ impl<'a> Emitter<'a> {
             args.extend(self.each_part(|e, part| e.vector(inner.start, part)));
         }
 
-        let results = self.repeat(Self::inner_info(inner), &args, |e, params| {
+        let iteration = |e: &mut Self, params: &[Value]| {
             let (live, reached) = e.unpack(inner.carried, &params[1..]).split_at(parts);
             if e.varies(inner.counter) {
                 e.define(inner.counter, |e, part| {
@@ -174,13 +174,17 @@ impl<'a> Emitter<'a> {
                 (within(e, goes_on, following, part), reached)
             });
             let (live, reached): (Vec<_>, Vec<_>) = onward.into_iter().unzip();
-            let goes_on = e.any(&live);
-            [e.op(Op::Not, &[goes_on])]
+            [e.rw.b.bool(false)]
                 .into_iter()
                 .chain(carried)
                 .chain(live)
                 .chain(reached.into_iter().flatten())
                 .collect()
+        };
+        let results = self.repeat(Self::inner_info(inner), &args, |e, params| {
+            let goes_on = e.any(&params[1 + parts * inner.carried.len()..][..parts]);
+            let leave = |e: &mut Self| [&[e.rw.b.bool(true)], &params[1..]].concat();
+            e.branch(goes_on, false, |e| iteration(e, params), leave)
         });
         let rest = self.unpack(&inner.inst.results[1..], &results[1..]);
         self.vectors[inner.inst.results[0].index()] = rest[parts..].to_vec();
