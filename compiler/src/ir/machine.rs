@@ -74,6 +74,10 @@ pub enum MachineOp {
     SumAbsDiff,
     /// `ConvertInRange` of `RoundTiesEven`, to integers of equal width.
     RoundToInt,
+    /// `f32` to `i32`, toward zero or else to nearest. A NaN, or what does not fit, gives `i32::MIN`.
+    ToIntOrLowest {
+        rounds: bool,
+    },
     /// [a, b]: `Min`, but a NaN if either is.
     MinOrNan,
     MaxOrNan,
@@ -177,6 +181,8 @@ impl MachineOp {
             Self::SumAdjacent => "sum_adjacent",
             Self::SumAbsDiff => "sum_abs_diff",
             Self::RoundToInt => "round_to_int",
+            Self::ToIntOrLowest { rounds: false } => "truncate_or_lowest",
+            Self::ToIntOrLowest { rounds: true } => "round_or_lowest",
             Self::MinOrNan => "min_or_nan",
             Self::MaxOrNan => "max_or_nan",
             Self::LoadExtend(_) => "load_extend",

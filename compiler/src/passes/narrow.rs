@@ -198,6 +198,8 @@ fn working_types(
         let width = match f.elem(result) {
             Scalar::Bool => supplied.unwrap_or(32),
             Scalar::F32 | Scalar::F64 => 32,
+            // A byte that is shifted into a word may be moved there at once.
+            _ if inst.op == Op::Shl => needs.widths[result.index()],
             _ => supplied.unwrap_or(64).min(needs.widths[result.index()]),
         };
         // Machines compare signed numbers best, and a wider signed type holds an unsigned one.

@@ -131,6 +131,8 @@ fn floats(t: &mut Table) {
     t.vector(MulAdd, "float", c(0.5, 4.0), "{mm}_fmadd_{s}($0, $1, $2)");
     t.vector(Lesser, "float", c(0.5, 2.0), "{mm}_min_{s}($0, $1)");
     t.vector(Greater, "float", c(0.5, 2.0), "{mm}_max_{s}($0, $1)");
+    t.vector(ToIntOrLowest { rounds: false }, "f32", MULTIPLY, "{mm}_cvttps_epi32($0)");
+    t.vector(ToIntOrLowest { rounds: true }, "f32", MULTIPLY, "{mm}_cvtps_epi32($0)");
     let file = register_file(t);
     t.vector(InTurn, "float", Cost::FREE, &format!("in_turn!({{reg}} in {file}, $0)"));
     t.vector(Neg, "float", c(0.1, 1.0), "{mm}_xor_{s}($0, {mm}_set1_{s}(-0.0))");

@@ -17,7 +17,7 @@ mod x86;
 
 use std::sync::LazyLock;
 
-use crate::ir::{MachineOp, Scalar};
+use crate::ir::{Op, Scalar};
 pub use avx2::{AVX2, AVX2_VNNI};
 pub use avx512::{AVX512, AVX512_EXTENDED};
 pub use key::{Class, Form, Key};
@@ -51,10 +51,9 @@ pub struct Target {
 }
 
 impl Target {
-    /// Whether the tier's own compiler can be held to the order of `InTurn`.
-    pub fn heeds_turns(&self) -> bool {
-        let key = Key::new(&MachineOp::InTurn.into(), Form::Plain, &[Class::Vector(Scalar::F32)]);
-        self.table.get(&key).is_some()
+    /// Whether one row does `op` on vectors of `elem`.
+    pub fn has(&self, op: impl Into<Op>, elem: Scalar) -> bool {
+        self.table.get(&Key::new(&op.into(), Form::Plain, &[Class::Vector(elem)])).is_some()
     }
 
     /// What `#[target_feature]` enables: the features that dispatch tests for.

@@ -21,7 +21,7 @@ impl Catalogue<'_> {
             let name = format!("mixture {number}");
             (self.visit)(Case::new(name, Some(lanes), self.vscale, |s| mixture(s, narrowest)));
         }
-        for elem in FLOATS.into_iter().filter(|_| self.target.heeds_turns()) {
+        for elem in FLOATS.into_iter().filter(|&elem| self.target.has(MachineOp::InTurn, elem)) {
             self.vectors(&format!("InTurn {elem}"), elem.bits(), |s| {
                 let x = s.input(elem);
                 s.output_op(MachineOp::InTurn.into(), &[x]);

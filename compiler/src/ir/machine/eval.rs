@@ -91,6 +91,17 @@ impl MachineOp {
                 let gap = |k: usize| (args[1][k].as_int() - args[2][k].as_int()).abs();
                 Number::int(ty, a[j].as_int() + (j * group..(j + 1) * group).map(gap).sum::<i128>())
             }
+            &Self::ToIntOrLowest { rounds } => {
+                let whole = if rounds {
+                    a[j].as_float().round_ties_even()
+                } else {
+                    a[j].as_float().trunc()
+                };
+                Number::int(
+                    ty,
+                    if whole.abs() <= ty.highest() as f64 { whole as i128 } else { ty.lowest() },
+                )
+            }
             Self::RoundToInt => Number::float(ty, a[j].as_float().round_ties_even()),
             _ => panic!("{self:?} accesses memory"),
         }

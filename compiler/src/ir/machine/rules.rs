@@ -62,7 +62,9 @@ impl MachineOp {
                 (MulHalves, _) => args == [ty, ty] && is_int && ty.elem().bits() == 64,
                 (SumAdjacent, &[a]) => same_size(a, ty) && lanes(a) > lanes(ty) && is_int,
                 (SumAbsDiff, &[sums, a, b]) => sums == ty && a == b && same_size(a, ty) && is_int,
-                (RoundToInt, &[a]) => a.elem().is_float() && ty == a.with_elem(a.elem().signed()),
+                (RoundToInt | ToIntOrLowest { .. }, &[a]) => {
+                    a.elem().is_float() && ty == a.with_elem(a.elem().signed())
+                }
                 _ => false,
             }
     }

@@ -103,7 +103,7 @@ pub(in crate::legalize) fn clamp(x: Term<'_>, range: Interval) -> Term<'_> {
     x.max(range.low.max(x.elem().lowest())).min(range.high.min(x.elem().highest()))
 }
 
-/// For an unsigned type, [`at_least`] already turns a NaN into zero.
+/// For an unsigned type, a NaN becomes zero as the numbers below zero do.
 fn without_nan(x: Term<'_>, to: Scalar) -> Term<'_> {
     let is_number = !Bounds::of(x).may_be_nan || x.m.flags.get().contains(FpFlags::NNAN);
     if is_number || to.is_unsigned() { x } else { x.equals(x).select(x, 0) }
@@ -114,16 +114,32 @@ fn at_least(x: Term<'_>, limit: f64) -> Term<'_> {
     if low >= limit && !may_be_nan { x } else { x.with(Op::Greater, limit) }
 }
 
+/// `x` without the clamps that change nothing once it is held to the range of `to`.
+fn unclamped(x: Term<'_>, to: Scalar) -> Term<'_> {
+    let is_loose = |(limit, _, op): &(Term<'_>, Term<'_>, Op)| {
+        let Bounds { low, high, .. } = Bounds::of(*limit);
+        if *op == Op::Lesser { low >= to.highest() as f64 } else { high <= to.lowest() as f64 }
+    };
+    as_clamp(x).filter(is_loose).map_or(x, |(_, inner, _)| unclamped(inner, to))
+}
+
+/// Words that saturate to the narrower `to` as the `f32` lanes of `x` convert to it, if the target
+/// makes the lowest word of all that does not fit. Only the upper end then needs a clamp.
+pub(in crate::legalize) fn to_saturate(x: Term<'_>, to: Scalar) -> Option<Term<'_>> {
+    let x = unclamped(x, to);
+    let unrounded = x.operands(&Op::RoundTiesEven).map(|[unrounded]| unclamped(unrounded, to));
+    let (op, x) =
+        (MachineOp::ToIntOrLowest { rounds: unrounded.is_some() }, unrounded.unwrap_or(x));
+    (to.bits() < 32 && x.has(op.clone())).then(|| {
+        let (number, limit) = (without_nan(x, to), x.like(to.highest() as f64));
+        let is_small = Bounds::of(x).high <= i32::MAX.into();
+        (if is_small { number } else { limit.with(Op::Lesser, number) }).cast(op, Scalar::I32)
+    })
+}
+
 /// A float that truncates to `x as to`, for a type whose limits the float holds exactly.
 pub(in crate::legalize) fn fit(x: Term<'_>, to: Scalar) -> Term<'_> {
-    if let Some((limit, inner, op)) = as_clamp(x) {
-        let Bounds { low, high, .. } = Bounds::of(limit);
-        let is_loose =
-            if op == Op::Lesser { low >= to.highest() as f64 } else { high <= to.lowest() as f64 };
-        if is_loose {
-            return fit(inner, to);
-        }
-    }
+    let x = unclamped(x, to);
     // Rounding and clamping to whole limits may trade places, and the conversion can then round.
     if let Some([unrounded]) = x.operands(&Op::RoundTiesEven) {
         return fit(unrounded, to).apply(Op::RoundTiesEven);

@@ -17,6 +17,16 @@ impl<'m> Wide<'m> {
         natural: u32,
     ) -> Self {
         let from = self.elem();
+        let is_narrowed = *op == Op::Convert && from == Scalar::F32 && to.is_int();
+        let words = self.parts.iter().map(|&x| is_narrowed.then(|| convert::to_saturate(x, to))?);
+        if let Some(parts) = words.collect() {
+            return Self { lanes: self.lanes, parts }.cast_in_blocks(
+                &Op::Saturate,
+                to,
+                Interval::of(Scalar::I32),
+                natural,
+            );
+        }
         if from.bits() == to.bits() || from.bits().max(to.bits()) <= natural {
             return self.cast(op, to, range);
         }
@@ -25,9 +35,7 @@ impl<'m> Wide<'m> {
                 self.resize_in_blocks(Scalar::I32, range, natural).map(|words| words.convert(to))
             }
             _ if from.is_float() => {
-                let fitting =
-                    self.map(|x| if *op == Op::Convert { convert::fit(x, to) } else { x });
-                let words = fitting.map(|x| x.cast(Op::ConvertInRange, Scalar::I32));
+                let words = self.map(|x| x.cast(Op::ConvertInRange, Scalar::I32));
                 words.resize_in_blocks(to, Interval::of(to), natural)
             }
             Op::Saturate if !range.fits(to) => self.saturate_in_blocks(to, range, natural),

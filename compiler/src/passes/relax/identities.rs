@@ -124,6 +124,12 @@ impl Relaxer<'_, '_> {
         let via = [Scalar::I32, Scalar::I64]
             .into_iter()
             .find(|&via| range.fits(via) && range.fits(to))?;
+        if to.bits() < 32
+            && self.target.has(MachineOp::ToIntOrLowest { rounds: false }, self.rw.b.elem(x))
+        {
+            // Legalization does better: it leaves the lower clamp to the narrowing.
+            return None;
+        }
         let truncation = self.cheaper(Op::Convert, Op::ConvertInRange, self.rw.b.elem(x), via);
         // Nothing is left to clamp, but some machines narrow fastest with saturation.
         let narrows = to.bits() < via.bits();

@@ -4,15 +4,18 @@
 //! holds too few waiting operations to overlap them again.
 
 use super::Emitter;
-use crate::ir::{Function, Loop, MachineOp, Op, Value};
+use crate::ir::{MachineOp, Op, Scalar, Value};
+use crate::vectorize::legality::Analysis;
 
 /// A shorter chain of multiply-adds overlaps with the next in any order.
 const LONG_CHAIN: u32 = 6;
 const LINKS_BETWEEN: u32 = 2;
 
 /// The values of a flattened loop at which its vectors wait for each other, sorted.
-pub fn meeting_points(f: &Function, l: Loop<'_>) -> Vec<Value> {
-    if f.walk(l.body).any(|inst| inst.as_loop().is_some()) {
+pub fn meeting_points(&Analysis { f, l, target, .. }: &Analysis<'_>) -> Vec<Value> {
+    if !target.has(MachineOp::InTurn, Scalar::F32)
+        || f.walk(l.body).any(|inst| inst.as_loop().is_some())
+    {
         return Vec::new();
     }
 

@@ -1,9 +1,10 @@
 //! The cursors of filters. Their state is the source's own scalar.
 
-use super::Emitter;
+use super::step::Layout;
+use super::{Emitter, vector_loop};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Inst, Op, Scalar, Value};
-use crate::vectorize::legality::{Cursor, Recurrence};
+use crate::vectorize::legality::{Cursor, Lookahead, Recurrence};
 
 /// The lanes of one part that move a cursor, and where it is before and after them.
 #[derive(Clone, Copy, Debug)]
@@ -127,6 +128,66 @@ impl<'a> Emitter<'a> {
             self.op(Op::Le, &pair)
         };
         let tests = ends.into_iter().map(within).collect();
+        self.rw.b.all(tests)
+    }
+
+    /// Lowers `bound` so that from each vector of the main loop on, every filter still selects a whole
+    /// vector's worth. It may then store whole vectors, whose spare lanes it will write again.
+    pub(super) fn overwritten_bound(&mut self, bound: Value, end: Value) -> Value {
+        let filters = self.body.lookahead.as_deref().unwrap_or_default();
+        let (stride, zero) = (self.iterations(1), self.rw.b.index(0));
+        let (count, last) =
+            (self.op(Op::Sub, &[end, self.start]), self.op(Op::Sub, &[end, stride]));
+        let args = [zero, self.last_head(1, count), stride, zero];
+        let bound = filters.iter().fold(bound, |bound, Lookahead { cursor, statements }| {
+            let results = self.repeat(vector_loop(), &args, |e, params| {
+                let head = e.op(Op::Sub, &[last, params[0]]);
+                e.enter(Layout::Full(1), head, end);
+                statements.iter().for_each(|statement| e.statement(statement));
+                e.settle(None);
+                let selected = e.selected(*cursor, 0);
+                let selected = e.op(Op::CountTrue, &[selected]);
+                let total = e.op(Op::Add, &[params[1], selected]);
+                vec![e.op(Op::Le, &[stride, total]), total]
+            });
+            let safe_end = self.op(Op::Sub, &[end, results[0]]);
+            let safe = self.last_head(self.plan.interleave, safe_end);
+            self.op(Op::Min, &[bound, safe])
+        });
+        if filters.len() < 2 {
+            return bound;
+        }
+        // An error at one cursor would leave the spare lanes of another as they are.
+        let has_room = self.outputs_hold(count);
+        self.op(Op::Select, &[has_room, bound, self.start])
+    }
+
+    /// Whether the checks of all cursors pass, even if each moves in all of `count` iterations.
+    fn outputs_hold(&mut self, count: Value) -> Value {
+        let (f, mut tests) = (self.body.of.f, Vec::new());
+        for holds in
+            f.walk(self.body.of.l.body).filter(|inst| inst.op.may_exit()).map(|inst| inst.args[0])
+        {
+            let number = self
+                .find_cursor(|cursor| cursor.users.contains(&holds))
+                .expect("only cursors are checked");
+            let [subscript, extent] =
+                f.operands(holds, &Op::InRange).expect("a cursor's check is of bounds");
+            let subscript = self.body.of.polynomials.of(subscript);
+            if subscript
+                .atoms()
+                .chain([extent])
+                .any(|atom| f.is_inside(atom, self.body.of.l.body) && !self.varies(atom))
+            {
+                return self.rw.b.bool(false);
+            }
+            let (first, extent) = (
+                self.at_cursor(number, &subscript, self.initial[self.cursor(number).slot]),
+                self.rw.get(extent),
+            );
+            let room = self.op(Op::Sub, &[extent, first]);
+            tests.extend([self.op(Op::InRange, &[first, extent]), self.op(Op::Le, &[count, room])]);
+        }
         self.rw.b.all(tests)
     }
 

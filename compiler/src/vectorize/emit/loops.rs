@@ -5,7 +5,7 @@ use super::step::{Layout, regroup};
 use super::{Emitter, State, vector_loop};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{ArrayId, LoopInfo, Op, Type, Value};
-use crate::vectorize::legality::{Lookahead, Recurrence};
+use crate::vectorize::legality::Recurrence;
 use crate::vectorize::plan::{Short, Tail};
 
 /// A shorter range gains less from alignment than the extra step costs.
@@ -231,7 +231,7 @@ impl Emitter<'_> {
     }
 
     /// The bound on the heads from which this many vectors fit.
-    fn last_head(&mut self, vectors: u32, end: Value) -> Value {
+    pub(super) fn last_head(&mut self, vectors: u32, end: Value) -> Value {
         let iterations = self.iterations(vectors);
         let last = self.op(Op::Sub, &[end, iterations]);
         self.rw.b.op_int(Op::Add, last, 1)
@@ -251,29 +251,6 @@ impl Emitter<'_> {
             progress = self.steps(progress, layout, bound, end, false);
         }
         progress
-    }
-
-    /// Lowers `bound` so that from each vector of the main loop on, the filter still selects a whole
-    /// vector's worth. It may then store whole vectors, whose spare lanes it will write again.
-    fn overwritten_bound(&mut self, bound: Value, end: Value) -> Value {
-        let Some(Lookahead { cursor, statements }) = &self.body.lookahead else { return bound };
-        let (stride, zero) = (self.iterations(1), self.rw.b.index(0));
-        let (count, last) =
-            (self.op(Op::Sub, &[end, self.start]), self.op(Op::Sub, &[end, stride]));
-        let args = [zero, self.last_head(1, count), stride, zero];
-        let results = self.repeat(vector_loop(), &args, |e, params| {
-            let head = e.op(Op::Sub, &[last, params[0]]);
-            e.enter(Layout::Full(1), head, end);
-            statements.iter().for_each(|statement| e.statement(statement));
-            e.settle(None);
-            let selected = e.selected(*cursor, 0);
-            let selected = e.op(Op::CountTrue, &[selected]);
-            let total = e.op(Op::Add, &[params[1], selected]);
-            vec![e.op(Op::Le, &[stride, total]), total]
-        });
-        let safe_end = self.op(Op::Sub, &[end, results[0]]);
-        let safe = self.last_head(self.plan.interleave, safe_end);
-        self.op(Op::Min, &[bound, safe])
     }
 
     /// The last one or two vectors of a range that has at least one.

@@ -8,6 +8,7 @@ mod choices;
 mod control;
 mod cursors;
 mod extremes;
+mod horner;
 mod interleaved;
 mod loops;
 mod memory;
@@ -112,11 +113,7 @@ impl<'a> Emitter<'a> {
             produced: FxHashMap::default(),
             records: memory::Records::default(),
             chunks: FxHashMap::default(),
-            meeting_points: if body.of.target.heeds_turns() {
-                abreast::meeting_points(f, l)
-            } else {
-                Vec::new()
-            },
+            meeting_points: abreast::meeting_points(&body.of),
             scratch: FxHashMap::default(),
         };
         let result = job(&mut emitter);

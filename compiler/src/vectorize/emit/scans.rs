@@ -5,10 +5,10 @@ use rustc_hash::FxHashMap;
 use super::{Emitter, vector_loop};
 use crate::ir::{Combine, Inst, Lanes, LoopInfo, Op, Scalar, Value};
 use crate::vectorize::estimate::NOMINAL_VSCALE;
-use crate::vectorize::legality::ScanKind;
+use crate::vectorize::legality::{Recurrence, ScanKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Factor {
+pub enum Factor {
     Zero,
     One,
     Lanes(Value),
@@ -16,15 +16,15 @@ enum Factor {
 
 /// The function `scale * x + shift` of the running value `x`.
 #[derive(Clone, Copy, Debug)]
-struct Affine {
-    scale: Factor,
-    shift: Factor,
+pub struct Affine {
+    pub scale: Factor,
+    pub shift: Factor,
 }
 
 /// What times and plus mean. Keeping the latest value is affine in `&` and `|` on its bits, and a
 /// running minimum is a sum in which nothing is scaled.
 #[derive(Clone, Copy, Debug)]
-struct Semiring {
+pub struct Semiring {
     times: Combine,
     plus: Combine,
     elem: Scalar,
@@ -42,7 +42,7 @@ impl<'a> Emitter<'a> {
         self.op(Op::Select, &[has_any, value, before])
     }
 
-    fn shifted_in(&mut self, before: Value, lanes: Value) -> Value {
+    pub(super) fn shifted_in(&mut self, before: Value, lanes: Value) -> Value {
         let one = self.rw.b.index(1);
         self.op(Op::Splice, &[before, lanes, one])
     }
@@ -64,7 +64,11 @@ impl<'a> Emitter<'a> {
     }
 
     pub(super) fn advance_running(&mut self, number: usize, slot: usize) -> Value {
-        if self.parts.iter().all(|part| part.count.is_none()) {
+        let is_horner = matches!(
+            self.body.recurrences[number],
+            Recurrence::Scan { kind: ScanKind::Horner, .. }
+        );
+        if is_horner || self.parts.iter().all(|part| part.count.is_none()) {
             return self.produced[&number][0];
         }
         (0..self.parts.len()).fold(self.state[number][0], |before, part| {
@@ -76,7 +80,9 @@ impl<'a> Emitter<'a> {
     pub(super) fn scan(&mut self, number: usize, slot: usize, kind: ScanKind, steps: &[&'a Inst]) {
         let (l, own) = (self.body.of.l, self.rw.b.elem(self.state[number][0]));
         let ring = match kind {
-            ScanKind::Affine => Semiring { times: Combine::Mul, plus: Combine::Add, elem: own },
+            ScanKind::Affine | ScanKind::Horner => {
+                Semiring { times: Combine::Mul, plus: Combine::Add, elem: own }
+            }
             ScanKind::Combine(plus) => Semiring { times: Combine::Mul, plus, elem: own },
             ScanKind::Latest => {
                 Semiring { times: Combine::And, plus: Combine::Or, elem: own.unsigned() }
@@ -90,10 +96,19 @@ impl<'a> Emitter<'a> {
                 shift: Factor::Lanes(e.next_lanes(slot, part)),
             })
         } else {
-            self.each_part(|e, part| e.affine(ring, slot, steps, part))
+            self.each_part(|e, part| e.affine(ring, slot, steps, |e, value| e.vector(value, part)))
         };
 
-        let mut carry = self.state[number][0];
+        let (mut carry, factor) = (self.state[number][0], functions[0].scale);
+        if kind == ScanKind::Horner {
+            if self.parts.iter().all(|part| part.count.is_none()) {
+                let lanes = self.horner_step(ring, &functions, carry);
+                self.produced.insert(number, vec![lanes]);
+                return;
+            }
+            let value = self.horner_value(ring, factor, carry);
+            carry = self.splat(value);
+        }
         let (mut befores, mut afters) = (Vec::new(), Vec::new());
         for (part, function) in functions.into_iter().enumerate() {
             let prefixes = self.prefixes(ring, function);
@@ -119,10 +134,27 @@ impl<'a> Emitter<'a> {
             befores.push(self.restored(before, slot));
             afters.push(self.restored(after, slot));
         }
+        let carry = if kind == ScanKind::Horner { self.horner_lanes(carry) } else { carry };
         self.produced.insert(number, vec![carry]);
         self.vectors[l.carried[slot].index()] = befores;
         steps.iter().for_each(|step| self.statement(step));
         self.vectors[l.next[slot].index()] = afters;
+    }
+
+    /// The value that the `lanes` of a recurrence by Horner's rule stand for.
+    pub(super) fn end_horner(&mut self, slot: usize, steps: &[&'a Inst], lanes: Value) -> Value {
+        let ring = Semiring { times: Combine::Mul, plus: Combine::Add, elem: self.slot_type(slot) };
+        // The factor does not depend on the terms, which are not there outside a step.
+        let zero = self.rw.b.int(self.vector_of(ring.elem), 0);
+        let factor = self
+            .affine(
+                ring,
+                slot,
+                steps,
+                |e, term| if e.varies(term) { zero } else { e.vector(term, 0) },
+            )
+            .scale;
+        self.horner_value(ring, factor, lanes)
     }
 
     /// For each lane, how many of the lanes before it are true in `mask`, in a signed type that
@@ -137,21 +169,21 @@ impl<'a> Emitter<'a> {
         self.op(Op::Sub, &pair)
     }
 
-    fn last_factor(&mut self, factor: Factor) -> Factor {
+    pub(super) fn last_factor(&mut self, factor: Factor) -> Factor {
         let Factor::Lanes(lanes) = factor else { return factor };
         let last = self.last_lane();
         let value = self.op(Op::Extract, &[lanes, last]);
         Factor::Lanes(self.splat(value))
     }
 
-    fn apply(&mut self, ring: Semiring, function: Affine, x: Value) -> Value {
+    pub(super) fn apply(&mut self, ring: Semiring, function: Affine, x: Value) -> Value {
         let bits = self.rw.b.cast(Op::Bitcast, x, ring.elem);
         let result = self.times_plus(ring, function.scale, Factor::Lanes(bits), function.shift);
         let (result, elem) = (self.factor_lanes(ring, result), self.rw.b.elem(x));
         self.rw.b.cast(Op::Bitcast, result, elem)
     }
 
-    fn factor_lanes(&mut self, ring: Semiring, factor: Factor) -> Value {
+    pub(super) fn factor_lanes(&mut self, ring: Semiring, factor: Factor) -> Value {
         match factor {
             // The scans of float sums have `nsz`, and a positive zero is cheaper to shift in.
             Factor::Zero if ring.plus == Combine::Add => {
@@ -165,7 +197,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// `a * b + c`, where `c` comes later in the source than `b`.
-    fn times_plus(&mut self, ring: Semiring, a: Factor, b: Factor, c: Factor) -> Factor {
+    pub(super) fn times_plus(&mut self, ring: Semiring, a: Factor, b: Factor, c: Factor) -> Factor {
         let fuses = ring.elem.is_float() && self.body.of.target.has_fma;
         let product = match (a, b, c) {
             (Factor::Zero, ..) | (_, Factor::Zero, _) => return c,
@@ -185,7 +217,13 @@ impl<'a> Emitter<'a> {
     }
 
     /// Each lane's own iteration as a function of the running value.
-    fn affine(&mut self, ring: Semiring, slot: usize, steps: &[&'a Inst], part: usize) -> Affine {
+    fn affine(
+        &mut self,
+        ring: Semiring,
+        slot: usize,
+        steps: &[&'a Inst],
+        lanes_of: impl Fn(&mut Self, Value) -> Value,
+    ) -> Affine {
         let l = self.body.of.l;
         let mut known = FxHashMap::from_iter([(
             l.carried[slot],
@@ -198,19 +236,26 @@ impl<'a> Emitter<'a> {
                 .iter()
                 .map(|arg| {
                     known.get(arg).copied().unwrap_or_else(|| {
-                        let lanes = self.vector(*arg, part);
+                        let lanes = lanes_of(self, *arg);
                         let lanes = self.movable(lanes);
                         let shift = Factor::Lanes(self.rw.b.cast(Op::Bitcast, lanes, ring.elem));
                         Affine { scale: Factor::Zero, shift }
                     })
                 })
                 .collect();
-            known.insert(step.result(), self.affine_step(ring, step, &args, part));
+            let condition = (step.op == Op::Select).then(|| lanes_of(self, step.args[0]));
+            known.insert(step.result(), self.affine_step(ring, step, &args, condition));
         }
         known[&l.next[slot]]
     }
 
-    fn affine_step(&mut self, ring: Semiring, step: &Inst, args: &[Affine], part: usize) -> Affine {
+    fn affine_step(
+        &mut self,
+        ring: Semiring,
+        step: &Inst,
+        args: &[Affine],
+        condition: Option<Value>,
+    ) -> Affine {
         let (nothing, ty) =
             (Affine { scale: Factor::Zero, shift: Factor::Zero }, self.vector_of(ring.elem));
         let (minus_one, a) = (Factor::Lanes(self.rw.b.int(ty, -1)), args[0]);
@@ -230,7 +275,7 @@ impl<'a> Emitter<'a> {
                 (fixed.shift, moving, args.get(2).copied().unwrap_or(nothing))
             }
             _ => {
-                let condition = self.vector(step.args[0], part);
+                let condition = condition.expect("any other step is a choice");
                 let [scale, shift] =
                     [[a.scale, args[1].scale], [a.shift, args[1].shift]].map(|arms| {
                         if arms[0] == arms[1] {
@@ -249,7 +294,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// For each lane, the function of all lanes up to it, in a logarithmic number of rounds.
-    fn prefixes(&mut self, ring: Semiring, mut function: Affine) -> Affine {
+    pub(super) fn prefixes(&mut self, ring: Semiring, mut function: Affine) -> Affine {
         let lanes = self.plan.lanes;
         for round in 0..lanes.min.ilog2() {
             let reach = self.rw.b.index(1 << round);

@@ -3,7 +3,7 @@
 
 use super::{Emitter, State};
 use crate::ir::{Combine, FpFlags, Op, Scalar, Value};
-use crate::vectorize::legality::{Recurrence, Term};
+use crate::vectorize::legality::{Recurrence, ScanKind, Term};
 
 impl<'a> Emitter<'a> {
     pub(super) fn slot_type(&self, slot: usize) -> Scalar {
@@ -43,7 +43,10 @@ impl<'a> Emitter<'a> {
             Recurrence::Extreme { key, .. } => self.begin_extreme(key),
             Recurrence::Previous { slot } | Recurrence::Scan { slot, .. } => {
                 let initial = self.movable(self.initial[slot]);
-                vec![self.splat(initial)]
+                let lanes = self.splat(initial);
+                let is_horner =
+                    matches!(recurrence, Recurrence::Scan { kind: ScanKind::Horner, .. });
+                vec![if is_horner { self.horner_lanes(lanes) } else { lanes }]
             }
             _ => recurrence.slots().into_iter().map(|slot| self.initial[slot]).collect(),
         });
@@ -169,6 +172,9 @@ impl<'a> Emitter<'a> {
                 }
                 Recurrence::Sum { slot, ref terms } => {
                     carried[slot] = self.end_sum(slot, terms, own)
+                }
+                Recurrence::Scan { slot, kind: ScanKind::Horner, ref steps } => {
+                    carried[slot] = self.end_horner(slot, steps, own[0])
                 }
                 Recurrence::Previous { slot } | Recurrence::Scan { slot, .. } => {
                     let last = self.last_lane();

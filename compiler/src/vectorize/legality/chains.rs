@@ -250,6 +250,15 @@ impl<'a> Analysis<'a> {
             Op::Select => !linked(step, 0),
             _ => false,
         };
+        let is_fixed = |value: &Value| !self.f.is_inside(*value, self.l.body);
+        let has_fixed_factor = |step: &&Inst| {
+            let scales = matches!(step.op, Op::Mul | Op::MulAdd | Op::Shl)
+                && (linked(step, 0) || linked(step, 1));
+            let mut others = step.args.iter().filter(|arg| !chain.links.contains(arg));
+            step.op != Op::Select
+                && (!scales || step.args[..2].iter().any(is_fixed))
+                && others.all(|arg| is_fixed(arg) || self.variance.varies(*arg))
+        };
         let kind = match combine {
             // These scans keep earlier operands on the right, so they are exact.
             Some(combine @ (Combine::Lesser | Combine::Greater)) => {
@@ -262,7 +271,11 @@ impl<'a> Analysis<'a> {
             }
             _ if !chain.steps.iter().all(is_affine) => return None,
             _ if chain.steps.iter().all(|step| step.op == Op::Select) => ScanKind::Latest,
-            _ => self.permits(&chain, FpFlags::ALGEBRA).then_some(ScanKind::Affine)?,
+            _ if !self.permits(&chain, FpFlags::ALGEBRA) => return None,
+            _ if !chain.is_read && !self.has_exit() && chain.steps.iter().all(has_fixed_factor) => {
+                ScanKind::Horner
+            }
+            _ => ScanKind::Affine,
         };
         Some(Recurrence::Scan { slot, kind, steps: chain.steps })
     }

@@ -118,14 +118,16 @@ impl<'a> Analysis<'a> {
         reached.contains(&to)
     }
 
-    /// For a loop whose one filter is sure to go on to the end, unless an output is too short.
-    pub(super) fn lookahead(&self, recurrences: &[Recurrence<'a>]) -> Option<Lookahead<'a>> {
-        let mut cursors =
-            recurrences.iter().enumerate().filter(|(_, r)| matches!(r, Recurrence::Cursor(_)));
-        let ((number, Recurrence::Cursor(cursor)), None) = (cursors.next()?, cursors.next()) else {
-            return None;
-        };
-        let is_user = |inst: &Inst| cursor.users.contains(&inst.args[0]);
+    /// For a loop whose filters are sure to go on to the end, unless an output is too short.
+    pub(super) fn lookahead(&self, recurrences: &[Recurrence<'a>]) -> Option<Vec<Lookahead<'a>>> {
+        let cursors =
+            recurrences.iter().enumerate().filter_map(|(number, recurrence)| match recurrence {
+                Recurrence::Cursor(cursor) => Some((number, cursor)),
+                _ => None,
+            });
+        let cursors: Vec<(usize, &Cursor)> = cursors.collect();
+        let is_user =
+            |inst: &Inst| cursors.iter().any(|(_, cursor)| cursor.users.contains(&inst.args[0]));
         let insts = || self.f.walk(self.l.body);
         let stores: Vec<&Inst> = insts().filter(|inst| inst.op.writes().is_some()).collect();
         let filled: Vec<_> = stores
@@ -142,7 +144,11 @@ impl<'a> Analysis<'a> {
                 !self.is_independent && slope.and_then(|slope| slope.as_constant()) == Some(1);
             is_in_step || inst.op.reads().is_some_and(|array| !filled.contains(&array))
         };
-        if self.has_exit() || cursor.descends || filled.is_empty() || !filled.iter().all(is_alone) {
+        if self.has_exit()
+            || cursors.iter().any(|(_, cursor)| cursor.descends)
+            || filled.is_empty()
+            || !filled.iter().all(is_alone)
+        {
             return None;
         }
         if !insts().all(|inst| {
@@ -158,10 +164,13 @@ impl<'a> Analysis<'a> {
         let is_changed = |array| {
             !filled.contains(&array) && stores.iter().any(|store| store.op.writes() == Some(array))
         };
-        let conditions = cursor.conditions.iter().map(|&(condition, _)| condition);
-        Some(Lookahead {
-            cursor: number,
-            statements: self.apart_from_loop(conditions, is_changed)?,
-        })
+        let each = cursors.iter().map(|&(number, cursor)| {
+            let conditions = cursor.conditions.iter().map(|&(condition, _)| condition);
+            Some(Lookahead {
+                cursor: number,
+                statements: self.apart_from_loop(conditions, is_changed)?,
+            })
+        });
+        each.collect()
     }
 }

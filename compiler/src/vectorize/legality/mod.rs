@@ -79,7 +79,7 @@ pub struct Body<'a> {
     pub committing: Vec<Task<'a>>,
     pub recurrences: Vec<Recurrence<'a>>,
     pub reach: Reach,
-    pub lookahead: Option<Lookahead<'a>>,
+    pub lookahead: Option<Vec<Lookahead<'a>>>,
     pub needs: Vec<Need>,
     /// The shortest dependence distance that a step must not span.
     pub max_step: Option<(u64, Reason)>,

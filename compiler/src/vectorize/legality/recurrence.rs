@@ -93,6 +93,8 @@ pub enum Shortcut {
 pub enum ScanKind {
     /// `next = a * last + b`: sums, products and first-order recurrences.
     Affine,
+    /// Likewise with a fixed `a`, where nothing in the loop reads the value.
+    Horner,
     Combine(Combine),
     /// The latest value that was assigned under a condition.
     Latest,
@@ -207,6 +209,9 @@ impl Recurrence<'_> {
                 "comparisons are packed into bits a mask at a time"
             }
             Self::Ordered { .. } => "a sum adds its lanes in source order",
+            Self::Scan { kind: ScanKind::Horner, .. } => {
+                "each lane runs a linear recurrence by Horner's rule"
+            }
             Self::Scan { .. } => "a running value is computed as a scan",
             Self::Cursor(cursor) if cursor.users.is_empty() => {
                 "a count meets its limit lane by lane only in steps that come near it"

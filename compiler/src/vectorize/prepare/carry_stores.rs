@@ -1,15 +1,18 @@
 //! Turns a load of what the loop stored a few iterations ago into a carried value, so that
-//! `y[i] = y[i - 1] + x[i]` is the same recurrence as one through a variable.
+//! `y[i] = y[i - 1] + x[i]` is the same recurrence as one through a variable. Likewise for vectors
+//! that the step before stored, which would wait for memory.
 
 use rustc_hash::FxHashMap;
 
 use super::unchecked_loops;
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
-use crate::ir::{ArrayId, Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+use crate::ir::{ArrayId, Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Value};
 
 /// From further back, a short vector through memory is faster than a chain of scalars.
 const MAX_DISTANCE: i64 = 3;
+/// Comparing the accesses of a step takes quadratic time.
+const MOST_ACCESSES: usize = 64;
 
 /// A store whose values are loaded again.
 struct Relay {
@@ -21,15 +24,51 @@ struct Relay {
     loads: Vec<(Value, usize)>,
 }
 
-pub fn carry_stores(f: &Function) -> Option<Function> {
+pub fn carry_stores(f: &Function, has_vectors: bool) -> Option<Function> {
     let polynomials = Polynomials::new(f);
-    let planned = unchecked_loops(f).into_iter().map(|l| (l.counter, relays(f, &polynomials, l)));
+    carry(f, unchecked_loops(f).into_iter().map(|l| (l.counter, relays(f, &polynomials, l, has_vectors))))
+}
+
+pub fn carry_vectors(f: &Function) -> Option<Function> {
+    let polynomials = Polynomials::new(f);
+    let is_straight = |l: &Loop<'_>| l.info.role == LoopRole::Vector && f.insts(l.body).all(|inst| inst.blocks.is_empty());
+    let loops = f.walk(&f.body).filter_map(Inst::as_loop).filter(is_straight);
+    carry(f, loops.map(|l| (l.counter, vector_relays(f, &polynomials, l).unwrap_or_default())))
+}
+
+fn carry(f: &Function, planned: impl Iterator<Item = (Value, Vec<Relay>)>) -> Option<Function> {
     let relays: FxHashMap<_, _> = planned.filter(|(_, relays)| !relays.is_empty()).collect();
     (!relays.is_empty())
         .then(|| Carry { rw: Rewriter::new(f), relays, relayed: FxHashMap::default() }.run())
 }
 
-fn relays(f: &Function, polynomials: &Polynomials<'_>, l: Loop<'_>) -> Vec<Relay> {
+
+fn vector_relays(f: &Function, polynomials: &Polynomials<'_>, l: Loop<'_>) -> Option<Vec<Relay>> {
+    let step = i64::try_from(f.int_constant(l.step)?).ok()?;
+    let is_plain = |inst: &&Inst| inst.op.writes().is_some() || (matches!(inst.op, Op::Load(_)) && inst.args.len() == 1);
+    let (loads, stores): (Vec<&Inst>, Vec<&Inst>) = f.insts(l.body).filter(is_plain).take(MOST_ACCESSES + 1).partition(|inst| inst.op.reads().is_some());
+    (loads.len() + stores.len() <= MOST_ACCESSES).then_some(())?;
+    let relay = |&store: &&Inst| {
+        let (&Op::Store(array), &[position, stored]) = (&store.op, store.args.as_slice()) else { return None };
+        let (position, lanes) = (polynomials.of(position), f.ty(stored).lanes().filter(|lanes| !lanes.scalable)?);
+        let (slope, rest) = position.linear_in(l.counter)?;
+        let is_steady = slope.as_constant() == Some(1) && rest.atoms().all(|atom| !f.is_inside(atom, l.body));
+        // No other store reaches these elements, in this step or the next.
+        let is_apart = |other: &&Inst| {
+            let gap = (&polynomials.of(other.args[0]) - &position).as_constant();
+            let size = i64::from(lanes.min);
+            std::ptr::eq(*other, store) || other.op.writes() != Some(array)
+                || (other.op == store.op && f.ty(other.args[1]) == f.ty(stored) && gap.is_some_and(|gap| (size..=step - size).contains(&gap.wrapping_abs())))
+        };
+        let earlier = position.plus(-step);
+        let is_it = |load: &&&Inst| load.op == Op::Load(array) && f.ty(load.result()) == f.ty(stored) && polynomials.of(load.args[0]) == earlier;
+        let loads: Vec<_> = loads.iter().filter(is_it).map(|load| (load.result(), 0)).collect();
+        (is_steady && step >= lanes.min.into() && !loads.is_empty() && stores.iter().all(is_apart)).then(|| Relay { array, stored, earlier: vec![earlier], loads })
+    };
+    Some(stores.iter().filter_map(relay).collect())
+}
+
+fn relays(f: &Function, polynomials: &Polynomials<'_>, l: Loop<'_>, has_vectors: bool) -> Vec<Relay> {
     let accesses = Accesses::of(f, polynomials, l);
     let Ok(conflicts) = accesses.conflicts() else { return Vec::new() };
     let is_statement =
@@ -56,7 +95,9 @@ fn relays(f: &Function, polynomials: &Polynomials<'_>, l: Loop<'_>) -> Vec<Relay
                 }
             }
         }
-        let furthest = loads.iter().map(|&(_, back)| back as i64 + 1).max()?;
+        // Two chains that never meet are the lanes of a short vector.
+if slope == 1 && has_vectors && loads.iter().all(|&(_, back)| back == 1) { return None; }
+let furthest = loads.iter().map(|&(_, back)| back as i64 + 1).max()?;
         let earlier =
             (1..=furthest).map(|back| store.position.plus(slope.wrapping_mul(-back))).collect();
         Some(Relay { array: store.array, stored: store.inst.args[1], earlier, loads })

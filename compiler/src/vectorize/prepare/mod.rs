@@ -9,7 +9,7 @@ mod spread_updates;
 mod version_strides;
 
 pub use carry_loads::carry_loads;
-pub use carry_stores::carry_stores;
+pub use carry_stores::{carry_stores, carry_vectors};
 pub use narrow_extremes::narrow_extremes;
 pub use promote_elements::promote_elements;
 pub use search_backward::search_backward;

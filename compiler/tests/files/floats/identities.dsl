@@ -80,8 +80,9 @@ kernel root_of_anything(x: &mut [f32]) {
     for i in 0..x.len() { x[i] = 1.0 / sqrt(x[i]); }
 }
 
-// prepare on avx2: has convert_in_range
-// prepare on avx2: has saturate
+// prepare on portable: has convert_in_range
+// prepare on portable: has saturate
+// final on avx2 avx512: has truncate_or_lowest
 // prepare on sve: lacks select
 // run: noise(99), zeros(99)
 kernel quantize(x: &[f32], q: &mut [i8]) {
@@ -89,7 +90,7 @@ kernel quantize(x: &[f32], q: &mut [i8]) {
 }
 
 // `min` and `max` have already replaced a NaN.
-// prepare on avx2: has convert_in_range
+// prepare on portable: has convert_in_range
 // prepare: lacks select
 // run: noise(99), zeros(99)
 kernel quantize_without_nan(x: &[f32], q: &mut [u8]) {

@@ -102,3 +102,15 @@ kernel drop_repeats(x: &[u8], y: &mut [u8]) -> index {
     }
     k
 }
+
+// report on avx2: has a filter moves
+// run: whole(150, -9, 9), zeros(150), zeros(150)
+// run: whole(150, -9, 9), zeros(150), zeros(40)
+kernel partition(x: &[i32], low: &mut [i32], high: &mut [i32]) -> index {
+    let mut lows = 0;
+    let mut highs = 0;
+    for i in 0..x.len() {
+        if x[i] < 0 { low[lows] = x[i]; lows += 1; } else { high[highs] = x[i]; highs += 1; }
+    }
+    lows
+}

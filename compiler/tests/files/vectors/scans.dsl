@@ -99,3 +99,31 @@ kernel saturating_running_sum(x: &[i8], y: &mut [i8]) {
     let mut sum: i8 = 0;
     for i in 0..x.len() { sum = saturating_add(sum, x[i]); y[i] = sum; }
 }
+
+// report on vectors: has by Horner's rule
+// run: [1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19]
+// run: noise(150)
+kernel string_hash(text: &[u8]) -> u32 {
+    let mut hash: u32 = 5381;
+    for i in 0..text.len() { hash = (hash << 5) + hash + text[i] as u32; }
+    hash
+}
+
+// report on vectors: has by Horner's rule
+// run: -1.0, whole(150, -9, 9)
+// run: 1e100, [0 0] => (3e200)
+kernel evaluate(x: f64, coefficients: &[f64]) -> f64 {
+    #pragma fp fast
+    let mut value: f64 = 3.0;
+    for i in (0..coefficients.len()).rev() { value = value * x + coefficients[i]; }
+    value
+}
+
+// Near miss: the factor changes.
+// report on avx2: lacks by Horner's rule
+// run: noise(150), noise(150)
+kernel mixed_radix(radix: &[u32], digit: &[u32]) -> u32 {
+    let mut value: u32 = 0;
+    for i in 0..digit.len() { value = value * radix[i] + digit[i]; }
+    value
+}
