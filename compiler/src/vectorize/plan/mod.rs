@@ -21,6 +21,11 @@ const LONG_FLOATS: usize = 16;
 
 /// What the steps whose positions collide add to the price of speculating that none do.
 const COLLISIONS: f32 = 1.4;
+/// A load of parts of two recent stores waits this many cycles, until both are in the cache.
+const STALL: f32 = 24.0;
+const SHORT_DISTANCE: u32 = 128;
+/// The operations that stand in for a multiply-add where the hardware has none.
+const SOFT_MUL_ADD: u32 = 12;
 /// A loop in no other is taken to be this many times as long as the nominal one.
 const OUTERMOST_LENGTH: f32 = 4.0;
 
@@ -63,7 +68,10 @@ impl<'p, 't> Planner<'p, 't> {
     pub fn new(body: &'p Body<'p>, pricer: &'p mut Pricer<'t>, is_outermost: bool) -> Self {
         let insts = || body.of.f.walk(body.of.l.body);
         let is_nest = insts().any(|inst| inst.as_loop().is_some());
-        let (f, size) = (body.of.f, insts().count() as u32);
+        let weight = |inst: &Inst| {
+            if inst.op == Op::MulAdd && !pricer.target.has_fma { SOFT_MUL_ADD } else { 1 }
+        };
+        let (f, size) = (body.of.f, insts().map(weight).sum());
         let widens = |inst: &Inst| {
             inst.op == Op::Convert
                 && f.elem(inst.args[0]).is_int()
@@ -202,9 +210,11 @@ impl<'p, 't> Planner<'p, 't> {
         });
         let (mut least, mut most) =
             (target.register_bits / widest, target.register_bits / narrowest);
-        if let Some((_, factor)) = self.body.reach.phase {
-            let factor = if target.scalable { factor.min(8) } else { 1 };
-            (least, most) = (least.max(factor), most.max(factor));
+        if let Some((_, factor)) = self.body.reach.phase.as_ref().filter(|_| target.scalable) {
+            (least, most) = (least.max(8.min(*factor)), most.max(8.min(*factor)));
+        }
+        if let Some(distance) = self.short_distance() {
+            least = least.min(1 << distance.trailing_zeros().max(1));
         }
         let limit = self.max_step().map_or(u32::MAX, |limit| 1 << limit.clamp(2, 1 << 20).ilog2());
         let is_bounded =
@@ -213,6 +223,12 @@ impl<'p, 't> Planner<'p, 't> {
         let widths = (least.min(limit).ilog2()..=most.min(limit).ilog2())
             .map(|power| Lanes { min: 1 << power, scalable });
         widths.collect()
+    }
+
+    /// The iterations from a store to the load of its element, if the store is still under way then.
+    fn short_distance(&self) -> Option<u32> {
+        let distance = self.body.max_step.as_ref().and_then(|&(step, _)| u32::try_from(step).ok());
+        distance.filter(|&distance| distance < SHORT_DISTANCE)
     }
 
     /// The most iterations that a step can usefully have.
@@ -299,6 +315,9 @@ impl<'p, 't> Planner<'p, 't> {
             self.length,
         );
         let may_collide = plan.speculates && self.shortcuts().any(|it| it != Shortcut::Unchanged);
-        cycles * if may_collide { COLLISIONS } else { 1.0 }
+        let straddles = self.short_distance().filter(|distance| distance % plan.stride.min != 0);
+        let stalls = straddles
+            .map_or(0.0, |distance| STALL * estimate::trips(f, self.body.of.l) / distance as f32);
+        stalls + cycles * if may_collide { COLLISIONS } else { 1.0 }
     }
 }

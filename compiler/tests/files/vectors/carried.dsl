@@ -136,3 +136,17 @@ kernel hash_beside_a_map(x: &[u32], y: &mut [f32]) -> u32 {
     }
     hash
 }
+
+// The stored vector stays in a register.
+// after carry_vectors on avx2: has <8 x i32> = loop.vector
+// run: noise(150)
+kernel undo_deltas_by_eight(x: &mut [i32]) {
+    for i in 8..x.len() { x[i] += x[i - 8]; }
+}
+
+// A wider load would lie across two recent stores.
+// report on avx2: has 4 lanes
+// run: noise(150)
+kernel undo_deltas_by_twelve(x: &mut [i32]) {
+    for i in 12..x.len() { x[i] += x[i - 12]; }
+}

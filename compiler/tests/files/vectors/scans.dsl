@@ -111,7 +111,7 @@ kernel string_hash(text: &[u8]) -> u32 {
 
 // report on vectors: has by Horner's rule
 // run: -1.0, whole(150, -9, 9)
-// run: 1e100, [0 0] => (3e200)
+// run: 1.6069380442589903e60, [0 0]
 kernel evaluate(x: f64, coefficients: &[f64]) -> f64 {
     #pragma fp fast
     let mut value: f64 = 3.0;
