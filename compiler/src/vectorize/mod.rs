@@ -27,10 +27,13 @@ pub fn stage(run: &mut Runner<'_>) {
     changed |=
         run.optional("restructure_nests", |f, report| nests::restructure(f, &mut pricer, report));
     changed |= run.optional("promote_elements", |f, _| prepare::promote_elements(f));
-    changed |= run.optional("carry_stores", |f, _| prepare::carry_stores(f, target.register_bits > 0 && !target.scalable));
+    changed |= run.optional("carry_stores", |f, _| {
+        prepare::carry_stores(f, target.register_bits > 0 && !target.scalable)
+    });
     if target.register_bits > 0 {
         changed |= run.optional("version_strides", prepare::version_strides);
         changed |= run.optional("search_backward", prepare::search_backward);
+        changed |= run.optional("widen_cursors", |f, _| prepare::widen_cursors(f));
         changed |= run.optional("narrow_extremes", |f, _| prepare::narrow_extremes(f));
         changed |= run.optional("spread_updates", prepare::spread_updates);
     }
@@ -38,6 +41,6 @@ pub fn stage(run: &mut Runner<'_>) {
         run.pass("simplify", |f, _, _| nests::tidied(f.clone()));
     }
     run.pass("vectorize", |f, _, report| apply::vectorize(f, &mut pricer, report));
-run.optional("carry_vectors", |f, _| prepare::carry_vectors(f));
+    run.optional("carry_vectors", |f, _| prepare::carry_vectors(f));
     run.optional("finish_together", |f, _| nests::finish_together(f));
 }

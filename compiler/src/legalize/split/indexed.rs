@@ -252,7 +252,7 @@ impl<'m> Splitter<'m> {
             None if elem.bits() == 8 && m.has(MachineOp::PermuteBlocks, &[Scalar::U8]) => {
                 let block = BLOCK_BITS / 8;
                 let table = |start: u32| {
-                    shuffle(&[load(start, block)], size, |j| Some(j % block)).unsigned()
+                    shuffle(&[load(start, block)], size, |j| Some(j % block)).unsigned().opaque()
                 };
                 access.offsets.map(|offsets| look_up_bytes(offsets, entries, &table).view(elem))
             }

@@ -90,9 +90,23 @@ impl<'a> Emitter<'a> {
 
     /// `position` when the cursor is `at`.
     fn at_cursor(&mut self, number: usize, position: &Polynomial, at: Value) -> Value {
-        let cursor = Polynomial::atom(self.body.of.l.carried[self.cursor(number).slot]);
-        let offset = self.evaluate(&(position - &cursor), self.base);
-        self.op(Op::Add, &[offset, at])
+        let (pace, offset) = self.pace(number, position);
+        let terms = [self.evaluate(&offset, self.base), self.rw.b.op_int(Op::Mul, at, pace.into())];
+        self.op(Op::Add, &terms)
+    }
+
+    /// How far `position` moves with each count of a cursor, and the rest of it.
+    fn pace(&self, number: usize, position: &Polynomial) -> (i64, Polynomial) {
+        let line = position.linear_in(self.body.of.l.carried[self.cursor(number).slot]);
+        line.and_then(|(pace, rest)| Some((pace.as_constant()?, rest)))
+            .expect("the position follows the cursor")
+    }
+
+    /// Which member of the record at a cursor `position` is, and where that record starts.
+    pub(super) fn record_at(&self, number: usize, position: Value) -> (u32, Polynomial) {
+        let position = self.body.of.polynomials.of(position);
+        let member = position.constant_term().rem_euclid(self.pace(number, &position).0);
+        (member as u32, position.plus(-member))
     }
 
     /// `position` at the first element of `run`.
@@ -104,7 +118,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn cursor_is_within(&mut self, number: usize, holds: Value) -> Value {
         let [subscript, extent] =
             self.body.of.f.operands(holds, &Op::InRange).expect("a cursor's check is of bounds");
-        let (subscript, extent) = (self.body.of.polynomials.of(subscript), self.rw.get(extent));
+        let ((_, subscript), extent) = (self.record_at(number, subscript), self.rw.get(extent));
         let (cursor, mut runs) = (self.cursor(number), self.runs(number));
         // The other parts lie between these, but an eager one may reach past an empty one.
         if !cursor.is_eager || self.parts.iter().all(|part| part.count.is_none()) {
@@ -173,7 +187,7 @@ impl<'a> Emitter<'a> {
                 .expect("only cursors are checked");
             let [subscript, extent] =
                 f.operands(holds, &Op::InRange).expect("a cursor's check is of bounds");
-            let subscript = self.body.of.polynomials.of(subscript);
+            let (_, subscript) = self.record_at(number, subscript);
             if subscript
                 .atoms()
                 .chain([extent])
@@ -186,6 +200,7 @@ impl<'a> Emitter<'a> {
                 self.rw.get(extent),
             );
             let room = self.op(Op::Sub, &[extent, first]);
+            let room = self.rw.b.op_int(Op::Div, room, self.pace(number, &subscript).0.into());
             tests.extend([self.op(Op::InRange, &[first, extent]), self.op(Op::Le, &[count, room])]);
         }
         self.rw.b.all(tests)

@@ -121,7 +121,7 @@ impl<'a> Emitter<'a> {
 
     /// Where the chosen lanes of each part go, their mask, and the mask of as many first lanes.
     fn runs_of(&mut self, inst: &Inst, cursor: usize) -> Vec<[Value; 3]> {
-        let (position, runs) = (self.position(inst), self.runs(cursor));
+        let ((_, position), runs) = (self.record_at(cursor, inst.args[0]), self.runs(cursor));
         let located = runs.into_iter().map(|run| {
             [self.run_start(cursor, &position, run), run.mask, self.first_lanes(run.count)]
         });
@@ -280,28 +280,16 @@ impl<'a> Emitter<'a> {
         {
             return self.store_column(inst, array, member, size, values);
         }
+        if let &Pattern::Cursor(cursor) = pattern {
+            return self.store_at_cursor(inst, array, cursor, values);
+        }
         self.settle(Some(array));
-        let cursor_places = if let &Pattern::Cursor(cursor) = pattern {
-            self.runs_of(inst, cursor)
-        } else {
-            vec![]
-        };
         for (part, value) in values.into_iter().enumerate() {
             match *pattern {
                 Pattern::Strided { slope, .. } => {
                     let (place, value) =
                         (self.place(inst, array, slope, 0, part), self.forward(slope, value));
                     self.write(Op::Store(array), &[place.position, value], place.mask);
-                }
-                Pattern::Cursor(cursor) => {
-                    let ([position, chosen, first], value) =
-                        (cursor_places[part], self.along(cursor, value));
-                    let packed = self.op(Op::Compress, &[value, chosen]);
-                    self.write(
-                        Op::Store(array),
-                        &[position, packed],
-                        Some(first).filter(|_| !self.stores_whole),
-                    );
                 }
                 _ => {
                     let ([base, offsets], mask) = (
@@ -311,6 +299,37 @@ impl<'a> Emitter<'a> {
                     self.write(Op::Scatter(array), &[base, offsets, value], mask);
                 }
             }
+        }
+    }
+
+    fn store_at_cursor(&mut self, inst: &Inst, array: ArrayId, cursor: usize, values: Vec<Value>) {
+        let (factor, runs) = (self.cursor(cursor).pace, self.runs_of(inst, cursor));
+        let (places, values): (Vec<Place>, Vec<Value>) = runs
+            .into_iter()
+            .zip(values)
+            .map(|([position, chosen, first], value)| {
+                let value = self.along(cursor, value);
+                (
+                    Place {
+                        array,
+                        factor,
+                        position,
+                        mask: Some(first).filter(|_| !self.stores_whole),
+                    },
+                    self.op(Op::Compress, &[value, chosen]),
+                )
+            })
+            .unzip();
+        if factor > 1 {
+            return self.store_member(
+                &places,
+                self.record_at(cursor, inst.args[0]).0 as usize,
+                values,
+            );
+        }
+        self.settle(Some(array));
+        for (place, value) in places.into_iter().zip(values) {
+            self.write(Op::Store(array), &[place.position, value], place.mask);
         }
     }
 

@@ -1,8 +1,8 @@
 //! Recognises the cursors of filters: positions that count the iterations in which a condition holds.
 
-use super::Analysis;
 use super::recurrence::{Cursor, Lookahead, Recurrence};
 use super::selections::MAX_CANDIDATES;
+use super::{Analysis, MAX_GROUP};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Inst, Op, Scalar, Value};
 use crate::vectorize::flatten::condition_of;
@@ -62,7 +62,13 @@ impl<'a> Analysis<'a> {
         let descends = term.is_subtracted != (size < 0);
         let is_eager = !users.is_empty() && users.iter().all(|user| condition_of(user).is_none());
 
-        let follows = |position: Value| self.pace(position, carried) == Some(1);
+        // Each iteration may store a record.
+        let store = users.iter().find(|user| user.op.writes().is_some());
+        let pace = store.map_or(Some(1), |store| self.pace(store.args[0], carried))?;
+        let pace = u32::try_from(pace).ok().filter(|&pace| {
+            pace == 1 || (pace > 1 && u64::from(pace) <= MAX_GROUP && !descends && !is_eager)
+        })?;
+        let follows = |position: Value| self.pace(position, carried) == Some(pace.into());
         let is_served = |user: &&Inst| {
             let mut own = Vec::new();
             condition_of(user)
@@ -70,7 +76,7 @@ impl<'a> Analysis<'a> {
                 .for_each(|condition| self.add_condition(&mut own, condition, true));
             let bound = |inst: &Inst| {
                 inst.op == Op::InRange
-                    && follows(inst.args[0])
+                    && (follows(inst.args[0]) || self.pace(inst.args[0], carried) == Some(1))
                     && !self.variance.varies(inst.args[1])
             };
             // A check may be made of more lanes than need it.
@@ -79,7 +85,7 @@ impl<'a> Analysis<'a> {
                 || is_eager
                 || (is_check && conditions.iter().all(|condition| own.contains(condition))))
                 && match user.op {
-                    Op::Load(_) => follows(user.args[0]) && !is_eager,
+                    Op::Load(_) => follows(user.args[0]) && !is_eager && pace == 1,
                     Op::Store(_) => follows(user.args[0]) && !values.contains(&user.args[1]),
                     Op::Check(_) => self.f.def(user.args[0]).is_some_and(bound),
                     _ => false,
@@ -92,7 +98,7 @@ impl<'a> Analysis<'a> {
             && self.stays_within(&values, &[slot])
             && conditions.iter().all(|(condition, _)| !loaded.contains(condition));
         let users = users.iter().map(|user| user.args[0]).collect();
-        let cursor = Cursor { slot, conditions, users, limits, descends, is_eager };
+        let cursor = Cursor { slot, conditions, users, limits, pace, descends, is_eager };
         is_cursor.then_some((cursor, arithmetic))
     }
 
@@ -136,15 +142,20 @@ impl<'a> Analysis<'a> {
             .filter_map(|inst| inst.op.writes())
             .collect();
         let is_alone =
-            |&array: &_| stores.iter().filter(|inst| inst.op.writes() == Some(array)).count() == 1;
+            |&array: &_| stores.iter().all(|inst| inst.op.writes() != Some(array) || is_user(inst));
         // In place, the spare lanes must fall on elements that the step has read.
         let is_passed = |inst: &Inst| {
             let slope = self.variance.slope(&self.polynomials.of(inst.args[0]));
-            let is_in_step =
-                !self.is_independent && slope.and_then(|slope| slope.as_constant()) == Some(1);
+            let is_in_step = !self.is_independent
+                && cursors.iter().all(|(_, cursor)| cursor.pace == 1)
+                && slope.and_then(|slope| slope.as_constant()) == Some(1);
             is_in_step || inst.op.reads().is_some_and(|array| !filled.contains(&array))
         };
+        // Under a promise of independence, stores to one array were not compared.
+        let is_shared = self.is_independent
+            && filled.iter().any(|array| filled.iter().filter(|other| *other == array).count() > 1);
         if self.has_exit()
+            || is_shared
             || cursors.iter().any(|(_, cursor)| cursor.descends)
             || filled.is_empty()
             || !filled.iter().all(is_alone)

@@ -75,6 +75,9 @@ impl<'a> Analysis<'a> {
             ordering.crosses_iterations |= !moves;
             return Ok(());
         }
+        if self.are_members_at_cursor(cursors, a, b) {
+            return Ok(());
+        }
         let lines = line(a).zip(line(b));
         if let Some(((slope, rest_a), (slope_b, rest_b))) = &lines
             && slope == slope_b
@@ -152,6 +155,15 @@ impl<'a> Analysis<'a> {
         std::ptr::eq(self.f.inst(self.l.body.insts[access.statement]), access.inst)
     }
 
+    /// Whether both store different members of the record at a cursor.
+    fn are_members_at_cursor(&self, cursors: &[Cursor], a: &Access<'a>, b: &Access<'a>) -> bool {
+        let gap = (&a.position - &b.position).as_constant().filter(|&gap| gap != 0);
+        cursors.iter().any(|cursor| {
+            [a, b].iter().all(|access| access.writes && cursor.users.contains(&access.inst.args[0]))
+                && gap.is_some_and(|gap| gap.unsigned_abs() < cursor.pace.into())
+        })
+    }
+
     /// In a filter that works in place, how far the reading starts ahead of the writing, which
     /// never catches up.
     fn lead_over_cursor(
@@ -164,7 +176,9 @@ impl<'a> Analysis<'a> {
         let slot = cursors
             .iter()
             .find(|cursor| {
-                !cursor.descends && write.position.mentions(self.l.carried[cursor.slot])
+                !cursor.descends
+                    && cursor.pace == 1
+                    && write.position.mentions(self.l.carried[cursor.slot])
             })?
             .slot;
         let (slope, _) = read.position.linear_in(self.l.counter)?;

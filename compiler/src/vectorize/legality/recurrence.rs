@@ -118,6 +118,8 @@ pub struct Cursor {
     pub users: Vec<Value>,
     /// Its comparisons with uniform values, which any iteration may make.
     pub limits: Vec<Value>,
+    /// The elements that its accesses move by at each count.
+    pub pace: u32,
     pub descends: bool,
     /// Every iteration stores, as in `out[k] = v; k += c as index;`.
     pub is_eager: bool,

@@ -58,7 +58,7 @@ pub struct Planner<'p, 't> {
     pricer: &'p mut Pricer<'t>,
     size: u32,
     is_nest: bool,
-    /// It widens in long registers or compresses, at a cost that depends on what is around that.
+    /// It widens in long registers, compresses or looks up, at a cost that depends on what is around that.
     prices_as_emitted: bool,
     /// In nominal loops.
     length: f32,
@@ -77,8 +77,12 @@ impl<'p, 't> Planner<'p, 't> {
                 && f.elem(inst.args[0]).is_int()
                 && f.elem(inst.args[0]).bits() < f.elem(inst.result()).bits().min(32)
         };
-        let fuses =
-            body.lookahead.is_some() || (pricer.target.register_bits > 128 && insts().any(widens));
+        let looks_up = |inst: &Inst| {
+            inst.op.reads().is_some() && matches!(body.reach.pattern(inst), Pattern::Table { .. })
+        };
+        let fuses = body.lookahead.is_some()
+            || insts().any(looks_up)
+            || (pricer.target.register_bits > 128 && insts().any(widens));
         let prices_as_emitted =
             fuses && !pricer.target.scalable && !is_nest && size <= INTERLEAVED_SIZE;
         Self {

@@ -26,12 +26,19 @@ struct Relay {
 
 pub fn carry_stores(f: &Function, has_vectors: bool) -> Option<Function> {
     let polynomials = Polynomials::new(f);
-    carry(f, unchecked_loops(f).into_iter().map(|l| (l.counter, relays(f, &polynomials, l, has_vectors))))
+    carry(
+        f,
+        unchecked_loops(f)
+            .into_iter()
+            .map(|l| (l.counter, relays(f, &polynomials, l, has_vectors))),
+    )
 }
 
 pub fn carry_vectors(f: &Function) -> Option<Function> {
     let polynomials = Polynomials::new(f);
-    let is_straight = |l: &Loop<'_>| l.info.role == LoopRole::Vector && f.insts(l.body).all(|inst| inst.blocks.is_empty());
+    let is_straight = |l: &Loop<'_>| {
+        l.info.role == LoopRole::Vector && f.insts(l.body).all(|inst| inst.blocks.is_empty())
+    };
     let loops = f.walk(&f.body).filter_map(Inst::as_loop).filter(is_straight);
     carry(f, loops.map(|l| (l.counter, vector_relays(f, &polynomials, l).unwrap_or_default())))
 }
@@ -42,33 +49,55 @@ fn carry(f: &Function, planned: impl Iterator<Item = (Value, Vec<Relay>)>) -> Op
         .then(|| Carry { rw: Rewriter::new(f), relays, relayed: FxHashMap::default() }.run())
 }
 
-
 fn vector_relays(f: &Function, polynomials: &Polynomials<'_>, l: Loop<'_>) -> Option<Vec<Relay>> {
     let step = i64::try_from(f.int_constant(l.step)?).ok()?;
-    let is_plain = |inst: &&Inst| inst.op.writes().is_some() || (matches!(inst.op, Op::Load(_)) && inst.args.len() == 1);
-    let (loads, stores): (Vec<&Inst>, Vec<&Inst>) = f.insts(l.body).filter(is_plain).take(MOST_ACCESSES + 1).partition(|inst| inst.op.reads().is_some());
+    let is_plain = |inst: &&Inst| {
+        inst.op.writes().is_some() || (matches!(inst.op, Op::Load(_)) && inst.args.len() == 1)
+    };
+    let (loads, stores): (Vec<&Inst>, Vec<&Inst>) = f
+        .insts(l.body)
+        .filter(is_plain)
+        .take(MOST_ACCESSES + 1)
+        .partition(|inst| inst.op.reads().is_some());
     (loads.len() + stores.len() <= MOST_ACCESSES).then_some(())?;
     let relay = |&store: &&Inst| {
-        let (&Op::Store(array), &[position, stored]) = (&store.op, store.args.as_slice()) else { return None };
-        let (position, lanes) = (polynomials.of(position), f.ty(stored).lanes().filter(|lanes| !lanes.scalable)?);
+        let (&Op::Store(array), &[position, stored]) = (&store.op, store.args.as_slice()) else {
+            return None;
+        };
+        let (position, lanes) =
+            (polynomials.of(position), f.ty(stored).lanes().filter(|lanes| !lanes.scalable)?);
         let (slope, rest) = position.linear_in(l.counter)?;
-        let is_steady = slope.as_constant() == Some(1) && rest.atoms().all(|atom| !f.is_inside(atom, l.body));
+        let is_steady =
+            slope.as_constant() == Some(1) && rest.atoms().all(|atom| !f.is_inside(atom, l.body));
         // No other store reaches these elements, in this step or the next.
         let is_apart = |other: &&Inst| {
             let gap = (&polynomials.of(other.args[0]) - &position).as_constant();
             let size = i64::from(lanes.min);
-            std::ptr::eq(*other, store) || other.op.writes() != Some(array)
-                || (other.op == store.op && f.ty(other.args[1]) == f.ty(stored) && gap.is_some_and(|gap| (size..=step - size).contains(&gap.wrapping_abs())))
+            std::ptr::eq(*other, store)
+                || other.op.writes() != Some(array)
+                || (other.op == store.op
+                    && f.ty(other.args[1]) == f.ty(stored)
+                    && gap.is_some_and(|gap| (size..=step - size).contains(&gap.wrapping_abs())))
         };
         let earlier = position.plus(-step);
-        let is_it = |load: &&&Inst| load.op == Op::Load(array) && f.ty(load.result()) == f.ty(stored) && polynomials.of(load.args[0]) == earlier;
+        let is_it = |load: &&&Inst| {
+            load.op == Op::Load(array)
+                && f.ty(load.result()) == f.ty(stored)
+                && polynomials.of(load.args[0]) == earlier
+        };
         let loads: Vec<_> = loads.iter().filter(is_it).map(|load| (load.result(), 0)).collect();
-        (is_steady && step >= lanes.min.into() && !loads.is_empty() && stores.iter().all(is_apart)).then(|| Relay { array, stored, earlier: vec![earlier], loads })
+        (is_steady && step >= lanes.min.into() && !loads.is_empty() && stores.iter().all(is_apart))
+            .then(|| Relay { array, stored, earlier: vec![earlier], loads })
     };
     Some(stores.iter().filter_map(relay).collect())
 }
 
-fn relays(f: &Function, polynomials: &Polynomials<'_>, l: Loop<'_>, has_vectors: bool) -> Vec<Relay> {
+fn relays(
+    f: &Function,
+    polynomials: &Polynomials<'_>,
+    l: Loop<'_>,
+    has_vectors: bool,
+) -> Vec<Relay> {
     let accesses = Accesses::of(f, polynomials, l);
     let Ok(conflicts) = accesses.conflicts() else { return Vec::new() };
     let is_statement =
@@ -96,8 +125,10 @@ fn relays(f: &Function, polynomials: &Polynomials<'_>, l: Loop<'_>, has_vectors:
             }
         }
         // Two chains that never meet are the lanes of a short vector.
-if slope == 1 && has_vectors && loads.iter().all(|&(_, back)| back == 1) { return None; }
-let furthest = loads.iter().map(|&(_, back)| back as i64 + 1).max()?;
+        if slope == 1 && has_vectors && loads.iter().all(|&(_, back)| back == 1) {
+            return None;
+        }
+        let furthest = loads.iter().map(|&(_, back)| back as i64 + 1).max()?;
         let earlier =
             (1..=furthest).map(|back| store.position.plus(slope.wrapping_mul(-back))).collect();
         Some(Relay { array: store.array, stored: store.inst.args[1], earlier, loads })

@@ -7,6 +7,7 @@ mod promote_elements;
 mod search_backward;
 mod spread_updates;
 mod version_strides;
+mod widen_cursors;
 
 pub use carry_loads::carry_loads;
 pub use carry_stores::{carry_stores, carry_vectors};
@@ -15,6 +16,7 @@ pub use promote_elements::promote_elements;
 pub use search_backward::search_backward;
 pub use spread_updates::spread_updates;
 pub use version_strides::version_strides;
+pub use widen_cursors::widen_cursors;
 
 use crate::ir::{Function, Inst, Loop, LoopRole, Op};
 

@@ -114,3 +114,31 @@ kernel partition(x: &[i32], low: &mut [i32], high: &mut [i32]) -> index {
     }
     lows
 }
+
+// report on avx2: has a filter moves
+// run: 0, whole(150, -9, 9), zeros(150)
+// run: 0, whole(150, -9, 9), zeros(30)
+// run: 200, whole(150, -9, 9), zeros(256)
+kernel count_in_a_byte(from: u8, x: &[i32], y: &mut [i32]) -> u8 {
+    let mut k = from;
+    for i in 0..x.len() {
+        if x[i] > 0 { y[k] = x[i]; k += 1; }
+    }
+    k
+}
+
+// report on avx2 avx512: has a filter moves
+// run: [1 2 -3 4 5 6], zeros(4) => kept = [1.0 2.0 5.0 6.0]
+// run: whole(300, -9, 9), zeros(300)
+// run: whole(300, -9, 9), zeros(77)
+kernel keep_points(points: &[f32], kept: &mut [f32]) -> index {
+    let mut k = 0;
+    for i in 0..points.len() / 2 {
+        if points[2 * i] > 0.0 {
+            kept[2 * k] = points[2 * i];
+            kept[2 * k + 1] = points[2 * i + 1];
+            k += 1;
+        }
+    }
+    k
+}

@@ -1,0 +1,186 @@
+//! Counts in an `index` what the source counts in a narrower integer and uses as a subscript, so
+//! that it can be a filter's cursor. A range so long that the count might wrap runs as written.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::guards::Verbatim;
+use crate::ir::{
+    Block, Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Scalar, Type, Value,
+};
+
+const MOST_COPIED: usize = 200;
+
+/// A carried integer that each iteration raises by one, or leaves.
+struct Count {
+    slot: usize,
+    /// It, and what it becomes on its way to the next iteration.
+    links: FxHashSet<Value>,
+}
+
+pub fn widen_cursors(f: &Function) -> Option<Function> {
+    let is_plain = |l: &Loop<'_>| {
+        let mut insts = f.walk(l.body).enumerate();
+        l.info.role == LoopRole::Source
+            && insts.all(|(size, inst)| size < MOST_COPIED && inst.as_loop().is_none())
+    };
+    let loops = f.walk(&f.body).filter_map(Inst::as_loop).filter(is_plain);
+    let each = loops.map(|l| {
+        (l.counter, (0..l.carried.len()).filter_map(|slot| count(f, l, slot)).collect::<Vec<_>>())
+    });
+    let counts: FxHashMap<_, _> = each.filter(|(_, own)| !own.is_empty()).collect();
+    let (links, wide) = Default::default();
+    (!counts.is_empty()).then(|| Widen { rw: Rewriter::new(f), counts, links, wide }.run())
+}
+
+fn count(f: &Function, l: Loop<'_>, slot: usize) -> Option<Count> {
+    let carried =
+        Some(l.carried[slot]).filter(|&it| f.elem(it).is_int() && f.elem(it).bits() < 64)?;
+    let (mut links, mut open) = (FxHashSet::from_iter([carried]), vec![l.next[slot]]);
+    while let Some(link) = open.pop() {
+        if !links.insert(link) {
+            continue;
+        }
+        let inst = f.def(link)?;
+        match inst.op {
+            Op::Add => {
+                let side = inst.args.iter().position(|&arg| arg == carried)?;
+                f.range(inst.args[1 - side]).within(0, 1).then_some(())?;
+            }
+            Op::Select => open.extend(&inst.args[1..]),
+            Op::If { .. } => {
+                let k = inst.results.iter().position(|&result| result == link)?;
+                open.extend(inst.blocks.iter().map(|arm| arm.yields[k]));
+            }
+            _ => return None,
+        }
+    }
+    let is_subscript = |inst: &Inst| {
+        !inst.op.is_pure()
+            && inst
+                .args
+                .first()
+                .is_some_and(|&position| f.operands(position, &Op::Convert) == Some([carried]))
+    };
+    f.walk(l.body).any(is_subscript).then_some(Count { slot, links })
+}
+
+struct Widen<'a> {
+    rw: Rewriter<'a>,
+    /// By the counter of their loop.
+    counts: FxHashMap<Value, Vec<Count>>,
+    /// Those of the loop that is being rewritten, and what each is as an `index`.
+    links: FxHashSet<Value>,
+    wide: FxHashMap<Value, Value>,
+}
+
+impl<'a> Rewrite<'a> for Widen<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        if let Some((l, counts)) =
+            inst.as_loop().and_then(|l| Some((l, self.counts.remove(&l.counter)?)))
+        {
+            return self.versions(l, counts);
+        }
+        let is_link = |value: &Value| self.links.contains(value);
+        let (takes_link, gives_link) =
+            (inst.args.iter().any(is_link), inst.results.iter().any(is_link));
+        let results = match inst.op {
+            Op::If { .. } if gives_link => {
+                let arms = inst.blocks.iter().map(|arm| self.arm(arm, &inst.results)).collect();
+                let condition = self.rw.get(inst.args[0]);
+                self.rw.b.control(inst.op.clone(), &[condition], arms)
+            }
+            Op::Convert if takes_link && self.rw.source.ty(inst.result()) == Type::INDEX => {
+                vec![self.widened(inst.args[0])]
+            }
+            Op::Add | Op::Select if gives_link => vec![self.on_indices(inst)],
+            Op::Lt | Op::Le | Op::Eq | Op::Ne if takes_link => vec![self.on_indices(inst)],
+            _ => return self.copy(inst),
+        };
+        self.set(&inst.results, &results);
+    }
+}
+
+impl<'a> Widen<'a> {
+    fn widened(&mut self, value: Value) -> Value {
+        if let Some(&wide) = self.wide.get(&value) {
+            return wide;
+        }
+        // A flag is widened at once, and so is still seen to be one.
+        let f = self.rw.source;
+        let flag = f.operands(value, &Op::Convert).filter(|&[flag]| f.elem(flag) == Scalar::Bool);
+        let narrow = self.rw.get(flag.map_or(value, |[flag]| flag));
+        self.rw.b.convert(narrow, Scalar::I64)
+    }
+
+    fn on_indices(&mut self, inst: &Inst) -> Value {
+        let (condition, numbers) = inst.args.split_at(usize::from(inst.op == Op::Select));
+        let mut args = self.rw.get_all(condition);
+        args.extend(numbers.iter().map(|&number| self.widened(number)).collect::<Vec<_>>());
+        self.rw.b.op(inst.op.clone(), &args)
+    }
+
+    fn set(&mut self, old: &[Value], new: &[Value]) {
+        for (&old, &new) in old.iter().zip(new) {
+            self.wide.extend(self.links.contains(&old).then_some((old, new)));
+            let narrow = self.rw.b.convert(new, self.rw.source.elem(old));
+            self.rw.set(old, narrow);
+        }
+    }
+
+    /// What `block` yields, as indices where its `receivers` are links.
+    fn yields(&mut self, block: &'a Block, receivers: &[Value]) -> Vec<Value> {
+        self.rw.source.insts(block).for_each(|inst| {
+            self.rw.stand_at(inst);
+            self.inst(inst);
+        });
+        let each = block.yields.iter().zip(receivers);
+        each.map(|(&value, receiver)| {
+            if self.links.contains(receiver) { self.widened(value) } else { self.rw.get(value) }
+        })
+        .collect()
+    }
+
+    fn arm(&mut self, arm: &'a Block, results: &[Value]) -> Block {
+        self.rw.b.open(&[]);
+        let yields = self.yields(arm, results);
+        self.rw.b.close(yields)
+    }
+
+    fn versions(&mut self, l: Loop<'a>, counts: Vec<Count>) {
+        let args = self.rw.get_all(&l.inst.args);
+        let (b, mut wide_args) = (&mut self.rw.b, args.clone());
+        let iterations = b.op(Op::SaturatingSub, &[args[1], args[0]]);
+        let mut tests = Vec::new();
+        for count in &counts {
+            let initial = &mut wide_args[3 + count.slot];
+            let highest = b.int(Type::INDEX, b.elem(*initial).highest());
+            *initial = b.convert(*initial, Scalar::I64);
+            let room = b.op(Op::Sub, &[highest, *initial]);
+            tests.push(b.op(Op::Le, &[iterations, room]));
+        }
+        let never_wraps = b.all(tests);
+
+        b.open(&[]);
+        let params = b.open_loop(&wide_args);
+        self.links = counts.into_iter().flat_map(|count| count.links).collect();
+        self.set(&l.body.params, &params);
+        let yields = self.yields(l.body, &l.body.params);
+        (self.links, self.wide) = Default::default();
+        self.rw.stand_at(l.inst);
+        let results = self.rw.b.close_loop(*l.info, &wide_args, yields);
+        self.set(&l.inst.results, &results);
+        let results = self.rw.get_all(&l.inst.results);
+        let widened = self.rw.b.close(results);
+
+        self.rw.b.open(&[]);
+        let results =
+            Verbatim { rw: &mut self.rw, role: LoopRole::Remainder }.loop_over(l.inst, &args);
+        let blocks = vec![widened, self.rw.b.close(results)];
+        let results = self.rw.b.control(Op::If { rare: false }, &[never_wraps], blocks);
+        self.rw.set_all(&l.inst.results, &results);
+    }
+}
