@@ -51,6 +51,9 @@ const PLAN_FEATURES: &[&str] = &[
     "interchanged",
     "unrolled and jammed",
     "copied into panels",
+    "it runs in blocks of",
+    "the nest has a version of its own",
+    "share their loads",
 ];
 
 #[derive(Debug, Default)]

@@ -82,7 +82,7 @@ impl Options {
 }
 
 /// Kernels for one run of `rustc`.
-const BATCH: usize = 40;
+const BATCH: usize = 60;
 
 struct Campaign {
     options: Options,

@@ -33,7 +33,8 @@ impl Generator {
             self.prelude.push(declaration);
             self.results.push(variable.clone());
         } else {
-            let open = self.loops.last_mut().expect("a loop is open");
+            let levels = if self.loops.len() > 2 && self.chance(30) { 2 } else { 1 };
+            let open = self.loops.iter_mut().nth_back(levels - 1).expect("a loop is open");
             open.before.push(declaration);
             open.carried.push(variable.clone());
         }
@@ -68,7 +69,11 @@ impl Generator {
         let depth = self.loops.len();
         let (i, n) = (self.fresh(["i", "j", "l"][depth.min(2)]), self.extent());
         let is_plain = self.is_textbook && self.chance(90);
-        let (start, end) = if is_plain { ("0".into(), n.clone()) } else { self.bounds(&n) };
+        let (start, end) = match is_plain {
+            true if depth > 0 && self.chance(15) => self.triangle(&n),
+            true => ("0".into(), n.clone()),
+            false => self.bounds(&n),
+        };
         let form = if is_plain { u32::MAX } else { self.rng.u32(..36) };
         let also = if form == 0 { " && " } else { "" };
         let is_while = form < 3 || form == 11;
@@ -140,6 +145,13 @@ impl Generator {
             6 => self.declare("n".into(), INDEX),
             _ => self.declare(["n", "m", "k"][depth.min(2)].into(), INDEX),
         }
+    }
+
+    /// The part of `0..extent` on one side of an outer counter.
+    fn triangle(&mut self, extent: &str) -> (String, String) {
+        let outer = self.pick(&self.loops.clone()).counter;
+        let edge = self.pick(&[format!("{outer} + 1"), outer]);
+        if self.rng.bool() { (edge, extent.into()) } else { ("0".into(), edge) }
     }
 
     /// A range within `0..extent`, as a rule.

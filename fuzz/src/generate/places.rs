@@ -132,7 +132,7 @@ impl Generator {
                 self.note_dependence();
             }
         }
-        if !mutable && self.chance(20) {
+        if !mutable && self.chance(30) {
             let (other, k) = (self.pick(&self.loops.clone()), self.rng.u32(1..3).to_string());
             let (offset, room) = self.pick(&[(k, "2".into()), (other.counter, other.extent)]);
             let (subscript, extent) = axes.last_mut().expect("an axis is left");
