@@ -34,14 +34,17 @@ impl<'a> Simplifier<'a> {
         let results = match self.rw.b.constant(condition) {
             Some(known) => self.side(&branches, usize::from(!known.is_true())),
             None => {
-                let blocks = [true, false].map(|truth| {
-                    self.rw.b.open(&[]);
-                    self.fill(|this| {
+                let arm = |this: &mut Self, truth: bool| {
+                    this.rw.b.open(&[]);
+                    this.fill(|this| {
                         this.conditions.assume(&this.rw.b, condition, truth);
                         this.side(&branches, sides[usize::from(!truth)])
                     })
-                });
-                self.choose(first, condition, blocks)
+                };
+                let (before, taken) = (self.memory.snapshot(), arm(self, true));
+                let (after_taken, skipped) = (self.memory.restore(before), arm(self, false));
+                self.memory.join(&after_taken);
+                self.choose(first, condition, [taken, skipped])
             }
         };
         let old: Vec<Value> = branches.iter().flat_map(|(_, inst)| inst.results.clone()).collect();

@@ -22,6 +22,9 @@ pub struct Memory<'a> {
     writes: LoopWrites,
 }
 
+/// What is known at one point.
+pub struct Snapshot(Vec<Vec<Cell>>);
+
 #[derive(Clone, Copy)]
 struct Cell {
     position: Position,
@@ -66,6 +69,22 @@ impl<'a> Memory<'a> {
     pub fn forget_since(&mut self, mark: usize) {
         if mark < self.made {
             self.cells.iter_mut().for_each(|cells| cells.retain(|cell| cell.serial < mark));
+        }
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot(self.cells.clone())
+    }
+
+    /// Goes back to `snapshot`, and gives what was known instead.
+    pub fn restore(&mut self, snapshot: Snapshot) -> Snapshot {
+        Snapshot(std::mem::replace(&mut self.cells, snapshot.0))
+    }
+
+    /// Keeps only what is known on the `other` path too.
+    pub fn join(&mut self, other: &Snapshot) {
+        for (cells, others) in self.cells.iter_mut().zip(&other.0) {
+            cells.retain(|cell| others.iter().any(|other| other.serial == cell.serial));
         }
     }
 

@@ -83,3 +83,13 @@ kernel unused_work_goes(n: i64) -> i64 {
 kernel an_unused_load_still_checks(x: &[i32], i: index) {
     let _unused = x[i];
 }
+
+// A store in one arm leaves the other what it knew, but not the code after both.
+// prepare: has 2 of load
+// run: 1, 1, 1, [4 5], [0]
+// run: 0, 1, 1, [4 5], [0]
+kernel store_in_one_arm(chosen: i32, i: index, j: index, y: &mut [i32], z: &mut [i32]) -> i32 {
+    let before = y[i];
+    if chosen > 0 { y[j] = 7; } else { z[0] = y[i]; }
+    before + y[i]
+}
