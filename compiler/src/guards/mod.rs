@@ -9,6 +9,7 @@ mod cuts;
 mod formula;
 mod hazard;
 mod merge;
+mod offsets;
 mod plan;
 mod prove;
 mod remarks;
@@ -23,6 +24,7 @@ use crate::pipeline::Runner;
 
 pub fn place(run: &mut Runner<'_>) {
     let mut remarks = Remarks::default();
+    run.optional("bound_offsets", |f, _| offsets::bound(f));
     run.pass("prove", |f, _, _| prove::prove(f, &mut remarks));
     let cuts = cuts::find(&run.function);
     if !cuts.is_empty() {

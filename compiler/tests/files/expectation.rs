@@ -11,6 +11,7 @@ pub struct Expectation<'a> {
 pub enum Kind<'a> {
     Lines(Lines<'a>),
     Run { arguments: &'a str, outcome: Option<&'a str> },
+    Fast(&'a str),
     Needs(&'a str),
     Error(&'a str),
 }
@@ -41,6 +42,7 @@ fn kind<'a>(head: &'a str, body: &'a str) -> Option<Kind<'a>> {
             Some((arguments, outcome)) => Kind::Run { arguments, outcome: Some(outcome.trim()) },
             None => Kind::Run { arguments: body, outcome: None },
         },
+        "fast" => Kind::Fast(body),
         "needs" => Kind::Needs(body),
         "error" => Kind::Error(body),
         "source" | "prepare" | "optimize" | "final" | "code" | "report" => {

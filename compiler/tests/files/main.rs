@@ -17,6 +17,7 @@
 //! | `VIEW on TIERS: ..` | The same on some tiers only. `vectors` is all but `scalar`; `fma` those that fuse. |
 //! | `run: ARGUMENTS` | Each tier's final IR gives the same bits, error and stores as the unoptimized IR. |
 //! | `run: ARGUMENTS => TEXT` | Each gives an outcome that contains `TEXT`, such as `(3, 1.5)`, `y = [1 2]` or `error: ..`. |
+//! | `fast: ARGUMENTS` | Like `run`, with no error and no deoptimization. |
 //! | `needs: FLAGS` | The views are as expected under just these flags, and not under `fast` less any one. |
 //! | `error: TEXT` | A pragma cannot be honoured on some tier, for a reason that contains `TEXT`. |
 //!
@@ -66,12 +67,13 @@ fn files_meet_their_expectations() {
 
 #[test]
 fn a_wrong_expectation_fails() {
-    let kernel = "kernel twice(x: i32) -> i32 { x * 2 }";
+    let kernel = "kernel twice(x: i32) -> i32 { require x > 0; x * 2 }";
     let wrong = [
         "final: has div",
         "final: lacks mul",
         "source: has 2 of mul",
         "run: 2 => (5)",
+        "fast: 0",
         "error: any",
         "needs: nsz",
     ];

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use dslc::driver::parallel;
-use dslc::interpret::{self, Settings};
+use dslc::interpret::{self, Outcome, Settings};
 use dslc::ir::{FpFlags, Function, Module};
 use dslc::{lower, passes, target};
 
@@ -78,7 +78,12 @@ impl File<'_> {
         for expectation in expectations {
             let verdict = match &expectation.kind {
                 Kind::Lines(lines) => check_lines(lines, &tiers),
-                Kind::Run { arguments, outcome } => check_run(&kernel, arguments, *outcome, &tiers),
+                Kind::Run { arguments, outcome } => {
+                    check_run(&kernel, arguments, *outcome, &tiers).map(drop)
+                }
+                Kind::Fast(arguments) => {
+                    check_run(&kernel, arguments, None, &tiers).and_then(are_fast)
+                }
                 Kind::Needs(words) => self.check_needs(position, words, expectations),
                 Kind::Error(text) if unmet.iter().any(|reason| reason.contains(text)) => Ok(()),
                 Kind::Error(_) => Err(format!("the errors are {unmet:?}")),
@@ -137,15 +142,24 @@ fn check_lines(lines: &Lines<'_>, tiers: &[Views<'_>]) -> Result<(), String> {
     })
 }
 
+fn are_fast(outcomes: Vec<(&str, Outcome)>) -> Result<(), String> {
+    let slow = outcomes.iter().find(|(_, it)| it.result.is_err() || it.deoptimizations > 0);
+    slow.map_or(Ok(()), |(tier, it)| {
+        Err(format!("on {tier}: {:?}, after {} deoptimizations", it.result, it.deoptimizations))
+    })
+}
+
+/// Gives each tier's outcomes.
 fn check_run(
     kernel: &Function,
     arguments: &str,
     wanted: Option<&str>,
     tiers: &[Views<'_>],
-) -> Result<(), String> {
+) -> Result<Vec<(&'static str, Outcome)>, String> {
     let arguments = arguments::parse(kernel, arguments);
     let reference = interpret::run(kernel, &arguments, &Settings::default());
     let expected = arguments::describe(kernel, &reference);
+    let mut outcomes = Vec::new();
     for views in tiers {
         for &vscale in if views.target.scalable { [1, 4].as_slice() } else { &[1] } {
             let outcome = interpret::run(
@@ -164,7 +178,8 @@ fn check_run(
                     "on {tier}, at vscale {vscale}: {found}\nunoptimized: {expected}"
                 ));
             }
+            outcomes.push((views.target.tier, outcome));
         }
     }
-    Ok(())
+    Ok(outcomes)
 }

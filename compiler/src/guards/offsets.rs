@@ -1,0 +1,75 @@
+//! Gives a loop a version in which `(offset + i) / 8` and its like cannot wrap.
+//!
+//! An `index` may be so large that the sum turns negative. That alone would keep the check, and a
+//! signed division, in the loop.
+
+use super::copies::Verbatim;
+use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Type, Value};
+
+/// No array is this long, and the sum of two such numbers is safe to reason about.
+const LARGEST: i128 = (1 << 58) - 1;
+
+pub fn bound(f: &Function) -> Option<Function> {
+    let mut loops = f.walk(&f.body).filter_map(Inst::as_loop);
+    let has_work = loops.any(|lp| !summands(f, lp, lp).is_empty());
+    has_work.then(|| Versions { rw: Rewriter::new(f) }.run())
+}
+
+/// The unbounded values from outside `nest` that may make a divided sum with the counter of `lp` wrap.
+fn summands(f: &Function, nest: Loop<'_>, lp: Loop<'_>) -> Vec<Value> {
+    let offset = |inst: &Inst| {
+        let (Op::Div | Op::Rem | Op::Shr, &[sum, by]) = (&inst.op, inst.args.as_slice()) else {
+            return None;
+        };
+        let terms = f.operands::<2>(sum, &Op::Add).filter(|_| f.ty(sum) == Type::INDEX)?;
+        let may_wrap = f.range(sum).low < 0 && terms.iter().all(|&term| f.range(term).low >= 0);
+        let position = terms.iter().position(|&term| term == lp.counter)?;
+        (may_wrap && f.constant(by).is_some()).then_some(terms[1 - position])
+    };
+    let mut all: Vec<Value> = f.walk(lp.body).filter_map(offset).collect();
+    all.extend((!all.is_empty()).then_some(lp.end));
+    all.retain(|&value| f.range(value).high > LARGEST);
+    let can_be_bounded = |&value: &Value| {
+        f.range(value).low >= 0 && f.def(value).is_some() && !f.is_inside(value, nest.body)
+    };
+    if all.iter().all(can_be_bounded) { all } else { Vec::new() }
+}
+
+struct Versions<'a> {
+    rw: Rewriter<'a>,
+}
+
+impl<'a> Rewrite<'a> for Versions<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        let Some(nest) = inst.as_loop() else { return self.copy(inst) };
+        let (f, rw) = (self.rw.source, &mut self.rw);
+        let loops = [nest].into_iter().chain(f.walk(nest.body).filter_map(Inst::as_loop));
+        let old: Vec<Value> = loops.flat_map(|lp| summands(f, nest, lp)).collect();
+        if old.is_empty() {
+            return rw.copy(inst);
+        }
+        let whole = rw.get_all(&old);
+        let tests = whole.iter().map(|&value| rw.b.op_int(Op::Le, value, LARGEST)).collect();
+        let are_small = rw.b.all(tests);
+
+        rw.b.open(&[]);
+        let masked: Vec<_> = whole.iter().map(|&x| rw.b.op_int(Op::And, x, LARGEST)).collect();
+        rw.set_all(&old, &masked);
+        rw.copy(inst);
+        let results = rw.get_all(&inst.results);
+        let usual = rw.b.close(results);
+
+        rw.b.open(&[]);
+        rw.set_all(&old, &whole);
+        Verbatim::conservative(rw).inst(inst);
+        let results = rw.get_all(&inst.results);
+        let huge = rw.b.close(results);
+
+        let results = rw.b.control(Op::If { rare: false }, &[are_small], vec![usual, huge]);
+        rw.set_all(&inst.results, &results);
+    }
+}
