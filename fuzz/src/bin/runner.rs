@@ -22,7 +22,7 @@ fn main() -> Result<(), &'static str> {
 
 #[cfg(target_os = "linux")]
 mod linux {
-    use std::ffi::{CStr, CString, c_char, c_int, c_void};
+    use std::ffi::{CStr, CString, c_char, c_int, c_long, c_void};
     use std::fmt::Write;
     use std::{env, fs, io, mem, ptr, slice};
 
@@ -38,13 +38,19 @@ mod linux {
         fn mprotect(at: *mut u8, len: usize, prot: c_int) -> c_int;
         fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
         fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
-        safe fn alarm(seconds: u32) -> u32;
+        fn setitimer(which: c_int, new: &Timer, old: Option<&mut Timer>) -> c_int;
     }
 
     const PROT_NONE: c_int = 0;
     const PROT_READ_WRITE: c_int = 3;
     const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
     const RTLD_NOW: c_int = 2;
+    const ITIMER_VIRTUAL: c_int = 1;
+
+    /// An interval and a first delay, each in seconds and microseconds.
+    type Timer = [[c_long; 2]; 2];
+    /// A call is endless after so much CPU time. On a busy machine, the wall clock says nothing.
+    const PATIENCE: Timer = [[0, 0], [10, 0]];
 
     /// The size of the memory for one array, and of the fence on either side: whole pages anywhere.
     const ROOM: usize = 1 << 19;
@@ -109,7 +115,8 @@ mod linux {
                 }
                 arguments.push(count);
             }
-            alarm(20);
+            // SAFETY: `Timer` has the layout of `struct itimerval`.
+            assert_eq!(unsafe { setitimer(ITIMER_VIRTUAL, &PATIENCE, None) }, 0);
             // SAFETY: the words fit the kernel's signature, and each array is in a room of its own.
             let failed = unsafe { call(kernel, arguments.as_ptr(), results.as_mut_ptr()) } != 0;
             for (room, (size, array, span)) in rooms.iter().zip(arrays) {

@@ -2,7 +2,7 @@
 
 use dslc::ir::Scalar;
 
-use crate::generate::{Generator, Ty};
+use crate::generate::{Generator, INDEX, Ty};
 
 impl Generator {
     fn word(&mut self) -> Scalar {
@@ -23,7 +23,11 @@ impl Generator {
     /// The counter, now and then with an offset.
     fn bit_position(&mut self) -> String {
         let i = self.counter();
-        if self.chance(15) { format!("({} + {i})", self.distance()) } else { i }
+        match self.rng.u32(..12) {
+            0 => format!("({} + {i})", self.distance()),
+            1 | 2 => format!("({} + {i})", self.declare("from".into(), INDEX)),
+            _ => i,
+        }
     }
 
     fn is_set(&mut self, word: &str, bit: &str) -> String {

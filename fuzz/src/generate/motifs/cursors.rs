@@ -30,6 +30,23 @@ impl Generator {
         statement
     }
 
+    /// Each element goes to one of two outputs, or to either end of one.
+    pub(super) fn partition(&mut self) -> String {
+        let ((ty, value), test) = (self.typed_value(), self.condition(1));
+        let (k, y, z) = (self.carry("k", INDEX, "0"), self.slice(ty, true), self.slice(ty, true));
+        self.note_dependence();
+        let other = if self.chance(30) {
+            let z = self.pick(&[&y, &z]);
+            let back = self.carry("k", INDEX, &format!("{z}.len()"));
+            format!("{back} -= 1;\n{z}[{back}] = {value};")
+        } else {
+            let front = self.carry("k", INDEX, "0");
+            format!("{z}[{front}] = {value};\n{front} += 1;")
+        };
+        let second = if self.chance(25) { format!("if {} ", self.condition(0)) } else { "".into() };
+        format!("if {test} {{\n{y}[{k}] = {value};\n{k} += 1;\n}} else {second}{{\n{other}\n}}")
+    }
+
     /// A filter or an expansion from the back of an array.
     pub(super) fn descending_cursor(&mut self) -> String {
         let ((ty, value), test) = (self.typed_value(), self.condition(1));

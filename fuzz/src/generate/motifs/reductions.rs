@@ -25,6 +25,7 @@ impl Generator {
             10 if self.mischievous() => format!("{s} = {e} - {s};"),
             11 => format!("{s} += {e};\n{s} += {};", self.value(ty)),
             12 => format!("{s} += {} * {};", self.place(ty, false), self.place(ty, false)),
+            13 => format!("{s} = {s} * {} + {e};", self.invariant(ty)),
             _ => format!("{s} += {e};"),
         }
     }
