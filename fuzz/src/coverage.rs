@@ -25,6 +25,7 @@ const PLAN_FEATURES: &[&str] = &[
     "Relaxation: a running value",
     "in their own narrow types",
     "in source order",
+    "Horner",
     "shifted into the lanes",
     "packed into bits",
     "a filter moves",

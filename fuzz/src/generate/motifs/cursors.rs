@@ -1,6 +1,8 @@
 //! Counts of the iterations that pass a test, as positions to store at and as limits.
 
-use crate::generate::{Generator, INDEX, RESULTS};
+use dslc::ir::Scalar;
+
+use crate::generate::{Generator, INDEX, RESULTS, Ty};
 
 impl Generator {
     /// Compression, in place too, and expansion.
@@ -28,6 +30,24 @@ impl Generator {
         };
         self.leak(&k, INDEX);
         statement
+    }
+
+    /// A filter of whole records, or one whose count is narrow and may wrap.
+    pub(super) fn other_filter(&mut self) -> String {
+        let (ty, test, members) = (self.any_type(), self.condition(1), self.pick(&[1, 1, 2, 3, 4]));
+        let count = Ty::Scalar(self.pick(&[Scalar::U8, Scalar::U32, Scalar::U32, Scalar::I32]));
+        let count = if members > 1 && self.chance(70) { INDEX } else { count };
+        let start = self.pick(&["0", "0", "0", "120"]);
+        let (k, y, i) = (self.carry("k", count, start), self.slice(ty, true), self.counter());
+        let (x, counts_records) = (self.slice(ty, false), self.chance(70));
+        self.note_dependence();
+        let (scale, step) = if counts_records { (members, 1) } else { (1, members) };
+        let stores = (0..members).map(|member| {
+            let copied = format!("{x}[{members} * {i} + {member}]");
+            let value = if self.chance(70) { copied } else { self.value(ty) };
+            format!("{y}[{scale} * ({k} as index) + {member}] = {value};\n")
+        });
+        format!("if {test} {{\n{}{k} += {step};\n}}", stores.collect::<String>())
     }
 
     /// Each element goes to one of two outputs, or to either end of one.

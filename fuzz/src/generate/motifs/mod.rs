@@ -26,6 +26,7 @@ const MOTIFS: &[(usize, Motif)] = &[
     (3, Generator::last_match),
     (6, Generator::exit),
     (4, Generator::filter),
+    (2, Generator::other_filter),
     (2, Generator::partition),
     (2, Generator::descending_cursor),
     (3, Generator::limited_count),
