@@ -18,6 +18,7 @@ const PLAN_FEATURES: &[&str] = &[
     "tail: folded",
     "tail: a masked vector",
     "tail: a last vector that overlaps",
+    "tail: a first vector that overlaps",
     "tail: scalar",
     "Transformation: a reduction",
     "Relaxation: a reduction",
