@@ -119,6 +119,15 @@ fn iteration<'f>(f: &'f Function, l: Loop<'f>) -> (Vec<&'f Inst>, &'f [Value]) {
     (before.chain(f.insts(&test.blocks[0])).collect(), &test.blocks[0].yields[1..])
 }
 
+/// Whether the branch `inst` has a loop to run on its first side alone, as one that tests for an
+/// empty range has.
+fn guards_loop(f: &Function, inst: &Inst) -> bool {
+    let has_loop = |block: &Block| {
+        f.insts(block).filter_map(Inst::as_loop).any(|l| l.info.role != LoopRole::Conservative)
+    };
+    has_loop(&inst.blocks[0]) && !has_loop(&inst.blocks[1])
+}
+
 impl Level {
     fn is_long(&self) -> bool {
         self.path > LONG_PATH
@@ -223,6 +232,8 @@ impl<'e, 't> Estimator<'e, 't> {
                     RARELY
                 } else if is_skip {
                     0.9
+                } else if guards_loop(self.f, inst) {
+                    1.0
                 } else {
                     0.5
                 };

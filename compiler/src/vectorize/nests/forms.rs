@@ -219,7 +219,8 @@ fn jams<'a>(nest: &Nest<'a>, l: Loop<'a>, target: &Target) -> Vec<Jam<'a>> {
     let is_chain =
         |inner: Loop<'_>| !inner.carried.is_empty() && f.int_constant(inner.stop) == Some(0);
     if shares_load(nest, l) || inner.any(is_chain) {
-        jams.extend([2, 4].map(|rows| Jam { l, rows, edge: Edge::Separate }));
+        let most = [4, 2].map(|rows| Jam { l, rows, edge: Edge::Separate });
+        jams.extend(most.into_iter().find(|&jam| allows(nest, jam)));
     }
     jams.sort_by_key(|jam| jam.rows);
     jams.dedup_by_key(|jam| jam.rows);

@@ -9,6 +9,7 @@ mod pack;
 mod partial_sums;
 mod price;
 mod reductions;
+mod unroll;
 mod variants;
 mod versions;
 mod windows;

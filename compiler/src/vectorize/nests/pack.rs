@@ -35,6 +35,8 @@ pub struct Packed {
     pub depth: Span,
     /// Of one element of each panel.
     pub element_bytes: u32,
+    /// The operands' columns lie side by side even outside the panels.
+    pub is_consecutive: bool,
 }
 
 /// Blocks the isolated nest `f`, whose loop at `outside` has the columns and the next the rows, for
@@ -58,7 +60,12 @@ pub fn pack(f: &Function, outside: usize, vectors: u32, target: &Target) -> Opti
     let capacity = PANEL_BYTES / element_bytes;
     let mut packer =
         Packer { rw: Rewriter::new(f), shape: &shape, lanes, vectors, capacity, block: None };
-    Some(Packed { function: packer.run(), depth: shape.depth.inst.span, element_bytes })
+    let is_consecutive = shape.loads.iter().all(|(.., position)| {
+        let slope = position.linear_in(shape.band[outside].counter);
+        matches!(slope.and_then(|(slope, _)| slope.as_constant()), Some(1 | -1))
+    });
+    let depth = shape.depth.inst.span;
+    Some(Packed { function: packer.run(), depth, element_bytes, is_consecutive })
 }
 
 fn shape<'a>(f: &'a Function, polynomials: &Polynomials<'a>, outside: usize) -> Option<Shape<'a>> {

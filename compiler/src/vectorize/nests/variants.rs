@@ -9,6 +9,7 @@ use super::pack::{Packed, pack};
 use super::partial_sums::share_partial_sums;
 use super::price::Price;
 use super::tidied;
+use super::unroll::unroll_records;
 use crate::analysis::dependence::Accesses;
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::{Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Span, Value};
@@ -71,6 +72,7 @@ pub struct Operand<'a> {
     pub extents: [Loop<'a>; 2],
     /// For each column and step in depth.
     pub element_bytes: u32,
+    pub is_consecutive: bool,
 }
 
 impl<'a> Nest<'a> {
@@ -116,14 +118,29 @@ impl<'a> Nest<'a> {
     ) -> Option<(Variant<'a>, Operand<'a>)> {
         let rows = form.jam?.l;
         let outside = form.order.iter().position(|l| l.counter == rows.counter)?.checked_sub(1)?;
-        let Packed { function, depth, element_bytes } =
+        let Packed { function, depth, element_bytes, is_consecutive } =
             pack(&self.reorder(form), outside, vectors, pricer.target)?;
         let depth = self.fixed_loop(depth)?;
         let (columns, mut variant) = (form.order[outside], self.finish(form, function, pricer));
         let text = "unless the nest is small, it is cut into tiles, whose operands are copied into \
                     panels that fit the cache";
         variant.changes.push((columns.inst.span, text.to_owned()));
-        Some((variant, Operand { rows, extents: [columns, depth], element_bytes }))
+        Some((variant, Operand { rows, extents: [columns, depth], element_bytes, is_consecutive }))
+    }
+
+    /// The source's form without its short inner loops, if it has any.
+    pub fn unroll(&self, pricer: &mut Pricer<'_>) -> Option<Variant<'a>> {
+        let form = self.source_form();
+        let ordered = self.reorder(&form);
+        let (function, spans) = unroll_records(&ordered, the_loop(&ordered))?;
+        let mut variant = self.finish(&form, function, pricer);
+        let text = "it is fully unrolled, so that its elements are the members of a record";
+        variant.changes.extend(spans.into_iter().map(|span| (span, text.to_owned())));
+        Some(variant)
+    }
+
+    pub fn source_form(&self) -> Form<'a> {
+        Form::new(self.band.clone(), None)
     }
 
     fn reorder(&self, form: &Form<'a>) -> Function {

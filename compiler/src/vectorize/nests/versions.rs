@@ -74,12 +74,12 @@ pub fn choose<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Versio
     let (mut variants, mut packed) = (build(nest, &[], pricer), Vec::new());
     for tiles in forms::tiles(nest, pricer.target) {
         for Tile { across, down, vectors } in tiles {
-            let variant = nest.build(&across, pricer);
+            let in_place = nest.build(&across, pricer);
             let panelled = nest.pack(&down, vectors, pricer);
-            let price = panelled.as_ref().map_or(&variant.price, |(variant, _)| &variant.price);
+            let price = panelled.as_ref().map_or(&in_place.price, |(variant, _)| &variant.price);
             let is_full =
                 price.vectorized.iter().any(|l| l.is_outer && l.plan.interleave >= vectors);
-            variants.push(variant);
+            variants.push(in_place);
             packed.extend(panelled);
             if is_full {
                 break;
@@ -90,6 +90,7 @@ pub fn choose<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Versio
     if cheapest(&variants).changes.is_empty() {
         let forms = [forms::orders(nest), forms::jammed(nest, pricer.target)].concat();
         variants.extend(forms.iter().map(|form| nest.build(form, pricer)));
+        variants.extend(nest.unroll(pricer));
     }
     let best = cheapest(&variants);
     let packed = packed
@@ -102,7 +103,7 @@ pub fn choose<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Versio
         Some((variant, operand)) => {
             let mut limits = vec![Limit::new(&[operand.rows], FEW_ROWS)];
             // Where panels only save misses, there must be some to save.
-            if best.price.cycles * PACKED < variant.price.cycles {
+            if operand.is_consecutive {
                 limits.push(Limit::new(&operand.extents, IN_PLACE_BYTES / operand.element_bytes));
             }
             Some((variant, limits))
@@ -124,8 +125,7 @@ pub fn choose<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Versio
 
 /// The source's form, and then `forms`.
 fn build<'a>(nest: &Nest<'a>, forms: &[Form<'a>], pricer: &mut Pricer<'_>) -> Vec<Variant<'a>> {
-    let source = Form::new(nest.band.clone(), None);
-    [&source].into_iter().chain(forms).map(|form| nest.build(form, pricer)).collect()
+    [&nest.source_form()].into_iter().chain(forms).map(|form| nest.build(form, pricer)).collect()
 }
 
 fn changed<'a>(versions: Vec<Version<'a>>) -> Option<Vec<Version<'a>>> {
@@ -157,11 +157,15 @@ fn for_few_iterations<'a>(
     if !is_open {
         return None;
     }
-    // Outer lanes need a form that has them elsewhere. Inner ones may go outwards, unless the rows
-    // are jammed: those share the horizontal step that makes short rows dear.
+    // Outer lanes need a form that has them elsewhere. Inner ones may go outwards or away, except
+    // that jammed reductions share the horizontal step which makes short rows dear.
     let elsewhere = variants.iter().filter(|variant| !variant.price.vectorizes(wide.span));
     let elsewhere = elsewhere.min_by(|a, b| a.price.cycles.total_cmp(&b.price.cycles));
-    let other = if wide.is_outer { elsewhere } else { best.form.jam.is_none().then_some(best) }?;
+    let other = match best.form.jam {
+        _ if wide.is_outer => elsewhere?,
+        Some(_) if windows::only_reduces(f, short, pricer.target) => return None,
+        _ => best,
+    };
 
     let lanes = wide.plan.stride.at(NOMINAL_VSCALE);
     let limits = [(2 * lanes, lanes + lanes / 2), (lanes - 1, lanes / 2)];

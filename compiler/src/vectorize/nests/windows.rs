@@ -57,8 +57,6 @@ fn slides(f: &Function, outer: Loop<'_>, l: Loop<'_>, target: &Target) -> bool {
         let slope = |l: Loop<'_>| position.linear_in(l.counter)?.0.as_constant();
         matches!([slope(outer), slope(l)], [Some(1 | -1), Some(1 | -1)])
     };
-    let may_regroup =
-        |r: &Recurrence<'_>| matches!(r, Recurrence::Reduction { .. } | Recurrence::Sum { .. });
     is_innermost(f, l)
         && l.info.hints == Default::default()
         && f.int_constant(l.stop) == Some(0)
@@ -66,9 +64,16 @@ fn slides(f: &Function, outer: Loop<'_>, l: Loop<'_>, target: &Target) -> bool {
         && f.range(l.end).minus(f.range(l.start)).fits(Scalar::I64)
         && f.walk(l.body).all(|inst| inst.op.is_pure() || inst.op.reads().is_some())
         && f.insts(l.body).any(|inst| inst.op.reads().is_some() && is_window(inst))
-        && with_body(f, l, target, |body, _| {
-            body.is_ok_and(|body| body.needs.is_empty() && body.recurrences.iter().all(may_regroup))
-        })
+        && only_reduces(f, l, target)
+}
+
+/// Whether the iterations of `l` may add their terms in any order.
+pub fn only_reduces(f: &Function, l: Loop<'_>, target: &Target) -> bool {
+    let may_regroup =
+        |r: &Recurrence<'_>| matches!(r, Recurrence::Reduction { .. } | Recurrence::Sum { .. });
+    with_body(f, l, target, |body, _| {
+        body.is_ok_and(|body| body.needs.is_empty() && body.recurrences.iter().all(may_regroup))
+    })
 }
 
 struct Pairing<'a> {

@@ -86,3 +86,36 @@ kernel ordered_total(m: index, n: index, a: &[f32; m, n], x: &[f32; n]) -> f32 {
     }
     return sum;
 }
+
+// Neighbouring rows share the sums of the lines that they both cover.
+// report on avx2: has unrolled and jammed: 4
+// after restructure_nests on avx2: has 19 of u16 = add
+// run: 4, 2, [1 2 3 4 5 6 7 8], zeros(8) => sums = [0 0 21 0 33 0 0 0]
+// run: 8, 35, noise(280), zeros(280)
+kernel box_sums(h: index, w: index, image: &[u8; h, w], sums: &mut [u16; h, w]) {
+    for y in 1..h - 1 {
+        for x in 0..w - 1 {
+            let mut sum: u16 = 0;
+            for dy in -1..=1 { sum += image[y + dy, x] as u16 + image[y + dy, x + 1] as u16; }
+            sums[y, x] = sum;
+        }
+    }
+}
+
+// report on avx2: has members of a record
+// run: [5], zeros(8) => bits = [1 0 1 0 0 0 0 0]
+// run: noise(35), zeros(280)
+kernel unpack(bytes: &[u8], bits: &mut [u8]) {
+    for i in 0..bytes.len() {
+        for k in 0..8 { bits[8 * i + k] = (bytes[i] >> k as u8) & 1; }
+    }
+}
+
+// Near miss: no record has nine members.
+// report on avx2: lacks members of a record
+// run: [2], [1 2 3 4 5 6 7 8 9], zeros(9) => y = [2 4 6 8 10 12 14 16 18]
+kernel outer_product(x: &[i32], w: &[i32; 9], y: &mut [i32]) {
+    for i in 0..x.len() {
+        for k in 0..9 { y[9 * i + k] = x[i] * w[k]; }
+    }
+}
