@@ -150,9 +150,14 @@ impl<'a> Emitter<'a> {
     pub(super) fn overwritten_bound(&mut self, bound: Value, end: Value) -> Value {
         let filters = self.body.lookahead.as_deref().unwrap_or_default();
         let (stride, zero) = (self.iterations(1), self.rw.b.index(0));
-        let (count, last) =
-            (self.op(Op::Sub, &[end, self.start]), self.op(Op::Sub, &[end, stride]));
-        let args = [zero, self.last_head(1, count), stride, zero];
+        let count = self.op(Op::Sub, &[end, self.start]);
+        // The steps that look ahead are counted from here, and must be in phase like any other.
+        let period = self.body.reach.phase.as_ref().map_or(1, |&(_, factor)| factor);
+        let odd = self.rw.b.op_int(Op::And, count, (period - 1).into());
+        let end = self.op(Op::Sub, &[end, odd]);
+        let (ahead, last) = (self.op(Op::Sub, &[count, odd]), self.op(Op::Sub, &[end, stride]));
+
+        let args = [zero, self.last_head(1, ahead), stride, zero];
         let bound = filters.iter().fold(bound, |bound, Lookahead { cursor, statements }| {
             let results = self.repeat(vector_loop(), &args, |e, params| {
                 let head = e.op(Op::Sub, &[last, params[0]]);

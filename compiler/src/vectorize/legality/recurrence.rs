@@ -174,14 +174,15 @@ impl Recurrence<'_> {
 
     /// Whether a step may start with lanes that an earlier step has already run.
     pub fn allows_overlap(&self) -> bool {
-        !matches!(
-            self,
+        match self {
+            // Those lanes would not see the cursor as it stood for them.
+            Self::Cursor(cursor) => !cursor.is_eager && cursor.limits.is_empty(),
             Self::Previous { .. }
-                | Self::Scan { .. }
-                | Self::Serial(_)
-                | Self::Bits { place: BitPlace::Lowest, .. }
-                | Self::Cursor(Cursor { is_eager: true, .. })
-        )
+            | Self::Scan { .. }
+            | Self::Serial(_)
+            | Self::Bits { place: BitPlace::Lowest, .. } => false,
+            _ => true,
+        }
     }
 
     /// Whether the vectors of one step may overlap each other, too.

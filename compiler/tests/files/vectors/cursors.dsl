@@ -142,3 +142,27 @@ kernel keep_points(points: &[f32], kept: &mut [f32]) -> index {
     }
     k
 }
+
+// report on avx2: has a count meets its limit
+// run: whole(70, 90, 130), zeros(70), 70, 20
+// run: whole(45, 101, 130), zeros(45), 45, 30
+kernel mark_until_enough(x: &[u8; n], y: &mut [u8; n], n: index, enough: index) -> index {
+    let mut k = 0;
+    for i in 0..n {
+        y[i] = if k < enough { 1 } else { 2 };
+        if x[i] > 100 { k += 1; }
+    }
+    k
+}
+
+// Out of phase, the look ahead would count elements that are not selected.
+// report on avx2: has a filter moves
+// run: zeros(201), whole(201, 1, 9), zeros(201), 201
+kernel keep_by_pairs(group: &mut [i32; n], x: &[i32; n], y: &mut [i32; n], n: index) -> index {
+    for j in 0..n { group[j] = j as i32; }
+    let mut k = 0;
+    for i in 0..n {
+        if group[i / 2] != (i / 2) as i32 { y[k] = x[i]; k += 1; }
+    }
+    k
+}
