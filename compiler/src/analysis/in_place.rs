@@ -3,8 +3,8 @@
 //! Optimized code takes a mutable array to overlap no other. It still gives the results of the
 //! loops as written for `a` and `b` at one address if no element is read through `a` once it has
 //! been written through `b`. That rests on two promises of the later stages: within one step of a
-//! vector loop, a load stays before the stores that follow it; and an innermost loop at the top of
-//! a kernel does not run an iteration again after its store.
+//! vector loop, a load stays before the stores that follow it, and is not repeated after them; and an
+//! innermost loop at the top of a kernel does not run an iteration again after its store.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -26,22 +26,29 @@ pub fn pairs(kernel: &Function) -> Vec<(ArrayId, ArrayId)> {
         }
     }
     let ids = (0..kernel.arrays.len() as u32).map(ArrayId);
-    let params = ids.filter(|&id| matches!(kernel.array(id).storage, Storage::Param { .. }));
+
     let polynomials = Polynomials::new(kernel);
     let mut pairs = Vec::new();
-    for b in params.clone() {
+    for b in ids.clone() {
         let Some(&written) = first_write.get(&b) else { continue };
         let Some(lp) = top[written].as_loop() else { continue };
         let Some(disturbed) = disturbed_by(kernel, &polynomials, lp, b) else { continue };
         let may_share = |a: &ArrayId| {
-            kernel.array(*a).elem.bits() == kernel.array(b).elem.bits()
+            may_be_one(kernel, *a, b)
                 && !first_write.contains_key(a)
                 && last_read.get(a).is_none_or(|&read| read <= written)
                 && !disturbed.contains(a)
         };
-        pairs.extend(params.clone().filter(may_share).map(|a| (a, b)));
+        pairs.extend(ids.clone().filter(may_share).map(|a| (a, b)));
     }
     pairs
+}
+
+/// Whether `read` and `written` could be among the [`pairs`], for all that their types say.
+pub fn may_be_one(f: &Function, read: ArrayId, written: ArrayId) -> bool {
+    let [read, written] = [read, written].map(|array| f.array(array));
+    read.elem.bits() == written.elem.bits()
+        && [read, written].iter().all(|array| matches!(array.storage, Storage::Param { .. }))
 }
 
 /// The arrays that `lp` reads anywhere but at the element of `b` that it is about to write. `None`

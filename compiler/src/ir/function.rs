@@ -256,6 +256,11 @@ impl Function {
         &self.insts[id.0 as usize]
     }
 
+    /// The instructions that were built after `id`. Those of one block come in its order.
+    pub fn built_after(&self, id: InstId) -> &[Inst] {
+        &self.insts[id.0 as usize + 1..]
+    }
+
     pub fn insts<'a>(&'a self, block: &'a Block) -> impl DoubleEndedIterator<Item = &'a Inst> {
         block.insts.iter().map(|&id| self.inst(id))
     }

@@ -78,7 +78,7 @@ impl<'a> Pricer<'a> {
         let question = Question {
             op: inst.op.clone(),
             element: inst.op.reads().or(inst.op.writes()).map(|array| f.array(array).elem),
-            operands: inst.args.iter().map(|&arg| Operand::of(f, arg, &inst.op)).collect(),
+            operands: inst.args.iter().map(|&arg| Operand::of(f, arg, inst)).collect(),
             results: inst.results.iter().map(|&result| f.ty(result)).collect(),
             flags: inst.flags,
         };
@@ -92,13 +92,15 @@ impl<'a> Pricer<'a> {
 }
 
 impl Operand {
-    fn of(f: &Function, value: Value, user: &Op) -> Self {
+    fn of(f: &Function, value: Value, user: &Inst) -> Self {
         let ty = f.ty(value);
         if let Some(number) = f.constant(value) {
             return Self::Constant(ty, number);
         }
-        let may_fuse = match user {
-            Op::Gather(_) | Op::Scatter(_) => ty.elem() == Scalar::I32 && is_reloadable(f, value),
+        let may_fuse = match user.op {
+            Op::Gather(_) | Op::Scatter(_) => {
+                ty.elem() == Scalar::I32 && is_reloadable(f, value, user)
+            }
             Op::Convert => {
                 ty.elem().is_int()
                     && f.def(value)
@@ -111,14 +113,14 @@ impl Operand {
         }
         let matters = |def: &&Inst| match def.op {
             Op::Splat | Op::FirstLanes => true,
-            Op::CountTrue => *user == Op::FirstLanes,
-            Op::AbsDiff => *user == Op::WideningSum,
+            Op::CountTrue => user.op == Op::FirstLanes,
+            Op::AbsDiff => user.op == Op::WideningSum,
             Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::InRange => ty.is_mask(),
             _ => false,
         };
         if let Some(def) = f.def(value).filter(matters) {
             let operand = |&arg: &Value| match def.op {
-                Op::Splat | Op::FirstLanes => Self::of(f, arg, &def.op),
+                Op::Splat | Op::FirstLanes => Self::of(f, arg, def),
                 _ => Self::Unknown(f.ty(arg), f.elem(arg).lowest(), f.elem(arg).highest()),
             };
             return Self::Made(ty, def.op.clone(), def.args.iter().map(operand).collect());

@@ -7,7 +7,7 @@
 //! The iteration that stops the loop is always left to scalar code, so the body is simplified on
 //! the assumption that the loop goes on, and its `stop` is true wherever that assumption fails.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::isolate::the_loop;
 use super::legality::Variance;
@@ -31,6 +31,7 @@ pub fn flatten(f: &Function) -> Function {
         assumed: FxHashMap::default(),
         assumed_if_reached: FxHashMap::default(),
         steady: Vec::new(),
+        followed: FxHashSet::default(),
         is_flat: true,
         loaded: Vec::new(),
     };
@@ -64,6 +65,8 @@ struct Flatten<'a> {
     assumed_if_reached: FxHashMap<Value, bool>,
     /// The slots of flags that stay as they start, since the loop ends once one changes.
     steady: Vec<usize>,
+    /// The conditions whose consequences are noted, since they may share parts.
+    followed: FxHashSet<(Value, bool)>,
     /// New instructions go to the loop's own body.
     is_flat: bool,
     /// The elements that every lane has loaded: their arrays, positions and values.
@@ -87,10 +90,12 @@ fn question(f: &Function, condition: Value) -> (Question, bool) {
 impl<'a> Flatten<'a> {
     /// Notes what follows from `condition` being `truth`.
     fn assume(&mut self, condition: Value, truth: bool) {
+        if !self.followed.insert((condition, truth)) {
+            return;
+        }
         let (f, l) = (self.rw.source, self.chosen);
         if let Some(slot) = l.carried.iter().position(|&flag| flag == condition)
             && f.int_constant(l.initial[slot]) == Some(truth.into())
-            && !self.steady.contains(&slot)
         {
             self.steady.push(slot);
         }

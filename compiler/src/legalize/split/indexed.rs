@@ -1,9 +1,12 @@
 //! Gathers, scatters and tables.
 
+use std::ptr;
+
 use super::Splitter;
 use super::access::{Access, Active};
 use super::memory::in_register;
 use super::reorder::BLOCK_BITS;
+use crate::analysis::in_place;
 use crate::ir::{ArrayId, Function, Inst, Interval, Lanes, MachineOp, Op, Scalar, Value};
 use crate::legalize::expand::lanes::shuffle;
 use crate::legalize::term::Term;
@@ -22,12 +25,27 @@ pub(super) struct Indexed<'i, 'm> {
     pub source: Option<Value>,
 }
 
-/// Whether `vector` is integers from memory that cannot change, at most converted.
-pub(in crate::legalize) fn is_reloadable(f: &Function, mut vector: Value) -> bool {
-    while let Some(def) = f.def(vector).filter(|_| f.elem(vector).is_int()) {
-        match (&def.op, def.args.as_slice()) {
+/// Offsets that were loaded more instructions ago than this stay in their registers.
+const RELOAD_WITHIN: usize = 1024;
+
+/// Whether `vector` is integers, at most converted, that are still in memory when `access` runs.
+pub(in crate::legalize) fn is_reloadable(f: &Function, mut vector: Value, access: &Inst) -> bool {
+    while let Some(id) = f.def_id(vector).filter(|_| f.elem(vector).is_int()) {
+        match (&f.inst(id).op, f.inst(id).args.as_slice()) {
             (Op::Convert | Op::Bitcast, &[inner]) => vector = inner,
-            (&Op::Load(array), [_]) => return !f.array(array).is_mutable(),
+            (&Op::Load(array), [_]) if !f.array(array).is_mutable() => {
+                // A call in place never shares an array that is scattered to.
+                let overwrites = |inst: &Inst| {
+                    inst.op.writes().is_some_and(|written| {
+                        Some(written) != access.op.writes()
+                            && in_place::may_be_one(f, array, written)
+                    })
+                };
+                let later = f.built_after(id).iter().take(RELOAD_WITHIN);
+                return later
+                    .take_while(|inst| !overwrites(inst))
+                    .any(|inst| ptr::eq(inst, access));
+            }
             _ => break,
         }
     }
@@ -49,7 +67,7 @@ impl<'m> Splitter<'m> {
             offsets,
             range: self.f.range(inst.args[1]),
             mask,
-            source: Some(inst.args[1]).filter(|&offsets| is_reloadable(self.f, offsets)),
+            source: Some(inst.args[1]).filter(|&offsets| is_reloadable(self.f, offsets, inst)),
         }
     }
 

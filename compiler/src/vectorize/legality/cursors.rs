@@ -1,5 +1,7 @@
 //! Recognises the cursors of filters: positions that count the iterations in which a condition holds.
 
+use rustc_hash::FxHashSet;
+
 use super::recurrence::{Cursor, Lookahead, Recurrence};
 use super::selections::MAX_CANDIDATES;
 use super::{Analysis, MAX_GROUP};
@@ -45,11 +47,7 @@ impl<'a> Analysis<'a> {
             statements.extract_if(.., |inst| is_limit(inst)).map(Inst::result).collect();
         let (users, arithmetic): (Vec<&Inst>, Vec<&Inst>) =
             statements.iter().partition(|inst| !inst.op.is_pure());
-        let updates: Vec<&Inst> = arithmetic
-            .iter()
-            .copied()
-            .filter(|inst| self.leads_to(inst.result(), self.l.next[slot], &arithmetic))
-            .collect();
+        let updates = Self::leading_to(self.l.next[slot], &arithmetic);
         let [term] = self.sum_terms(slot, &updates)?.try_into().ok()?;
         let mut conditions = term.conditions;
         let size = match self.f.operands(term.value, &Op::Convert) {
@@ -113,15 +111,18 @@ impl<'a> Analysis<'a> {
             .map(move |&side| self.polynomials.of(side).substitute(carried, &initial))
     }
 
-    /// Whether `to` is computed from `from` by some of `statements`, or is `from`.
-    fn leads_to(&self, from: Value, to: Value, statements: &[&'a Inst]) -> bool {
-        let mut reached = vec![from];
-        for inst in statements {
-            if inst.args.iter().any(|arg| reached.contains(arg)) {
-                reached.push(inst.result());
+    /// Those of `statements` that compute `value`.
+    fn leading_to(value: Value, statements: &[&'a Inst]) -> Vec<&'a Inst> {
+        let mut needed = FxHashSet::from_iter([value]);
+        let mut leading = Vec::new();
+        for &inst in statements.iter().rev() {
+            if inst.results.iter().any(|result| needed.contains(result)) {
+                needed.extend(&inst.args);
+                leading.push(inst);
             }
         }
-        reached.contains(&to)
+        leading.reverse();
+        leading
     }
 
     /// For a loop whose filters are sure to go on to the end, unless an output is too short.

@@ -9,6 +9,9 @@ use crate::ir::{ArrayId, FpFlags, Inst, Op, Value};
 /// Recognising one of these walks the loop, so only so many carried values are tried.
 pub(super) const MAX_CANDIDATES: usize = 32;
 
+/// A condition is taken apart so many times at most.
+const MAX_SPLITS: usize = 16;
+
 /// A carried value is given `value` if the conditions hold, and stays as it is otherwise.
 struct Assignment {
     conditions: Vec<Condition>,
@@ -18,16 +21,19 @@ struct Assignment {
 impl<'a> Analysis<'a> {
     /// Adds the parts of `condition == truth` to a sorted set.
     pub(super) fn add_condition(&self, set: &mut Vec<Condition>, condition: Value, truth: bool) {
-        match self.f.def(condition).map(|inst| (&inst.op, inst.args.as_slice())) {
-            Some((Op::Not, &[inner])) => self.add_condition(set, inner, !truth),
-            Some((op @ (Op::And | Op::Or), parts))
-                if truth == (*op == Op::And) && set.len() < 16 =>
-            {
-                parts.iter().for_each(|&part| self.add_condition(set, part, truth));
-            }
-            _ => {
-                if let Err(free) = set.binary_search(&(condition, truth)) {
-                    set.insert(free, (condition, truth));
+        let (mut open, mut splits) = (vec![(condition, truth)], 0..MAX_SPLITS);
+        while let Some((condition, truth)) = open.pop() {
+            match self.f.def(condition).map(|inst| (&inst.op, inst.args.as_slice())) {
+                Some((Op::Not, &[inner])) => open.push((inner, !truth)),
+                Some((op @ (Op::And | Op::Or), parts))
+                    if truth == (*op == Op::And) && splits.next().is_some() =>
+                {
+                    open.extend(parts.iter().map(|&part| (part, truth)));
+                }
+                _ => {
+                    if let Err(free) = set.binary_search(&(condition, truth)) {
+                        set.insert(free, (condition, truth));
+                    }
                 }
             }
         }
