@@ -1,45 +1,69 @@
-//! Writes out the short inner loops of a nest, so that their elements become the members of a record.
+//! Writes out the short loops of a nest.
+
+use std::ops::Range;
 
 use super::forms::is_innermost;
-use crate::ir::{Function, Inst, Loop, Rewrite, Rewriter, Span};
+use crate::ir::{Function, Inst, Loop, Rewrite, Rewriter, Span, Value};
 use crate::vectorize::legality::MAX_GROUP;
 
-/// The nest `f` without such loops, and where they were.
+/// The nest `f` without the constant inner loops whose elements can be the members of a record, and
+/// where those were.
 pub fn unroll_records(f: &Function, root: Loop<'_>) -> Option<(Function, Vec<Span>)> {
+    let members = |l: Loop<'_>| {
+        let range = f.int_constant(l.start)?..f.int_constant(l.end)?;
+        let is_record = (2..=MAX_GROUP.into()).contains(&(range.end - range.start))
+            && l.info.hints == Default::default()
+            && f.int_constant(l.stop) == Some(0)
+            && is_innermost(f, l);
+        is_record.then_some(range)
+    };
     let loops = f.walk(root.body).filter_map(Inst::as_loop);
-    let spans: Vec<Span> =
-        loops.filter(|&l| members(f, l).is_some()).map(|l| l.inst.span).collect();
-    (!spans.is_empty()).then(|| (Unroller(Rewriter::new(f)).run(), spans))
+    let spans: Vec<Span> = loops.filter(|&l| members(l).is_some()).map(|l| l.inst.span).collect();
+    let mut unroller = Unroller { rw: Rewriter::new(f), range: members, one: None };
+    (!spans.is_empty()).then(|| (unroller.run(), spans))
 }
 
-fn members(f: &Function, l: Loop<'_>) -> Option<std::ops::Range<i128>> {
-    let range = f.int_constant(l.start)?..f.int_constant(l.end)?;
-    let is_record = (2..=MAX_GROUP.into()).contains(&(range.end - range.start))
-        && l.info.hints == Default::default()
-        && f.int_constant(l.stop) == Some(0)
-        && is_innermost(f, l);
-    is_record.then_some(range)
+/// The nest `f` for when its band's loop at `span` runs from 0 to 1. Where that extent is also the
+/// length of a row, the rows are then known to be consecutive.
+pub fn with_one_iteration(f: &Function, span: Span) -> Option<Function> {
+    let first = f.walk(&f.body).filter_map(Inst::as_loop).find(|l| l.inst.span == span)?;
+    let range = |l: Loop<'_>| {
+        (l.inst.span == span && [l.start, l.end] == [first.start, first.end]).then_some(0..1)
+    };
+    let is_open = f.int_constant(first.start) == Some(0)
+        && f.constant(first.end).is_none()
+        && !first.info.is_tiling
+        && first.info.hints == Default::default();
+    is_open.then(|| Unroller { rw: Rewriter::new(f), range, one: Some(first.end) }.run())
 }
 
-struct Unroller<'a>(Rewriter<'a>);
+struct Unroller<'a, F> {
+    rw: Rewriter<'a>,
+    /// The iterations of a loop that is to be written out.
+    range: F,
+    /// A value that is known to be 1.
+    one: Option<Value>,
+}
 
-impl<'a> Rewrite<'a> for Unroller<'a> {
+impl<'a, F: Fn(Loop<'a>) -> Option<Range<i128>>> Rewrite<'a> for Unroller<'a, F> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.0
+        &mut self.rw
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        let rw = &mut self.0;
-        let Some((l, range)) = inst.as_loop().and_then(|l| Some((l, members(rw.source, l)?)))
-        else {
+        if let Some(value) = self.one {
+            let one = self.rw.b.index(1);
+            self.rw.set(value, one);
+        }
+        let Some((l, range)) = inst.as_loop().and_then(|l| Some((l, (self.range)(l)?))) else {
             return self.copy(inst);
         };
-        let mut state = rw.get_all(&[&[l.start], l.initial].concat());
+        let mut state = self.rw.get_all(&[&[l.start], l.initial].concat());
         for counter in range {
-            state[0] = rw.b.index(counter as i64);
-            state = rw.inline(l.body, &state);
+            state[0] = self.rw.b.index(counter as i64);
+            state = self.inline(l.body, &state);
         }
-        state[0] = rw.get(l.end);
-        rw.set_all(&inst.results, &state);
+        state[0] = self.rw.get(l.end);
+        self.rw.set_all(&inst.results, &state);
     }
 }

@@ -1,10 +1,11 @@
 //! Chooses among the forms of a nest. Where the best depends on its extents, each version gets the
-//! extents that suit it. All are right for any extent.
+//! extents that suit it. None runs if a loop of the band is empty.
 
 use super::forms::Tile;
 use super::price::Price;
-use super::variants::{Form, Nest, Variant};
-use super::{forms, windows};
+use super::unroll::with_one_iteration;
+use super::variants::{Form, Nest, Operand, Variant};
+use super::{forms, tidied, windows};
 use crate::ir::{Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Span, Value};
 use crate::legalize::Pricer;
 use crate::vectorize::estimate::{NOMINAL_TRIPS, NOMINAL_VSCALE, trips};
@@ -98,6 +99,10 @@ pub fn choose<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Versio
         .filter(|(variant, _)| variant.price.cycles * PACKED < best.price.cycles)
         .min_by(|a, b| a.0.price.cycles.total_cmp(&b.0.price.cycles));
 
+    let mut versions = Vec::from_iter(match &packed {
+        Some((_, operand)) => for_one_column(nest, best, operand, pricer),
+        None => for_few_iterations(nest, &variants, best, pricer),
+    });
     // What only a large nest repays, and the limits up to which `best` runs instead.
     let large = match packed {
         Some((variant, operand)) => {
@@ -113,7 +118,6 @@ pub fn choose<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Versio
             .or_else(|| windows::slide(nest, best, pricer.target))
             .map(|(variant, limit)| (variant, vec![limit])),
     };
-    let mut versions = Vec::from_iter(for_few_iterations(nest, &variants, best, pricer));
     versions.extend(match large {
         Some((large, limits)) => {
             vec![Version { limits, variant: best.clone() }, Version::last(large)]
@@ -136,6 +140,24 @@ fn changed<'a>(versions: Vec<Version<'a>>) -> Option<Vec<Version<'a>>> {
 fn cheapest<'v, 'a>(variants: &'v [Variant<'a>]) -> &'v Variant<'a> {
     let wins = |new: &Variant<'a>, old: &Variant<'a>| new.price.cycles < old.price.cycles * MARGIN;
     variants[1..].iter().fold(&variants[0], |best, next| if wins(next, best) { next } else { best })
+}
+
+/// With a single column, the lanes of a tile are better spent along its depth.
+fn for_one_column<'a>(
+    nest: &Nest<'a>,
+    best: &Variant<'a>,
+    &Operand { extents: [columns, depth], .. }: &Operand<'a>,
+    pricer: &mut Pricer<'_>,
+) -> Option<Version<'a>> {
+    let span = columns.inst.span;
+    let function = tidied(with_one_iteration(&best.function, span)?);
+    let (f, target) = (&function, pricer.target);
+    let along =
+        f.walk(&f.body).filter_map(Inst::as_loop).find(|l| l.inst.span == depth.inst.span)?;
+    let gains = trips(nest.f, columns) >= NOMINAL_TRIPS && windows::only_reduces(f, along, target);
+    let changes = vec![(span, "for one iteration, the nest has a version of its own".to_owned())];
+    let variant = Variant { function, changes, price: Price::default(), form: best.form.clone() };
+    gains.then(|| Version { limits: vec![Limit::new(&[columns], 1)], variant })
 }
 
 /// A version for when the loop that `best` vectorizes is too short to fill a step, if some variant

@@ -58,3 +58,16 @@ kernel streamed(m: index, n: index, a: &[i64; m, n], y: &mut [i64; n]) {
         for i in 0..m { y[j] = 2 * y[j] + a[i, j] + 2; }
     }
 }
+
+// report on avx2: has for one iteration, the nest has a version of its own
+// run: 2, 1, 2, [1 2 3 4], [10 1], [5 5] => c = [17.0 39.0]
+// run: 8, 1, 11, whole(88, 0, 9), whole(11, 0, 9), whole(8, 0, 9)
+// run: 2, 0, 2, [1 2 3 4], zeros(0), [5 5] => c = [5.0 5.0]
+// run: 1, 2, 2, [1 2], [10 1 1 10], [5 5] => c = [17.0 26.0]
+kernel one_column(m: index, n: index, k: index, a: &[f32], b: &[f32], c: &mut [f32]) {
+    for p in 0..k {
+        for i in 0..m {
+            for j in 0..n { c[i * n + j] += a[i * k + p] * b[p * n + j]; }
+        }
+    }
+}
