@@ -18,10 +18,25 @@ pub use spread_updates::spread_updates;
 pub use version_strides::version_strides;
 pub use widen_cursors::widen_cursors;
 
-use crate::ir::{Function, Inst, Loop, LoopRole, Op};
+use rustc_hash::FxHashSet;
+
+use super::decide::is_demanded;
+use crate::ir::{Function, Inst, Loop, LoopRole, Op, Value};
 
 /// Deeper nests are left as they are, since each level would walk all those below it.
 const MAX_DEPTH: usize = 8;
+
+/// The counters of the loops inside one that must be vectorized. They are to run on its vectors, so
+/// they may gain neither an exit nor memory of their own.
+fn inside_demanded(f: &Function) -> FxHashSet<Value> {
+    let mut counters = FxHashSet::default();
+    for l in f.walk(&f.body).filter_map(Inst::as_loop) {
+        if is_demanded(l) && !counters.contains(&l.counter) {
+            counters.extend(f.walk(l.body).filter_map(Inst::as_loop).map(|inner| inner.counter));
+        }
+    }
+    counters
+}
 
 /// The loops that are open to planning, have no checks, and are not far from the innermost.
 pub fn unchecked_loops(f: &Function) -> Vec<Loop<'_>> {

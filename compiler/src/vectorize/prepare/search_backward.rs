@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::unchecked_loops;
+use super::{inside_demanded, unchecked_loops};
 use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
 use crate::report::{RemarkKind, Report};
 use crate::vectorize::estimate::{NOMINAL_TRIPS, trips};
@@ -14,7 +14,8 @@ const REACH: i128 = 1 << 61;
 
 pub fn search_backward(f: &Function, report: &mut Report) -> Option<Function> {
     let (use_counts, mut matches) = (f.use_counts(), FxHashMap::default());
-    for l in unchecked_loops(f) {
+    let bound = inside_demanded(f);
+    for l in unchecked_loops(f).into_iter().filter(|l| !bound.contains(&l.counter)) {
         let is_whole =
             f.int_constant(l.stop) == Some(0) && use_counts[l.inst.results[0].index()] == 0;
         let is_long = trips(f, l) >= NOMINAL_TRIPS

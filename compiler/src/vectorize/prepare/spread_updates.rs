@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::inside_demanded;
 use crate::analysis::polynomial::Polynomials;
 use crate::ir::*;
 use crate::report::{RemarkKind, Report};
@@ -27,9 +28,11 @@ struct Update<'a> {
 
 pub fn spread_updates(f: &Function, report: &mut Report) -> Option<Function> {
     let (polynomials, use_counts) = (Polynomials::new(f), f.use_counts());
+    let bound = inside_demanded(f);
     let loops = f
         .walk(&f.body)
         .filter_map(Inst::as_loop)
+        .filter(|l| !bound.contains(&l.counter))
         .filter(|l| l.info.role == LoopRole::Source && l.info.hints == LoopHints::default());
     let mut updates = FxHashMap::default();
     for l in loops.filter(|l| {

@@ -131,3 +131,15 @@ kernel ranks(key: &[u8], count: &mut [u32], rank: &mut [u32]) {
         count[key[i] & 15] += 1;
     }
 }
+
+// The inner loop must not be given an exit.
+// report on avx2: has vectorized
+// run: whole(200, 0, 30), whole(20, 0, 30), noise(200), zeros(20), 20
+kernel last_match_in_each_lane(x: &[f32], q: &[f32; m], t: &[f32], y: &mut [f32; m], m: index) {
+    #pragma clang loop vectorize(enable)
+    for c in 0..m {
+        let mut at = 0;
+        for i in 0..x.len() { if x[i] == q[c] { at = i; } }
+        y[c] = t[at];
+    }
+}
