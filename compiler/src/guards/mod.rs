@@ -17,7 +17,7 @@ mod requires;
 mod split;
 mod widen;
 
-pub(crate) use copies::Verbatim;
+pub(crate) use copies::{Verbatim, loop_over};
 
 use self::remarks::Remarks;
 use crate::pipeline::Runner;

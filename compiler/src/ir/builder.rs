@@ -169,7 +169,7 @@ impl Builder {
             return self.push(op, args, Vec::new(), &[ty])[0];
         }
         let mut args = args.to_vec();
-        if op.is_commutative() {
+        if op.may_swap(ty.elem()) {
             args.sort_by_key(|&arg| (self.constant(arg).is_some(), arg));
         }
         if let Some(folded) = self.fold(&op, &args, ty) {

@@ -1,6 +1,6 @@
 //! The operations. Operands are listed in brackets; `mask?` may be left out.
 
-use super::{ArrayId, FailureId, Lanes, LoopHints, MachineOp};
+use super::{ArrayId, FailureId, Lanes, LoopHints, MachineOp, Scalar};
 
 /// What an instruction does.
 ///
@@ -346,6 +346,12 @@ impl Op {
             self,
             Add | Mul | Min | Max | And | Or | Xor | MulHigh | AbsDiff | SaturatingAdd | Average
         ) || matches!(self, Eq | Ne)
+    }
+
+    /// Whether the operands may trade places in one copy of a loop and not in another. Where either
+    /// zero may be the extreme of two, their order decides.
+    pub fn may_swap(&self, elem: Scalar) -> bool {
+        self.is_commutative() && !(matches!(self, Self::Min | Self::Max) && elem.is_float())
     }
 
     /// The array whose elements this reads.

@@ -156,7 +156,7 @@ impl<'a> Machine<'a> {
     pub fn typed(&self, op: impl Into<Op>, args: &[Term<'_>], ty: impl Into<Type>) -> Term<'_> {
         let (op, ty) = (op.into(), ty.into());
         let mut args: Vec<Term<'_>> = args.iter().map(|arg| self.term(arg.value)).collect();
-        if op.is_commutative() && args[0].constant().is_some() {
+        if op.may_swap(ty.elem()) && args[0].constant().is_some() {
             args.swap(0, 1);
         }
         let folded = self.builder().fold(&op, &values(&args), ty);

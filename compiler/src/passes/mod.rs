@@ -27,6 +27,7 @@ use crate::report::LoopReport;
 pub use apply_fp_words::apply_fp_words;
 pub use expose_checks::expose_checks;
 pub use simplify::Canonical;
+pub use support::conditions::arms;
 
 const DEEPEST_COUNTED_NEST: usize = 4;
 

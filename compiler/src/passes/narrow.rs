@@ -85,6 +85,8 @@ impl Needs {
             if is_int { self.widths[result.index()].min(f.elem(result).bits()) } else { 0 };
         let width = match self.least_type(f, inst) {
             _ if inst.op == Op::Convert && is_int => user_width,
+            // A comparison takes what it is given.
+            _ if f.elem(result) == Scalar::Bool => own.bits(),
             Some(least) => least.bits().max(user_width),
             None => own.bits(),
         };

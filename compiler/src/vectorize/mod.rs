@@ -34,6 +34,8 @@ pub fn stage(run: &mut Runner<'_>) {
         changed |= run.optional("version_strides", prepare::version_strides);
         changed |= run.optional("search_backward", prepare::search_backward);
         changed |= run.optional("widen_cursors", |f, _| prepare::widen_cursors(f));
+        changed |= run.optional("carry_kept", |f, _| prepare::carry_kept(f));
+        changed |= run.optional("split_at_limits", |f, _| prepare::split_at_limits(f));
         changed |= run.optional("narrow_extremes", |f, _| prepare::narrow_extremes(f));
         changed |= run.optional("spread_updates", prepare::spread_updates);
     }

@@ -50,14 +50,17 @@ fn fraction_bits(elem: Scalar) -> i32 {
 fn extreme<'m>(is_min: bool, a: Term<'m>, b: Term<'m>) -> Term<'m> {
     let flags = a.m.flags.get();
     let may_be_nan = |x| Bounds::of(x).may_be_nan;
-    let (a, b) = if may_be_nan(b) && !may_be_nan(a) { (b, a) } else { (a, b) };
+    let zeros_may_meet = Bounds::of(a).may_be_zero() && Bounds::of(b).may_be_zero();
+    let allows_either_zero = flags.intersects(FpFlags::REASSOC | FpFlags::NSZ);
+    // What is plain to see differs between copies of a loop, so it must not choose the zero.
+    let swaps = may_be_nan(b) && !may_be_nan(a) && !(zeros_may_meet && allows_either_zero);
+    let (a, b) = if swaps { (b, a) } else { (a, b) };
     let mut result = a.with(if is_min { Op::Lesser } else { Op::Greater }, b);
     if may_be_nan(b) && !flags.contains(FpFlags::NNAN) {
         result = b.equals(b).select(result, a);
     }
     let wins_ties = b.constant().is_some_and(|b| b.as_float().is_sign_negative() == is_min);
-    let zeros_may_meet = Bounds::of(a).may_be_zero() && Bounds::of(b).may_be_zero();
-    if zeros_may_meet && !wins_ties && !flags.intersects(FpFlags::REASSOC | FpFlags::NSZ) {
+    if zeros_may_meet && !wins_ties && !allows_either_zero {
         let merged = a.signed().with(if is_min { Op::Or } else { Op::And }, b.signed());
         result = a.equals(b).select(merged.view(a.elem()), result);
     }

@@ -26,6 +26,32 @@ pub fn apply(b: &mut Builder, op: &Op, dividend: Value, range: Interval, divisor
     if divisor < 0 { b.op(Op::Neg, &[quotient]) } else { quotient }
 }
 
+/// Whether `dividend`, which is in `range`, is a multiple of `divisor`. Multiplying by the inverse of
+/// the divisor's odd part, and rotating its twos away, numbers the multiples and no other value.
+pub fn is_multiple(b: &mut Builder, dividend: Value, range: Interval, divisor: i128) -> Value {
+    let (divisor, ty) = (divisor.abs(), working_type(range, b.elem(dividend)));
+    let first = range.low + (-range.low).rem_euclid(divisor);
+    if first > range.high {
+        return b.bool(false);
+    }
+    let n = b.canonical_convert(dividend, ty);
+    let n = b.canonical_convert(n, ty.unsigned());
+    let twos = divisor.trailing_zeros().min(ty.bits());
+    let odd = (divisor >> divisor.trailing_zeros()) as u64;
+    if odd == 1 || first + divisor > range.high {
+        let rest = if odd == 1 { b.op_int(Op::And, n, (1 << twos) - 1) } else { n };
+        return b.op_int(Op::Eq, rest, if odd == 1 { 0 } else { first });
+    }
+    // Each of Newton's steps doubles the bits that are right.
+    let inverse = (0..5).fold(odd, |x, _| x.wrapping_mul(2_u64.wrapping_sub(odd.wrapping_mul(x))));
+    let n = b.op_int(Op::Sub, n, first);
+    let mut number = b.op_int(Op::Mul, n, inverse.into());
+    if twos > 0 {
+        number = b.op_int(Op::RotateLeft, number, (ty.bits() - twos).into());
+    }
+    b.op_int(Op::Le, number, (range.high - first) / divisor)
+}
+
 /// The multiplier below `2^bits` and the shift that are exact up to `most`, if there are any.
 fn multiplier(bits: u32, most: u128, divisor: u128) -> Option<(i128, i128)> {
     (0..=divisor.ilog2()).find_map(|shift| {

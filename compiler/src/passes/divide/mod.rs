@@ -34,8 +34,9 @@ pub fn run(f: &Function, report: &mut Report) -> Option<Function> {
         report.of(it.inst.span).remark(RemarkKind::Transformation, inst.span, text);
     }
     let chosen: FxHashSet<Value> = divisions.iter().map(|(inst, _)| inst.result()).collect();
+    let (use_counts, reciprocals) = (f.use_counts(), FxHashMap::default());
     (!chosen.is_empty())
-        .then(|| Divider { rw: Rewriter::new(f), chosen, reciprocals: FxHashMap::default() }.run())
+        .then(|| Divider { rw: Rewriter::new(f), chosen, use_counts, reciprocals }.run())
 }
 
 fn is_shift(f: &Function, division: &Inst, divisor: i128) -> bool {
@@ -45,6 +46,7 @@ fn is_shift(f: &Function, division: &Inst, divisor: i128) -> bool {
 struct Divider<'a> {
     rw: Rewriter<'a>,
     chosen: FxHashSet<Value>,
+    use_counts: Vec<u32>,
     /// By the result of the division.
     reciprocals: FxHashMap<Value, Reciprocal>,
 }
@@ -57,6 +59,9 @@ impl<'a> Rewrite<'a> for Divider<'a> {
     fn inst(&mut self, inst: &'a Inst) {
         if let Some(it) = inst.as_loop() {
             self.prepare_reciprocals(&it);
+        }
+        if let Some(test) = self.divisibility(inst) {
+            return self.rw.set(inst.result(), test);
         }
         if !inst.results.first().is_some_and(|result| self.chosen.contains(result)) {
             return self.copy(inst);
@@ -80,6 +85,22 @@ impl<'a> Rewrite<'a> for Divider<'a> {
 }
 
 impl Divider<'_> {
+    /// A comparison with zero of a remainder that nothing else needs, made without it.
+    fn divisibility(&mut self, inst: &Inst) -> Option<Value> {
+        let f = self.rw.source;
+        let (Op::Eq | Op::Ne, &[remainder, zero]) = (&inst.op, inst.args.as_slice()) else {
+            return None;
+        };
+        let is_test = self.chosen.contains(&remainder)
+            && self.use_counts[remainder.index()] == 1
+            && f.int_constant(zero) == Some(0);
+        let [dividend, divisor] = f.operands(remainder, &Op::Rem).filter(|_| is_test)?;
+        let (divisor, range) = (f.int_constant(divisor)?, f.range(dividend));
+        let dividend = self.rw.get(dividend);
+        let test = by_constant::is_multiple(&mut self.rw.b, dividend, range, divisor);
+        Some(if inst.op == Op::Ne { self.rw.b.op(Op::Not, &[test]) } else { test })
+    }
+
     /// Works out the reciprocal of each divisor that is known before the loop.
     fn prepare_reciprocals(&mut self, it: &Loop<'_>) {
         let f = self.rw.source;

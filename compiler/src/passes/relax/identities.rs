@@ -118,6 +118,18 @@ impl Relaxer<'_, '_> {
         }
     }
 
+    /// `x` as an integer whose interval shows its bounds, which costs less than the check it may save.
+    pub(super) fn subscript(&mut self, x: Value, ty: Type, flags: FpFlags) -> Value {
+        let (bounds, whole) = (self.bounds(x), self.emit(Op::Convert, &[x], ty, flags));
+        if bounds.low <= -1.0 || bounds.high as i128 >= ty.elem().highest().min(i32::MAX.into()) {
+            return whole;
+        }
+        let b = &mut self.rw.b;
+        let narrow = b.convert(whole, Scalar::U32);
+        let bounded = b.op_int(Op::Min, narrow, bounds.high as i128);
+        b.convert(bounded, ty.elem())
+    }
+
     /// A conversion to an integer that has nothing to saturate.
     fn convert_in_range(&mut self, x: Value, bounds: FloatBounds, to: Scalar) -> Option<Value> {
         let range = Interval::new(bounds.low as i128, bounds.high as i128);

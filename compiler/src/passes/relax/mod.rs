@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::support::chains::{Chains, Term};
 use super::support::conditions::arms;
 use super::support::float_bounds::{AllFloatBounds, FloatBounds};
+use super::support::hot;
 use super::support::ranks::Rank;
 use super::support::unfenced;
 use crate::ir::*;
@@ -34,6 +35,7 @@ struct Relaxer<'a, 'r> {
     bounds: AllFloatBounds,
     /// The results under an update's fence, with the carried value that each becomes, if any.
     updates: FxHashMap<Value, Option<Value>>,
+    subscript_parts: Vec<bool>,
     /// The innermost loop.
     enclosing: Option<Span>,
 }
@@ -65,6 +67,10 @@ impl<'a> Rewrite<'a> for Relaxer<'a, '_> {
                 let (terms, flags) = self.terms(inst);
                 self.product(terms, flags)
             }
+            Op::Convert if self.subscript_parts[inst.result().index()] => {
+                let x = self.rw.get(inst.args[0]);
+                self.subscript(x, self.rw.source.ty(inst.result()), inst.flags)
+            }
             _ => {
                 let args = self.rw.get_all(&inst.args);
                 self.emit(inst.op.clone(), &args, self.rw.source.ty(inst.result()), inst.flags)
@@ -85,7 +91,18 @@ impl<'a, 'r> Relaxer<'a, 'r> {
             _ => None,
         });
         let (rw, bounds) = (Rewriter::new(f), AllFloatBounds::default());
-        Self { rw, target, report, chains, divisors, bounds, updates: updates(f), enclosing: None }
+        let (updates, subscript_parts) = (updates(f), hot::subscript_parts(f));
+        Self {
+            rw,
+            target,
+            report,
+            chains,
+            divisors,
+            bounds,
+            updates,
+            subscript_parts,
+            enclosing: None,
+        }
     }
 
     fn repeat(&mut self, it: &Loop<'a>) {

@@ -25,6 +25,20 @@ pub fn instructions(f: &Function) -> Vec<(&Inst, Loop<'_>)> {
     all
 }
 
+/// Whether each value is an integer that a checked subscript is computed from.
+pub fn subscript_parts(f: &Function) -> Vec<bool> {
+    let mut parts = vec![false; f.value_count()];
+    for inst in f.walk(&f.body).collect::<Vec<_>>().into_iter().rev() {
+        let inputs = match inst.op {
+            Op::InRange => &inst.args[..1],
+            _ if inst.op.is_lanewise() && parts[inst.result().index()] => &inst.args,
+            _ => continue,
+        };
+        inputs.iter().for_each(|&input| parts[input.index()] = f.elem(input).is_int());
+    }
+    parts
+}
+
 /// Whether each value is part of a position, a subscript or a loop's range that the vectorizer has
 /// to read as it is: the polynomial at the top, and whatever no load goes into.
 pub fn position_parts(f: &Function) -> Vec<bool> {

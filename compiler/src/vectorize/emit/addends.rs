@@ -108,6 +108,16 @@ impl Emitter<'_> {
             // The step's own total stays off the chain that runs through the steps.
             let mut total = self.rw.b.int(accumulator.0, 0);
             match addend {
+                // In a register, a true lane is minus one.
+                Addend::Plain(value, _) if self.body.of.f.int_constant(value) == Some(1) => {
+                    let [all, none] = [-1, 0].map(|n| self.rw.b.int(accumulator.0, n));
+                    let parts = self.each_part(|e, part| {
+                        let gate = e.gate(&term.conditions, part);
+                        e.blend(gate, all, none)
+                    });
+                    let negated = self.tree(&Op::Add, &parts);
+                    total = self.op(Op::Neg, &[negated]);
+                }
                 Addend::Plain(value, elem) => {
                     let parts = self.each_part(|e, part| e.gated(term, value, elem, part));
                     total = self.tree(&Op::Add, &parts);

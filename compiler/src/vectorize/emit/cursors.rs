@@ -158,14 +158,11 @@ impl<'a> Emitter<'a> {
         let (ahead, last) = (self.op(Op::Sub, &[count, odd]), self.op(Op::Sub, &[end, stride]));
 
         let args = [zero, self.last_head(1, ahead), stride, zero];
-        let bound = filters.iter().fold(bound, |bound, Lookahead { cursor, statements }| {
+        let bound = filters.iter().fold(bound, |bound, filter| {
             let results = self.repeat(vector_loop(), &args, |e, params| {
                 let head = e.op(Op::Sub, &[last, params[0]]);
                 e.enter(Layout::Full(1), head, end);
-                statements.iter().for_each(|statement| e.statement(statement));
-                e.settle(None);
-                let selected = e.selected(*cursor, 0);
-                let selected = e.op(Op::CountTrue, &[selected]);
+                let selected = e.least_selected(filter);
                 let total = e.op(Op::Add, &[params[1], selected]);
                 vec![e.op(Op::Le, &[stride, total]), total]
             });
@@ -179,6 +176,27 @@ impl<'a> Emitter<'a> {
         // An error at one cursor would leave the spare lanes of another as they are.
         let has_room = self.outputs_hold(count);
         self.op(Op::Select, &[has_room, bound, self.start])
+    }
+
+    /// How many lanes of the step at hand a filter is sure to select.
+    fn least_selected(&mut self, filter: &Lookahead<'a>) -> Value {
+        filter.statements.iter().for_each(|statement| self.statement(statement));
+        let mut known = None;
+        if let Some((slot, later)) = &filter.previous {
+            self.define(self.body.of.l.carried[*slot], |e, part| {
+                let next = e.next_lanes(*slot, part);
+                let shifted = e.shifted_in(next, next);
+                e.restored(shifted, *slot)
+            });
+            later.iter().for_each(|statement| self.statement(statement));
+            let one = self.rw.b.index(1);
+            let first = self.first_lanes(one);
+            known = Some(self.op(Op::Not, &[first]));
+        }
+        self.settle(None);
+        let selected = self.selected(filter.cursor, 0);
+        let counted = self.both(Some(selected), known).unwrap_or(selected);
+        self.op(Op::CountTrue, &[counted])
     }
 
     /// Whether the checks of all cursors pass, even if each moves in all of `count` iterations.

@@ -17,19 +17,26 @@ type Tuple = Vec<Option<Value>>;
 /// The chunks of each load of records, by its first member.
 pub type Chunks = FxHashMap<Value, Vec<Value>>;
 
-/// The chunks whose members are `members`, unless they take too long to find.
-pub fn interleave(b: &mut Builder, loaded: &Chunks, members: &[Value]) -> Option<Vec<Value>> {
-    let (lanes, flags) = (b.ty(members[0]).lanes()?.min as usize, b.flags);
+/// The chunks whose members are `members`. Those of `known` members are given.
+pub fn interleave(
+    b: &mut Builder,
+    loaded: &Chunks,
+    members: &[Value],
+    known: Option<(Vec<Value>, Vec<Value>)>,
+) -> Vec<Value> {
+    let tuple = |members: &[Value]| members.iter().copied().map(Some).collect::<Tuple>();
+    let (lanes, flags) = (b.ty(members[0]).lanes().map_or(1, |lanes| lanes.min as usize), b.flags);
     let mut weaver = Weaver {
         b,
         loaded,
         lanes,
         factor: members.len(),
-        woven: FxHashMap::default(),
+        woven: known.into_iter().map(|(members, chunks)| (tuple(&members), chunks)).collect(),
         reads_records: FxHashMap::default(),
         visits: 0,
     };
-    let chunks = weaver.chunks(&members.iter().copied().map(Some).collect());
+    let members = tuple(members);
+    let chunks = weaver.chunks(&members).unwrap_or_else(|| weaver.moved(&members));
     b.flags = flags;
     chunks
 }
@@ -178,7 +185,7 @@ impl Weaver<'_> {
     fn operation(&mut self, tuple: &Tuple) -> Option<Vec<Value>> {
         let first = tuple.iter().flatten().next().copied()?;
         let model = self.computation(first)?.clone();
-        let commutes = model.op.is_commutative() || model.op == Op::MulAdd;
+        let commutes = model.op.may_swap(self.b.elem(first)) || model.op == Op::MulAdd;
         let mut flags = model.flags;
         let mut operands = |member: &Option<Value>| {
             let inst = self.computation((*member)?)?;

@@ -1,7 +1,6 @@
 //! Covers a loop's range with steps.
 
 use super::step::{Layout, regroup};
-
 use super::{Emitter, State, vector_loop};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{ArrayId, LoopInfo, Op, Type, Value};

@@ -37,9 +37,8 @@ impl<'a> Emitter<'a> {
                 .copied()
                 .collect::<Option<Vec<Value>>>()
                 .filter(|_| self.plan.keeps_records);
-            if let Some(chunks) =
-                whole.and_then(|members| interleave(&mut self.rw.b, &self.chunks, &members))
-            {
+            if let Some(members) = whole {
+                let chunks = interleave(&mut self.rw.b, &self.chunks, &members, None);
                 for (c, chunk) in (0..).zip(chunks) {
                     let (position, mask) = self.chunk(place, c);
                     self.write(Op::Store(array), &[position, chunk], mask);

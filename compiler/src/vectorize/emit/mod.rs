@@ -13,6 +13,7 @@ mod interleaved;
 mod loops;
 mod memory;
 mod needs;
+mod record_sums;
 mod scans;
 mod serial;
 mod shortcuts;

@@ -47,7 +47,7 @@ impl<'a> Emitter<'a> {
         self.op(Op::Splice, &[before, lanes, one])
     }
 
-    fn next_lanes(&mut self, slot: usize, part: usize) -> Value {
+    pub(super) fn next_lanes(&mut self, slot: usize, part: usize) -> Value {
         let next = self.vector(self.body.of.l.next[slot], part);
         self.movable(next)
     }

@@ -93,7 +93,8 @@ impl<'a> Emitter<'a> {
                 });
             }
             Recurrence::Reduction { slot, .. } => {
-                self.define(l.carried[slot], |e, part| e.state[number][part])
+                let state = self.state.clone();
+                self.define(l.carried[slot], |e, part| e.accumulator(&state, number, part))
             }
             Recurrence::Previous { slot } => self.previous(number, slot),
             Recurrence::Scan { slot, kind, ref steps } => self.scan(number, slot, kind, steps),
@@ -116,16 +117,11 @@ impl<'a> Emitter<'a> {
 
     /// The state after the step's fresh lanes.
     pub(super) fn advance(&mut self, number: usize) -> Vec<Value> {
-        let (l, old) = (self.body.of.l, self.state[number].clone());
+        let old = self.state[number].clone();
         match self.body.recurrences[number] {
             Recurrence::Induction { .. } | Recurrence::Bitmap { .. } => old,
-            Recurrence::Reduction { slot, .. } => {
-                let used = self.each_part(|e, part| {
-                    let only_once = e.body.recurrences[number].counts_iterations();
-                    let (next, counting) =
-                        (e.vector(l.next[slot], part), e.counting(part, only_once));
-                    e.blend(counting, next, old[part])
-                });
+            Recurrence::Reduction { .. } => {
+                let used = self.each_part(|e, part| e.accumulated(number, part));
                 [&old[used.len()..], &used].concat()
             }
             Recurrence::Sum { slot, ref terms } => self.advance_sum(slot, terms, old),
@@ -154,14 +150,15 @@ impl<'a> Emitter<'a> {
     pub(super) fn scalars(&mut self, state: &State, at: Value) -> Vec<Value> {
         self.rw.b.flags = FpFlags::empty();
         let mut carried = self.initial.clone();
-        for (recurrence, own) in self.body.recurrences.iter().zip(state) {
+        let folded = self.resize(state.clone(), 1);
+        for (number, (recurrence, own)) in self.body.recurrences.iter().zip(state).enumerate() {
             match *recurrence {
                 Recurrence::Induction { step: None, .. } => {}
                 Recurrence::Induction { slot, step: Some(ref step) } => {
                     carried[slot] = self.induction(slot, step, at).0
                 }
                 Recurrence::Reduction { slot, combine, .. } => {
-                    let merged = self.fold(combine, own);
+                    let merged = self.accumulator(&folded, number, 0);
                     let total = self.reduce(combine, merged);
                     let is_seeded = self.starts_from_zero(slot, combine);
                     carried[slot] = if is_seeded {

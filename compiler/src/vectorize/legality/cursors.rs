@@ -176,11 +176,27 @@ impl<'a> Analysis<'a> {
         let is_changed = |array| {
             !filled.contains(&array) && stores.iter().any(|store| store.op.writes() == Some(array))
         };
+        let previous = recurrences.iter().find_map(|recurrence| match recurrence {
+            Recurrence::Previous { slot } => Some(*slot),
+            _ => None,
+        });
         let each = cursors.iter().map(|&(number, cursor)| {
-            let conditions = cursor.conditions.iter().map(|&(condition, _)| condition);
-            Some(Lookahead {
+            let conditions = || cursor.conditions.iter().map(|&(condition, _)| condition);
+            if let Some(statements) = self.apart_from_loop(conditions(), None, is_changed) {
+                return Some(Lookahead { cursor: number, statements, previous: None });
+            }
+            let (slot, carried) = previous.map(|slot| (slot, self.l.carried[slot]))?;
+            let values = conditions().chain([self.l.next[slot]]);
+            let mut statements = self.apart_from_loop(values, Some(carried), is_changed)?;
+            let (_, waiting) = self.dependents(&[carried], |_| false);
+            let later: Vec<&Inst> = statements
+                .extract_if(.., |inst| inst.results.iter().any(|it| waiting.contains(it)))
+                .collect();
+            // The first lane is given any value, which must not be taken for a position.
+            later.iter().all(|inst| inst.op.is_pure()).then_some(Lookahead {
                 cursor: number,
-                statements: self.apart_from_loop(conditions, is_changed)?,
+                statements,
+                previous: Some((slot, later)),
             })
         });
         each.collect()

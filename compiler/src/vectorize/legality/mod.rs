@@ -78,6 +78,8 @@ pub struct Body<'a> {
     pub deciding: Vec<Task<'a>>,
     pub committing: Vec<Task<'a>>,
     pub recurrences: Vec<Recurrence<'a>>,
+    /// The numbers of reductions that are alike, as many to a team as a loaded record has members.
+    pub teams: Vec<Vec<usize>>,
     pub reach: Reach,
     pub lookahead: Option<Vec<Lookahead<'a>>>,
     pub needs: Vec<Need>,
@@ -301,6 +303,7 @@ impl<'a> Analysis<'a> {
         needs.dedup();
         Ok(Body {
             lookahead: self.lookahead(&recurrences),
+            teams: self.teams(&recurrences, &reach),
             of: self,
             deciding,
             committing,

@@ -81,7 +81,6 @@ impl<'a> Analysis<'a> {
         &self,
         accesses: &Accesses<'a>,
         recurrences: &[Recurrence<'a>],
-
         needs: &mut Vec<Need>,
     ) -> Reach {
         let mut records: FxHashMap<_, Vec<i64>> = FxHashMap::default();
@@ -163,6 +162,35 @@ impl<'a> Analysis<'a> {
             self.f.walk(self.l.body).filter_map(|inst| self.float_ramp(inst)).map(Need::Narrow),
         );
         reach
+    }
+
+    pub(super) fn teams(&self, recurrences: &[Recurrence<'a>], reach: &Reach) -> Vec<Vec<usize>> {
+        let factor = self.f.walk(self.l.body).find_map(|inst| match inst.op {
+            Op::Load(_) => match *reach.pattern(inst) {
+                Pattern::Strided { slope: slope @ 2.., .. } => Some(slope as usize),
+                _ => None,
+            },
+            _ => None,
+        });
+        let Some(factor) = factor else { return Vec::new() };
+        let mut kinds: Vec<(_, Vec<(usize, usize)>)> = Vec::new();
+        for (number, recurrence) in recurrences.iter().enumerate() {
+            if let Recurrence::Reduction { slot, combine, .. } = *recurrence
+                && self.f.elem(self.l.carried[slot]) != Scalar::Bool
+            {
+                // Their accumulators must start alike.
+                let is_zero =
+                    self.f.constant(self.l.initial[slot]).is_some_and(|it| it.bits() == 0);
+                let kind = (combine, self.f.elem(self.l.carried[slot]), is_zero);
+                match kinds.iter_mut().find(|(other, _)| *other == kind) {
+                    Some((_, members)) => members.push((slot, number)),
+                    None => kinds.push((kind, vec![(slot, number)])),
+                }
+            }
+        }
+        kinds.iter_mut().for_each(|(_, members)| members.sort());
+        let teams = kinds.iter().flat_map(|(_, members)| members.chunks_exact(factor));
+        teams.map(|team| team.iter().map(|&(_, number)| number).collect()).collect()
     }
 
     /// An access whose lanes are `slope` apart. `offsets` are the constant terms of its kin.

@@ -114,7 +114,7 @@ pub struct Term {
 pub struct Cursor {
     pub slot: usize,
     pub conditions: Vec<Condition>,
-    /// The loads, stores and checks that use it.
+    /// The positions of the loads and stores that use it, and the tests of their checks.
     pub users: Vec<Value>,
     /// Its comparisons with uniform values, which any iteration may make.
     pub limits: Vec<Value>,
@@ -132,6 +132,8 @@ pub struct Lookahead<'a> {
     pub cursor: usize,
     /// They compute its conditions.
     pub statements: Vec<&'a Inst>,
+    /// The slot of a value from the iteration before, and the further statements that need it.
+    pub previous: Option<(usize, Vec<&'a Inst>)>,
 }
 
 /// Values taken from one iteration among those in which the conditions hold: the one with the best
@@ -177,11 +179,15 @@ impl Recurrence<'_> {
         match self {
             // Those lanes would not see the cursor as it stood for them.
             Self::Cursor(cursor) => !cursor.is_eager && cursor.limits.is_empty(),
-            Self::Previous { .. }
-            | Self::Scan { .. }
-            | Self::Serial(_)
-            | Self::Bits { place: BitPlace::Lowest, .. } => false,
-            _ => true,
+            Self::Bits { place, .. } => !matches!(place, BitPlace::Lowest),
+            Self::Previous { .. } | Self::Scan { .. } | Self::Serial(_) => false,
+            Self::Induction { .. }
+            | Self::Reduction { .. }
+            | Self::Sum { .. }
+            | Self::Bitmap { .. }
+            | Self::Ordered { .. }
+            | Self::Choice(_)
+            | Self::Extreme { .. } => true,
         }
     }
 

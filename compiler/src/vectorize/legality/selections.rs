@@ -172,9 +172,11 @@ impl<'a> Analysis<'a> {
     }
 
     /// The statements that compute `values`, if they give the same when run before or after the loop.
+    /// Of the carried values they may use only one that is `given`.
     pub(super) fn apart_from_loop(
         &self,
         values: impl Iterator<Item = Value>,
+        given: Option<Value>,
         is_changed: impl Fn(ArrayId) -> bool,
     ) -> Option<Vec<&'a Inst>> {
         let mut needed: FxHashSet<Value> = values.collect();
@@ -189,7 +191,11 @@ impl<'a> Analysis<'a> {
         let is_repeatable =
             |inst: &Inst| inst.op.writes().is_none() && !inst.op.reads().is_some_and(&is_changed);
         (statements.iter().flat_map(|inst| super::parts(self.f, inst)).all(is_repeatable)
-            && self.l.carried.iter().all(|carried| !needed.contains(carried)))
+            && self
+                .l
+                .carried
+                .iter()
+                .all(|carried| !needed.contains(carried) || given == Some(*carried)))
         .then_some(statements)
     }
 
@@ -207,7 +213,7 @@ impl<'a> Analysis<'a> {
         }
         let conditions = choice.conditions.iter().map(|&(condition, _)| condition);
         let inputs = conditions.chain(choice.picks.iter().map(|&(_, value)| value));
-        let statements = self.apart_from_loop(inputs, |_| false)?;
+        let statements = self.apart_from_loop(inputs, None, |_| false)?;
         Some(Recurrence::Extreme { choice: choice.clone(), key: *key, statements })
     }
 }

@@ -46,7 +46,7 @@ pub struct Plan {
     pub descends: bool,
     /// A filter stores whole vectors while it is sure to overwrite their spare lanes.
     pub overwrites: bool,
-    /// Records that are stored are computed as they lie in memory.
+    /// Records that are stored or summed are computed as they lie in memory.
     pub keeps_records: bool,
     /// True recurrences take their shortcuts.
     pub speculates: bool,
@@ -166,7 +166,8 @@ impl<'p, 't> Planner<'p, 't> {
             inst.op.writes().is_some()
                 && matches!(body.reach.pattern(inst), Pattern::Strided { slope, .. } if slope.abs() > 1)
         };
-        let may_keep = !target.scalable && body.of.f.walk(body.of.l.body).any(is_member);
+        let may_keep = !target.scalable
+            && (!body.teams.is_empty() || body.of.f.walk(body.of.l.body).any(is_member));
         let mut forms: Vec<Plan> =
             self.widths().into_iter().map(|width| self.plan(width)).collect();
         let kept = forms.iter().filter(|form| may_keep && form.lanes.min <= MOST_SHUFFLED);

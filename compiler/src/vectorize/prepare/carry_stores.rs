@@ -34,6 +34,41 @@ pub fn carry_stores(f: &Function, has_vectors: bool) -> Option<Function> {
     )
 }
 
+/// In a filter in place, `x[i - 1]` is still what the iteration before loaded from there, since that
+/// value is all that it may have stored.
+pub fn carry_kept(f: &Function) -> Option<Function> {
+    let polynomials = Polynomials::new(f);
+    let is_plain = |l: &Loop<'_>| {
+        l.info.role == LoopRole::Source
+            && f.int_constant(l.step) == Some(1)
+            && (f.walk(l.body).enumerate())
+                .all(|(size, inst)| size < MOST_ACCESSES && inst.as_loop().is_none())
+    };
+    let loops = f.walk(&f.body).filter_map(Inst::as_loop).filter(is_plain);
+    carry(f, loops.map(|l| (l.counter, kept_relay(f, &polynomials, l).into_iter().collect())))
+}
+
+fn kept_relay(f: &Function, polynomials: &Polynomials<'_>, l: Loop<'_>) -> Option<Relay> {
+    // Nothing can fail or be stored before these.
+    let opening =
+        || f.insts(l.body).take_while(|inst| inst.op.is_pure() || inst.op.reads().is_some());
+    opening().find_map(|current| {
+        let (array, position) = (current.op.reads()?, polynomials.of(current.args[0]));
+        let (slope, rest) = position.linear_in(l.counter)?;
+        let earlier = position.plus(slope.as_constant()?.wrapping_neg());
+        let is_earlier =
+            |load: &&Inst| load.op == current.op && polynomials.of(load.args[0]) == earlier;
+        let loads = vec![(opening().find(is_earlier)?.result(), 0)];
+        let stored = current.result();
+        let mut stores = f.walk(l.body).filter(|inst| inst.op.writes() == Some(array)).peekable();
+        let is_kept = stores.peek().is_some()
+            && stores.all(|store| store.args[1] == stored)
+            && earlier != position
+            && rest.atoms().all(|atom| !f.is_inside(atom, l.body));
+        is_kept.then(|| Relay { array, stored, earlier: vec![earlier], loads })
+    })
+}
+
 pub fn carry_vectors(f: &Function) -> Option<Function> {
     let polynomials = Polynomials::new(f);
     let is_straight = |l: &Loop<'_>| {

@@ -5,15 +5,17 @@ mod carry_stores;
 mod narrow_extremes;
 mod promote_elements;
 mod search_backward;
+mod split_at_limits;
 mod spread_updates;
 mod version_strides;
 mod widen_cursors;
 
 pub use carry_loads::carry_loads;
-pub use carry_stores::{carry_stores, carry_vectors};
+pub use carry_stores::{carry_kept, carry_stores, carry_vectors};
 pub use narrow_extremes::narrow_extremes;
 pub use promote_elements::promote_elements;
 pub use search_backward::search_backward;
+pub use split_at_limits::split_at_limits;
 pub use spread_updates::spread_updates;
 pub use version_strides::version_strides;
 pub use widen_cursors::widen_cursors;

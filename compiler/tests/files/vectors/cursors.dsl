@@ -166,3 +166,39 @@ kernel keep_by_pairs(group: &mut [i32; n], x: &[i32; n], y: &mut [i32; n], n: in
     }
     k
 }
+
+// report on avx2 avx512: has a filter moves
+// report on avx2: has a value from the iteration before
+// run: [1 1 2 2 2 3 1] => x = [1 2 3 1 2 3 1]
+// run: whole(300, 0, 2)
+// run: whole(300, 0, 200)
+kernel unique_in_place(x: &mut [i32]) -> index {
+    let mut k = 1;
+    for i in 1..x.len() {
+        if x[i] != x[i - 1] { x[k] = x[i]; k += 1; }
+    }
+    k
+}
+
+// Here `x[i - 1]` may be what was stored, which is not what was loaded.
+// report on avx2: lacks a value from the iteration before
+// run: whole(300, 0, 9)
+kernel unique_and_raised(x: &mut [i32]) -> index {
+    let mut k = 1;
+    for i in 1..x.len() {
+        if x[i] != x[i - 1] { x[k] = x[i] + 1; k += 1; }
+    }
+    k
+}
+
+// report on avx2 avx512: has a filter moves
+// run: whole(300, -9, 9), zeros(300)
+// run: whole(300, -9, 9), zeros(100)
+// run: whole(300, -9, 9), zeros(0)
+kernel keep_what_fits(x: &[i32], y: &mut [i32]) -> index {
+    let mut k = 0;
+    for i in 0..x.len() {
+        if x[i] > 0 && k < y.len() { y[k] = x[i]; k += 1; }
+    }
+    k
+}

@@ -57,3 +57,36 @@ kernel two_of_three(x: &mut [i32]) {
         x[3 * i + 1] *= 7;
     }
 }
+
+// report on avx2 avx512 neon: has vectorized
+// run: [1 2 3 4 -5 6] => (1.0, -5.0, 3.0, 4.0, 2.0, 6.0)
+// run: whole(303, -99, 99)
+kernel bounding_box(p: &[f32]) -> (f32, f32, f32, f32, f32, f32) {
+    let mut x0 = f32::MAX;
+    let mut y0 = f32::MAX;
+    let mut z0 = f32::MAX;
+    let mut x1 = f32::MIN;
+    let mut y1 = f32::MIN;
+    let mut z1 = f32::MIN;
+    for i in 0..p.len() / 3 {
+        x0 = min(x0, p[3 * i]);
+        y0 = min(y0, p[3 * i + 1]);
+        z0 = min(z0, p[3 * i + 2]);
+        x1 = max(x1, p[3 * i]);
+        y1 = max(y1, p[3 * i + 1]);
+        z1 = max(z1, p[3 * i + 2]);
+    }
+    (x0, y0, z0, x1, y1, z1)
+}
+
+// report on avx2 avx512 neon: has vectorized
+// run: 101, whole(202, -9, 9), whole(202, -9, 9)
+kernel complex_dot(n: index, a: &[f32; n, 2], b: &[f32; n, 2]) -> (f32, f32) {
+    let mut re: f32 = 0.0;
+    let mut im: f32 = 0.0;
+    for i in 0..n {
+        re += a[i, 0] * b[i, 0] - a[i, 1] * b[i, 1];
+        im += a[i, 0] * b[i, 1] + a[i, 1] * b[i, 0];
+    }
+    (re, im)
+}

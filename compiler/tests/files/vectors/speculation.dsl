@@ -143,3 +143,14 @@ kernel last_match_in_each_lane(x: &[f32], q: &[f32; m], t: &[f32], y: &mut [f32;
         y[c] = t[at];
     }
 }
+
+// A float's bounds show that its whole part is a subscript of the table.
+// report on avx2: has the check of `table` cannot fail
+// run: noise(257), [0.0 0.5 1.0 7.0 -3.0 NaN inf], zeros(7)
+// run: whole(257, -9, 9), whole(100, -1, 3), zeros(100)
+kernel look_up_level(table: &[f32; 257], x: &[f32], y: &mut [f32]) {
+    for i in 0..x.len() {
+        let at = (clamp(x[i], 0.0, 1.0) * 255.0) as i32;
+        y[i] = table[at + 1] - table[at];
+    }
+}
