@@ -238,7 +238,10 @@ impl Emitter<'_> {
 
     /// Steps of fewer and fewer vectors. An inner loop on a single one would mostly wait.
     fn descend(&mut self, mut progress: Progress, spare: u32, end: Value) -> Progress {
-        let (is_masked, most) = (self.body.of.target.predicated, self.plan.interleave);
+        // A masked step may pass the end, which only a masked tail expects.
+        let is_masked = self.body.of.target.predicated
+            && matches!(self.plan.tail, Tail::Masked | Tail::MaskedLoop);
+        let most = self.plan.interleave;
         let is_needed = |&vectors: &u32| vectors < most || (is_masked && vectors == most);
         for vectors in (2..=DESCENT).rev().filter(is_needed) {
             let (layout, bound) = if is_masked {

@@ -1,6 +1,6 @@
 //! Scalar code on single lanes of a step.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Emitter;
 use crate::analysis::in_place;
@@ -125,7 +125,18 @@ impl<'a> Emitter<'a> {
         let is_read_outside = |value: &Value| {
             self.body.of.use_counts[value.index()] > uses.get(value).copied().unwrap_or(0)
         };
-        self.serial_values(serial).filter(is_read_outside).collect()
+        let mut read: FxHashSet<Value> =
+            self.serial_values(serial).filter(is_read_outside).collect();
+        // Other recurrences take their conditions apart, and read the parts.
+        for inst in serial.statements.iter().rev() {
+            if matches!(inst.op, Op::And | Op::Or | Op::Not)
+                && self.body.of.f.elem(inst.result()) == Scalar::Bool
+                && read.contains(&inst.result())
+            {
+                read.extend(&inst.args);
+            }
+        }
+        self.serial_values(serial).filter(|value| read.contains(value)).collect()
     }
 
     /// Runs a recurrence for one lane after another. Gives `outputs` their lanes, and returns the
