@@ -81,13 +81,13 @@ kernel end_of_line(line: index, text: &[u8]) -> index {
     text.len()
 }
 
-// Near miss: the limit decides whether the cursor moves.
+// Near miss: a limit that changes decides whether the cursor moves.
 // report on avx2: lacks a filter moves
-// run: whole(150, -9, 9), zeros(41)
-kernel keep_what_fits(x: &[i32], y: &mut [i32]) -> index {
+// run: whole(150, -9, 9), zeros(81)
+kernel keep_at_most_half(x: &[i32], y: &mut [i32]) -> index {
     let mut k = 0;
     for i in 0..x.len() {
-        if x[i] > 0 && k < y.len() { y[k] = x[i]; k += 1; }
+        if x[i] > 0 && k < i / 2 { y[k] = x[i]; k += 1; }
     }
     k
 }

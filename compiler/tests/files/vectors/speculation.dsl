@@ -133,7 +133,7 @@ kernel ranks(key: &[u8], count: &mut [u32], rank: &mut [u32]) {
 }
 
 // The inner loop must not be given an exit.
-// report on avx2: has vectorized
+// report on avx2: has it runs on the vectors of the loop
 // run: whole(200, 0, 30), whole(20, 0, 30), noise(200), zeros(20), 20
 kernel last_match_in_each_lane(x: &[f32], q: &[f32; m], t: &[f32], y: &mut [f32; m], m: index) {
     #pragma clang loop vectorize(enable)
@@ -145,7 +145,7 @@ kernel last_match_in_each_lane(x: &[f32], q: &[f32; m], t: &[f32], y: &mut [f32;
 }
 
 // A float's bounds show that its whole part is a subscript of the table.
-// report on avx2: has the check of `table` cannot fail
+// report on avx2: lacks a check on data
 // run: noise(257), [0.0 0.5 1.0 7.0 -3.0 NaN inf], zeros(7)
 // run: whole(257, -9, 9), whole(100, -1, 3), zeros(100)
 kernel look_up_level(table: &[f32; 257], x: &[f32], y: &mut [f32]) {
