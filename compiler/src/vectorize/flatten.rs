@@ -39,6 +39,16 @@ pub fn flatten(f: &Function) -> Function {
     pass.run()
 }
 
+/// What `value` is if `condition` is false.
+pub fn unless(f: &Function, condition: Value, value: Value) -> Value {
+    let Some([own, yes, no]) = f.operands(value, &Op::Select) else { return value };
+    match [condition, own].map(|condition| question(f, condition)) {
+        [(asked, _), (own, _)] if asked != own => value,
+        [(_, is_opposite), (_, is_own_opposite)] if is_opposite == is_own_opposite => no,
+        _ => yes,
+    }
+}
+
 /// A condition however it is spelled.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Question {
@@ -226,14 +236,10 @@ impl<'a> Flatten<'a> {
         let params = self.rw.b.open_loop(&args);
         let mut yields = self.inline(l.body, &params);
         // What a value becomes in the iteration that stops does not matter if nobody reads it after.
-        let (stop, stop_is_opposite) = question(&self.rw.b, yields[0]);
+        let stop = yields[0];
         for (next, result) in yields.iter_mut().zip(&l.inst.results).skip(1) {
-            if let Some([condition, yes, no]) = self.rw.b.operands(*next, &Op::Select)
-                && let (asked, is_opposite) = question(&self.rw.b, condition)
-                && asked == stop
-                && self.use_counts[result.index()] == 0
-            {
-                *next = if is_opposite == stop_is_opposite { no } else { yes };
+            if self.use_counts[result.index()] == 0 {
+                *next = unless(&self.rw.b, stop, *next);
             }
         }
         self.close_loop(l, &args, yields);

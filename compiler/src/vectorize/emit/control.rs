@@ -28,7 +28,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn statements(&mut self, block: &'a Block) {
+    pub(super) fn statements(&mut self, block: &'a Block) {
         dslc_dsl::limits::with_stack(|| {
             self.body.of.f.insts(block).for_each(|inst| self.statement(inst))
         });
@@ -98,7 +98,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// An inner loop keeps its unrolling pragma.
-    fn inner_info(inner: Loop<'_>) -> LoopInfo {
+    pub(super) fn inner_info(inner: Loop<'_>) -> LoopInfo {
         let mut info = LoopInfo { expected_trips: inner.info.expected_trips, ..vector_loop() };
         (info.hints.unroll, info.hints.span) = (inner.info.hints.unroll, inner.info.hints.span);
         info
@@ -117,6 +117,9 @@ impl<'a> Emitter<'a> {
 
     /// Runs while any lane is live. A lane that has left keeps the values that are read afterwards.
     fn divergent_loop(&mut self, inner: Loop<'a>) {
+        if let Some(flags) = self.live_flags(inner) {
+            return self.flagged_loop(inner, &flags);
+        }
         let (parts, bounds_vary) =
             (self.parts.len(), self.varies(inner.start) || self.varies(inner.end));
         let is_read = |k: usize| self.body.of.use_counts[inner.inst.results[k].index()] > 0;
@@ -182,12 +185,22 @@ impl<'a> Emitter<'a> {
                 .collect()
         };
         let results = self.repeat(Self::inner_info(inner), &args, |e, params| {
-            let goes_on = e.any(&params[1 + parts * inner.carried.len()..][..parts]);
-            let leave = |e: &mut Self| [&[e.rw.b.bool(true)], &params[1..]].concat();
-            e.branch(goes_on, false, |e| iteration(e, params), leave)
+            let live = &params[1 + parts * inner.carried.len()..][..parts];
+            e.while_any(live, params, |e| iteration(e, params))
         });
         let rest = self.unpack(&inner.inst.results[1..], &results[1..]);
         self.vectors[inner.inst.results[0].index()] = rest[parts..].to_vec();
+    }
+
+    /// The body of a loop with these `params`: it stops unless some lane is `live`.
+    pub(super) fn while_any(
+        &mut self,
+        live: &[Value],
+        params: &[Value],
+        iteration: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let goes_on = self.any(live);
+        self.branch(goes_on, false, iteration, |e| [&[e.rw.b.bool(true)], &params[1..]].concat())
     }
 
     /// A check becomes a guard: if any lane would fail it, scalar code takes over the step.

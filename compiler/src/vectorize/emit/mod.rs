@@ -9,6 +9,7 @@ mod control;
 mod cursors;
 mod extremes;
 mod horner;
+mod flagged;
 mod interleaved;
 mod loops;
 mod memory;
