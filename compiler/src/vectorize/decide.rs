@@ -35,6 +35,7 @@ pub struct Decision {
 pub struct Decisions<'f, 'p, 't> {
     f: &'f Function,
     pricer: &'p mut Pricer<'t>,
+    plans_tails: bool,
     /// By the counter of the loop.
     pub by_loop: FxHashMap<Value, Decision>,
 }
@@ -61,7 +62,16 @@ pub fn is_demanded(l: Loop<'_>) -> bool {
 
 impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
     pub fn new(f: &'f Function, pricer: &'p mut Pricer<'t>) -> Self {
-        let mut decisions = Self { f, pricer, by_loop: FxHashMap::default() };
+        Self::of(f, pricer, true)
+    }
+
+    /// Quicker, and with the same cycles, but its plans are not fit to carry out.
+    pub fn without_tails(f: &'f Function, pricer: &'p mut Pricer<'t>) -> Self {
+        Self::of(f, pricer, false)
+    }
+
+    fn of(f: &'f Function, pricer: &'p mut Pricer<'t>, plans_tails: bool) -> Self {
+        let mut decisions = Self { f, pricer, plans_tails, by_loop: FxHashMap::default() };
         decisions.within(&f.body, true);
         decisions
     }
@@ -160,6 +170,9 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
                 dearer.help("`#pragma clang loop vectorize(enable)` overrules the cost model");
             return Err(body.obstacle.clone().unwrap_or(dearer));
         }
-        Ok((planner.complete(plan, scalar, is_outermost), cycles))
+        Ok((
+            if self.plans_tails { planner.complete(plan, scalar, is_outermost) } else { plan },
+            cycles,
+        ))
     }
 }

@@ -28,7 +28,7 @@ pub struct Vectorized {
 
 impl Price {
     pub fn of(f: &Function, pricer: &mut Pricer<'_>) -> Self {
-        let decisions = Decisions::new(f, pricer);
+        let decisions = Decisions::without_tails(f, pricer);
         let loops = f.insts(&f.body).flat_map(|inst| parts(f, inst)).filter_map(Inst::as_loop);
         let mut outermost: Vec<_> =
             loops.filter(|l| decisions.by_loop.contains_key(&l.counter)).collect();
