@@ -3,13 +3,14 @@
 use dslc_dsl::Unroll;
 
 use super::jam::{self, Edge};
-use super::variants::{Form, Jam, Nest};
+use super::variants::{Form, Jam, Nest, Variant};
 use super::versions::Limit;
 use crate::analysis::dependence::Access;
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Function, Inst, Loop};
 use crate::report::Reason;
 use crate::target::Target;
+use crate::vectorize::legality::Variance;
 
 /// The most operations that the planner's own jamming makes of a nest.
 const JAMMED_SIZE: usize = 400;
@@ -86,6 +87,19 @@ pub fn streamed<'a>(nest: &Nest<'a>, form: &Form<'a>) -> Option<(Form<'a>, Limit
     let limit =
         Limit::new(&[columns, depth], CACHED_BYTES * 8 / nest.f.array(matrix.array).elem.bits());
     is_same(&serial(nest), &[depth]).then(|| (Form { blocked: Some(depth), ..form.clone() }, limit))
+}
+
+/// `best` with the vectors of a step in neighbouring rows, if they run a loop that lanes leave one by
+/// one. The elements of a compact patch tend to leave sooner after each other than those of a line.
+pub fn patch<'a>(nest: &Nest<'a>, best: &Variant<'a>) -> Option<Form<'a>> {
+    let (&[l, columns], None) = (best.form.order.last_chunk()?, best.form.jam) else { return None };
+    let wide = best.price.vectorized.iter().find(|wide| wide.span == columns.inst.span)?;
+    let jam = Jam { l, rows: wide.plan.interleave, edge: Edge::Separate };
+    let (f, variance) = (nest.f, Variance::of(nest.f, l));
+    let inner: Vec<_> = f.walk(columns.body).filter_map(Inst::as_loop).collect();
+    let diverges = matches!(inner[..], [only] if jam::rows_can_idle(f, &variance, only));
+    (diverges && jam.rows > 1 && allows(nest, jam))
+        .then(|| Form::new(best.form.order.clone(), Some(jam)))
 }
 
 /// A register tile, whose elements each have a loop to run, and whose rows share a load.

@@ -94,6 +94,13 @@ pub fn choose<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Versio
         variants.extend(nest.unroll(pricer));
     }
     let best = cheapest(&variants);
+    let patch = forms::patch(nest, best).map(|form| nest.build(&form, pricer));
+    // The cost model does not see lanes wait for each other, so it only has to keep them where they are.
+    let keeps_lanes = |patch: &&Variant<'a>| {
+        let first = patch.price.vectorized.first();
+        first.is_some_and(|l| l.is_outer && best.price.vectorizes(l.span))
+    };
+    let best = patch.as_ref().filter(keeps_lanes).unwrap_or(best);
     let packed = packed
         .into_iter()
         .filter(|(variant, _)| variant.price.cycles * PACKED < best.price.cycles)
@@ -191,7 +198,10 @@ fn for_few_iterations<'a>(
 
     let lanes = wide.plan.stride.at(NOMINAL_VSCALE);
     let limits = [(2 * lanes, lanes + lanes / 2), (lanes - 1, lanes / 2)];
-    limits.into_iter().find_map(|(most, typical)| {
+    // No version is priced that would lose to a whole step even at its nominal rate.
+    let step = best.price.cycles * (lanes * wide.plan.interleave) as f32;
+    let may_win = |&(_, typical): &(u32, u32)| other.price.cycles * (typical as f32) < step;
+    limits.into_iter().filter(may_win).find_map(|(most, typical)| {
         let mut expecting = |variant: &Variant<'a>, trips: u32| {
             let function = expecting(&variant.function, wide.span, trips);
             Variant {

@@ -119,3 +119,54 @@ kernel outer_product(x: &[i32], w: &[i32; 9], y: &mut [i32]) {
         for k in 0..9 { y[9 * i + k] = x[i] * w[k]; }
     }
 }
+
+// Neighbouring rows share a `while` loop, and each keeps the result that it left with.
+// report on avx2: has unrolled and jammed
+// run: 3, 2, [1 2 3 4 27 8], zeros(6) => steps = [0 1 7 2 20 3]
+// run: 9, 11, whole(99, 1, 40), zeros(99)
+kernel hailstones(h: index, w: index, seeds: &[u32; h, w], steps: &mut [u32; h, w]) {
+    for y in 0..h {
+        for x in 0..w {
+            let mut n = seeds[y, x];
+            let mut count: u32 = 0;
+            while count < 20 && n != 1 {
+                n = if n & 1 == 0 { n >> 1 } else { 3 * n + 1 };
+                count += 1;
+            }
+            steps[y, x] = count;
+        }
+    }
+}
+
+// Both the counter and a value that the leaving iteration changes are read afterwards.
+// run: 3, [1 40 200], zeros(3) => y = [128006 160001 400000]
+// run: 19, whole(19, 0, 200), zeros(19)
+kernel doublings(n: index, x: &[u32; n], y: &mut [u32; n]) {
+    #pragma unroll_and_jam 2
+    for i in 0..n {
+        let mut value = x[i];
+        let mut k: index = 0;
+        while k < 9 {
+            value *= 2;
+            if value > 100 { break; }
+            k += 1;
+        }
+        y[i] = 1000 * value + k as u32;
+    }
+}
+
+// Near miss: a row that has left must load no more.
+// report: lacks unrolled and jammed
+// run: 2, 1, [3 9], [1 2 4 8], zeros(2) => ranks = [2 4]
+kernel ranks(h: index, w: index, x: &[i32; h, w], steps: &[i32], ranks: &mut [i32; h, w]) {
+    for i in 0..h {
+        for j in 0..w {
+            let mut rank: i32 = 0;
+            for k in 0..steps.len() {
+                if steps[k] > x[i, j] { break; }
+                rank += 1;
+            }
+            ranks[i, j] = rank;
+        }
+    }
+}

@@ -1,14 +1,13 @@
 //! Unroll-and-jam: runs several iterations of an outer loop, the *rows*, through its inner loops
 //! together. Each operation is copied only if it depends on the row.
-//!
-//! In a triangular nest the rows share the part of the inner range that all of them have. Each runs
-//! its own few iterations before and after that, so it keeps its order.
+
+mod uneven;
 
 use dslc_dsl::Unroll;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::uneven::rows_can_idle;
 use super::band::{set_finished, tiles};
-use super::forms::is_innermost;
 use crate::analysis::polynomial::Polynomials;
 use crate::ir::{
     Block, Builder, Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Scalar, Value,
@@ -230,8 +229,8 @@ impl<'a> Tile<'_, 'a> {
             return self.rw.copy(inst);
         }
         if inst.blocks.is_empty() || !is_shared(&self.variance, inst) {
-            if let Some((inner, slopes)) = inst.as_loop().and_then(|l| Some((l, self.slopes(l)?))) {
-                return self.staggered(inner, slopes);
+            if inst.as_loop().is_some_and(|inner| self.uneven(inner)) {
+                return;
             }
             return (0..self.rows).for_each(|row| self.for_row(inst, row));
         }
@@ -255,65 +254,6 @@ impl<'a> Tile<'_, 'a> {
         self.rw.stand_at(inst);
         let results = self.rw.b.control(inst.op.clone(), &args, blocks);
         self.unpack(&inst.results, &results);
-    }
-
-    /// How far the start and the end of `l` move from one row to the next, if that is only a little.
-    fn slopes(&self, l: Loop<'a>) -> Option<[i64; 2]> {
-        let f = self.rw.source;
-        let slope = |bound: Value| {
-            let bound = self.polynomials.of(bound);
-            let slope = self.variance.slope(&bound)?.as_constant()?;
-            (matches!(slope, -1..=1) && bound.range(f).fits(Scalar::I64)).then_some(slope)
-        };
-        (f.int_constant(l.stop) == Some(0)).then_some([slope(l.start)?, slope(l.end)?])
-    }
-
-    /// An inner loop whose bounds move with the row.
-    fn staggered(&mut self, l: Loop<'a>, [start_slope, end_slope]: [i64; 2]) {
-        let last = self.rows - 1;
-        let latest = self.get(l.start, if start_slope > 0 { last } else { 0 });
-        let earliest = self.get(l.end, if end_slope > 0 { 0 } else { last });
-        let shared_end = self.rw.b.op(Op::Max, &[latest, earliest]);
-        let bounds: Vec<[Value; 2]> =
-            (0..self.rows).map(|row| [l.start, l.end].map(|bound| self.get(bound, row))).collect();
-
-        let mut carried = self.pack(l.initial, l.carried);
-        for (row, &[start, end]) in bounds.iter().enumerate().filter(|(_, it)| it[0] != latest) {
-            let end = self.rw.b.op(Op::Min, &[end, latest]);
-            self.fringe(l, row, [start, end], &mut carried);
-        }
-        let args = [&[latest, shared_end, self.rw.get(l.step)], carried.as_slice()].concat();
-        let params = self.rw.b.open_loop(&args);
-        self.rw.set(l.counter, params[0]);
-        self.unpack(l.carried, &params[1..]);
-        self.rw.source.insts(l.body).for_each(|inst| self.inst(inst));
-        let yields = [vec![self.rw.b.bool(false)], self.pack(l.next, l.carried)].concat();
-        self.rw.stand_at(l.inst);
-        carried = self.rw.b.close_loop(*l.info, &args, yields).split_off(1);
-        for (row, &[_, end]) in bounds.iter().enumerate().filter(|(_, it)| it[1] != earliest) {
-            self.fringe(l, row, [shared_end, end], &mut carried);
-        }
-        let reached = bounds.iter().map(|bounds| self.rw.b.op(Op::Max, bounds));
-        let results: Vec<Value> = reached.chain(carried).collect();
-        self.unpack(&l.inst.results, &results);
-    }
-
-    /// Runs a few iterations of `l` for one row. `carried` has each value for every row.
-    fn fringe(&mut self, l: Loop<'a>, row: usize, bounds: [Value; 2], carried: &mut [Value]) {
-        let own = carried.iter().copied().skip(row).step_by(self.rows);
-        let args: Vec<Value> = bounds.into_iter().chain([self.rw.get(l.step)]).chain(own).collect();
-        self.turn_to(l.inst, row);
-        let body = self.rw.loop_body(l.body, &args);
-        let info = LoopInfo {
-            is_tiling: is_innermost(self.rw.source, l),
-            expected_trips: Some(self.rows as u32 / 2),
-            is_independent: l.info.is_independent,
-            ..LoopInfo::default()
-        };
-        self.rw.stand_at(l.inst);
-        let results = self.rw.b.control(Op::Loop(Box::new(info)), &args, vec![body]);
-        let own = carried.iter_mut().skip(row).step_by(self.rows);
-        own.zip(&results[1..]).for_each(|(value, &result)| *value = result);
     }
 
     fn copies(&self, form: Value) -> usize {
