@@ -66,6 +66,8 @@ pub struct Coverage {
     pub complete: u64,
     /// Inputs on which every permitted result is the same.
     pub comparable: u64,
+    /// Inputs with one array for two parameters.
+    pub in_place: u64,
     /// Source loops, once for each target that has vectors.
     pub loops: u64,
     pub vectorized: u64,
@@ -81,6 +83,7 @@ impl Coverage {
         self.kernels += 1;
         for case in cases {
             self.inputs += 1;
+            self.in_place += u64::from(case.shared.is_some());
             self.complete += u64::from(case.expected.result.is_ok());
             self.comparable += u64::from(case.latitude < Latitude::Roundings);
         }
@@ -191,11 +194,12 @@ impl fmt::Display for Coverage {
         let percent = |part: u64, whole: u64| 100 * part / whole.max(1);
         writeln!(
             f,
-            "{} kernels, {} inputs ({}% run to the end, {}% comparable), {}% of loops vectorized",
+            "{} kernels, {} inputs ({}% run to the end, {}% comparable, {}% in place), {}% of loops vectorized",
             self.kernels,
             self.inputs,
             percent(self.complete, self.inputs),
             percent(self.comparable, self.inputs),
+            percent(self.in_place, self.inputs),
             percent(self.vectorized, self.loops),
         )?;
         let [loops, guards] =

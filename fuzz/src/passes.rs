@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use dslc::interpret::{self, Argument, ForcedExit, Outcome, Settings, Stop};
-use dslc::ir::{self, FpFlags, Function, Module};
+use dslc::analysis::in_place;
+use dslc::interpret::{self, ForcedExit, Outcome, Settings, Stop};
+use dslc::ir::{self, ArrayId, FpFlags, Function, Module};
 use dslc::pipeline;
 use dslc::report::Report;
 use dslc::target::{self, Target};
@@ -13,7 +14,7 @@ use crate::coverage::{Coverage, Visits};
 use crate::exits;
 use crate::finding::{Finding, Kind, catching, read_arguments, show_arguments};
 use crate::inputs::{Inputs, Size};
-use crate::reference::{Case, Latitude, compare};
+use crate::reference::{Case, Latitude, MOST_STEPS, compare};
 
 const VSCALES: &[u32] = &[1, 1, 2, 2, 3, 4, 5, 16];
 
@@ -21,7 +22,7 @@ const VSCALES: &[u32] = &[1, 1, 2, 2, 3, 4, 5, 16];
 #[derive(Clone, Debug)]
 pub struct Effort {
     pub targets: Vec<&'static Target>,
-    /// Inputs to draw. Each is followed by a spoiled copy.
+    /// Inputs to draw. Each is followed by a spoiled copy, and by one in place if C may call so.
     pub inputs: usize,
     /// The largest extent.
     pub scale: usize,
@@ -74,14 +75,37 @@ pub fn expose(source: &Function) -> Result<Function, Finding> {
     Ok(exposed)
 }
 
+/// The pairs that a C caller may pass as one array, but for inputs that are never read.
+fn pairs_in_place(kernel: &Function) -> Vec<(ArrayId, ArrayId)> {
+    let mut pairs = in_place::pairs(kernel);
+    pairs.retain(|pair| kernel.walk(&kernel.body).any(|inst| inst.op.reads() == Some(pair.0)));
+    pairs
+}
+
+/// The input that a finding's comments show: as it is, and in place in each way.
+pub fn shown_cases(kernel: &Function, text: &str) -> Vec<Case> {
+    let Some(arguments) = read_arguments(kernel, text) else { return Vec::new() };
+    let pairs = pairs_in_place(kernel).into_iter();
+    let mut cases: Vec<_> =
+        pairs.filter_map(|pair| Case::in_place(MOST_STEPS, kernel, &arguments, pair)).collect();
+    cases.push(Case::new(kernel, arguments));
+    cases.retain(|case| case.expected.result != Err(Stop::StepLimit));
+    cases
+}
+
 pub fn cases(kernel: &Function, seed: u64, effort: &Effort) -> Vec<Case> {
     let mut inputs = Inputs::new(kernel, seed);
     inputs.scale = effort.scale;
-    let mut cases = Vec::new();
+    let (mut cases, pairs) = (Vec::new(), pairs_in_place(kernel));
     for _ in 0..effort.inputs {
         if let Some(case) = inputs.case() {
             let spoiled = inputs.spoiled(&case);
-            cases.extend([case].into_iter().chain(spoiled));
+            let limit = 1000 + 4 * case.expected.steps;
+            let shared = inputs
+                .rng
+                .choice(&pairs)
+                .and_then(|&pair| Case::in_place(limit, kernel, &case.arguments, pair));
+            cases.extend([case].into_iter().chain(spoiled).chain(shared));
         }
     }
     cases
@@ -100,8 +124,9 @@ pub fn check_file(
     coverage: &mut Coverage,
 ) -> Result<(), Finding> {
     for source in &lower_with(text, effort.fp)?.kernels {
-        if let Some(arguments) = read_arguments(source, text) {
-            replay(&expose(source)?, arguments, effort)?;
+        if read_arguments(source, text).is_some() {
+            let kernel = expose(source)?;
+            shown_cases(&kernel, text).iter().try_for_each(|case| replay(&kernel, case, effort))?;
         }
         check_kernel(source, seed, effort, coverage)?;
     }
@@ -109,16 +134,15 @@ pub fn check_file(
 }
 
 /// Tries the input of an earlier finding under many settings.
-fn replay(kernel: &Function, arguments: Vec<Argument>, effort: &Effort) -> Result<(), Finding> {
-    let case = Case::new(kernel, arguments);
-    for &target in effort.targets.iter().filter(|_| case.expected.result != Err(Stop::StepLimit)) {
+fn replay(kernel: &Function, case: &Case, effort: &Effort) -> Result<(), Finding> {
+    for &target in &effort.targets {
         let (trace, mut rng) = (Trace::new(kernel, target)?, fastrand::Rng::with_seed(0));
         for &vscale in VSCALES {
             let vscale = if target.scalable { vscale } else { 1 };
-            let settings = Settings { vscale, ..trace.settings(&case, &mut rng) };
-            exits::fail_guards(&trace, &case, &settings)?;
+            let settings = Settings { vscale, ..trace.settings(case, &mut rng) };
+            exits::fail_guards(&trace, case, &settings)?;
         }
-        trace.check_variants(&case, &trace.settings(&case, &mut rng), &mut rng)?;
+        trace.check_variants(case, &trace.settings(case, &mut rng), &mut rng)?;
     }
     Ok(())
 }
@@ -131,7 +155,9 @@ pub fn check_kernel(
 ) -> Result<(), Finding> {
     let kernel = expose(source)?;
     let mut cases = cases(&kernel, seed, effort);
-    cases.sort_by_key(|case| Reverse((case.latitude < Latitude::Roundings, case.expected.steps)));
+    cases.sort_by_key(|case| {
+        Reverse((case.latitude < Latitude::Roundings, case.shared.is_none(), case.expected.steps))
+    });
     let (usual, mut wide) = (cases.len(), wide_cases(&kernel, seed, effort));
     let (mut rng, mut traces) = (fastrand::Rng::with_seed(seed), Vec::new());
     let mut to_cut = BTreeSet::new();
@@ -207,7 +233,14 @@ impl<'a> Trace<'a> {
     pub fn settings(&self, case: &Case, rng: &mut fastrand::Rng) -> Settings {
         let vscale = if self.target.scalable { VSCALES[rng.usize(..VSCALES.len())] } else { 1 };
         let step_limit = 100_000 + 300 * case.expected.steps;
-        Settings { vscale, misalignment: rng.u32(..64), forced_exit: None, step_limit }
+        Settings {
+            vscale,
+            misalignment: rng.u32(..64),
+            forced_exit: None,
+            shared: case.shared,
+            punishes_nan: case.latitude < Latitude::Roundings,
+            step_limit,
+        }
     }
 
     /// Checks the last stage as it is, which gives the outcome, and then with a guard that fails or
@@ -282,9 +315,9 @@ impl<'a> Trace<'a> {
             .map_err(|text| (Kind::Panic, format!("in the interpreter: {text}")))
             .and_then(|got| case.judge(self.kernel, &got).map(|()| got));
         judged.map_err(|(kind, text)| {
-            let Settings { vscale, misalignment, forced_exit, .. } = settings;
+            let Settings { vscale, misalignment, forced_exit, shared, .. } = settings;
             let how = format!(
-                "vscale {vscale}, misalignment {misalignment}, forced exit {forced_exit:?}"
+                "vscale {vscale}, misalignment {misalignment}, forced exit {forced_exit:?}, in place {shared:?}"
             );
             let error = match &case.expected.result {
                 Err(Stop::Failure { message, .. }) => format!("the source stops: {message}\n"),

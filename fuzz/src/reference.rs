@@ -1,7 +1,7 @@
 //! What a kernel must do on one input, and how closely another run has to agree.
 
 use dslc::interpret::{self, Argument, Outcome, Settings, Stop};
-use dslc::ir::{FpFlags, Function, Inst, Number, Op, Scalar, Value};
+use dslc::ir::{ArrayId, FpFlags, Function, Inst, Number, Op, Scalar, Value};
 
 use crate::finding::{Kind, show_numbers};
 
@@ -11,6 +11,8 @@ pub const MOST_STEPS: u64 = 500_000;
 #[derive(Clone, Debug)]
 pub struct Case {
     pub arguments: Vec<Argument>,
+    /// An input and an output that are one array.
+    pub shared: Option<(ArrayId, ArrayId)>,
     pub expected: Outcome,
     pub latitude: Latitude,
     /// For each of the function's arrays, one past the last position that was touched.
@@ -36,13 +38,28 @@ impl Case {
     }
 
     pub fn within(step_limit: u64, kernel: &Function, arguments: Vec<Argument>) -> Self {
+        Self::under(&Settings { step_limit, ..Settings::default() }, kernel, arguments)
+    }
+
+    /// The call with `pair` as one array, unless that takes too long.
+    pub fn in_place(
+        step_limit: u64,
+        kernel: &Function,
+        arguments: &[Argument],
+        pair: (ArrayId, ArrayId),
+    ) -> Option<Self> {
+        let settings = Settings { step_limit, shared: Some(pair), ..Settings::default() };
+        let case = Self::under(&settings, kernel, interpret::in_place(kernel, arguments, pair));
+        (case.expected.result != Err(Stop::StepLimit)).then_some(case)
+    }
+
+    fn under(settings: &Settings, kernel: &Function, arguments: Vec<Argument>) -> Self {
         let (mut latitude, mut reach) = (Latitude::Exact, vec![0; kernel.arrays.len()]);
-        let settings = Settings { step_limit, ..Settings::default() };
         let expected =
             interpret::run_watched(
                 kernel,
                 &arguments,
-                &settings,
+                settings,
                 &mut |inst, value| match inst.op {
                     Op::Load(array) | Op::Store(array) => {
                         let reach = &mut reach[array.0 as usize];
@@ -52,7 +69,7 @@ impl Case {
                     _ => latitude = latitude.max(latitude_of(inst, value, latitude)),
                 },
             );
-        Self { arguments, expected, latitude, reach }
+        Self { arguments, shared: settings.shared, expected, latitude, reach }
     }
 
     /// Checks a run of some later form of `kernel`.

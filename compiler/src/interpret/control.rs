@@ -239,7 +239,7 @@ impl<'a> Interpreter<'a> {
             (op, args, &[result]) if op.is_lanewise() && is_scalar(result) => {
                 let arg = |k: usize| self.scalar(args[k.min(args.len() - 1)]);
                 let operands = [arg(0), arg(1), arg(2)];
-                let number = self.lane(op, &operands[..args.len()], self.f.elem(result), 0);
+                let number = self.lane(inst, &operands[..args.len()], self.f.elem(result), 0);
                 self.define_scalar(result, number)?;
             }
             _ => self.compute_lanes(inst)?,

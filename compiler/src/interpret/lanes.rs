@@ -10,12 +10,18 @@ impl Interpreter<'_> {
         let arg = |k: usize| self.lanes(inst.args[k.min(last)]);
         let (a, b, c) = (arg(0), arg(1), arg(2));
         for lane in 0..a.len() {
-            out.push(self.lane(&inst.op, &[a[lane], b[lane], c[lane]][..=last], ty, lane));
+            out.push(self.lane(inst, &[a[lane], b[lane], c[lane]][..=last], ty, lane));
         }
     }
 
-    pub(super) fn lane(&self, op: &Op, args: &[Number], ty: Scalar, lane: usize) -> Number {
-        if is_unspecified(op, args, ty) { self.junk(ty, lane) } else { eval::lane(op, args, ty) }
+    pub(super) fn lane(&self, inst: &Inst, args: &[Number], ty: Scalar, lane: usize) -> Number {
+        if is_unspecified(&inst.op, args, ty)
+            || (self.settings.punishes_nan && breaks_promise(inst, args))
+        {
+            self.junk(ty, lane)
+        } else {
+            eval::lane(&inst.op, args, ty)
+        }
     }
 
     pub(super) fn across_lanes(&self, inst: &Inst, out: &mut Vec<Number>) -> Result<(), Fault> {
@@ -30,7 +36,7 @@ impl Interpreter<'_> {
         };
         match inst.op {
             Op::LaneCount(lanes) => out.push(int(lanes.at(self.settings.vscale) as usize)),
-            Op::Len(array) => out.push(int(self.memory[array.0 as usize].elements.len())),
+            Op::Len(array) => out.push(int(self.memory_of(array).elements.len())),
             Op::AlignmentGap { array, bytes } => {
                 out.push(int(self.alignment_gap(array, self.index(inst.args[0]), bytes)));
             }
@@ -110,6 +116,12 @@ fn is_unspecified(op: &Op, args: &[Number], ty: Scalar) -> bool {
         }
         _ => false,
     }
+}
+
+fn breaks_promise(inst: &Inst, args: &[Number]) -> bool {
+    inst.flags.contains(FpFlags::NNAN)
+        && matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::Div | Op::MulAdd)
+        && args.iter().any(|arg| arg.as_float().is_nan())
 }
 
 /// Fixed vectors fold their upper half onto the lower one; SVE combines neighbours.

@@ -70,8 +70,13 @@ impl Interpreter<'_> {
         (layout, values)
     }
 
+    pub(super) fn memory_of(&self, array: ArrayId) -> &Memory {
+        let home = self.settings.shared.filter(|pair| pair.0 == array).map_or(array, |pair| pair.1);
+        &self.memory[home.0 as usize]
+    }
+
     pub(super) fn inside(&self, array: ArrayId, position: i64) -> Result<usize, Fault> {
-        let len = self.memory[array.0 as usize].elements.len();
+        let len = self.memory_of(array).elements.len();
         usize::try_from(position).ok().filter(|&at| at < len).ok_or_else(|| {
             let name = &self.f.array(array).name;
             format!("position {position} is outside `{name}`, which has {len} elements")
@@ -79,11 +84,13 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn element(&self, array: ArrayId, position: i64) -> Result<Number, Fault> {
-        let (memory, at) = (&self.memory[array.0 as usize], self.inside(array, position)?);
-        if matches!(self.f.array(array).storage, Storage::Scratch { .. }) && !memory.written[at] {
+        let (memory, at) = (self.memory_of(array), self.inside(array, position)?);
+        let Array { elem, storage, .. } = self.f.array(array);
+        if matches!(storage, Storage::Scratch { .. }) && !memory.written[at] {
             return Err(format!("position {at} is read before it is written"));
         }
-        Ok(memory.elements[at])
+        let number = memory.elements[at];
+        Ok(if number.ty() == *elem { number } else { Number::from_bits(*elem, number.bits()) })
     }
 
     pub(super) fn set_element(&mut self, array: ArrayId, at: usize, number: Number) {

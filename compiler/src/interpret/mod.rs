@@ -7,7 +7,7 @@ mod control;
 mod lanes;
 mod memory;
 
-use crate::ir::{FailureId, Function, Inst, Number, Value};
+use crate::ir::{ArrayId, FailureId, Function, Inst, Number, Value};
 
 /// The argument of one parameter.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,13 +23,25 @@ pub struct Settings {
     /// How many elements past an aligned address each array parameter starts.
     pub misalignment: u32,
     pub forced_exit: Option<ForcedExit>,
+    /// The first array is the memory of the second, as a C caller may have it. See [`in_place`].
+    pub shared: Option<(ArrayId, ArrayId)>,
+    /// Arithmetic with the flag `nnan` gives junk for a NaN, as it may. That shows up a pass which
+    /// lends the flag to a strict operation.
+    pub punishes_nan: bool,
     /// How many instructions and iterations may run.
     pub step_limit: u64,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { vscale: 1, misalignment: 0, forced_exit: None, step_limit: 100_000_000 }
+        Self {
+            vscale: 1,
+            misalignment: 0,
+            forced_exit: None,
+            shared: None,
+            punishes_nan: false,
+            step_limit: 100_000_000,
+        }
     }
 }
 
@@ -73,6 +85,26 @@ pub enum Stop {
 /// Runs `f`, which must pass the verifier, on one argument for each parameter of its signature.
 pub fn run(f: &Function, arguments: &[Argument], settings: &Settings) -> Outcome {
     control::Interpreter::new(f, settings, None).run(arguments)
+}
+
+/// The arguments for [`Settings::shared`]: the input's elements, if it still has any, move to the
+/// output.
+pub fn in_place(
+    f: &Function,
+    arguments: &[Argument],
+    (input, output): (ArrayId, ArrayId),
+) -> Vec<Argument> {
+    let mut arguments = arguments.to_vec();
+    let [from, to] = [input, output].map(|id| {
+        f.signature.params.iter().position(|param| param.array == Some(id)).expect("a parameter")
+    });
+    if let Argument::Array(elements) = &mut arguments[from]
+        && !elements.is_empty()
+    {
+        let moved = elements.drain(..).map(|x| Number::from_bits(f.array(output).elem, x.bits()));
+        arguments[to] = Argument::Array(moved.collect());
+    }
+    arguments
 }
 
 /// Sees each computation and access once it is done, and the first lane of any value.

@@ -15,7 +15,7 @@
 //! |---|---|
 //! | `VIEW: has PATTERN` | Some line of the view matches. Also `lacks PATTERN` and `has N of PATTERN`. |
 //! | `VIEW on TIERS: ..` | The same on some tiers only. `vectors` is all but `scalar`; `fma` those that fuse. |
-//! | `run: ARGUMENTS` | Each tier's final IR gives the same bits, error and stores as the unoptimized IR. |
+//! | `run: ARGUMENTS` | Each tier's final IR gives the same bits, error and stores as the unoptimized IR, also in place where C may call so. |
 //! | `run: ARGUMENTS => TEXT` | Each gives an outcome that contains `TEXT`, such as `(3, 1.5)`, `y = [1 2]` or `error: ..`. |
 //! | `fast: ARGUMENTS` | Like `run`, with no error and no deoptimization. |
 //! | `needs: FLAGS` | The views are as expected under just these flags, and not under `fast` less any one. |

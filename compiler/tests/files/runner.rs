@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use dslc::analysis::in_place;
 use dslc::driver::parallel;
-use dslc::interpret::{self, Outcome, Settings};
+use dslc::interpret::{self, Argument, Outcome, Settings};
 use dslc::ir::{FpFlags, Function, Module};
 use dslc::{lower, passes, target};
 
@@ -157,15 +158,30 @@ fn check_run(
     tiers: &[Views<'_>],
 ) -> Result<Vec<(&'static str, Outcome)>, String> {
     let arguments = arguments::parse(kernel, arguments);
-    let reference = interpret::run(kernel, &arguments, &Settings::default());
+    for pair in in_place::pairs(kernel).into_iter().filter(|_| wanted.is_none()) {
+        let settings = Settings { shared: Some(pair), ..Settings::default() };
+        compare(kernel, &interpret::in_place(kernel, &arguments, pair), settings, None, tiers)
+            .map_err(|why| format!("with {pair:?} as one array, {why}"))?;
+    }
+    compare(kernel, &arguments, Settings::default(), wanted, tiers)
+}
+
+fn compare(
+    kernel: &Function,
+    arguments: &[Argument],
+    settings: Settings,
+    wanted: Option<&str>,
+    tiers: &[Views<'_>],
+) -> Result<Vec<(&'static str, Outcome)>, String> {
+    let reference = interpret::run(kernel, arguments, &settings);
     let expected = arguments::describe(kernel, &reference);
     let mut outcomes = Vec::new();
     for views in tiers {
         for &vscale in if views.target.scalable { [1, 4].as_slice() } else { &[1] } {
             let outcome = interpret::run(
                 &views.compiled.function,
-                &arguments,
-                &Settings { vscale, ..Settings::default() },
+                arguments,
+                &Settings { vscale, ..settings },
             );
             let found = arguments::describe(kernel, &outcome);
             let agrees = wanted

@@ -7,6 +7,8 @@
 //! kernel, placement, results, parameters, then for each parameter: 0, value | size, length, elements..
 //! ```
 //!
+//! With a size of all ones, an array is the same as the one whose address is that word of the call.
+//!
 //! It prints the target in use, and then a line for each call: the results and the arrays' elements in
 //! hexadecimal, a `|`, and the error's message if there is one.
 
@@ -94,9 +96,13 @@ mod linux {
             let mut next = || words.next().expect("the call is complete");
             let (placement, mut results) = (next() as usize, vec![0; next() as usize]);
             let (mut arguments, mut arrays) = (Vec::new(), Vec::new());
+            let mut shared = None;
             for _ in 0..next() {
                 let (size, count) = (next() as usize, next());
-                if size > 0 {
+                if size == usize::MAX {
+                    shared = Some((arguments.len(), count as usize));
+                    arguments.push(0);
+                } else if size > 0 {
                     rooms.resize_with(rooms.len().max(arrays.len() + 1), fenced_room);
                     let (room, len) = (&mut *rooms[arrays.len()], size * count as usize);
                     // Against the end, against the start, or at some alignment between.
@@ -115,9 +121,12 @@ mod linux {
                 }
                 arguments.push(count);
             }
+            if let Some((to, from)) = shared {
+                arguments.copy_within(from..from + 2, to);
+            }
             // SAFETY: `Timer` has the layout of `struct itimerval`.
             assert_eq!(unsafe { setitimer(ITIMER_VIRTUAL, &PATIENCE, None) }, 0);
-            // SAFETY: the words fit the kernel's signature, and each array is in a room of its own.
+            // SAFETY: the words fit the kernel's signature, and each array lies in a room.
             let failed = unsafe { call(kernel, arguments.as_ptr(), results.as_mut_ptr()) } != 0;
             for (room, (size, array, span)) in rooms.iter().zip(arrays) {
                 let beside = [&room[span.start..array.start], &room[array.end..span.end]].concat();

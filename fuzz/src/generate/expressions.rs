@@ -290,6 +290,10 @@ impl Generator {
             8 if !self.in_helper => self.scalar("p", BOOL),
             9 if !self.in_helper => self.place(BOOL, false),
             10 if !self.loops.is_empty() => self.bit_test(),
+            11 if !self.loops.is_empty() => {
+                let (x, i, share) = (self.slice(ty, false), self.counter(), self.pick(&[2, 4, 8]));
+                format!("{x}[{i} / {share}] {compare} {}", self.invariant(ty))
+            }
             11..18 => format!("{} {compare} {}", self.expression(ty, depth), self.invariant(ty)),
             _ => format!("{} {compare} {}", self.expression(ty, depth), self.leaf(ty)),
         }

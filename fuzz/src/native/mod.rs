@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-use dslc::interpret::{self, Outcome, Settings, Stop};
+use dslc::interpret::{self, Outcome, Settings};
 use dslc::ir::{Function, Op};
 use dslc::target::Target;
 
-use crate::finding::{Finding, Kind, read_arguments, show_arguments};
+use crate::finding::{Finding, Kind, show_arguments};
 use crate::passes::{self, Effort, Trace, target_name};
 use crate::reference::{Case, Latitude, compare};
 
@@ -100,11 +100,7 @@ impl Native {
                         let (seed, text) = &files[file];
                         let mut cases = passes::cases(&kernel, *seed, effort);
                         cases.extend(passes::wide_cases(&kernel, *seed, effort));
-                        let shown =
-                            read_arguments(&kernel, text).map(|shown| Case::new(&kernel, shown));
-                        cases.extend(
-                            shown.filter(|case| case.expected.result != Err(Stop::StepLimit)),
-                        );
+                        cases.extend(passes::shown_cases(&kernel, text));
                         members.push(Member { file, source, kernel, cases });
                     }
                     Err(finding) => findings.push((file, finding)),
@@ -245,11 +241,15 @@ impl Member<'_> {
     /// `answers` ends early if the runner has crashed.
     fn judge(&self, machine: &Machine, answers: &[&str], crash: &str) -> Result<(), Finding> {
         let trace = Trace::new(&self.kernel, machine.target)?;
-        let settings =
-            Settings { vscale: machine.vscale, step_limit: 1 << 26, ..Settings::default() };
         let is_estimate = |op: &Op| matches!(op, Op::RecipEstimate | Op::RsqrtEstimate);
         let estimates = trace.last().walk(&trace.last().body).any(|inst| is_estimate(&inst.op));
         for (position, (case, placement)) in self.calls().enumerate() {
+            let settings = Settings {
+                vscale: machine.vscale,
+                shared: case.shared,
+                step_limit: 1 << 26,
+                ..Settings::default()
+            };
             let agree = |line: &str, wanted: &Outcome, latitude| {
                 compare(
                     &self.kernel,

@@ -11,6 +11,11 @@ pub fn call(position: usize, kernel: &Function, case: &Case, placement: u64) -> 
     for (param, argument) in params.iter().zip(&case.arguments) {
         match argument {
             Argument::Scalar(number) => words.extend([0, number.bits()]),
+            Argument::Array(_) if param.array == case.shared.map(|(input, _)| input) => {
+                let output = case.shared.map(|(_, output)| output);
+                let before = params.iter().take_while(|other| other.array != output);
+                words.extend([u64::MAX, before.map(|it| 1 + u64::from(it.array.is_some())).sum()]);
+            }
             Argument::Array(elements) => {
                 words.extend([u64::from(param.ty.scalar().bits() / 8), elements.len() as u64]);
                 words.extend(elements.iter().map(|element| element.bits()));

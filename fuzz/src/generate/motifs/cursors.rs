@@ -98,11 +98,17 @@ impl Generator {
         let leave = self.pick(&["break;".to_owned(), format!("return {RESULTS};")]);
         let exit = format!("if {k} {compare} {limit} {{\n{found} = {position};\n{leave}\n}}");
         let store = if self.chance(65) { format!("{y}[{k}] = {value};") } else { String::new() };
-        match self.rng.u32(..6) {
+        let later = if self.chance(25) {
+            format!("\n{} = {k};", self.place(INDEX, true))
+        } else {
+            "".into()
+        };
+        let statements = match self.rng.u32(..6) {
             0 => format!("if {test} {{\n{store}\n{k} += 1;\n}}\n{exit}"),
             1 => format!("{exit}\nif {test} {{\n{store}\n{k} += 1;\n}}"),
             2 | 3 => format!("if {test} {{\n{exit}\n{store}\n{k} += 1;\n}}"),
             _ => format!("if {test} {{\n{store}\n{k} += 1;\n{exit}\n}}"),
-        }
+        };
+        statements + &later
     }
 }

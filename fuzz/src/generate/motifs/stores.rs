@@ -51,6 +51,8 @@ impl Generator {
             "max(A, B)",
             "max(A, 1.0)",
             "if A < B { A } else { B }",
+            "A + B",
+            "A * B",
             "A * B + A",
             "A + B + 3.0 - A",
             "A * 0.0 + B / 3.0",
