@@ -294,6 +294,12 @@ impl Generator {
                 let (x, i, share) = (self.slice(ty, false), self.counter(), self.pick(&[2, 4, 8]));
                 format!("{x}[{i} / {share}] {compare} {}", self.invariant(ty))
             }
+            12 if !is_float(ty) => {
+                let divisor = Some(self.literal(ty))
+                    .filter(|it| !it.starts_with('0') && !it.ends_with("MIN"));
+                let (value, compare) = (self.expression(ty, depth), self.pick(&["==", "!="]));
+                format!("{value} % {} {compare} 0", divisor.as_deref().unwrap_or("6"))
+            }
             11..18 => format!("{} {compare} {}", self.expression(ty, depth), self.invariant(ty)),
             _ => format!("{} {compare} {}", self.expression(ty, depth), self.leaf(ty)),
         }

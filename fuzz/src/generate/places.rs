@@ -106,10 +106,18 @@ impl Generator {
     pub(super) fn indirect(&mut self) -> String {
         let ty = if self.chance(40) { U8 } else { self.int_type() };
         let loaded = self.element(ty);
-        match self.rng.u32(..6) {
+        match self.rng.u32(..7) {
             0 => format!("{loaded} & {}", self.pick(&[3, 15, 31, 63])),
             1 => format!("{loaded} as index + {}", self.rng.u32(..3)),
             2 => format!("clamp({}, 0, 20)", self.expression(INDEX, 1)),
+            3 => {
+                let (level, scale) =
+                    (self.element(Ty::Scalar(Scalar::F32)), self.pick(&[1, 4, 15]));
+                format!(
+                    "((clamp({level}, 0.0, 2.0) * {scale}.0) as {})",
+                    self.pick(&["i32", "u8", "index"])
+                )
+            }
             _ => loaded,
         }
     }

@@ -32,6 +32,24 @@ impl Generator {
         statement
     }
 
+    /// Drops each element that equals the one before, in place or through a copy of that one.
+    pub(super) fn unique(&mut self) -> String {
+        let (ty, i, compare) = (self.any_type(), self.counter(), self.pick(&["!=", "!=", ">"]));
+        let (y, start) = (self.slice(ty, true), self.pick(&["1", "1", "0", "2"]));
+        let x = if self.chance(60) { y.clone() } else { self.slice(ty, false) };
+        let (k, last) =
+            (self.carry("k", INDEX, start), self.chance(35).then(|| self.accumulator(ty)));
+        self.note_dependence();
+        let new = format!("{x}[{i} + 1]");
+        let kept =
+            if self.chance(20) { format!("{new} + {}", self.invariant(ty)) } else { new.clone() };
+        let note = last.as_ref().map_or(String::new(), |last| format!("{last} = {new};"));
+        let (old, store) =
+            (last.unwrap_or(format!("{x}[{i}]")), format!("{y}[{k}] = {kept};\n{k} += 1;"));
+        let (inside, after) = if self.rng.bool() { (&*note, "") } else { ("", &*note) };
+        format!("if {new} {compare} {old} {{\n{inside}\n{store}\n}}\n{after}")
+    }
+
     /// A filter of whole records, or one whose count is narrow and may wrap.
     pub(super) fn other_filter(&mut self) -> String {
         let (ty, test, members) = (self.any_type(), self.condition(1), self.pick(&[1, 1, 2, 3, 4]));
@@ -103,10 +121,11 @@ impl Generator {
         } else {
             "".into()
         };
-        let statements = match self.rng.u32(..6) {
+        let statements = match self.rng.u32(..8) {
             0 => format!("if {test} {{\n{store}\n{k} += 1;\n}}\n{exit}"),
             1 => format!("{exit}\nif {test} {{\n{store}\n{k} += 1;\n}}"),
             2 | 3 => format!("if {test} {{\n{exit}\n{store}\n{k} += 1;\n}}"),
+            4 | 5 => format!("if ({test}) && {k} < {limit} {{\n{store}\n{k} += 1;\n}}"),
             _ => format!("if {test} {{\n{store}\n{k} += 1;\n{exit}\n}}"),
         };
         statements + &later

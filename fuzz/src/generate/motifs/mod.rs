@@ -28,6 +28,8 @@ const MOTIFS: &[(usize, Motif)] = &[
     (4, Generator::filter),
     (2, Generator::other_filter),
     (2, Generator::partition),
+    (2, Generator::unique),
+    (3, Generator::member_reductions),
     (2, Generator::descending_cursor),
     (3, Generator::limited_count),
     (3, Generator::rare_change),

@@ -31,6 +31,33 @@ impl Generator {
         self.maybe_conditional(lines.join("\n"))
     }
 
+    /// A sum or an extreme for each member, as in a bounding box or a complex dot product.
+    pub(super) fn member_reductions(&mut self) -> String {
+        let (ty, factor, i) = (self.any_type(), self.pick(&[2, 2, 3, 4]), self.counter());
+        let (x, z) = (self.slice(ty, false), self.slice(ty, false));
+        let shapes =
+            ["S += X", "S = min(S, X)", "S = max(S, X)", "S += X * Z", "S += X * W - V * Z"];
+        let (usual, mut lines) = (self.pick(&shapes), Vec::new());
+        for member in 0..factor {
+            let at = |array: &str, step| {
+                format!("{array}[{factor} * {i} + {}]", (member + step) % factor)
+            };
+            let shape = if self.chance(10) { self.pick(&shapes) } else { usual };
+            let parts = [
+                ('X', at(&x, 0)),
+                ('V', at(&x, 1)),
+                ('Z', at(&z, 0)),
+                ('W', at(&z, 1)),
+                ('S', self.accumulator(ty)),
+            ];
+            let line = parts
+                .iter()
+                .fold(format!("{shape};"), |line, (letter, part)| line.replace(*letter, part));
+            lines.extend(self.chance(93).then_some(line));
+        }
+        self.maybe_conditional(lines.join("\n"))
+    }
+
     /// Members that are computed alike, as in a complex product or a gain on each channel.
     pub(super) fn alike_members(&mut self) -> String {
         let (ty, factor, i) =
