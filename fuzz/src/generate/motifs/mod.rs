@@ -47,7 +47,7 @@ const MOTIFS: &[(usize, Motif)] = &[
     (1, Generator::unpack_bits),
     (1, Generator::iterate),
     (2, Generator::inner_loop),
-    (3, Generator::twins),
+    (4, Generator::twins),
     (1, Generator::local_array),
     (1, Generator::part_of_array),
 ];

@@ -52,6 +52,7 @@ impl Generator {
             "max(A, 1.0)",
             "if A < B { A } else { B }",
             "A + B",
+            "A - B",
             "A * B",
             "A * B + A",
             "A + B + 3.0 - A",
@@ -61,6 +62,14 @@ impl Generator {
         let sum = self.chance(20).then(|| self.accumulator(ty));
         let (b, shape) = sum.clone().map_or((b, self.pick(&shapes)), |sum| (sum, "B + A"));
         let shape = shape.replace('A', &x).replace('B', &y);
+        // Or the kernel makes NaNs of its own, and keeps them from the relaxed copy.
+        let (a, runs) = match self.rng.bool() {
+            true => (
+                format!("if {a} > 1.0 {{ {}::NAN }} else {{ {a} }}", name_of(ty)),
+                format!("!is_nan({x})"),
+            ),
+            false => (a, runs),
+        };
         let strict = sum.unwrap_or_else(|| self.place(ty, true));
         let mut lines = [
             format!("if {runs} {{\n{} = fp(fast) {{ {shape} }};\n}}", self.place(ty, true)),
