@@ -62,8 +62,8 @@ fn imitate(memory: &mut Memory, number: i64, args: [u64; 6]) -> Result<i64> {
             return Ok(written);
         }
         // No signal is delivered, nobody waits, and `malloc` does without a program break.
-        SYS_rt_sigaction | SYS_rt_sigprocmask | SYS_sigaltstack | SYS_futex | SYS_poll
-        | SYS_brk => {}
+        SYS_rt_sigaction | SYS_rt_sigprocmask | SYS_sigaltstack | SYS_setitimer | SYS_futex
+        | SYS_poll | SYS_brk => {}
         SYS_set_tid_address => return make(memory, SYS_gettid, args),
         // At this answer, Rust's test harness runs a test on its own thread.
         SYS_clone => return Ok((-EAGAIN).into()),
