@@ -19,10 +19,10 @@ const EXP_QUICK_F64: [f64; 11] = [
     2.480190085468513e-5, 2.7639214285313757e-6, 2.7491855206641333e-7,
 ];
 
-// e^x / 2^64 = p(x), from -0.3467 to 0.3467
-// 9.2e-8
-const EXP_SCALED_F32: [f32; 6] = [
-    5.421011e-20, 5.4210092e-20, 2.7104594e-20, 9.03555e-21, 2.2712883e-21, 4.493875e-22,
+// 2^(x / EXP_STEP) = p(x) + x^5, from -0.1331 to 0.1331
+// 1.0e-7
+const EXP_STRETCHED_F32: [f32; 5] = [
+    1e0, 2.6052668e0, 3.393647e0, 2.9472666e0, 1.9305815e0,
 ];
 
 // 2^x = p(x), from -0.5 to 0.5
@@ -335,6 +335,10 @@ fn inverse_cbrt_parabola<T>() -> (T, T) {
         by_type(2.6810788e-2, 2.681078793948645e-2),
     )
 }
+
+// EXP_STEP = EXP_STRETCH ln 2
+const EXP_STEP: f32 = 2.6605606e-1;
+const EXP_STRETCH: f32 = 3.8383776e-1;
 
 // Row j is 2^(16 j - 48) * 2 / pi modulo 4, in digits of 53 bits.
 const TWO_OVER_PI: [f64; 64, 4] = [

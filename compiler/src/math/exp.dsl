@@ -2,6 +2,7 @@
 
 fn exp_f32(x: f32) -> f32 { exp_with(x, &EXP_F32) }
 fn exp_f64(x: f64) -> f64 { exp_with(x, &EXP_F64) }
+
 fn exp_f64_afn(x: f64) -> f64 { exp_with(x, &EXP_QUICK_F64) }
 
 fn exp2_f32(x: f32) -> f32 { exp2_with(x, &EXP2_F32) }
@@ -65,17 +66,20 @@ fn exp_with<T>(x: T, c: &[T]) -> T {
     }
 }
 
-// While `|n| <= 64`, one part of `ln 2` is enough. The table's factor of 2^-64 cancels the 64 that
-// comes with `n`.
+// `r` is stretched, so that one part of `ln 2` is enough and the polynomial's leading coefficient is 1.
 fn exp_f32_afn(x: f32) -> f32 {
     let (log2_e, _) = log2_of_e();
-    let (ln_2, _) = ln_of_2();
-    let (shifted, n, far) = nearest_within(x, log2_e, 64.0);
-    if unlikely(far) {
+    let zero: f32 = shifter();
+    let shifted = mul_add(x, log2_e, zero);
+    if unlikely(shifted.to_bits() - (zero - 125.0).to_bits() > 252) {
         exp_anywhere(x, 0.0)
     } else {
-        let r = mul_add(n, -ln_2 / integer_unit(), x);
-        scale_normal(exp_polynomial(r, &EXP_SCALED_F32), shifted)
+        let r = mul_add(x, EXP_STRETCH, mul_add(shifted, -EXP_STEP, zero * EXP_STEP));
+        let mut power = r + EXP_STRETCHED_F32[4];
+        for i in (0..4).rev() {
+            power = mul_add(power, r, EXP_STRETCHED_F32[i]);
+        }
+        scale_normal(power, shifted)
     }
 }
 

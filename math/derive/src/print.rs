@@ -1,18 +1,18 @@
 //! Writes the coefficients in the kernel language.
 
 use crate::reference::{self as exact, LN_2, LN_10};
-use crate::tables::{APPROXIMATIONS, Approximation, Format};
+use crate::tables::{APPROXIMATIONS, Approximation, EXP_STEP, Format};
 use crate::{Double, pi, remez};
 
 /// The text of `coefficients.dsl`.
 pub fn coefficients() -> String {
     let header = "// Written by `cargo run -p dslc-math-derive`; edit `math/derive` instead.\n\
                   // The number above a table is its largest relative error.\n";
-    let items = APPROXIMATIONS
-        .iter()
-        .map(approximation)
-        .chain(constants())
-        .chain([two_over_pi(), erf_points()]);
+    let items = APPROXIMATIONS.iter().map(approximation).chain(constants()).chain([
+        exp_stretch(),
+        two_over_pi(),
+        erf_points(),
+    ]);
     std::iter::once(header.to_owned()).chain(items).collect::<Vec<_>>().join("\n")
 }
 
@@ -60,6 +60,14 @@ fn constant(name: &str, about: &str, singles: &[f64], doubles: &[f64]) -> String
     let parts: String = singles.iter().zip(doubles).map(part).collect();
     let types = vec!["T"; singles.len()].join(", ");
     format!("// {about}\nfn {name}<T>() -> ({types}) {{\n    (\n{parts}    )\n}}\n")
+}
+
+fn exp_stretch() -> String {
+    let (step, stretch) = (single(EXP_STEP), single((Double::new(EXP_STEP) / *LN_2).high));
+    format!(
+        "// EXP_STEP = EXP_STRETCH ln 2\n\
+         const EXP_STEP: f32 = {step};\nconst EXP_STRETCH: f32 = {stretch};\n"
+    )
 }
 
 fn constants() -> [String; 6] {

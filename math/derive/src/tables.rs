@@ -29,7 +29,11 @@ pub struct Approximation {
 
 /// A hair above `ln 2 / 2`, since the quotient that chooses `n` is itself rounded.
 const EXP_RANGE: f64 = 0.3467;
-/// Likewise above `pi / 4`.
+/// `ln 2`, stretched by about the fifth root of the exponential's last coefficient. It has 17 bits, so
+/// its multiples are exact, and of such numbers it needs the stretch that is nearest to an `f32`.
+pub const EXP_STEP: f64 = 69_745.0 / 262_144.0;
+const STRETCHED_RANGE: f64 = 0.1331;
+/// A hair above `pi / 4`.
 const ANGLE_RANGE: f64 = 0.789;
 /// The largest `2 f / (2 + f)`.
 const LOG_RANGE: f64 = 0.3432;
@@ -82,11 +86,11 @@ pub const APPROXIMATIONS: &[Approximation] = &[
         tables: &[("EXP", F32, 7), ("EXP", F64, 12), ("EXP_QUICK", F64, 11)],
     },
     Approximation {
-        formula: "e^x / 2^64 = p(x)",
-        interval: (-EXP_RANGE, EXP_RANGE),
-        sample: |x| plain(exact::exp(x).unscaled().scale(-64), x),
-        fixed: &[1.0 / (1u128 << 64) as f64],
-        tables: &[("EXP_SCALED", F32, 6)],
+        formula: "2^(x / EXP_STEP) = p(x) + x^5",
+        interval: (-STRETCHED_RANGE, STRETCHED_RANGE),
+        sample: |x| form(exact::exp2(x / EXP_STEP).unscaled(), x * x * x * x * x, Double::ONE, x),
+        fixed: &[1.0],
+        tables: &[("EXP_STRETCHED", F32, 5)],
     },
     Approximation {
         formula: "2^x = p(x)",

@@ -96,7 +96,7 @@ pub fn functions() -> Vec<Function> {
     const POSITIVE: (f64, f64) = (0.001, 10.0);
 
     let describe = describe! { |x, y|
-        "exp", ["exp"], [(-40.0, 40.0)], x.exp(), libm::exp(x), exact::exp(x);
+        "exp", ["exp"], [(-80.0, 80.0)], x.exp(), libm::exp(x), exact::exp(x);
         "exp2", ["exp2"], [WIDE], x.exp2(), libm::exp2(x), exact::exp2(x);
         "exp_m1", ["expm1"], [NEAR], x.exp_m1(), libm::expm1(x), exact::exp_m1(x);
         "ln", ["log"], [POSITIVE], x.ln(), libm::log(x), exact::ln(x);

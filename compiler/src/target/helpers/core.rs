@@ -1,7 +1,14 @@
-/// Marks the path that calls it as seldom taken.
+/// Marks the path that calls it as seldom taken. That path then loads its data again, so the usual one
+/// need not keep them in registers.
 #[cold]
 #[inline]
-fn cold() {}
+fn cold() {
+    #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
+    // SAFETY: there is no instruction.
+    unsafe {
+        ::core::arch::asm!("", options(nostack, preserves_flags));
+    }
+}
 
 /// Costs nothing, and keeps LLVM from unrolling or vectorizing the loop that it stands in.
 #[inline(always)]
