@@ -36,5 +36,6 @@ fn check(name: &str, texts: Vec<String>, targets: Vec<&'static Target>) {
 fn aarch64_generated_kernels_agree_with_the_interpreter() {
     let is_aarch64 = |target: &&Target| target.cfg.is_some_and(|cfg| cfg.contains("aarch64"));
     let targets = target::ALL.iter().copied().filter(is_aarch64).collect();
-    check("generated", (200..240).map(generate::kernel).collect(), targets);
+    let finding = include_str!("../../regressions/negated_fused_zero.dsl").to_owned();
+    check("generated", (200..240).map(generate::kernel).chain([finding]).collect(), targets);
 }

@@ -36,6 +36,22 @@ fn opaque(mut x: uint8x16_t) -> uint8x16_t {
     x
 }
 
+/// Hides a fused result. LLVM would fold its negation into `fnmadd`, whose zero has the other sign.
+#[target_feature(enable = "neon")]
+#[inline]
+fn unfoldable_f32(mut x: f32) -> f32 {
+    instructions!("/* {:s} */", inlateout(vreg) x);
+    x
+}
+
+/// Hides a fused result. LLVM would fold its negation into `fnmadd`, whose zero has the other sign.
+#[target_feature(enable = "neon")]
+#[inline]
+fn unfoldable_f64(mut x: f64) -> f64 {
+    instructions!("/* {:d} */", inlateout(vreg) x);
+    x
+}
+
 #[target_feature(enable = "neon")]
 #[inline]
 fn from_halves(halves: uint16x4_t) -> float32x4_t {

@@ -14,8 +14,8 @@ pub(super) fn rows(t: &mut Table) {
     }
     for (ty, letter, root) in [("f32", 's', c(3.0, 9.0)), ("f64", 'd', c(7.0, 16.0))] {
         t.scalar(Sqrt, ty, root, "vget_lane_{s}::<0>(vsqrt_{s}(vdup_n_{s}($0)))");
-        let spelling = format!("vfma{letter}_lane_{{s}}::<0>($2, $0, vdup_n_{{s}}($1))");
-        t.scalar(MulAdd, ty, c(0.3, 4.0), &spelling);
+        let fused = format!("vfma{letter}_lane_{{s}}::<0>($2, $0, vdup_n_{{s}}($1))");
+        t.scalar(MulAdd, ty, c(0.3, 4.0), &format!("unfoldable_{ty}({fused})"));
     }
     t.scalar(RecipEstimate, "f32", c(0.5, 3.0), "vrecpes_f32($0)");
     t.scalar(RsqrtEstimate, "f32", c(0.5, 3.0), "vrsqrtes_f32($0)");
