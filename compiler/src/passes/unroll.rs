@@ -14,6 +14,8 @@ const SHORT_TRIPS: u64 = 16;
 const SHORT_SIZE: u64 = 1200;
 /// Up to this distance between iterations, the vectorizer loads and stores whole vectors.
 const WIDEST_GROUP: u64 = 4;
+/// Beyond this one, it gathers and scatters.
+const FAR_SLOPE: i64 = 8;
 /// The most instructions that pragmas may add to one kernel, and again for the short loops.
 const MOST_ADDED: u64 = 50_000;
 /// The copies, and the most instructions in all, for `unroll(enable)` on a loop of unknown length.
@@ -213,11 +215,11 @@ impl<'a, 'r> Unroller<'a, 'r> {
         let polynomials = self.polynomials.get_or_init(|| Polynomials::new(f));
         let accesses = f.walk(it.body).filter_map(|inst| {
             let array = f.array(inst.op.reads().or(inst.op.writes())?);
-            Some((array, polynomials.of(inst.args[0])))
-                .filter(|(_, position)| position.mentions(it.counter))
+            Some((array, polynomials.of(inst.args[0]), inst.op.writes().is_some()))
+                .filter(|(_, position, _)| position.mentions(it.counter))
         });
         let (mut reaches_local, mut walks_rows) = (false, false);
-        for (array, position) in accesses {
+        for (array, position, is_store) in accesses {
             let slope =
                 |counter| position.linear_in(counter).and_then(|(slope, _)| slope.as_constant());
             let outer = || {
@@ -233,6 +235,14 @@ impl<'a, 'r> Unroller<'a, 'r> {
                 {
                     walks_rows |= outer().any(|slope| slope != Some(0))
                         && !outer().any(|slope| matches!(slope, Some(1 | -1)));
+                }
+                // A row of four fills a vector, and the rows are too far apart to be records.
+                Storage::Param { .. }
+                    if is_store && trips == WIDEST_GROUP && slope(it.counter) == Some(1) =>
+                {
+                    let is_far = |slope: Option<i64>| slope.is_some_and(|it| it.abs() > FAR_SLOPE);
+                    walks_rows |=
+                        array.elem.bits() >= 32 && outer().next_back().is_some_and(is_far);
                 }
                 _ => {}
             }

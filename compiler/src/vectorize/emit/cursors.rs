@@ -145,9 +145,9 @@ impl<'a> Emitter<'a> {
         self.rw.b.all(tests)
     }
 
-    /// Lowers `bound` so that from each vector of the main loop on, every filter still selects a whole
-    /// vector's worth. It may then store whole vectors, whose spare lanes it will write again.
-    pub(super) fn overwritten_bound(&mut self, bound: Value, end: Value) -> Value {
+    /// Where vectors end from each of which on every filter still selects a whole vector's worth.
+    /// It may store those whole, since it will write their spare lanes again.
+    pub(super) fn overwritten_end(&mut self, end: Value) -> Value {
         let filters = self.body.lookahead.as_deref().unwrap_or_default();
         let (stride, zero) = (self.iterations(1), self.rw.b.index(0));
         let count = self.op(Op::Sub, &[end, self.start]);
@@ -158,7 +158,7 @@ impl<'a> Emitter<'a> {
         let (ahead, last) = (self.op(Op::Sub, &[count, odd]), self.op(Op::Sub, &[end, stride]));
 
         let args = [zero, self.last_head(1, ahead), stride, zero];
-        let bound = filters.iter().fold(bound, |bound, filter| {
+        let safe_end = filters.iter().fold(end, |safe_end, filter| {
             let results = self.repeat(vector_loop(), &args, |e, params| {
                 let head = e.op(Op::Sub, &[last, params[0]]);
                 e.enter(Layout::Full(1), head, end);
@@ -166,16 +166,15 @@ impl<'a> Emitter<'a> {
                 let total = e.op(Op::Add, &[params[1], selected]);
                 vec![e.op(Op::Le, &[stride, total]), total]
             });
-            let safe_end = self.op(Op::Sub, &[end, results[0]]);
-            let safe = self.last_head(self.plan.interleave, safe_end);
-            self.op(Op::Min, &[bound, safe])
+            let own = self.op(Op::Sub, &[end, results[0]]);
+            self.op(Op::Min, &[safe_end, own])
         });
         if filters.len() < 2 {
-            return bound;
+            return safe_end;
         }
         // An error at one cursor would leave the spare lanes of another as they are.
         let has_room = self.outputs_hold(count);
-        self.op(Op::Select, &[has_room, bound, self.start])
+        self.op(Op::Select, &[has_room, safe_end, self.start])
     }
 
     /// How many lanes of the step at hand a filter is sure to select.

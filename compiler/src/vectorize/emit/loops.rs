@@ -186,10 +186,11 @@ impl Emitter<'_> {
             };
             let is_allowed = self.distances_allow(plan.interleave);
             let bound = self.op(Op::Select, &[is_allowed, bound, start]);
-            let bound = if plan.overwrites { self.overwritten_bound(bound, end) } else { bound };
-            self.stores_whole = plan.overwrites;
-            progress = self.steps(progress, layout, bound, end, false);
-            self.stores_whole = false;
+            progress = if plan.overwrites {
+                self.overwriting_steps(progress, bound, end)
+            } else {
+                self.steps(progress, layout, bound, end, false)
+            };
             if plan.descends && self.rw.b.int_constant(is_allowed) == Some(1) {
                 progress = self.descend(progress, spare, end);
             }
@@ -227,6 +228,21 @@ impl Emitter<'_> {
             Tail::MaskedLoop | Tail::Folded => self.rest(progress, Layout::Masked(1), end),
         };
         self.conclude(progress)
+    }
+
+    /// The main loop of a filter, and then single vectors, for as long as they may be stored whole.
+    fn overwriting_steps(&mut self, mut progress: Progress, bound: Value, end: Value) -> Progress {
+        let (safe_end, vectors) = (self.overwritten_end(end), self.plan.interleave);
+        let safe = self.last_head(vectors, safe_end);
+        let bound = self.op(Op::Min, &[bound, safe]);
+        self.stores_whole = true;
+        progress = self.steps(progress, Layout::Full(vectors), bound, end, false);
+        if vectors > 1 && !matches!(self.plan.tail, Tail::Pair(_)) {
+            let bound = self.last_head(1, safe_end);
+            progress = self.steps(progress, Layout::Full(1), bound, end, false);
+        }
+        self.stores_whole = false;
+        progress
     }
 
     /// The bound on the heads from which this many vectors fit.

@@ -321,19 +321,25 @@ impl<'a> Analysis<'a> {
     }
 
     fn check_inner_loops(&self) -> Result<(), Reason> {
-        let may_leave = self.has_exit() || self.has_checks();
-        for inst in self.f.walk(self.l.body) {
-            if matches!(inst.op, Op::Speculate | Op::Guard) {
-                return Err(Reason::new(
-                    inst.span,
-                    "an inner loop has checks that change with this one",
-                ));
-            }
-            // A lane that the source never reaches might not finish.
-            if may_leave && inst.as_loop().is_some_and(|inner| self.variance.diverges(inner)) {
-                let text =
-                    "this loop's length differs between iterations that may never be reached";
-                return Err(Reason::new(inst.span, text));
+        let statements = || self.f.insts(self.l.body).enumerate();
+        let checks = statements().filter(|(_, inst)| self.has_part(inst, Op::may_exit));
+        let last_check = checks.last().map(|(number, _)| number);
+        for (number, statement) in statements() {
+            for inst in parts(self.f, statement) {
+                if matches!(inst.op, Op::Speculate | Op::Guard) {
+                    let text = "an inner loop has checks that change with this one";
+                    return Err(Reason::new(inst.span, text));
+                }
+                // A lane that the source never reaches might not finish. But all lanes make the
+                // loop's own checks together, so none waits for that to fail one.
+                let first_later = number + usize::from(std::ptr::eq(inst, statement));
+                let may_leave =
+                    self.has_exit() || last_check.is_some_and(|last| last >= first_later);
+                if may_leave && inst.as_loop().is_some_and(|inner| self.variance.diverges(inner)) {
+                    let text =
+                        "this loop's length differs between iterations that may never be reached";
+                    return Err(Reason::new(inst.span, text));
+                }
             }
         }
         Ok(())

@@ -154,3 +154,21 @@ kernel look_up_level(table: &[f32; 257], x: &[f32], y: &mut [f32]) {
         y[i] = table[at + 1] - table[at];
     }
 }
+
+// The lanes search together, so they meet their checks together.
+// report on avx2 avx512: has it runs on the vectors of the loop
+// run: [1.0 3.0 5.0], 3, [0.0 3.0 4.0 9.0], zeros(4) => at = [0 1 2 3]
+// run: whole(90, -9, 9), 90, whole(70, -9, 9), zeros(70)
+// run: whole(90, -9, 9), 100, whole(70, -9, 12), zeros(70)
+kernel bisect(table: &[f32], size: index, x: &[f32], at: &mut [u32]) {
+    #pragma clang loop vectorize(enable)
+    for i in 0..x.len() {
+        let mut low = 0;
+        let mut high = size;
+        while low < high {
+            let middle = (low + high) / 2;
+            if table[middle] < x[i] { low = middle + 1; } else { high = middle; }
+        }
+        at[i] = low as u32;
+    }
+}
