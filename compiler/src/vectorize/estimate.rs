@@ -329,7 +329,7 @@ impl<'e, 't> Estimator<'e, 't> {
             () => excess,
         };
         // A vector loop that runs once waits for no earlier iteration, and its exit is predicted.
-        let runs_once = l.info.role == LoopRole::Vector && l.info.expected_trips == Some(1);
+        let runs_once = l.info.role == LoopRole::Vector && trips(f, l) <= 1.0;
         let (entry, chain) = if runs_once { (0.0, 0.0) } else { (LOOP_ENTRY, chain) };
         // On average, half a step is left for narrower code, which runs its inner loops no faster.
         let is_wide_nest = level.serial > LOOP_ENTRY

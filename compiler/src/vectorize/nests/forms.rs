@@ -10,6 +10,7 @@ use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Function, Inst, Loop};
 use crate::report::Reason;
 use crate::target::Target;
+use crate::vectorize::estimate::{NOMINAL_TRIPS, trips};
 use crate::vectorize::legality::Variance;
 
 /// The most operations that the planner's own jamming makes of a nest.
@@ -58,6 +59,18 @@ pub fn orders<'a>(nest: &Nest<'a>) -> Vec<Form<'a>> {
         }
     }
     orders.into_iter().skip(1).map(|order| Form::new(order, None)).collect()
+}
+
+/// The orders to try with the short inner loops unrolled: the source's, and those with a short loop
+/// outermost, where what depends on it alone is loaded once.
+pub fn for_unrolling<'a>(nest: &Nest<'a>) -> Vec<Form<'a>> {
+    let is_short =
+        |l: &Loop<'a>| l.counter != nest.root.counter && trips(nest.f, *l) < NOMINAL_TRIPS;
+    let columns =
+        straightest(nest, free(nest, &[]), |access| access.writes).into_iter().filter(is_short);
+    let orders =
+        columns.map(|columns| [vec![columns], free(nest, &[columns]), serial(nest)].concat());
+    [nest.band.clone()].into_iter().chain(orders).map(|order| Form::new(order, None)).collect()
 }
 
 /// The forms in which some rows cross all the columns together, other than register tiles.
@@ -156,14 +169,17 @@ fn slope(access: &Access<'_>, l: Loop<'_>) -> Option<i64> {
     access.position.linear_in(l.counter)?.0.as_constant()
 }
 
-/// Those of `loops` along which the fewest of the `chosen` accesses step by an unknown stride.
+/// Those of `loops` along which the `chosen` accesses are least strided. An unknown stride is worst.
 fn straightest<'a>(
     nest: &Nest<'a>,
     mut loops: Vec<Loop<'a>>,
     chosen: fn(&Access<'a>) -> bool,
 ) -> Vec<Loop<'a>> {
     let strides = |l: &Loop<'a>| {
-        nest.accesses.all.iter().filter(|it| chosen(it) && slope(it, *l).is_none()).count()
+        let slopes = nest.accesses.all.iter().filter(|it| chosen(it)).map(|it| slope(it, *l));
+        slopes
+            .map(|slope| slope.map_or(2, |slope| u32::from(slope.unsigned_abs() > 1)))
+            .sum::<u32>()
     };
     let fewest = loops.iter().map(strides).min();
     loops.retain(|l| Some(strides(l)) == fewest);
@@ -191,7 +207,8 @@ fn shares_load(nest: &Nest<'_>, l: Loop<'_>) -> bool {
 
 fn allows<'a>(nest: &Nest<'a>, Jam { l, rows, edge }: Jam<'a>) -> bool {
     let most = nest.f.range(l.end).minus(nest.f.range(l.start)).high;
-    nest.is_independent(l)
+    let is_root = l.counter == nest.root.counter && edge == Edge::Separate;
+    (nest.is_independent(l) || (is_root && jam::stores_can_wait(nest.f, l)))
         && l.info.hints == Default::default()
         && most >= rows.into()
         && rows as usize * size(nest) <= JAMMED_SIZE
@@ -218,7 +235,7 @@ fn jams<'a>(nest: &Nest<'a>, l: Loop<'a>, target: &Target) -> Vec<Jam<'a>> {
     let column = accesses.all.iter().find(|access| {
         access.writes
             && access.inner.len() + 1 == nest.band.len()
-            && step(&access.position) == Some(Polynomial::constant(1))
+            && matches!(slope(access, l), Some(1 | -1))
     });
     if let (Some(store), [_, .., last]) = (column, nest.band.as_slice())
         && is_innermost(f, *last)

@@ -1,14 +1,18 @@
 //! Reshapes loop nests before they are vectorized: interchange, unroll-and-jam, and blocking for
 //! the cache. Candidates are built, planned as the vectorizer would, and compared by price.
 
+mod anchor;
 mod band;
+mod cut;
 mod detach;
+mod fold;
 mod forms;
 mod jam;
 mod pack;
 mod partial_sums;
 mod price;
 mod reductions;
+mod schedule;
 mod unroll;
 mod variants;
 mod versions;
@@ -34,11 +38,18 @@ use crate::report::{RemarkKind, Report};
 const MAX_SIZE: usize = 400;
 
 pub fn restructure(f: &Function, pricer: &mut Pricer<'_>, report: &mut Report) -> Option<Function> {
-    let (function, changes) = reshape(f, pricer, Some(report), None)?;
-    for (span, text) in changes {
-        report.of(span).remark(RemarkKind::Transformation, span, text);
+    let has_vectors = pricer.target.register_bits > 0;
+    let mut latest = has_vectors.then(|| anchor::anchor_windows(f)).flatten().map(tidied);
+    if let Some((function, changes)) =
+        reshape(latest.as_ref().unwrap_or(f), pricer, Some(report), None)
+    {
+        for (span, text) in changes {
+            report.of(span).remark(RemarkKind::Transformation, span, text);
+        }
+        latest = Some(function);
     }
-    Some(function)
+    let cut = || cut::cut_inner_loops(latest.as_ref().unwrap_or(f), pricer.target, report);
+    has_vectors.then(cut).flatten().or(latest)
 }
 
 /// Reshapes the nests of `f`; or without jamming, only those inside the loop `within`.

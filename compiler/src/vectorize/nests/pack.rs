@@ -10,7 +10,7 @@ use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::*;
 use crate::target::Target;
 use crate::vectorize::decide::is_demanded;
-use crate::vectorize::estimate::{NOMINAL_TRIPS, NOMINAL_VSCALE};
+use crate::vectorize::estimate::{NOMINAL_TRIPS, NOMINAL_VSCALE, trips};
 use crate::vectorize::isolate::the_loop;
 
 /// The stack space for panels: about a first-level cache.
@@ -117,6 +117,11 @@ fn shape<'a>(f: &'a Function, polynomials: &Polynomials<'a>, outside: usize) -> 
     is_blockable.then_some(Shape { band, outside, depth, loads, parking })
 }
 
+/// The description of a piece of `l`, whose bounds no longer show how short it is.
+fn part_of(f: &Function, l: Loop<'_>, most: u32) -> LoopInfo {
+    LoopInfo { expected_trips: Some(most.min(trips(f, l) as u32)), ..*l.info }
+}
+
 /// The block and tile that are being emitted.
 #[derive(Clone)]
 struct Current {
@@ -183,7 +188,7 @@ impl<'a> Packer<'_, 'a> {
         let height = self.rw.b.index(BLOCK_ROWS);
         let (strips, strip) = pieces(&mut self.rw, rows, height, 0, 1);
         let (tiles, [first_column, end]) =
-            pieces(&mut self.rw, columns, width, 0, (NOMINAL_TRIPS as u32).div_ceil(nominal));
+            pieces(&mut self.rw, columns, width, 0, (trips(f, columns) as u32).div_ceil(nominal));
         let current = Current { depths, first_column, width, panels };
         open.extend([blocks, strips, tiles]);
 
@@ -197,10 +202,10 @@ impl<'a> Packer<'_, 'a> {
         });
         self.rw.b.control(Op::If { rare: false }, &[is_whole], fillings.into());
 
-        let info = LoopInfo { expected_trips: Some(nominal), ..*columns.info };
+        let info = part_of(f, columns, nominal);
         open.extend([
             Open::new(&mut self.rw, columns, [first_column, end], info),
-            Open::new(&mut self.rw, rows, strip, *rows.info),
+            Open::new(&mut self.rw, rows, strip, part_of(f, rows, NOMINAL_TRIPS as u32)),
         ]);
         self.block = Some(current);
         statements(self, &shape.band);
@@ -245,7 +250,8 @@ impl<'a> Packer<'_, 'a> {
         (args[0], args[1]) = (first, end);
         let body = self.loop_body(l.body, &args);
         self.rw.stand_at(l.inst);
-        let info = LoopInfo { is_tiling: !is_demanded(l), ..*l.info };
+        let info = part_of(self.rw.source, l, NOMINAL_TRIPS as u32);
+        let info = LoopInfo { is_tiling: !is_demanded(l), ..info };
         let results = self.rw.b.control(Op::Loop(Box::new(info)), &args, vec![body]);
         self.rw.set_all(&l.inst.results, &results);
         if self.shape.parking.is_some() {

@@ -3,11 +3,13 @@
 use dslc_dsl::Unroll;
 
 use super::band::{band, interchange, pieces, set_finished};
+use super::fold::fold_sums;
 use super::forms::is_same;
 use super::jam::{self, Edge};
 use super::pack::{Packed, pack};
 use super::partial_sums::share_partial_sums;
 use super::price::Price;
+use super::schedule::use_loads_at_once;
 use super::tidied;
 use super::unroll::unroll_records;
 use crate::analysis::dependence::Accesses;
@@ -128,13 +130,22 @@ impl<'a> Nest<'a> {
         Some((variant, Operand { rows, extents: [columns, depth], element_bytes, is_consecutive }))
     }
 
-    /// The source's form without its short inner loops, if it has any.
-    pub fn unroll(&self, pricer: &mut Pricer<'_>) -> Option<Variant<'a>> {
-        let form = self.source_form();
-        let ordered = self.reorder(&form);
+    /// Like [`Self::build`], without the short inner loops, if there are any.
+    pub fn unroll(&self, form: &Form<'a>, pricer: &mut Pricer<'_>) -> Option<Variant<'a>> {
+        let ordered = self.reorder(form);
         let (function, spans) = unroll_records(&ordered, the_loop(&ordered))?;
+        let mut variant = self.finish(form, function, pricer);
+        let text = "it is fully unrolled, so that the lanes go along a loop around it";
+        variant.changes.extend(spans.into_iter().map(|span| (span, text.to_owned())));
+        Some(variant)
+    }
+
+    /// The source's form, with each sum over a constant patch made by one loop.
+    pub fn fold(&self, pricer: &mut Pricer<'_>) -> Option<Variant<'a>> {
+        let form = self.source_form();
+        let (function, spans) = fold_sums(&self.reorder(&form), pricer.target)?;
         let mut variant = self.finish(&form, function, pricer);
-        let text = "it is fully unrolled, so that its elements are the members of a record";
+        let text = "it is fully unrolled inside the loop that it held";
         variant.changes.extend(spans.into_iter().map(|span| (span, text.to_owned())));
         Some(variant)
     }
@@ -165,6 +176,7 @@ impl<'a> Nest<'a> {
         if let Some(Jam { l, rows, edge }) = form.jam {
             function = tidied(jam::jam(&function, edge));
             function = share_partial_sums(&function).map_or(function, tidied);
+            function = use_loads_at_once(&function).unwrap_or(function);
             let text =
                 format!("it is unrolled and jammed: {rows} iterations share the loops inside it");
             changes.push((l.inst.span, text));

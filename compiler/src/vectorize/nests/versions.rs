@@ -18,6 +18,8 @@ const VERSION_MARGIN: f32 = 0.7;
 const PACKED: f32 = 0.8;
 /// An operand of this many bytes is read as fast where it lies as from panels.
 const IN_PLACE_BYTES: u32 = 64 << 10;
+/// An operand of this many elements is better off in registers.
+const TINY: f32 = 64.0;
 /// So few rows do not repay the filling of a panel.
 const FEW_ROWS: u32 = 6;
 
@@ -73,6 +75,7 @@ pub fn reordered<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Ver
 /// The versions to emit, unless the source's nest is best.
 pub fn choose<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Version<'a>>> {
     let (mut variants, mut packed) = (build(nest, &[], pricer), Vec::new());
+    variants.extend(nest.fold(pricer));
     for tiles in forms::tiles(nest, pricer.target) {
         for Tile { across, down, vectors } in tiles {
             let in_place = nest.build(&across, pricer);
@@ -87,12 +90,12 @@ pub fn choose<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Versio
             }
         }
     }
-    // A register tile that gains leaves nothing to the simpler forms.
+    // A fold or a register tile that gains leaves nothing to the simpler forms.
     if cheapest(&variants).changes.is_empty() {
         let forms = [forms::orders(nest), forms::jammed(nest, pricer.target)].concat();
         variants.extend(forms.iter().map(|form| nest.build(form, pricer)));
-        variants.extend(nest.unroll(pricer));
     }
+    variants.extend(forms::for_unrolling(nest).iter().filter_map(|form| nest.unroll(form, pricer)));
     let best = cheapest(&variants);
     let patch = forms::patch(nest, best).map(|form| nest.build(&form, pricer));
     // The cost model does not see lanes wait for each other, so it only has to keep them where they are.
@@ -103,6 +106,7 @@ pub fn choose<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Versio
     let best = patch.as_ref().filter(keeps_lanes).unwrap_or(best);
     let packed = packed
         .into_iter()
+        .filter(|(_, it)| it.extents.map(|l| trips(nest.f, l)).iter().product::<f32>() > TINY)
         .filter(|(variant, _)| variant.price.cycles * PACKED < best.price.cycles)
         .min_by(|a, b| a.0.price.cycles.total_cmp(&b.0.price.cycles));
 

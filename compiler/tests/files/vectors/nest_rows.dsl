@@ -102,7 +102,7 @@ kernel box_sums(h: index, w: index, image: &[u8; h, w], sums: &mut [u16; h, w]) 
     }
 }
 
-// report on avx2: has members of a record
+// report on avx2: has lanes go along a loop around it
 // run: [5], zeros(8) => bits = [1 0 1 0 0 0 0 0]
 // run: noise(35), zeros(280)
 kernel unpack(bytes: &[u8], bits: &mut [u8]) {
@@ -112,7 +112,7 @@ kernel unpack(bytes: &[u8], bits: &mut [u8]) {
 }
 
 // Near miss: no record has nine members.
-// report on avx2: lacks members of a record
+// report on avx2: lacks lanes go along a loop around it
 // run: [2], [1 2 3 4 5 6 7 8 9], zeros(9) => y = [2 4 6 8 10 12 14 16 18]
 kernel outer_product(x: &[i32], w: &[i32; 9], y: &mut [i32]) {
     for i in 0..x.len() {

@@ -56,6 +56,13 @@ fn rereads(f: &Function, l: Loop<'_>, inst: &Inst) -> bool {
     parts(f, inst).filter_map(|part| part.op.reads()).any(|array| written.contains(&array))
 }
 
+/// Whether the rows of `l` can be jammed however their stores collide: nothing reads what they store,
+/// and each can make its stores in turn once the inner loops are done.
+pub fn stores_can_wait(f: &Function, l: Loop<'_>) -> bool {
+    let mut inner = f.insts(l.body).flat_map(|inst| &inst.blocks).flat_map(|block| f.walk(block));
+    !rereads(f, l, l.inst) && inner.all(|inst| inst.op.writes().is_none())
+}
+
 /// The statements that depend on the loop's carried values.
 fn sequential<'a>(f: &'a Function, l: Loop<'a>) -> Vec<&'a Inst> {
     let mut dependent: FxHashSet<Value> = l.carried.iter().copied().collect();
@@ -138,6 +145,7 @@ impl<'a> Jammer<'a> {
         let yields = rw.inline(l.body, &params);
         rw.stand_at(l.inst);
         let mut info = LoopInfo { is_tiling: true, expected_trips: Some(1), ..LoopInfo::default() };
+        info.is_independent = l.info.is_independent;
         if let Edge::Narrower(rows) = self.edge {
             info.hints.unroll_and_jam = Some(Unroll::Count(rows));
         }
@@ -183,12 +191,12 @@ struct Tile<'r, 'a> {
 impl<'a> Tile<'_, 'a> {
     fn body(&mut self, l: Loop<'a>, carried: &[Value]) -> Vec<Value> {
         let f = self.rw.source;
-        let last = sequential(f, l);
-        let mut waiting = last.iter().peekable();
-        for inst in f
-            .insts(l.body)
-            .filter(|&inst| waiting.next_if(|&&next| std::ptr::eq(next, inst)).is_none())
-        {
+        let mut last = sequential(f, l);
+        last.extend(
+            f.insts(l.body).filter(|it| !l.info.is_independent && it.op.writes().is_some()),
+        );
+        let is_last: FxHashSet<_> = last.iter().map(|&inst| std::ptr::from_ref(inst)).collect();
+        for inst in f.insts(l.body).filter(|&inst| !is_last.contains(&std::ptr::from_ref(inst))) {
             self.inst(inst);
         }
         let mut carried = carried.to_vec();

@@ -1,0 +1,145 @@
+//! Takes out of an inner loop the few iterations that would keep vectors from the rest of it.
+
+use rustc_hash::FxHashMap;
+
+use super::forms::is_innermost;
+use super::windows::only_reduces;
+use crate::analysis::dependence::{Access, Accesses};
+use crate::analysis::polynomial::{Polynomial, Polynomials};
+use crate::guards::loop_over;
+use crate::ir::{Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Value};
+use crate::report::{RemarkKind, Report};
+use crate::target::Target;
+use crate::vectorize::prepare::unchecked_loops;
+
+/// A vector load waits for this many of the latest scalar stores to reach the cache.
+const RECENT: u32 = 4;
+const MAX_ACCESSES: usize = 32;
+
+enum Cut {
+    /// This iteration stores the element that all of them load, as in `d[i, j] = d[i, k] + ..`.
+    At(Polynomial),
+    /// The first or the last iterations of a reduction load what the loop around it has just stored.
+    Recent { are_first: bool },
+}
+
+pub fn cut_inner_loops(f: &Function, target: &Target, report: &mut Report) -> Option<Function> {
+    let (polynomials, mut cuts) = (Polynomials::new(f), FxHashMap::default());
+    let is_plain = |l: &Loop<'_>| {
+        let is_open = l.info.hints == Default::default() && !l.info.is_tiling;
+        is_open && f.int_constant(l.stop) == Some(0) && is_innermost(f, *l)
+    };
+    for outer in unchecked_loops(f) {
+        let inner: Vec<_> =
+            f.insts(outer.body).filter_map(Inst::as_loop).filter(is_plain).collect();
+        let accesses = (!inner.is_empty()).then(|| Accesses::of(f, &polynomials, outer));
+        let Some(accesses) = accesses.filter(|it| it.all.len() <= MAX_ACCESSES) else { continue };
+        for l in inner {
+            let finder = Finder { f, polynomials: &polynomials, outer, l };
+            let pairs = accesses.conflicts().unwrap_or_default().into_iter();
+            let cut = pairs.filter(|(a, b)| a.writes != b.writes).find_map(|(a, b)| {
+                let (load, store) = if a.writes { (b, a) } else { (a, b) };
+                finder.crossing(load, store).or_else(|| finder.recent(load, store))
+            });
+            let cut = cut.filter(|cut| matches!(cut, Cut::At(_)) || only_reduces(f, l, target));
+            cuts.extend(cut.map(|cut| (l.counter, cut)));
+        }
+    }
+    (!cuts.is_empty()).then(|| Cutter { rw: Rewriter::new(f), cuts, report }.run())
+}
+
+struct Finder<'a> {
+    f: &'a Function,
+    polynomials: &'a Polynomials<'a>,
+    outer: Loop<'a>,
+    l: Loop<'a>,
+}
+
+impl Finder<'_> {
+    fn is_within(&self, access: &Access<'_>) -> bool {
+        matches!(access.inner[..], [only] if only.counter == self.l.counter)
+    }
+
+    fn crossing(&self, load: &Access<'_>, store: &Access<'_>) -> Option<Cut> {
+        let (slope, rest) = store.position.linear_in(self.l.counter)?;
+        let at = &load.position - &rest;
+        let [before, after] =
+            [&at - &self.polynomials.of(self.l.start), &self.polynomials.of(self.l.end) - &at];
+        let may_cross = self.is_within(load)
+            && self.is_within(store)
+            && slope.as_constant() == Some(1)
+            // With a product in it, the element is in another row.
+            && at.rank().0 <= 1
+            && at.atoms().all(|atom| !self.f.is_inside(atom, self.l.body))
+            && before.as_constant().is_none_or(|iterations| iterations >= 0)
+            && after.as_constant().is_none_or(|iterations| iterations > 0);
+        may_cross.then_some(Cut::At(at))
+    }
+
+    fn recent(&self, load: &Access<'_>, store: &Access<'_>) -> Option<Cut> {
+        let step = store.position.linear_in(self.outer.counter)?.0.as_constant()?;
+        let ends = [self.polynomials.of(self.l.start), self.polynomials.of(self.l.end).plus(-1)];
+        let is_recent = |iteration: &Polynomial| {
+            let behind = &store.position - &load.position.substitute(self.l.counter, iteration);
+            matches!(step, 1 | -1) && behind.as_constant() == Some(step)
+        };
+        let end = ends.iter().position(is_recent)?;
+        (self.is_within(load) && store.inner.is_empty())
+            .then_some(Cut::Recent { are_first: end == 0 })
+    }
+}
+
+struct Cutter<'a, 'r> {
+    rw: Rewriter<'a>,
+    /// By the counter of their loop.
+    cuts: FxHashMap<Value, Cut>,
+    report: &'r mut Report,
+}
+
+impl<'a> Rewrite<'a> for Cutter<'a, '_> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.rw
+    }
+
+    fn inst(&mut self, inst: &'a Inst) {
+        let Some((l, cut)) = inst.as_loop().and_then(|l| Some((l, self.cuts.remove(&l.counter)?)))
+        else {
+            return self.copy(inst);
+        };
+        let (rw, whole) = (&mut self.rw, *l.info);
+        let mut args = rw.get_all(&inst.args);
+        let (start, end) = (args[0], rw.b.op(Op::Max, &args[..2]));
+        let within = |rw: &mut Rewriter<'_>, op: Op, from: Value, by: u32| {
+            let moved = rw.b.op_int(op, from, by.into());
+            let moved = rw.b.op(Op::Min, &[moved, end]);
+            rw.b.op(Op::Max, &[moved, start])
+        };
+        let few = |trips| LoopInfo { is_tiling: true, expected_trips: Some(trips), ..whole };
+        let (parts, text) = match cut {
+            Cut::At(at) => {
+                let at = rw.evaluate(&at);
+                let at = within(rw, Op::Add, at, 0);
+                let after = within(rw, Op::SaturatingAdd, at, 1);
+                let parts = vec![(start, at, whole), (at, after, few(1)), (after, end, whole)];
+                (parts, "the iteration that stores what all of them load runs by itself")
+            }
+            Cut::Recent { are_first } => {
+                let parts = if are_first {
+                    let cut = within(rw, Op::SaturatingAdd, start, RECENT);
+                    vec![(cut, end, whole), (start, cut, few(RECENT))]
+                } else {
+                    let cut = within(rw, Op::SaturatingSub, end, RECENT);
+                    vec![(start, cut, whole), (cut, end, few(RECENT))]
+                };
+                (parts, "the iterations that load the latest results run last, one by one")
+            }
+        };
+        for (from, to, info) in parts {
+            (args[0], args[1]) = (from, to);
+            let results = loop_over(rw, inst, info, &args);
+            args[3..].copy_from_slice(&results[1..]);
+        }
+        rw.set_all(&inst.results, &[&[end], &args[3..]].concat());
+        self.report.of(inst.span).remark(RemarkKind::Transformation, inst.span, text);
+    }
+}
