@@ -109,6 +109,8 @@ impl<'a> Finder<'a> {
         if lp.info.role != LoopRole::Source {
             return;
         }
+        self.clamped_bound(lp.end, &Op::Min, lp.start);
+        self.clamped_bound(lp.start, &Op::Max, lp.end);
         let (mark, split_so_far) = (self.facts.mark(), self.cuts.len());
         let (start, end) = (self.facts.value(lp.start), self.facts.value(lp.end));
         let is_innermost = self.f.walk(lp.body).all(|inst| inst.as_loop().is_none());
@@ -122,6 +124,23 @@ impl<'a> Finder<'a> {
             if !cuts.opening.thresholds.is_empty() || !cuts.closing.thresholds.is_empty() {
                 self.cuts.insert(lp.counter, cuts);
             }
+        }
+    }
+
+    /// Wishes that an inner loop with this `bound` had one length throughout the loop around it:
+    /// the bound is to move if the `other` does, and to stay at its limit if not.
+    fn clamped_bound(&mut self, bound: Value, clamp: &Op, other: Value) {
+        let Some([a, b]) = self.f.operands(bound, clamp) else { return };
+        if self.loops.is_empty() || self.varies(a) == self.varies(b) {
+            return;
+        }
+        let [wanted, unwanted] = if self.varies(a) == self.varies(other) { [a, b] } else { [b, a] };
+        let lead = &self.polynomial(wanted) - &self.polynomial(unwanted);
+        let inequality = if *clamp == Op::Max { lead } else { lead.times(-1) }.reduced();
+        let (depth, counter) = (self.loops.len() - 1, self.innermost().counter);
+        if self.facts.leading(&inequality) == Some(counter) && !self.facts.proves(&inequality) {
+            let wish = Bound::on(counter, &inequality).map(|bound| (bound, Wish::True));
+            self.loops[depth].wishes.extend(wish);
         }
     }
 
@@ -219,6 +238,10 @@ impl<'a> Finder<'a> {
             return;
         }
         let innermost = self.loops.len() - 1;
+        // In the interior of a loop that slides this one, the check will be unconditional.
+        if wish == Wish::Safe && self.loops[..innermost].iter().any(|lp| !lp.wishes.is_empty()) {
+            return;
+        }
         match self.slid_window(&inequality, wish) {
             Some((depth, bound)) => self.loops[depth].wishes.push((bound, Wish::True)),
             None if self.innermost().is_innermost => {
