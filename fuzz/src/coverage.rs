@@ -56,6 +56,8 @@ const PLAN_FEATURES: &[&str] = &[
     "it runs in blocks of",
     "the nest has a version of its own",
     "share their loads",
+    "runs by itself",
+    "run last, one by one",
 ];
 
 #[derive(Debug, Default)]

@@ -171,7 +171,7 @@ impl Generator {
     }
 
     fn pragmas(&mut self, has_dependence: bool) -> String {
-        if self.chance(48) {
+        if self.chance(40) {
             return String::new();
         }
         if self.chance(12) {

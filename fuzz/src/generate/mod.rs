@@ -3,6 +3,7 @@
 //! A kernel is a few loops or nests, whose bodies mix [`motifs`]. Parameters are declared as the
 //! code comes to need them. Each statement has a line of its own, which the shrinker relies on.
 
+mod classics;
 mod expressions;
 mod loops;
 mod motifs;
@@ -79,7 +80,7 @@ impl Generator {
         Self {
             palette,
             relaxed: rng.u32(..100) < 45,
-            mischief: [0, 0, 3, 10, 25][rng.usize(..5)],
+            mischief: [0, 0, 0, 3, 10, 25][rng.usize(..6)],
             crowding: [3, 3, 10, 10, 30, 70][rng.usize(..6)],
             is_textbook: rng.u32(..100) < 12,
             fuel: [1, 2, 2, 3, 3, 4, 6, 12][rng.usize(..8)],
@@ -107,10 +108,11 @@ impl Generator {
             let depths: &[u32] = if self.is_textbook {
                 &[2, 3, 3]
             } else {
-                &[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3]
+                &[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3]
             };
             let depth = self.pick(depths);
-            body.push(self.nest(depth));
+            let is_classic = self.is_textbook && self.chance(30);
+            body.push(if is_classic { self.classic() } else { self.nest(depth) });
         }
         let scalars = self.scalars.iter().map(|p| format!("{}: {}", p.name, name_of(p.ty)));
         let params: Vec<_> = scalars.chain(self.arrays.iter().map(places::Array::param)).collect();

@@ -1,0 +1,48 @@
+//! Nests whose iterations feed each other or share their loads, which mixed motifs seldom give:
+//! windows, substitutions and shortest paths.
+
+use super::{Generator, INDEX, name_of};
+
+/// `X` and `W` are inputs, `Y` is an output, `T` their type, `R` a small extent and `D` a small number.
+const CLASSICS: &[&str] = &[
+    "for i in 0..n { let mut s: T = 0 as T; for j in i..i + R { s += X[j]; } Y[i] = s; }",
+    "for i in 0..n { let mut s: T = 0 as T; for j in 0..R { s += W[j] * X[i + j]; } Y[i] = s; }",
+    "for i in 0..n { for j in 0..min(i + D, R) { Y[i] += W[j] * X[i - j]; } }",
+    "for i in 0..n { for j in 0..R { if i >= j { Y[i] += W[j] * X[i - j]; } } }",
+    "for i in 0..n { for j in max(i - R, 0)..min(i + R + D, n) { Y[i] += X[j]; } }",
+    "for i in R..n { let mut s = X[i]; for j in 0..R { s -= W[j] * Y[i - j - D]; } Y[i] = s; }",
+    "for i in 0..n { let mut s = X[i]; for j in 0..i { s -= W[i * n + j] * Y[j]; } Y[i] = s; }",
+    "for i in (0..n).rev() { for j in i + D..n { Y[i] -= W[i * n + j] * Y[j]; } }",
+    "for p in 0..min(n, R) { for i in 0..n { for j in 0..n { \
+     Y[i * n + j] = min(Y[i * n + j], Y[i * n + p] + Y[p * n + j]); } } }",
+    "for i in 0..R { for j in 0..n { Y[i * D + j] += W[i] * X[j]; } }",
+    "for i in 0..R { for j in 0..n { let mut s: T = 0 as T; for p in 0..3 { for q in 0..3 { \
+     s += X[(i + p) * (n + 2) + j + q] * W[D * p + q]; } } Y[i * n + j] = s; } }",
+    "for i in 1..R { for j in 1..n - 1 { \
+     Y[i * n + j] = X[i * n + j - 1] + X[i * n + j + 1] - X[(i - 1) * n + j] + Y[(i - D) * n + j]; } }",
+];
+
+impl Generator {
+    pub(super) fn classic(&mut self) -> String {
+        let (ty, shape) = (self.any_type(), self.pick(CLASSICS));
+        self.declare("n".into(), INDEX);
+        let reach = if self.rng.bool() {
+            self.declare("m".into(), INDEX)
+        } else {
+            self.pick(&[2, 3, 5, 8, 17, 24]).to_string()
+        };
+        let small =
+            if self.chance(20) { self.distance() } else { self.pick(&[1, 1, 1, 0, 3]).to_string() };
+        let parts = [
+            ('T', name_of(ty).to_owned()),
+            ('X', self.slice(ty, false)),
+            ('W', self.slice(ty, false)),
+            ('Y', self.slice(ty, true)),
+            ('R', reach),
+            ('D', small),
+        ];
+        let text =
+            parts.iter().fold(shape.to_owned(), |text, (key, part)| text.replace(*key, part));
+        text.replace("; ", ";\n").replace("{ ", "{\n").replace("} ", "}\n")
+    }
+}
