@@ -3,9 +3,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::{as_written, small_loops, versions};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
-use crate::guards::Verbatim;
-use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Value};
+
+use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
 
 /// A loop that sets a carried position to its counter now and then, and loads from there.
 struct Search<'a> {
@@ -20,9 +21,7 @@ struct Search<'a> {
 
 pub fn carry_loads(f: &Function) -> Option<Function> {
     let polynomials = Polynomials::new(f);
-    let loops =
-        f.walk(&f.body).filter_map(Inst::as_loop).filter(|l| l.info.role == LoopRole::Source);
-    let found = loops.filter_map(|l| {
+    let found = small_loops(f).filter_map(|l| {
         let search = (0..l.carried.len()).find_map(|slot| search(f, &polynomials, l, slot))?;
         Some((l.counter, search))
     });
@@ -95,15 +94,8 @@ impl<'a> Rewrite<'a> for Carry<'a> {
             tests.push(self.rw.b.op(Op::Le, &[args[1], extent]));
         }
         let is_plain = self.rw.b.all(tests);
-        self.rw.b.open(&[]);
-        let results = self.carrying(l, &search, args.clone());
-        let carrying = self.rw.b.close(results);
-        self.rw.b.open(&[]);
-        let results =
-            Verbatim { rw: &mut self.rw, role: LoopRole::Remainder }.loop_over(inst, &args);
-        let blocks = vec![carrying, self.rw.b.close(results)];
-        let results = self.rw.b.control(Op::If { rare: false }, &[is_plain], blocks);
-        self.rw.set_all(&inst.results, &results);
+        let carrying = |pass: &mut Self| pass.carrying(l, &search, args);
+        versions(self, inst, is_plain, carrying, |pass| as_written(&mut pass.rw, inst));
     }
 }
 

@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::unchecked_loops;
+use super::{small_loops, unchecked_loops};
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::{ArrayId, Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Value};
@@ -38,13 +38,7 @@ pub fn carry_stores(f: &Function, has_vectors: bool) -> Option<Function> {
 /// value is all that it may have stored.
 pub fn carry_kept(f: &Function) -> Option<Function> {
     let polynomials = Polynomials::new(f);
-    let is_plain = |l: &Loop<'_>| {
-        l.info.role == LoopRole::Source
-            && f.int_constant(l.step) == Some(1)
-            && (f.walk(l.body).enumerate())
-                .all(|(size, inst)| size < MOST_ACCESSES && inst.as_loop().is_none())
-    };
-    let loops = f.walk(&f.body).filter_map(Inst::as_loop).filter(is_plain);
+    let loops = small_loops(f).filter(|l| f.int_constant(l.step) == Some(1));
     carry(f, loops.map(|l| (l.counter, kept_relay(f, &polynomials, l).into_iter().collect())))
 }
 

@@ -23,10 +23,47 @@ pub use widen_cursors::widen_cursors;
 use rustc_hash::FxHashSet;
 
 use super::decide::is_demanded;
-use crate::ir::{Function, Inst, Loop, LoopRole, Op, Value};
+use crate::guards::Verbatim;
+use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Value};
 
 /// Deeper nests are left as they are, since each level would walk all those below it.
 const MAX_DEPTH: usize = 8;
+/// The operations in a loop that may be given a second version.
+const MOST_COPIED: usize = 200;
+
+/// The innermost loops that are open to planning and small enough to be given a second version.
+fn small_loops(f: &Function) -> impl Iterator<Item = Loop<'_>> {
+    f.walk(&f.body).filter_map(Inst::as_loop).filter(|l| {
+        let mut insts = f.walk(l.body).enumerate();
+        l.info.role == LoopRole::Source
+            && insts.all(|(size, inst)| size < MOST_COPIED && inst.as_loop().is_none())
+    })
+}
+
+/// Puts two versions in the place of the loop `inst`: the `special` one runs if `condition` holds.
+fn versions<'a, P: Rewrite<'a>>(
+    pass: &mut P,
+    inst: &Inst,
+    condition: Value,
+    special: impl FnOnce(&mut P) -> Vec<Value>,
+    general: impl FnOnce(&mut P) -> Vec<Value>,
+) {
+    pass.rewriter().b.open(&[]);
+    let results = special(pass);
+    let special = pass.rewriter().b.close(results);
+    pass.rewriter().b.open(&[]);
+    let results = general(pass);
+    let rw = pass.rewriter();
+    let blocks = vec![special, rw.b.close(results)];
+    let results = rw.b.control(Op::If { rare: false }, &[condition], blocks);
+    rw.set_all(&inst.results, &results);
+}
+
+/// The loop `inst` as scalar code, for a case too rare to be planned.
+fn as_written<'a>(rw: &mut Rewriter<'a>, inst: &'a Inst) -> Vec<Value> {
+    let args = rw.get_all(&inst.args);
+    Verbatim { rw, role: LoopRole::Remainder }.loop_over(inst, &args)
+}
 
 /// The counters of the loops inside one that must be vectorized. They are to run on its vectors, so
 /// they may gain neither an exit nor memory of their own.

@@ -3,14 +3,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::small_loops;
 use crate::guards::loop_over;
-use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Type, Value};
+use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Type, Value};
 use crate::passes::arms;
 
 /// A cursor is traced back through so many instructions.
 const MAX_DEPTH: u32 = 6;
-/// A larger loop gains too little from having a copy.
-const MOST_COPIED: usize = 64;
 
 /// A cursor that moves up by at most one in each iteration.
 struct Limited {
@@ -22,13 +21,7 @@ struct Limited {
 }
 
 pub fn split_at_limits(f: &Function) -> Option<Function> {
-    let is_plain = |l: &Loop<'_>| {
-        l.info.role == LoopRole::Source
-            && f.int_constant(l.step) == Some(1)
-            && (f.walk(l.body).enumerate())
-                .all(|(size, inst)| size < MOST_COPIED && inst.as_loop().is_none())
-    };
-    let loops = f.walk(&f.body).filter_map(Inst::as_loop).filter(is_plain);
+    let loops = small_loops(f).filter(|l| f.int_constant(l.step) == Some(1));
     let limited: FxHashMap<_, _> = loops
         .filter_map(|l| Some((l.counter, (0..l.carried.len()).find_map(|k| limited(f, l, k))?)))
         .collect();

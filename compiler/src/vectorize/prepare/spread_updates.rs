@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::inside_demanded;
+use super::{inside_demanded, small_loops, versions};
 use crate::analysis::polynomial::Polynomials;
 use crate::ir::*;
 use crate::report::{RemarkKind, Report};
@@ -13,7 +13,6 @@ const COPIES: i128 = 4;
 const MOST_BYTES: i128 = 16 << 10;
 /// A shorter range gains less than it costs to clear the copies and add them up.
 const ITERATIONS_PER_ENTRY: i128 = 6;
-const MOST_COPIED: usize = 200;
 
 /// `table[subscript] = combine(table[subscript], ..)`, the loop's only use of that table.
 struct Update<'a> {
@@ -29,17 +28,10 @@ struct Update<'a> {
 pub fn spread_updates(f: &Function, report: &mut Report) -> Option<Function> {
     let (polynomials, use_counts) = (Polynomials::new(f), f.use_counts());
     let bound = inside_demanded(f);
-    let loops = f
-        .walk(&f.body)
-        .filter_map(Inst::as_loop)
-        .filter(|l| !bound.contains(&l.counter))
-        .filter(|l| l.info.role == LoopRole::Source && l.info.hints == LoopHints::default());
     let mut updates = FxHashMap::default();
-    for l in loops.filter(|l| {
-        f.walk(l.body)
-            .enumerate()
-            .all(|(size, inst)| size < MOST_COPIED && inst.as_loop().is_none())
-    }) {
+    let is_free =
+        |l: &Loop<'_>| l.info.hints == LoopHints::default() && !bound.contains(&l.counter);
+    for l in small_loops(f).filter(is_free) {
         let mut stores = f.walk(l.body).filter(|inst| inst.op.writes().is_some());
         if let Some(update) =
             stores.find_map(|store| update(f, &polynomials, &use_counts, l, store))
@@ -149,16 +141,11 @@ impl<'a> Spread<'a> {
         let mut tests = vec![b.op(Op::Le, &[least, count])];
         tests.extend(extents.into_iter().map(|extent| b.op(Op::Le, &[entries, extent])));
         let pays = b.all(tests);
-
-        self.rw.b.open(&[]);
-        let results = self.spread(l, array, update);
-        let spread = self.rw.b.close(results);
-        self.rw.b.open(&[]);
-        self.copy(l.inst);
-        let results = self.rw.get_all(&l.inst.results);
-        let blocks = vec![spread, self.rw.b.close(results)];
-        let results = self.rw.b.control(Op::If { rare: false }, &[pays], blocks);
-        self.rw.set_all(&l.inst.results, &results);
+        let plain = |pass: &mut Self| {
+            pass.copy(l.inst);
+            pass.rw.get_all(&l.inst.results)
+        };
+        versions(self, l.inst, pays, |pass| pass.spread(l, array, update), plain);
     }
 
     fn spread(&mut self, l: Loop<'a>, table: ArrayId, update: Update<'a>) -> Vec<Value> {

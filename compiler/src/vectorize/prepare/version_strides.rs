@@ -3,30 +3,22 @@
 
 use rustc_hash::FxHashMap;
 
-use super::unchecked_loops;
+use super::{small_loops, versions};
 use crate::analysis::dependence::Accesses;
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
 use crate::report::{RemarkKind, Report};
 
-const MAX_SIZE: usize = 200;
-
 pub fn version_strides(f: &Function, report: &mut Report) -> Option<Function> {
-    let (polynomials, loops) = (Polynomials::new(f), unchecked_loops(f));
-    let mut strides = FxHashMap::default();
+    let (polynomials, mut strides) = (Polynomials::new(f), FxHashMap::default());
     let mut outermost: Vec<Loop<'_>> = f.walk(&f.body).filter_map(Inst::as_loop).collect();
     outermost.dedup_by(|later, earlier| f.is_inside(later.counter, earlier.body));
     // In a nest, a stride is the length of a row.
-    for l in loops
-        .into_iter()
-        .filter(|l| outermost.binary_search_by_key(&l.counter, |other| other.counter).is_ok())
-    {
-        if f.walk(l.body)
-            .enumerate()
-            .any(|(size, inst)| size > MAX_SIZE || inst.as_loop().is_some())
-        {
-            continue;
-        }
+    let is_open = |l: &Loop<'_>| {
+        outermost.binary_search_by_key(&l.counter, |other| other.counter).is_ok()
+            && f.walk(l.body).all(|inst| !inst.op.may_exit() && inst.op != Op::Speculate)
+    };
+    for l in small_loops(f).filter(is_open) {
         let accesses = Accesses::of(f, &polynomials, l);
         let slopes =
             accesses.all.iter().filter_map(|access| Some(access.position.linear_in(l.counter)?.0));
@@ -66,14 +58,14 @@ impl<'a> Rewrite<'a> for Version<'a> {
             strides.iter().map(|&stride| self.rw.b.int(self.rw.source.ty(stride), 1)).collect();
         let tests = actual.iter().map(|&stride| self.rw.b.op_int(Op::Eq, stride, 1)).collect();
         let are_ones = self.rw.b.all(tests);
-        let versions = [ones, actual].map(|values| {
-            self.rw.b.open(&[]);
-            self.rw.set_all(&strides, &values);
-            self.copy(inst);
-            let results = self.rw.get_all(&inst.results);
-            self.rw.b.close(results)
+        let [special, general] = [ones, actual].map(|values| {
+            let strides = &strides;
+            move |pass: &mut Self| {
+                pass.rw.set_all(strides, &values);
+                pass.copy(inst);
+                pass.rw.get_all(&inst.results)
+            }
         });
-        let results = self.rw.b.control(Op::If { rare: false }, &[are_ones], versions.into());
-        self.rw.set_all(&inst.results, &results);
+        versions(self, inst, are_ones, special, general);
     }
 }

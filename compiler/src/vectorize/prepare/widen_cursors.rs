@@ -3,12 +3,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::guards::Verbatim;
-use crate::ir::{
-    Block, Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Scalar, Type, Value,
-};
-
-const MOST_COPIED: usize = 200;
+use super::{as_written, small_loops, versions};
+use crate::ir::{Block, Function, Inst, Loop, Op, Rewrite, Rewriter, Scalar, Type, Value};
 
 /// A carried integer that each iteration raises by one, or leaves.
 struct Count {
@@ -18,13 +14,7 @@ struct Count {
 }
 
 pub fn widen_cursors(f: &Function) -> Option<Function> {
-    let is_plain = |l: &Loop<'_>| {
-        let mut insts = f.walk(l.body).enumerate();
-        l.info.role == LoopRole::Source
-            && insts.all(|(size, inst)| size < MOST_COPIED && inst.as_loop().is_none())
-    };
-    let loops = f.walk(&f.body).filter_map(Inst::as_loop).filter(is_plain);
-    let each = loops.map(|l| {
+    let each = small_loops(f).map(|l| {
         (l.counter, (0..l.carried.len()).filter_map(|slot| count(f, l, slot)).collect::<Vec<_>>())
     });
     let counts: FxHashMap<_, _> = each.filter(|(_, own)| !own.is_empty()).collect();
@@ -163,24 +153,19 @@ impl<'a> Widen<'a> {
             tests.push(b.op(Op::Le, &[iterations, room]));
         }
         let never_wraps = b.all(tests);
+        let widened = |pass: &mut Self| pass.widened_loop(l, counts, &wide_args);
+        versions(self, l.inst, never_wraps, widened, |pass| as_written(&mut pass.rw, l.inst));
+    }
 
-        b.open(&[]);
-        let params = b.open_loop(&wide_args);
+    fn widened_loop(&mut self, l: Loop<'a>, counts: Vec<Count>, args: &[Value]) -> Vec<Value> {
+        let params = self.rw.b.open_loop(args);
         self.links = counts.into_iter().flat_map(|count| count.links).collect();
         self.set(&l.body.params, &params);
         let yields = self.yields(l.body, &l.body.params);
         (self.links, self.wide) = Default::default();
         self.rw.stand_at(l.inst);
-        let results = self.rw.b.close_loop(*l.info, &wide_args, yields);
+        let results = self.rw.b.close_loop(*l.info, args, yields);
         self.set(&l.inst.results, &results);
-        let results = self.rw.get_all(&l.inst.results);
-        let widened = self.rw.b.close(results);
-
-        self.rw.b.open(&[]);
-        let results =
-            Verbatim { rw: &mut self.rw, role: LoopRole::Remainder }.loop_over(l.inst, &args);
-        let blocks = vec![widened, self.rw.b.close(results)];
-        let results = self.rw.b.control(Op::If { rare: false }, &[never_wraps], blocks);
-        self.rw.set_all(&l.inst.results, &results);
+        self.rw.get_all(&l.inst.results)
     }
 }
