@@ -1,6 +1,6 @@
 //! Values that pass from each lane to the next. Their state is a vector whose last lane is the value.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Emitter, vector_loop};
 use crate::ir::{Combine, Inst, Lanes, LoopInfo, Op, Scalar, Value};
@@ -80,6 +80,9 @@ impl<'a> Emitter<'a> {
     pub(super) fn scan(&mut self, number: usize, slot: usize, kind: ScanKind, steps: &[&'a Inst]) {
         let (l, own) = (self.body.of.l, self.rw.b.elem(self.state[number][0]));
         let ring = match kind {
+            ScanKind::Affine if own.is_int() && self.only_restarts(slot, steps) => {
+                Semiring { times: Combine::And, plus: Combine::Add, elem: own }
+            }
             ScanKind::Affine | ScanKind::Horner => {
                 Semiring { times: Combine::Mul, plus: Combine::Add, elem: own }
             }
@@ -139,6 +142,17 @@ impl<'a> Emitter<'a> {
         self.vectors[l.carried[slot].index()] = befores;
         steps.iter().for_each(|step| self.statement(step));
         self.vectors[l.next[slot].index()] = afters;
+    }
+
+    /// Whether `steps` only add to the running value or start it anew. Each factor is then 0 or 1, and
+    /// can be a mask.
+    fn only_restarts(&self, slot: usize, steps: &[&'a Inst]) -> bool {
+        let mut running = FxHashSet::from_iter([self.body.of.l.carried[slot]]);
+        steps.iter().all(|step| {
+            let uses = step.args.iter().filter(|arg| running.contains(arg)).count();
+            running.insert(step.result());
+            step.op == Op::Select || (step.op == Op::Add && uses == 1)
+        })
     }
 
     /// The value that the `lanes` of a recurrence by Horner's rule stand for.

@@ -127,3 +127,16 @@ kernel mixed_radix(radix: &[u32], digit: &[u32]) -> u32 {
     for i in 0..digit.len() { value = value * radix[i] + digit[i]; }
     value
 }
+
+// report on avx2 avx512 neon: has a running value is computed as a scan
+// run: [0 0 1 0 0], [1 2 3 4 5], zeros(5) => y = [1 3 3 7 12]
+// run: whole(200, 0, 2), noise(200), zeros(200)
+kernel sum_of_each_segment(starts: &[u8], x: &[i32], y: &mut [i32]) {
+    let mut sum: i32 = 0;
+    #pragma clang loop vectorize(enable)
+    for i in 0..x.len() {
+        if starts[i] != 0 { sum = 0; }
+        sum += x[i];
+        y[i] = sum;
+    }
+}
