@@ -62,6 +62,11 @@ pub(in crate::legalize) fn sum_adjacent(x: Term<'_>, to: Scalar) -> Term<'_> {
     let widths = [64, 32, 16].into_iter().filter(|&bits| bits <= to.bits());
     let mut wider = widths.map(|bits| m.register(Scalar::int(bits, x.elem().is_signed())));
     let sums = wider.find_map(|ty| m.native(SumAdjacent, &[x], ty)).unwrap_or_else(|| {
+        if x.elem() == Scalar::I32 && !m.has(Op::Shr, &[Scalar::I64]) {
+            // Without the shift that extends signs, the terms are raised to be unsigned.
+            let [even, odd] = pairs((x ^ i128::from(i32::MIN)).unsigned());
+            return (even + odd - (1_i128 << 32)).signed();
+        }
         let [even, odd] = pairs(x);
         even + odd
     });

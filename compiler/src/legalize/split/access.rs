@@ -1,6 +1,6 @@
 //! Loads and stores of one register, or of some of its lanes.
 
-use crate::ir::{ArrayId, Lanes, MachineOp, Op, Scalar, Type};
+use crate::ir::{ArrayId, Lanes, MachineOp, Op, Scalar, Storage, Type};
 use crate::legalize::expand::lanes::shuffle;
 use crate::legalize::term::Term;
 use crate::legalize::wide::Wide;
@@ -237,9 +237,39 @@ impl<'m> Access<'m> {
         position: impl Fn(Term<'m>) -> Term<'m>,
         value: Term<'m>,
     ) {
+        // To take a lane from the register, LLVM would put all of it on the stack again for each.
+        let copy = Scratch::holding(&Wide { lanes: self.live, parts: vec![value] });
         value.m.for_each_bit(bits, &[], |lane, _| {
-            self.store_element(position(lane), value.lane(lane));
+            self.store_element(position(lane), copy.at(lane, 1).load_element(lane));
             Vec::new()
         });
+    }
+}
+
+/// A copy of a vector on the stack.
+pub(super) struct Scratch {
+    array: ArrayId,
+    elem: Scalar,
+}
+
+impl Scratch {
+    pub fn holding(vector: &Wide<'_>) -> Self {
+        let storage = Storage::Scratch { len: vector.lanes.min };
+        let scratch =
+            Self { array: vector.m().array("lanes", vector.elem(), storage), elem: vector.elem() };
+        for (k, &part) in vector.parts.iter().enumerate() {
+            scratch.at(vector.start(k), vector.live().min).store(part);
+        }
+        scratch
+    }
+
+    pub fn at<'m>(&self, position: Term<'m>, count: u32) -> Access<'m> {
+        Access {
+            array: self.array,
+            position,
+            elem: self.elem,
+            live: Lanes::fixed(count),
+            active: Active::All,
+        }
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Splitter;
-use super::access::{Access, Active};
+use super::access::{Access, Active, Scratch};
 use super::reorder::BLOCK_BITS;
 use crate::ir::{
     ArrayId, Function, Inst, Interval, Lanes, MachineOp, Number, Op, Scalar, Storage, Value,
@@ -190,32 +190,4 @@ fn permute<'m>(op: &Op, x: Term<'m>, bits: Term<'m>, size: u32, unit: Option<Sca
     let whole = MachineOp::Permute { tables: 1 };
     let op = if indices.has(whole.clone()) { whole } else { MachineOp::PermuteBlocks };
     x.view(unit).with(op, indices).view(x.elem())
-}
-
-/// A copy of a vector on the stack.
-struct Scratch {
-    array: ArrayId,
-    elem: Scalar,
-}
-
-impl Scratch {
-    fn holding(vector: &Wide<'_>) -> Self {
-        let storage = Storage::Scratch { len: vector.lanes.min };
-        let scratch =
-            Self { array: vector.m().array("lanes", vector.elem(), storage), elem: vector.elem() };
-        for (k, &part) in vector.parts.iter().enumerate() {
-            scratch.at(vector.start(k), vector.live().min).store(part);
-        }
-        scratch
-    }
-
-    fn at<'m>(&self, position: Term<'m>, count: u32) -> Access<'m> {
-        Access {
-            array: self.array,
-            position,
-            elem: self.elem,
-            live: Lanes::fixed(count),
-            active: Active::All,
-        }
-    }
 }

@@ -112,6 +112,9 @@ impl<'a> Emitter<'a> {
             for &atom in product {
                 let factor = if atom == counter {
                     self.lanes_of(&Polynomial::atom(counter), elem, part)
+                } else if let Some((line, mask)) = self.low_bits(atom) {
+                    let lanes = self.lanes_of(&line, elem, part);
+                    self.rw.b.op_int(Op::And, lanes, mask)
                 } else {
                     let lanes = self.vector(atom, part);
                     self.rw.b.convert(lanes, elem)
@@ -121,6 +124,13 @@ impl<'a> Emitter<'a> {
             sum = self.op(Op::Add, &[sum, term]);
         }
         sum
+    }
+
+    /// The line and the mask of an index such as `i & 3`, which can be made in narrow lanes.
+    fn low_bits(&self, index: Value) -> Option<(Polynomial, i128)> {
+        let f = self.body.of.f;
+        let [whole, mask] = f.operands(index, &Op::And).filter(|_| f.elem(index) == Scalar::I64)?;
+        Some((self.line(whole)?, f.int_constant(mask)?))
     }
 
     pub(super) fn lanewise(&mut self, inst: &'a Inst) {

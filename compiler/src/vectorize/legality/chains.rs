@@ -142,6 +142,23 @@ impl<'a> Analysis<'a> {
             .then(|| self.terms(&chain, self.l.next[slot], MAX_TERMS_DEPTH))?
     }
 
+    /// An integer term that is two products, as two terms: each may then be a widening one.
+    fn products_in(&self, term: Term) -> Vec<Term> {
+        let is_product = |&value: &Value| {
+            let factors = self.f.operands::<2>(value, &Op::Mul);
+            factors.is_some_and(|factors| factors.iter().all(|&it| self.variance.varies(it)))
+        };
+        let is_pair = |inst: &&Inst| {
+            matches!(inst.op, Op::Add | Op::Sub)
+                && self.use_counts[term.value.index()] == 1
+                && inst.args.iter().all(is_product)
+        };
+        let Some(pair) = self.f.def(term.value).filter(is_pair) else { return vec![term] };
+        let is_subtracted = term.is_subtracted != (pair.op == Op::Sub);
+        let second = Term { value: pair.args[1], is_subtracted, ..term.clone() };
+        vec![Term { value: pair.args[0], ..term }, second]
+    }
+
     /// A recurrence that nothing reads before the loop ends, and whose lanes may go their own ways.
     pub(super) fn reduction(
         &self,
@@ -220,6 +237,7 @@ impl<'a> Analysis<'a> {
         }
         match (combine, terms) {
             (Some(Combine::Add), Some(terms)) if !chain.is_read && ty.is_int() => {
+                let terms = terms.into_iter().flat_map(|term| self.products_in(term)).collect();
                 Some(Recurrence::Sum { slot, terms })
             }
             (Some(Combine::Add), Some(mut terms))

@@ -117,7 +117,7 @@ impl<'a> Analysis<'a> {
             {
                 Some((Pattern::Repeated { factor, index }, false))
             } else if let Some(slope) = slope {
-                self.regular(accesses, access, slope, &records[&record_of(access)]).map(
+                self.regular(accesses, access, slope, &records[&record_of(access)], has_checks).map(
                     |(pattern, overread)| {
                         // A record whose ends the source is sure to touch lies inside the array.
                         let is_inside = |record: &Overread| {
@@ -200,6 +200,7 @@ impl<'a> Analysis<'a> {
         access: &Access<'a>,
         slope: i64,
         offsets: &[i64],
+        has_checks: bool,
     ) -> Option<(Pattern, Option<Overread>)> {
         if slope.unsigned_abs() > MAX_GROUP || (slope == 0 && access.writes) {
             return None;
@@ -217,11 +218,12 @@ impl<'a> Analysis<'a> {
         }
         let position = access.position.plus(-member);
         let is_fixed = accesses.is_invariant(&position.linear_in(self.l.counter)?.1);
-        // Masks on narrow elements are dear without predicates. After an exit, a mask would make
+        // Masks are dear without predicates, and most of all on narrow elements. But a check may be
+        // there because the condition keeps the load inside its array. After an exit, a mask would make
         // each load wait for the test before it.
         let is_narrow =
             self.f.array(access.array).elem.bits() < 32 || self.target.register_bits < 256;
-        let shuns_mask = (is_narrow && !self.target.predicated)
+        let shuns_mask = (!self.target.predicated && (is_narrow || !has_checks))
             || slope == 0
             || self.has_exit()
             || is_released(self.f, access.inst);

@@ -69,3 +69,26 @@ kernel peak(x: &[i16]) -> i32 {
     for i in 0..x.len() { peak = max(peak, abs(x[i] as i32)); }
     peak
 }
+
+// run: [2147483647 2147483647 -2147483648 -1] => (2147483645)
+// run: noise(300)
+kernel sum_of_signed_words(x: &[i32]) -> i64 {
+    let mut sum: i64 = 0;
+    for i in 0..x.len() { sum += x[i] as i64; }
+    sum
+}
+
+// report on avx2 avx512 neon: has a sum adds its terms in their own narrow types
+// run: noise(150), noise(300)
+kernel dot_of_nibbles(w: &[u8], x: &[i8]) -> i32 {
+    let mut sum: i32 = 0;
+    for i in 0..w.len() {
+        sum -= ((w[i] & 15) as i32 - 8) * x[2 * i] as i32 - (w[i] >> 4) as i32 * x[2 * i + 1] as i32;
+    }
+    sum
+}
+
+// run: noise(4), 3, noise(300), zeros(300)
+kernel xor_with_a_short_key(key: &[u8; 4], phase: index, x: &[u8], y: &mut [u8]) {
+    for i in 0..x.len() { y[i] = x[i] ^ key[(i + phase) & 3]; }
+}
