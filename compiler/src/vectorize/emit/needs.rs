@@ -30,7 +30,7 @@ impl Emitter<'_> {
 
     /// Whether steps of one vector may run up to `end`.
     pub(super) fn needs_hold(&mut self, end: Value) -> Value {
-        let mut tests = vec![self.distances_allow(1)];
+        let (mut tests, mut always) = (vec![self.distances_allow(1)], Vec::new());
         for need in &self.body.needs {
             match *need {
                 Need::Apart(ref condition) => tests.push(emit_condition(&mut self.rw, condition)),
@@ -42,7 +42,7 @@ impl Emitter<'_> {
                         [[a_high, b_low], [b_high, a_low]].map(|pair| self.op(Op::Lt, &pair));
                     tests.push(self.op(Op::Or, &orders));
                 }
-                Need::Number(slot) => tests.push(self.op(Op::Eq, &[self.initial[slot]; 2])),
+                Need::Number(slot) => always.push(self.op(Op::Eq, &[self.initial[slot]; 2])),
                 Need::Short(array) => {
                     let len = self.len(array);
                     tests.push(self.rw.b.op_int(Op::Le, len, Scalar::I32.highest()));
@@ -66,12 +66,12 @@ impl Emitter<'_> {
             }
         }
         let cases = [self.rw.b.all(tests), self.op(Op::Le, &[end, self.start])];
-        // Bounds of steps are worked out even for an empty range, and must not wrap.
-        let mut tests = vec![self.op(Op::Or, &cases)];
+        always.push(self.op(Op::Or, &cases));
+        // Bounds of steps, and results, are worked out even for an empty range.
         for bound in [self.start, end] {
-            tests.extend(self.tameness(bound));
+            always.extend(self.tameness(bound));
         }
-        self.rw.b.all(tests)
+        self.rw.b.all(always)
     }
 
     /// The test that `value` is within [`TAME`], unless it always is.

@@ -1,8 +1,11 @@
 //! The order that memory imposes on a loop's statements when many iterations run in step.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::recurrence::Cursor;
 use super::{Analysis, Need};
 use crate::analysis::dependence::{Access, Accesses};
+use crate::analysis::in_place::may_be_one;
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::Op;
 use crate::report::Reason;
@@ -41,8 +44,22 @@ impl<'a> Analysis<'a> {
         cursors: &[Cursor],
     ) -> Result<Ordering, Reason> {
         let mut ordering = Ordering::default();
+        self.order_in_place(accesses, &mut ordering);
+        // The source gives each iteration its own, which the lanes would share.
+        let is_private = |access: &&Access<'_>| {
+            access.writes
+                && self.f.array(access.array).fixed_len().is_some()
+                && self.variance.is_uniform(&access.position)
+        };
+        let private: FxHashSet<_> =
+            accesses.all.iter().filter(is_private).map(|it| it.array).collect();
         for (a, b) in accesses.conflicts()? {
-            if self.is_independent {
+            if self.is_independent && private.contains(&a.array) {
+                let name = &self.f.array(a.array).name;
+                let text =
+                    format!("the lanes would share `{name}`, which each iteration fills anew");
+                return Err(Reason::new(a.inst.span, text));
+            } else if self.is_independent {
                 ordering.keep(a, b, None);
             } else if a.inner.is_empty() && b.inner.is_empty() {
                 self.order_pair(accesses, cursors, a, b, &mut ordering)?;
@@ -54,6 +71,24 @@ impl<'a> Analysis<'a> {
             }
         }
         Ok(ordering)
+    }
+
+    /// Keeps each load before the later stores that a call in place would aim at its element.
+    fn order_in_place(&self, accesses: &Accesses<'a>, ordering: &mut Ordering) {
+        let mut loads: FxHashMap<&Polynomial, Vec<&Access<'a>>> = FxHashMap::default();
+        let mut stored = FxHashSet::default();
+        for access in accesses.all.iter().filter(|access| access.position.mentions(self.l.counter))
+        {
+            let earlier = loads.entry(&access.position).or_default();
+            if !access.writes {
+                earlier.push(access);
+            } else if stored.insert(access.array) {
+                let is_shared = |load: &&&Access<'_>| {
+                    load.array != access.array && may_be_one(self.f, load.array, access.array)
+                };
+                earlier.iter().filter(is_shared).for_each(|load| ordering.keep(load, access, None));
+            }
+        }
     }
 
     /// `a` stands before `b` in the source, and neither is in an inner loop.

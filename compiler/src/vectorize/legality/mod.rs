@@ -321,23 +321,23 @@ impl<'a> Analysis<'a> {
     }
 
     fn check_inner_loops(&self) -> Result<(), Reason> {
-        let statements = || self.f.insts(self.l.body).enumerate();
-        let checks = statements().filter(|(_, inst)| self.has_part(inst, Op::may_exit));
-        let last_check = checks.last().map(|(number, _)| number);
-        for (number, statement) in statements() {
+        let statements = || self.f.insts(self.l.body);
+        let checking = statements().filter(|inst| self.has_part(inst, Op::may_exit)).count();
+        for statement in statements() {
             for inst in parts(self.f, statement) {
                 if matches!(inst.op, Op::Speculate | Op::Guard) {
                     let text = "an inner loop has checks that change with this one";
                     return Err(Reason::new(inst.span, text));
                 }
+                let Some(inner) = inst.as_loop() else { continue };
                 // A lane that the source never reaches might not finish. But all lanes make the
                 // loop's own checks together, so none waits for that to fail one.
-                let first_later = number + usize::from(std::ptr::eq(inst, statement));
-                let may_leave =
-                    self.has_exit() || last_check.is_some_and(|last| last >= first_later);
-                if may_leave && inst.as_loop().is_some_and(|inner| self.variance.diverges(inner)) {
-                    let text =
-                        "this loop's length differs between iterations that may never be reached";
+                let is_own = std::ptr::eq(inst, statement) && self.has_part(inst, Op::may_exit);
+                let may_leave = self.has_exit() || checking > usize::from(is_own);
+                let is_open =
+                    self.variance.diverges(inner) || self.f.int_constant(inner.stop) != Some(0);
+                if may_leave && is_open {
+                    let text = "this loop might not end in an iteration that is never reached";
                     return Err(Reason::new(inst.span, text));
                 }
             }

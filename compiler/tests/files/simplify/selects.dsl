@@ -91,12 +91,12 @@ kernel rotation(x: u32) -> u32 {
 }
 
 // The select shares the mask of the innermost load.
-// final on avx2: has 2 of x bool> = and
-// run: whole(8, -3, 9), whole(8, -3, 9), whole(8, -3, 9), noise(8)
-kernel nested_conditions(a: &[i32; 8], b: &[i32; 8], c: &[i32; 8], x: &[i32; 8]) -> i32 {
+// final on avx512: has 2 of x bool> = and
+// run: whole(16, -3, 9), whole(16, -3, 9), whole(16, -3, 9), noise(16)
+kernel nested_conditions(a: &[i32; 16], b: &[i32; 16], c: &[i32; 16], x: &[i32; 16]) -> i32 {
     let mut total = 0;
-    #pragma clang loop vectorize_width(8) interleave(disable) vectorize_predicate(disable)
-    for i in 0..8 {
+    #pragma clang loop vectorize_width(16) interleave(disable) vectorize_predicate(disable)
+    for i in 0..16 {
         if a[i] > 0 {
             if b[i] > 0 {
                 if c[i] > 0 { total += x[i]; }

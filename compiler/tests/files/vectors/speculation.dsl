@@ -172,3 +172,41 @@ kernel bisect(table: &[f32], size: index, x: &[f32], at: &mut [u32]) {
         at[i] = low as u32;
     }
 }
+
+// The promise is true of the source, but the lanes have only one such array.
+// error: the lanes would share `seen`
+kernel array_of_each_iteration(n: index, x: &[u8; n, 4], y: &mut [u32; n]) {
+    #pragma clang loop vectorize(assume_safety)
+    for i in 0..n {
+        let mut seen: [u32; 256] = [0; 256];
+        for k in 0..4 { seen[x[i, k]] += 1; }
+        y[i] = seen[x[i, 0]];
+    }
+}
+
+// error: might not end in an iteration that is never reached
+kernel endless_past_the_exit(x: &[i32], from: u32) -> index {
+    #pragma clang loop vectorize(enable)
+    for i in 0..x.len() {
+        if x[i] < 0 { return i; }
+        let mut rest = from;
+        let mut hash = x[i];
+        while rest != 1 { rest /= 2; hash = hash * 3 + 1; }
+        if hash == 7 { return i; }
+    }
+    0
+}
+
+// run: [], [], NaN => (NaN)
+// run: whole(40, -9, 9), whole(40, -9, 9), NaN
+kernel least_of_nothing(x: &[f32], y: &mut [f32], from: f32) -> f32 {
+    #pragma fp strict
+    require y.len() == x.len();
+    let mut least = from;
+    #pragma clang loop vectorize(enable) vectorize_predicate(enable)
+    for i in 0..x.len() {
+        least = min(least, x[i]);
+        y[i] = fp(nnan) { min(y[i], x[i]) };
+    }
+    least
+}
