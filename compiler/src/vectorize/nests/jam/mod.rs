@@ -120,6 +120,10 @@ impl<'a> Jammer<'a> {
         let first = first_row(rw, params[0]);
         let counters = if repeats {
             rows_within(rw, l, first, rows)
+        } else if let Edge::Narrower(_) = self.edge {
+            // The same rows, but LLVM now keeps a pointer for each and adds nothing in the loop.
+            let ahead = rows_ahead(&mut rw.b, start, end, rows);
+            rows_from(&mut rw.b, first, ahead, rows)
         } else {
             (0..rows).map(|row| rw.b.op_int(Op::Add, first, row.into())).collect()
         };
@@ -157,23 +161,30 @@ impl<'a> Jammer<'a> {
 /// The counters of a tile from `first`, none of which lies past the end of `l`.
 fn rows_within(rw: &mut Rewriter<'_>, l: Loop<'_>, first: Value, rows: u32) -> Vec<Value> {
     let (f, [start, end]) = (rw.source, [l.start, l.end].map(|bound| rw.get(bound)));
-    let (b, most) = (&mut rw.b, i128::from(rows) - 1);
-    let last = b.op_int(Op::Sub, end, 1);
-    let ahead = |b: &mut Builder, from: Value| {
-        let gap = b.op(Op::Sub, &[last, from]);
-        let gap = b.convert(gap, Scalar::U64);
-        let gap = b.op_int(Op::Min, gap, most);
-        b.convert(gap, Scalar::I64)
-    };
-    let (first, ahead) = if rereads(f, l, l.inst) {
-        (first, ahead(b, first))
-    } else {
-        let ahead = ahead(b, start);
-        let latest = b.op(Op::Sub, &[last, ahead]);
-        (b.op(Op::Min, &[first, latest]), ahead)
-    };
-    let counters = (0..=most).map(|row| {
-        let offset = b.op_int(Op::Min, ahead, row);
+    let b = &mut rw.b;
+    if rereads(f, l, l.inst) {
+        let ahead = rows_ahead(b, first, end, rows);
+        return rows_from(b, first, ahead, rows);
+    }
+    let (ahead, last) = (rows_ahead(b, start, end, rows), b.op_int(Op::Sub, end, 1));
+    let latest = b.op(Op::Sub, &[last, ahead]);
+    let first = b.op(Op::Min, &[first, latest]);
+    rows_from(b, first, ahead, rows)
+}
+
+/// How many more of a tile's `rows` fit between `from` and `end`, which is greater.
+fn rows_ahead(b: &mut Builder, from: Value, end: Value, rows: u32) -> Value {
+    let count = b.op(Op::Sub, &[end, from]);
+    let others = b.op_int(Op::Sub, count, 1);
+    let others = b.convert(others, Scalar::U64);
+    let others = b.op_int(Op::Min, others, (rows - 1).into());
+    b.convert(others, Scalar::I64)
+}
+
+/// The counters from `first` on, none more than `ahead` after it.
+fn rows_from(b: &mut Builder, first: Value, ahead: Value, rows: u32) -> Vec<Value> {
+    let counters = (0..rows).map(|row| {
+        let offset = b.op_int(Op::Min, ahead, row.into());
         b.op(Op::Add, &[first, offset])
     });
     counters.collect()
