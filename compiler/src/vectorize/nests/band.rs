@@ -49,11 +49,6 @@ impl Open {
         Self { args, info, span: like.inst.span, counter }
     }
 
-    pub fn same(rw: &mut Rewriter<'_>, like: Loop<'_>) -> Self {
-        let bounds = [like.start, like.end].map(|bound| rw.get(bound));
-        Self::new(rw, like, bounds, *like.info)
-    }
-
     pub fn close(self, rw: &mut Rewriter<'_>) {
         rw.b.span = self.span;
         let goes_on = rw.b.bool(false);

@@ -17,7 +17,9 @@ pub fn detach_sums(f: &Function, target: &Target) -> Option<Function> {
     let (root, mut slots) = (the_loop(f), FxHashMap::default());
     for inner in f.insts(root.body).filter_map(Inst::as_loop) {
         let is_passed = |slot: &usize| root.carried.contains(&inner.initial[*slot]);
-        if !(0..inner.initial.len()).any(|slot| is_passed(&slot)) {
+        // The recurrences leave out an iteration that stops, which may use the running total.
+        let may_stop = f.int_constant(inner.stop) != Some(0);
+        if may_stop || !(0..inner.initial.len()).any(|slot| is_passed(&slot)) {
             continue;
         }
         let sums: Vec<usize> = with_body(f, inner, target, |body, _| {

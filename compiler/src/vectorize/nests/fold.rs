@@ -42,7 +42,6 @@ fn patch<'a>(f: &'a Function, lines: Loop<'a>, target: &Target) -> Option<Patch<
         && !f.is_inside(along.start, lines.body)
         && !f.is_inside(along.end, lines.body)
         && before.all(is_effectless)
-        && f.walk(along.body).all(is_effectless)
         && passes_through(f, lines, along)
         && only_reduces(f, along, target);
     is_foldable.then_some(Patch { lines, range, along })

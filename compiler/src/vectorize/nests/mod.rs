@@ -25,6 +25,7 @@ use self::detach::detach_sums;
 pub use self::reductions::finish_together;
 use self::variants::Nest;
 use self::versions::Version;
+use super::decide::is_demanded;
 use super::isolate::{Isolated, the_loop};
 use super::prepare::unchecked_loops;
 use crate::analysis::dependence::emit_condition;
@@ -77,6 +78,7 @@ fn reshape(
         report,
         nests,
         may_jam: within.is_none(),
+        is_in_lanes: false,
         changes: Vec::new(),
     };
     let function = pass.run();
@@ -103,6 +105,8 @@ struct Reshape<'a, 'p, 't> {
     /// The counters of the loops that the cost model may reshape.
     nests: FxHashSet<Value>,
     may_jam: bool,
+    /// A loop around the current one must be vectorized, so its lanes would share any panels.
+    is_in_lanes: bool,
     changes: Vec<(Span, String)>,
 }
 
@@ -118,7 +122,10 @@ impl<'a> Rewrite<'a> for Reshape<'a, '_, '_> {
                     && self.rw.source.walk(l.body).all(|inner| asked(inner).is_none()))
         };
         if !inst.as_loop().filter(is_open).is_some_and(|l| self.nest(l)) {
+            let around = self.is_in_lanes;
+            self.is_in_lanes |= inst.as_loop().is_some_and(is_demanded);
             self.copy(inst);
+            self.is_in_lanes = around;
         }
     }
 }
@@ -154,7 +161,7 @@ impl<'a> Reshape<'a, '_, '_> {
                 });
                 None
             }
-            None if self.may_jam => versions::choose(&nest, self.pricer),
+            None if self.may_jam => versions::choose(&nest, !self.is_in_lanes, self.pricer),
             None => versions::reordered(&nest, self.pricer),
         };
         let Some(versions) = versions else { return false };

@@ -109,6 +109,8 @@ fn shape<'a>(f: &'a Function, polynomials: &Polynomials<'a>, outside: usize) -> 
         _ => return None,
     };
     let is_blockable = !loads.is_empty()
+        // The lanes of a loop around the panels would share them.
+        && !band[..outside].iter().any(|&l| is_demanded(l))
         && is_fixed(depth.start)
         && is_fixed(depth.end)
         && f.int_constant(depth.stop) == Some(0)
@@ -182,8 +184,12 @@ impl<'a> Packer<'_, 'a> {
             .map(|(k, &(_, array, _))| self.panel(k, f.array(array).elem))
             .collect();
 
-        let mut open: Vec<Open> =
-            shape.band[..shape.outside].iter().map(|&l| Open::same(&mut self.rw, l)).collect();
+        // The loops around the panels all write them, and so are no longer independent.
+        let around = shape.band[..shape.outside].iter().map(|&l| {
+            let bounds = [l.start, l.end].map(|bound| self.rw.get(bound));
+            Open::new(&mut self.rw, l, bounds, LoopInfo { is_independent: false, ..*l.info })
+        });
+        let mut open: Vec<Open> = around.collect();
         let (blocks, depths) = pieces(&mut self.rw, shape.depth, lines, 1, 1);
         let height = self.rw.b.index(BLOCK_ROWS);
         let (strips, strip) = pieces(&mut self.rw, rows, height, 0, 1);

@@ -73,13 +73,17 @@ pub fn reordered<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Ver
 }
 
 /// The versions to emit, unless the source's nest is best.
-pub fn choose<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Version<'a>>> {
+pub fn choose<'a>(
+    nest: &Nest<'a>,
+    may_pack: bool,
+    pricer: &mut Pricer<'_>,
+) -> Option<Vec<Version<'a>>> {
     let (mut variants, mut packed) = (build(nest, &[], pricer), Vec::new());
     variants.extend(nest.fold(pricer));
     for tiles in forms::tiles(nest, pricer.target) {
         for Tile { across, down, vectors } in tiles {
             let in_place = nest.build(&across, pricer);
-            let panelled = nest.pack(&down, vectors, pricer);
+            let panelled = may_pack.then(|| nest.pack(&down, vectors, pricer)).flatten();
             let price = panelled.as_ref().map_or(&in_place.price, |(variant, _)| &variant.price);
             let is_full =
                 price.vectorized.iter().any(|l| l.is_outer && l.plan.interleave >= vectors);

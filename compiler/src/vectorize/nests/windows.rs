@@ -59,21 +59,22 @@ fn slides(f: &Function, outer: Loop<'_>, l: Loop<'_>, target: &Target) -> bool {
     };
     is_innermost(f, l)
         && l.info.hints == Default::default()
-        && f.int_constant(l.stop) == Some(0)
         && [l.start, l.end].iter().all(|&bound| !f.is_inside(bound, outer.body))
         && f.range(l.end).minus(f.range(l.start)).fits(Scalar::I64)
-        && f.walk(l.body).all(|inst| inst.op.is_pure() || inst.op.reads().is_some())
         && f.insts(l.body).any(|inst| inst.op.reads().is_some() && is_window(inst))
         && only_reduces(f, l, target)
 }
 
-/// Whether the iterations of `l` may add their terms in any order.
+/// Whether the iterations of `l` do nothing but add terms, and may do so in any order.
 pub fn only_reduces(f: &Function, l: Loop<'_>, target: &Target) -> bool {
     let may_regroup =
         |r: &Recurrence<'_>| matches!(r, Recurrence::Reduction { .. } | Recurrence::Sum { .. });
-    with_body(f, l, target, |body, _| {
-        body.is_ok_and(|body| body.needs.is_empty() && body.recurrences.iter().all(may_regroup))
-    })
+    // The recurrences leave out an iteration that stops.
+    f.int_constant(l.stop) == Some(0)
+        && f.walk(l.body).all(|inst| inst.op.is_pure() || inst.op.reads().is_some())
+        && with_body(f, l, target, |body, _| {
+            body.is_ok_and(|body| body.needs.is_empty() && body.recurrences.iter().all(may_regroup))
+        })
 }
 
 struct Pairing<'a> {

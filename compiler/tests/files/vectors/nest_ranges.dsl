@@ -103,3 +103,17 @@ kernel rotate(m: index, n: index, a: &[i32; m, n], turned: &mut [i32; n, m]) {
         for j in 0..n { turned[j, m - 1 - i] = a[i, j]; }
     }
 }
+
+// Near miss: the iterations also shift an array, and so must keep their order.
+// report: lacks run last
+// run: [1 2 3 4 5 6 7], [1 1 1 1 1 1 0] => history = [2 3 4 5 6 7 7], y = [1 1 1 1 1 1 6]
+kernel shifting(history: &mut [i32], y: &mut [i32]) {
+    for i in history.len() - 1..y.len() {
+        let mut sum: i32 = 0;
+        for k in 0..history.len() - 1 {
+            sum += y[i - 1 - k];
+            history[k] = history[k + 1];
+        }
+        y[i] = sum;
+    }
+}

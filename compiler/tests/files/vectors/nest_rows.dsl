@@ -170,3 +170,17 @@ kernel ranks(h: index, w: index, x: &[i32; h, w], steps: &[i32], ranks: &mut [i3
         }
     }
 }
+
+// Near miss: the iteration that leaves reads and changes the running total.
+// run: 2, 2, [1 2 3 4], [5 -1], zeros(2) => (50), y = [5 25]
+// run: 6, 3, whole(18, 1, 9), [5 2 -1], zeros(6)
+kernel total_at_exit(m: index, n: index, a: &[i32; m, n], x: &[i32; n], y: &mut [i32; m]) -> i32 {
+    let mut sum: i32 = 0;
+    for i in 0..m {
+        for j in 0..n {
+            if x[j] < 0 { y[i] = sum; sum *= 2; break; }
+            sum += a[i, j] * x[j];
+        }
+    }
+    return sum;
+}

@@ -71,3 +71,42 @@ kernel one_column(m: index, n: index, k: index, a: &[f32], b: &[f32], c: &mut [f
         }
     }
 }
+
+// Near miss: the lanes of the outermost loop would share the panels.
+// report: lacks copied into panels
+// run: 9, 7, 2, 2, noise(126), noise(36), zeros(126)
+kernel batches(
+    l: index, m: index, n: index, k: index,
+    a: &[i32; l, m, k], b: &[i32; l, n, k], c: &mut [i32; l, m, n],
+) {
+    #pragma clang loop vectorize(enable) interleave_count(1)
+    for t in 0..l {
+        for i in 0..m {
+            for j in 0..n {
+                let mut sum: i32 = 0;
+                for p in 0..k { sum += a[t, i, p] * b[t, j, p]; }
+                c[t, i, j] = sum;
+            }
+        }
+    }
+}
+
+// Likewise where that loop is no part of the nest.
+// report: lacks copied into panels
+// run: 9, 7, 2, 2, noise(126), noise(36), zeros(126), whole(9, 1, 9)
+kernel checked_batches(
+    l: index, m: index, n: index, k: index,
+    a: &[i32; l, m, k], b: &[i32; l, n, k], c: &mut [i32; l, m, n], divisors: &[i32; l],
+) {
+    #pragma clang loop vectorize(assume_safety) interleave_count(1)
+    for t in 0..l {
+        let bias = 100 / divisors[t];
+        for i in 0..m {
+            for j in 0..n {
+                let mut sum = bias;
+                for p in 0..k { sum += a[t, i, p] * b[t, j, p]; }
+                c[t, i, j] = sum;
+            }
+        }
+    }
+}
