@@ -2,6 +2,9 @@
 
 use super::{Array, Function, Inst, Op, Scalar, Storage};
 
+/// Beyond any integer type, and far from the ends of `i128`.
+const HUGE: i128 = 1 << 125;
+
 /// Both ends are included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Interval {
@@ -54,7 +57,12 @@ impl Interval {
     /// The image under a function that is monotonic in each operand.
     fn corners(self, other: Self, f: impl Fn(i128, i128) -> i128) -> Self {
         let ends = |x| Self::point(f(x, other.low)).union(Self::point(f(x, other.high)));
-        ends(self.low).union(ends(self.high))
+        let Self { low, high } = ends(self.low).union(ends(self.high));
+        // An end that may have saturated stands for no bound, so that two of them never cancel.
+        Self::new(
+            if low <= -HUGE { i128::MIN } else { low.min(HUGE) },
+            if high >= HUGE { i128::MAX } else { high.max(-HUGE) },
+        )
     }
 
     pub fn clamped(self, ty: Scalar) -> Self {

@@ -99,12 +99,10 @@ impl<'a> Rewrite<'a> for Unroller<'a, '_> {
             self.early_copies(&it, trips)
         };
         self.counters.push((it.counter, copies.is_some()));
-        match copies {
-            Some(copies) if trips.is_some_and(|trips| trips <= copies) => {
-                self.replace(&it, &args, copies)
-            }
-            Some(copies) => self.widen(&it, &args, copies),
-            None => self.copy(inst),
+        match (copies, trips) {
+            (Some(copies), Some(trips)) if trips <= copies => self.replace(&it, &args, trips),
+            (Some(copies), _) => self.widen(&it, &args, copies),
+            (None, _) => self.copy(inst),
         }
         self.counters.pop();
         self.changed |= copies.is_some();

@@ -36,6 +36,8 @@ pub fn stage(run: &mut Runner<'_>) {
         changed |= run.optional("widen_cursors", |f, _| prepare::widen_cursors(f));
         changed |= run.optional("carry_kept", |f, _| prepare::carry_kept(f));
         changed |= run.optional("split_at_limits", |f, _| prepare::split_at_limits(f));
+        changed |= run.optional("part_extremes", |f, _| prepare::part_extremes(f));
+        changed |= run.optional("assume_numbers", |f, _| prepare::assume_numbers(f));
         changed |= run.optional("narrow_extremes", |f, _| prepare::narrow_extremes(f));
         changed |= run.optional("spread_updates", prepare::spread_updates);
     }

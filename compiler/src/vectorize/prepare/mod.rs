@@ -1,8 +1,10 @@
 //! Scalar rewrites that show a loop's recurrences and strides for what they are.
 
+mod assume_numbers;
 mod carry_loads;
 mod carry_stores;
 mod narrow_extremes;
+mod part_extremes;
 mod promote_elements;
 mod search_backward;
 mod split_at_limits;
@@ -10,9 +12,11 @@ mod spread_updates;
 mod version_strides;
 mod widen_cursors;
 
+pub use assume_numbers::assume_numbers;
 pub use carry_loads::carry_loads;
 pub use carry_stores::{carry_kept, carry_stores, carry_vectors};
 pub use narrow_extremes::narrow_extremes;
+pub use part_extremes::part_extremes;
 pub use promote_elements::promote_elements;
 pub use search_backward::search_backward;
 pub use split_at_limits::split_at_limits;

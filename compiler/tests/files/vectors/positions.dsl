@@ -119,3 +119,45 @@ kernel last_zero_while_copying(x: &[i32], y: &mut [i32]) -> i64 {
     }
     at
 }
+
+// report on avx2 neon: has an extreme
+// run: [1.0 5.0 2.0 5.0] => (1)
+// run: [1.0 5.0 NaN 2.0 0.0] => (3)
+// run: whole(200, -99, 99)
+// run: [0.0 NaN 1.0 2.0 3.0 4.0 5.0 6.0 7.0 8.0 9.0 1.0 2.0 3.0 4.0 5.0 6.0 7.0 8.0 -1.0]
+kernel greatest_by_skipping(x: &[f32]) -> index {
+    let mut at = 0;
+    let mut best = x[0];
+    for i in 1..x.len() {
+        if x[i] <= best { continue; }
+        best = x[i];
+        at = i;
+    }
+    at
+}
+
+// report on avx2 neon: lacks a running value
+// run: [3 1 4 1 5 9 2 6] => (1, 5)
+// run: whole(200, -99, 99)
+kernel least_or_else_greatest(x: &[i32]) -> (index, index) {
+    let mut low = x[0];
+    let mut high = x[0];
+    let mut low_at = 0;
+    let mut high_at = 0;
+    for i in 1..x.len() {
+        if x[i] < low { low = x[i]; low_at = i; } else if x[i] > high { high = x[i]; high_at = i; }
+    }
+    (low_at, high_at)
+}
+
+// Near miss: from these starts an element can be beyond both.
+// run: [9 8 7 6 5 4 3 2 1 0 -1 -2 -3 -4 -5 -6 -7] => (-7, -2147483648)
+// run: whole(200, -99, 99)
+kernel greatest_of_the_others(x: &[i32]) -> (i32, i32) {
+    let mut low = i32::MAX;
+    let mut high = i32::MIN;
+    for i in 0..x.len() {
+        if x[i] < low { low = x[i]; } else if x[i] > high { high = x[i]; }
+    }
+    (low, high)
+}

@@ -210,3 +210,14 @@ kernel least_of_nothing(x: &[f32], y: &mut [f32], from: f32) -> f32 {
     }
     least
 }
+
+// The check stays in the loop, and a stride that wraps to zero would pass it.
+// error: may need what the one before it stores in `y`
+kernel stride_that_may_wrap(x: &[i32], y: &mut [i32], a: index, m: index) {
+    #pragma clang loop vectorize(enable)
+    for i in 0..x.len() {
+        let mut s = x[i];
+        for _j in 0..m { s = s * s; }
+        if s > 0 { y[i * (2 * a + 2)] += s; }
+    }
+}
