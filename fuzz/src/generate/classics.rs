@@ -15,6 +15,8 @@ const CLASSICS: &[&str] = &[
     "for i in (0..n).rev() { for j in i + D..n { Y[i] -= W[i * n + j] * Y[j]; } }",
     "for p in 0..min(n, R) { for i in 0..n { for j in 0..n { \
      Y[i * n + j] = min(Y[i * n + j], Y[i * n + p] + Y[p * n + j]); } } }",
+    "for i in 0..R { for j in 0..n { for p in 0..R { \
+     Y[i * n + j] += W[i * R + p] * X[p * n + j]; } } }",
     "for i in 0..R { for j in 0..n { Y[i * D + j] += W[i] * X[j]; } }",
     "for i in 0..R { for j in 0..n { let mut s: T = 0 as T; for p in 0..3 { for q in 0..3 { \
      s += X[(i + p) * (n + 2) + j + q] * W[D * p + q]; } } Y[i * n + j] = s; } }",
@@ -23,7 +25,19 @@ const CLASSICS: &[&str] = &[
 ];
 
 impl Generator {
+    /// Now and then for each of a batch, in a loop with any pragma.
     pub(super) fn classic(&mut self) -> String {
+        if self.chance(75) {
+            return self.classic_at("");
+        }
+        self.is_textbook = false;
+        self.looped(|this| {
+            this.note_dependence();
+            this.classic_at(&format!("{} * n * n + ", this.counter()))
+        })
+    }
+
+    fn classic_at(&mut self, offset: &str) -> String {
         let (ty, shape) = (self.any_type(), self.pick(CLASSICS));
         self.declare("n".into(), INDEX);
         let reach = if self.rng.bool() {
@@ -42,7 +56,9 @@ impl Generator {
             ('D', small),
         ];
         let text =
-            parts.iter().fold(shape.to_owned(), |text, (key, part)| text.replace(*key, part));
+            parts.iter().fold(shape.replace("Y[", &format!("Y[{offset}")), |text, (key, part)| {
+                text.replace(*key, part)
+            });
         text.replace("; ", ";\n").replace("{ ", "{\n").replace("} ", "}\n")
     }
 }

@@ -11,6 +11,21 @@ impl Generator {
         if self.rng.bool() { format!("if {} {{\n{inner}\n}}", self.condition(0)) } else { inner }
     }
 
+    /// An inner search whose last iteration alone reads or changes a sum of the loop around it.
+    pub(super) fn search_with_outer_sum(&mut self) -> String {
+        let ty = self.any_type();
+        let sum = self.accumulator(ty);
+        self.looped(|this| {
+            let (test, last) = (this.rare_condition(), this.fold_into(&sum, ty));
+            let read = format!("{} = {sum};", this.place(ty, true));
+            let usual = if this.rng.bool() { this.fold_into(&sum, ty) } else { String::new() };
+            let arm = if this.chance(35) { read } else { last };
+            let mut lines = [format!("if {test} {{\n{arm}\nbreak;\n}}"), usual];
+            this.rng.shuffle(&mut lines);
+            lines.join("\n")
+        })
+    }
+
     /// An inner `while` whose trip count differs from lane to lane.
     pub(super) fn iterate(&mut self) -> String {
         let ((ty, first), z, count) = (self.typed_value(), self.fresh("z"), self.fresh("count"));
@@ -23,12 +38,16 @@ impl Generator {
     }
 
     pub(super) fn local_array(&mut self) -> String {
-        self.note_dependence();
         let ((ty, value), local, c) = (self.typed_value(), self.fresh("local"), self.fresh("c"));
         let (len, fill) = (self.pick(&[2, 4, 8]), self.literal(ty));
         let declaration = format!("let mut {local}: [{}; {len}] = [{fill}; {len}];", name_of(ty));
         let mut lines = Vec::new();
-        if self.rng.bool() { &mut self.prelude } else { &mut lines }.push(declaration);
+        if self.rng.bool() {
+            self.note_dependence();
+            self.prelude.push(declaration);
+        } else {
+            lines.push(declaration);
+        }
         lines.push(format!(
             "for {c} in 0..{len} {{\n{local}[{c}] += {value} + {};\n}}",
             cast(&c, INDEX, ty)

@@ -48,7 +48,8 @@ const MOTIFS: &[(usize, Motif)] = &[
     (1, Generator::iterate),
     (2, Generator::inner_loop),
     (4, Generator::twins),
-    (1, Generator::local_array),
+    (2, Generator::local_array),
+    (2, Generator::search_with_outer_sum),
     (1, Generator::part_of_array),
 ];
 
