@@ -28,7 +28,11 @@ impl<'a> Emitter<'a> {
     /// The instruction that gives `value`, if repeating it for one lane beats fetching that lane.
     fn cheap_to_repeat(&self, value: Value) -> Option<&'a Inst> {
         let f = self.body.of.f;
-        f.def(value).filter(|inst| match inst.op {
+        // A recurrence may give lanes to a result and none to its operands.
+        let is_at_hand = |&arg: &Value| {
+            !self.varies(arg) || !self.vectors[arg.index()].is_empty() || self.line(arg).is_some()
+        };
+        f.def(value).filter(|inst| inst.args.iter().all(is_at_hand)).filter(|inst| match inst.op {
             Op::Convert => f.elem(inst.args[0]).is_int() && f.elem(value).is_int(),
             Op::Add if f.ty(value) == Type::INDEX => {
                 inst.args.iter().any(|&arg| self.follows_counter(arg))
