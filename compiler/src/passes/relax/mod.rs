@@ -8,7 +8,7 @@ mod identities;
 mod products;
 mod sums;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::support::chains::{Chains, Term};
 use super::support::conditions::arms;
@@ -36,6 +36,9 @@ struct Relaxer<'a, 'r> {
     /// The results under an update's fence, with the carried value that each becomes, if any.
     updates: FxHashMap<Value, Option<Value>>,
     subscript_parts: Vec<bool>,
+    use_counts: Vec<u32>,
+    /// The new products that have several uses.
+    shared: FxHashSet<Value>,
     /// The innermost loop.
     enclosing: Option<Span>,
 }
@@ -76,6 +79,9 @@ impl<'a> Rewrite<'a> for Relaxer<'a, '_> {
                 self.emit(inst.op.clone(), &args, self.rw.source.ty(inst.result()), inst.flags)
             }
         };
+        if inst.op == Op::Mul && self.use_counts[inst.result().index()] > 1 {
+            self.shared.insert(new);
+        }
         self.rw.set(inst.result(), new);
     }
 }
@@ -101,6 +107,8 @@ impl<'a, 'r> Relaxer<'a, 'r> {
             bounds,
             updates,
             subscript_parts,
+            use_counts: f.use_counts(),
+            shared: FxHashSet::default(),
             enclosing: None,
         }
     }

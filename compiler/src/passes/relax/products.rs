@@ -10,7 +10,7 @@ use crate::passes::support::unfenced;
 
 /// With fewer bits, refining an estimate takes as long as the exact operations.
 const USEFUL_ESTIMATE_BITS: u32 = 11;
-/// From this many bits, one step of Newton's method is enough.
+/// From this many bits, one step of Newton's method leaves nothing to make up for.
 const FINE_ESTIMATE_BITS: u32 = 14;
 
 /// How many divisions under `arcp` each value is the divisor of.
@@ -102,20 +102,19 @@ impl Relaxer<'_, '_> {
         self.remark("refines an estimate of `1 / sqrt(x)` (afn)");
         let b = &mut self.rw.b;
         b.flags = flags - FpFlags::REASSOC - FpFlags::ALGEBRA;
-        let [one, half, three_eighths] = [1.0, 0.5, 0.375].map(|constant| b.float(ty, constant));
 
-        // With `e = 1 - x * r * r`, the result is `r / sqrt(1 - e) = r + r * e * (1/2 + 3/8 e + ..)`.
-        let estimate = b.op(Op::RsqrtEstimate, &[x]);
+        // With `e = 1 - x * r * r`, the result is `r / sqrt(1 - e) = r + r/2 * e + 3/8 r * e * e + ..`.
+        // The last of these is under 3.4 ULP, and a hair more than 1 makes up for 2 ULP of it.
+        let hair = if bits < FINE_ESTIMATE_BITS { 2.0 * f64::from(f32::EPSILON) } else { 0.0 };
+        let (one, estimate) = (b.float(ty, 1.0 + hair), b.op(Op::RsqrtEstimate, &[x]));
         let root = b.op(Op::Mul, &[x, estimate]);
         let negated = b.op(Op::Neg, &[root]);
         let error = b.op(Op::MulAdd, &[negated, estimate, one]);
-        let series = if bits >= FINE_ESTIMATE_BITS {
-            half
-        } else {
-            b.op(Op::MulAdd, &[error, three_eighths, half])
-        };
-        let step = b.op(Op::Mul, &[estimate, error]);
-        let mut refined = b.op(Op::MulAdd, &[step, series, estimate]);
+        // Lowering the exponent keeps no multiplier busy.
+        let whole = b.cast(Op::Bitcast, estimate, Scalar::I32);
+        let half = b.op_int(Op::Sub, whole, 1 << (f32::MANTISSA_DIGITS - 1));
+        let half = b.cast(Op::Bitcast, half, Scalar::F32);
+        let mut refined = b.op(Op::MulAdd, &[half, error, estimate]);
         if bounds.may_be_infinite() && !flags.contains(FpFlags::NINF) {
             let infinity = b.float(ty, f64::INFINITY);
             let is_infinite = b.op(Op::Eq, &[x, infinity]);

@@ -85,7 +85,13 @@ impl Relaxer<'_, '_> {
     fn add(&mut self, early: Term, late: Term, flags: FpFlags) -> Term {
         let rank = early.rank.max(late.rank);
         for (product, addend) in [(late, early), (early, late)] {
-            if let Some((mut factors, flags)) = self.fusable(product.value, flags) {
+            // A recurrence waits less for an addition, if the product is made for another use too.
+            let is_at_hand = self.shared.contains(&product.value)
+                && addend.rank.is_carried()
+                && !product.rank.is_carried();
+            if let Some((mut factors, flags)) =
+                self.fusable(product.value, flags).filter(|_| !is_at_hand)
+            {
                 self.remark("fuses a multiplication into an addition (contract)");
                 if product.inverted {
                     // The negation of a constant or of an older value costs nothing in a loop.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::guards::Verbatim;
-use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Scalar, Value};
 use crate::vectorize::prepare::unchecked_loops;
 
 /// A window's bounds do not wrap if they are made of numbers up to this, with small factors.
@@ -88,6 +88,7 @@ impl<'a> Rewrite<'a> for Anchor<'a> {
 impl<'a> Anchor<'a> {
     fn nest(&mut self, l: Loop<'a>, numbers: &[Value]) {
         let tests = self.rw.get_all(numbers).into_iter().map(|number| {
+            let number = self.rw.b.convert(number, Scalar::I64);
             let shifted = self.rw.b.op_int(Op::Add, number, MODEST);
             self.rw.b.op_int(Op::InRange, shifted, 2 * MODEST)
         });

@@ -110,7 +110,11 @@ impl<'p, 't> Planner<'p, 't> {
                 }
                 // Each further vector must pay for its code, and for what it does to short ranges.
                 let cycles = self.price(plan);
-                let worth = if interleave > 4 && !self.is_nest { 0.8 } else { 0.97 };
+                let worth = match (interleave, self.is_nest) {
+                    (5.., false) => 0.8,
+                    (4, true) => 0.92,
+                    _ => 0.97,
+                };
                 if own.is_some_and(|(_, fewer)| cycles > fewer * worth) {
                     break;
                 }
@@ -137,7 +141,8 @@ impl<'p, 't> Planner<'p, 't> {
             return (plan, cycles);
         }
         let price = self.price(three);
-        if price < cycles { (three, price) } else { (plan, cycles) }
+        let worth = if self.is_nest { 0.97 } else { 1.0 };
+        if price < cycles * worth { (three, price) } else { (plan, cycles) }
     }
 
     fn plan(&self, stride: Lanes) -> Plan {

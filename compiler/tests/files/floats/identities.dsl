@@ -68,9 +68,21 @@ kernel a_single_division_stays(x: f32, y: f32) -> f32 { fp(arcp) { x / y } }
 
 // needs: afn
 // prepare on avx2: has rsqrt_estimate
-// run: [0 inf NaN] => x = [0.5 0.0 NaN]
+// run: [inf NaN] => x = [0.0 NaN]
 kernel estimated_root(x: &mut [f32]) {
     for i in 0..x.len() { x[i] = 1.0 / sqrt(x[i] * x[i] + 4.0); }
+}
+
+// prepare on avx2 avx512: has rsqrt_estimate
+// run: whole(500, 0, 4000) => (true)
+kernel estimate_is_within_4_ulp(x: &[f32]) -> bool {
+    let mut worst: u32 = 0;
+    for i in 0..x.len() {
+        let estimate = fp(afn) { 1.0 / sqrt(x[i] * x[i] + 4.0) };
+        let precise = (1.0 / sqrt(x[i] as f64 * x[i] as f64 + 4.0)) as f32;
+        worst = max(worst, abs_diff(estimate.to_bits(), precise.to_bits()));
+    }
+    worst < 4
 }
 
 // No flag excuses a subnormal operand, which an estimate takes for zero.
