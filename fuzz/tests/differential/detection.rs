@@ -14,7 +14,8 @@ fn verdict(right: &str, wrong: &str) -> Option<Kind> {
         expose(&lower(&text).unwrap().kernels[0]).unwrap()
     });
     cases(&right, 0, &Effort { inputs: 30, ..Effort::default() }).iter().find_map(|case| {
-        let got = run(&wrong, &case.arguments, &Settings::default());
+        let got =
+            run(&wrong, &case.arguments, &Settings { shared: case.shared, ..Settings::default() });
         case.judge(&right, &got).err().map(|(kind, _)| kind)
     })
 }
