@@ -17,7 +17,7 @@ kernel stray(a: index, b: index, y: &mut [i32]) {
     let q = max(b, 1 << 50);
     y[p * p * p - q * q * q + 3] = 1;
 }
-kernel g(a: index, b: index, y: &mut [i32]) {
+kernel h(a: index, b: index, y: &mut [i32]) {
     require y.len() > 8;
     let p = max(a, 1 << 50);
     let q = max(b, 1 << 50);
