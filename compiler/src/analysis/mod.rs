@@ -6,3 +6,4 @@ pub mod facts;
 pub mod in_place;
 pub mod invariance;
 pub mod polynomial;
+pub mod sets;

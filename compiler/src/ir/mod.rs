@@ -14,6 +14,7 @@ mod interval;
 pub mod machine;
 mod op;
 mod rewrite;
+pub mod schedule;
 pub mod text;
 mod types;
 mod verify;

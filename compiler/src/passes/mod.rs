@@ -15,6 +15,7 @@ mod reassociate;
 mod recognise_idioms;
 mod relax;
 pub(crate) mod remove_dead_code;
+mod separate_chains;
 mod shorten_counters;
 pub(crate) mod simplify;
 mod support;
@@ -90,6 +91,8 @@ pub fn tidy(run: &mut Runner<'_>) {
         run.optional("simplify", |f, _| simplify::run(f));
     }
     clean_up(run, hoist::with_loads);
+    let target = run.target;
+    run.optional("separate_chains", |f, _| separate_chains::run(f, target));
 }
 
 /// After legalization. Makes no operation that the target lacks.

@@ -46,5 +46,6 @@ pub fn stage(run: &mut Runner<'_>) {
     }
     run.pass("vectorize", |f, _, report| apply::vectorize(f, &mut pricer, report));
     run.optional("carry_vectors", |f, _| prepare::carry_vectors(f));
+
     run.optional("finish_together", |f, _| nests::finish_together(f));
 }

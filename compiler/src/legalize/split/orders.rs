@@ -7,6 +7,7 @@
 
 use super::Splitter;
 use super::widths::{is_remade, is_uniform};
+use crate::analysis::sets::DisjointSets;
 use crate::ir::{Inst, MachineOp, Op, Scalar, Value};
 
 /// The natural width of values that are in order at every width.
@@ -14,35 +15,28 @@ pub(super) const IN_ORDER: u32 = 64;
 
 /// Sets of linked values. A set's facts are those of its root.
 struct Webs {
-    parents: Vec<usize>,
+    sets: DisjointSets,
     natural: Vec<u32>,
     gains: Vec<bool>,
 }
 
 impl Webs {
-    fn root(&mut self, mut at: usize) -> usize {
-        while self.parents[at] != at {
-            self.parents[at] = self.parents[self.parents[at]];
-            at = self.parents[at];
-        }
-        at
-    }
-
     fn link(&mut self, a: Value, b: Value) {
-        let (a, b) = (self.root(a.index()), self.root(b.index()));
-        self.parents[a] = b;
+        let (a, b) = (self.sets.root(a), self.sets.root(b));
+        self.sets.join(a, b);
+        let (a, b) = (a.index(), b.index());
         self.natural[b] = self.natural[b].max(self.natural[a]);
         self.gains[b] |= self.gains[a];
     }
 
     /// The lanes of `value` must be in order at this width.
     fn pin(&mut self, value: Value, width: u32) {
-        let root = self.root(value.index());
+        let root = self.sets.root(value).index();
         self.natural[root] = self.natural[root].max(width);
     }
 
     fn gain(&mut self, value: Value) {
-        let root = self.root(value.index());
+        let root = self.sets.root(value).index();
         self.gains[root] = true;
     }
 }
@@ -55,14 +49,14 @@ impl Splitter<'_> {
             return vec![IN_ORDER; count];
         }
         let mut webs = Webs {
-            parents: (0..count).collect(),
+            sets: DisjointSets::default(),
             natural: vec![8; count],
             gains: vec![false; count],
         };
         self.f.body.yields.iter().for_each(|&value| webs.pin(value, IN_ORDER));
         self.f.walk(&self.f.body).for_each(|inst| self.constrain(inst, &mut webs));
         let of = |value: usize| {
-            let root = webs.root(value);
+            let root = webs.sets.root(Value(value as u32)).index();
             if webs.gains[root] { webs.natural[root] } else { IN_ORDER }
         };
         (0..count).map(of).collect()

@@ -60,6 +60,10 @@ pub(super) fn find(f: &Function, m: &Machine<'_>) -> FxHashMap<Value, Sum> {
         return FxHashMap::default();
     }
     let (use_counts, mut is_part) = (f.use_counts(), vec![false; f.value_count()]);
+    let is_unpacked = |term: Value| {
+        let bits = f.ty(term).lanes().map_or(0, |lanes| lanes.min * f.elem(term).bits());
+        use_counts[term.index()] == 1 && bits > m.target.register_bits
+    };
     let mut found = FxHashMap::default();
     for sum in sums.into_iter().rev() {
         if is_part[sum.result().index()] {
@@ -77,27 +81,31 @@ pub(super) fn find(f: &Function, m: &Machine<'_>) -> FxHashMap<Value, Sum> {
                 None => terms.push((value, is_subtracted)),
             }
         }
-        let paired = (terms.len() <= MOST_TERMS).then(|| pair_up(f, &terms));
+        let paired = (terms.len() <= MOST_TERMS).then(|| pair_up(f, &terms, is_unpacked));
         found.extend(paired.filter(|own| !own.pairs.is_empty()).map(|own| (sum.result(), own)));
     }
     found
 }
 
-fn pair_up(f: &Function, terms: &[(Value, bool)]) -> Sum {
+/// A pair saves each term's multiplication, or else its widening if it `is_unpacked` for this sum alone.
+fn pair_up(f: &Function, terms: &[(Value, bool)], is_unpacked: impl Fn(Value) -> bool) -> Sum {
     let mut sum = Sum::default();
     let mut products: Vec<_> = terms.iter().map(|&term| Some((term, product(f, term)))).collect();
-    let is_weighted = |product: &Product| !product.contains(&Factor::Constant(1));
-    // Neighbours in memory need no shuffle, so they are paired first, and even without weights.
+    let saves = |term: Value, product: &Product| {
+        !product.contains(&Factor::Constant(1)) || is_unpacked(term)
+    };
+    // Neighbours in memory need no shuffle, so they are paired first, and always.
     for neighbours_only in [true, false] {
         for k in 0..products.len() {
             let Some(((term, _), Some(own))) = products[k] else { continue };
             let partner = |j: usize| {
-                let other = products[j].filter(|_| j != k)?.1?;
+                let ((other_term, _), other) = products[j].filter(|_| j != k)?;
+                let other = other?;
                 let exact = [own, other].map(|[a, b]| range(f, a).times(range(f, b)));
                 let fits = f.elem(term).bits() == 32 || exact[0].plus(exact[1]).fits(Scalar::I16);
                 let pays = match neighbours_only {
                     true => (0..2).any(|side| record(f, [own[side], other[side]]).is_some()),
-                    false => is_weighted(&own) && is_weighted(&other),
+                    false => saves(term, &own) && saves(other_term, &other),
                 };
                 (fits && pays).then_some((j, other))
             };

@@ -100,7 +100,9 @@ impl Relaxer<'_, '_> {
                 }
                 let args = [factors[0], factors[1], self.signed(addend, flags)];
                 let is_zero = self.rw.b.constant(args[2]).is_some_and(|it| it.as_float() == 0.0);
-                let value = if is_zero && flags.contains(FpFlags::NSZ) {
+                // A square is never the negative zero that adding zero would change.
+                let is_square = factors[0] == factors[1];
+                let value = if is_zero && (is_square || flags.contains(FpFlags::NSZ)) {
                     self.arithmetic(Op::Mul, &factors, flags)
                 } else {
                     self.arithmetic(Op::MulAdd, &args, flags)

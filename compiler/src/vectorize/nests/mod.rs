@@ -3,6 +3,7 @@
 
 mod anchor;
 mod band;
+
 mod cut;
 mod detach;
 mod fold;

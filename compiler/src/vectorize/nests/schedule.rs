@@ -7,14 +7,14 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Block, Function, Inst, Op, Rewrite, Rewriter, Value};
+use crate::ir::schedule::rescheduled;
+use crate::ir::{Block, Function, Inst, Op, Value};
 
 pub fn use_loads_at_once(f: &Function) -> Option<Function> {
     let loops = f.walk(&f.body).filter_map(Inst::as_loop);
-    let orders =
-        loops.filter(|l| l.carried.is_empty()).filter_map(|l| Some((l.counter, order(f, l.body)?)));
-    let orders: FxHashMap<_, _> = orders.collect();
-    (!orders.is_empty()).then(|| Scheduler { rw: Rewriter::new(f), orders }.run())
+    let free = loops.filter(|l| l.carried.is_empty());
+    let orders = free.filter_map(|l| Some((std::ptr::from_ref(l.body), order(f, l.body)?)));
+    rescheduled(f, orders.collect())
 }
 
 /// The statements of `body`, if it is straight code with several stores that it does not read.
@@ -78,30 +78,5 @@ impl<'a> List<'a> {
                 ready.extend(self.users.get(&inst.result()).into_iter().flatten());
             }
         }
-    }
-}
-
-struct Scheduler<'a> {
-    rw: Rewriter<'a>,
-    /// By the counter of their loop.
-    orders: FxHashMap<Value, Vec<&'a Inst>>,
-}
-
-impl<'a> Rewrite<'a> for Scheduler<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.rw
-    }
-
-    fn loop_body(&mut self, body: &'a Block, args: &[Value]) -> Block {
-        let params = self.rw.b.open_loop(args);
-        let yields = match self.orders.remove(&body.params[0]) {
-            Some(order) => {
-                self.rw.set_all(&body.params, &params);
-                order.into_iter().for_each(|inst| self.rw.copy(inst));
-                self.rw.get_all(&body.yields)
-            }
-            None => self.inline(body, &params),
-        };
-        self.rw.b.close(yields)
     }
 }
