@@ -89,17 +89,25 @@ pub fn jammed<'a>(nest: &Nest<'a>, target: &Target) -> Vec<Form<'a>> {
     forms.collect()
 }
 
-/// `form` in blocks of its serial loop, if that goes down the rows of a matrix inside a loop that
-/// goes across them. The matrix is then read in the order of memory, a few rows at a time.
-pub fn streamed<'a>(nest: &Nest<'a>, form: &Form<'a>) -> Option<(Form<'a>, Limit)> {
-    let (&[columns, depth], None) = (form.order.last_chunk()?, form.jam) else { return None };
+/// The serial loop of `best`, if that goes down the rows of a matrix inside a vector loop that goes
+/// across them; and the limit up to which the matrix stays in the cache.
+pub fn down_columns<'a>(nest: &Nest<'a>, best: &Variant<'a>) -> Option<(Loop<'a>, Limit)> {
+    let (order, last) = (&best.form.order, *best.form.order.last()?);
+    let mut inside = nest.f.insts(last.body).filter_map(Inst::as_loop);
+    let [columns, depth] = match (serial(nest).as_slice(), best.form.jam) {
+        ([serial], None) if serial.counter == last.counter => *order.last_chunk()?,
+        ([], None) if best.price.vectorizes(last.inst.span) => {
+            [last, inside.find(|l| !l.carried.is_empty())?]
+        }
+        _ => return None,
+    };
+    nest.fixed_loop(depth.inst.span)?;
     let mut accesses = nest.accesses.all.iter();
     let matrix = accesses.find(|access| {
         slope(access, depth).is_none() && matches!(slope(access, columns), Some(1 | -1))
     })?;
-    let limit =
-        Limit::new(&[columns, depth], CACHED_BYTES * 8 / nest.f.array(matrix.array).elem.bits());
-    is_same(&serial(nest), &[depth]).then(|| (Form { blocked: Some(depth), ..form.clone() }, limit))
+    let cached = CACHED_BYTES * 8 / nest.f.array(matrix.array).elem.bits();
+    Some((depth, Limit::new(&[columns, depth], cached)))
 }
 
 /// `best` with the vectors of a step in neighbouring rows, if they run a loop that lanes leave one by

@@ -3,6 +3,7 @@
 
 mod anchor;
 mod band;
+mod blocks;
 
 mod cut;
 mod detach;

@@ -6,6 +6,7 @@
 //! own strides are. Every element still sees its operations in source order.
 
 use super::band::{Open, band, pieces, set_finished, statements};
+use super::blocks::{Piece, around_scratch, blockable, part_of, scratch};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::*;
 use crate::target::Target;
@@ -72,10 +73,7 @@ fn shape<'a>(f: &'a Function, polynomials: &Polynomials<'a>, outside: usize) -> 
     let root = the_loop(f);
     let band = band(f, root).get(..outside + 2)?.to_vec();
     let rows = band[outside + 1];
-    let [depth] = f.walk(rows.body).filter_map(Inst::as_loop).collect::<Vec<_>>()[..] else {
-        return None;
-    };
-    let place = f.insts(rows.body).position(|inst| std::ptr::eq(inst, depth.inst))?;
+    let depth = blockable(f, rows)?;
     let is_fixed = |value: Value| !f.is_inside(value, root.body);
     let is_known = |atom: Value| is_fixed(atom) || band.iter().any(|l| l.counter == atom);
     let arrays = |of: fn(&Op) -> Option<ArrayId>| {
@@ -93,10 +91,7 @@ fn shape<'a>(f: &'a Function, polynomials: &Polynomials<'a>, outside: usize) -> 
     });
     let loads: Vec<_> = loads.take(MAX_PANELS).collect();
 
-    let is_repeatable = |inst: &Inst| {
-        inst.op.is_pure() || inst.op.reads().is_some_and(|array| !written.contains(&array))
-    };
-    let mut after = f.insts(rows.body).skip(place + 1);
+    let mut after = f.insts(rows.body).skip_while(|&inst| !std::ptr::eq(inst, depth.inst)).skip(1);
     let parking = match *depth.carried {
         [] => after.next().is_none().then_some(None)?,
         [accumulator] if f.walk(depth.body).all(|inst| inst.op.writes().is_none()) => {
@@ -108,26 +103,15 @@ fn shape<'a>(f: &'a Function, polynomials: &Polynomials<'a>, outside: usize) -> 
         }
         _ => return None,
     };
-    let is_blockable = !loads.is_empty()
-        // The lanes of a loop around the panels would share them.
-        && !band[..outside].iter().any(|&l| is_demanded(l))
-        && is_fixed(depth.start)
-        && is_fixed(depth.end)
-        && f.int_constant(depth.stop) == Some(0)
-        && f.range(depth.end).minus(f.range(depth.start)).fits(Scalar::I64)
-        && f.insts(rows.body).take(place).all(is_repeatable);
-    is_blockable.then_some(Shape { band, outside, depth, loads, parking })
-}
-
-/// The description of a piece of `l`, whose bounds no longer show how short it is.
-fn part_of(f: &Function, l: Loop<'_>, most: u32) -> LoopInfo {
-    LoopInfo { expected_trips: Some(most.min(trips(f, l) as u32)), ..*l.info }
+    // The lanes of a loop around the panels would share them.
+    let gains = !loads.is_empty() && !band[..outside].iter().any(|&l| is_demanded(l));
+    gains.then_some(Shape { band, outside, depth, loads, parking })
 }
 
 /// The block and tile that are being emitted.
 #[derive(Clone)]
-struct Current {
-    depths: [Value; 2],
+struct Current<'a> {
+    piece: Piece<'a>,
     first_column: Value,
     width: Value,
     panels: Vec<ArrayId>,
@@ -140,27 +124,16 @@ struct Packer<'s, 'a> {
     vectors: u32,
     /// Of each panel, in elements.
     capacity: u32,
-    block: Option<Current>,
+    block: Option<Current<'a>>,
 }
 
 impl<'a> Packer<'_, 'a> {
-    /// Nests of one kernel run one after another, and so share their panels.
-    fn panel(&mut self, number: usize, elem: Scalar) -> ArrayId {
-        let panel = Array {
-            name: format!("panel{number}"),
-            elem,
-            storage: Storage::Scratch { len: self.capacity },
-        };
-        let known = self.rw.b.arrays.iter().position(|array| *array == panel);
-        known.map_or_else(|| self.rw.b.add_array(panel), |known| ArrayId(known as u32))
-    }
-
-    fn in_panel(&mut self, current: &Current) -> Value {
+    fn in_panel(&mut self, current: &Current<'a>) -> Value {
         let (rw, shape) = (&mut self.rw, self.shape);
         let (depth, column) =
             (rw.get(shape.depth.counter), rw.get(shape.band[shape.outside].counter));
         let (line, across) = (
-            rw.b.op(Op::Sub, &[depth, current.depths[0]]),
+            rw.b.op(Op::Sub, &[depth, current.piece.bounds[0]]),
             rw.b.op(Op::Sub, &[column, current.first_column]),
         );
         let before = rw.b.op(Op::Mul, &[line, current.width]);
@@ -181,21 +154,20 @@ impl<'a> Packer<'_, 'a> {
             .loads
             .iter()
             .enumerate()
-            .map(|(k, &(_, array, _))| self.panel(k, f.array(array).elem))
+            .map(|(k, &(_, array, _))| {
+                scratch(&mut self.rw.b, format!("panel{k}"), f.array(array).elem, self.capacity)
+            })
             .collect();
 
-        // The loops around the panels all write them, and so are no longer independent.
-        let around = shape.band[..shape.outside].iter().map(|&l| {
-            let bounds = [l.start, l.end].map(|bound| self.rw.get(bound));
-            Open::new(&mut self.rw, l, bounds, LoopInfo { is_independent: false, ..*l.info })
-        });
-        let mut open: Vec<Open> = around.collect();
+        let mut open = around_scratch(&mut self.rw, &shape.band[..shape.outside]);
         let (blocks, depths) = pieces(&mut self.rw, shape.depth, lines, 1, 1);
         let height = self.rw.b.index(BLOCK_ROWS);
         let (strips, strip) = pieces(&mut self.rw, rows, height, 0, 1);
         let (tiles, [first_column, end]) =
             pieces(&mut self.rw, columns, width, 0, (trips(f, columns) as u32).div_ceil(nominal));
-        let current = Current { depths, first_column, width, panels };
+        let expected_trips = NOMINAL_TRIPS as u32;
+        let piece = Piece { l: shape.depth, bounds: depths, expected_trips, parking: Vec::new() };
+        let mut current = Current { piece, first_column, width, panels };
         open.extend([blocks, strips, tiles]);
 
         // A whole tile's lines have a known length, and so no tail.
@@ -213,21 +185,21 @@ impl<'a> Packer<'_, 'a> {
             Open::new(&mut self.rw, columns, [first_column, end], info),
             Open::new(&mut self.rw, rows, strip, part_of(f, rows, NOMINAL_TRIPS as u32)),
         ]);
-        self.block = Some(current);
+        let parking = shape.parking.iter().map(|(array, at)| (*array, self.rw.evaluate(at)));
+        current.piece.parking.extend(parking);
+        self.block = Some(current.clone());
         statements(self, &shape.band);
-        if let Some((array, position)) = &shape.parking {
-            self.park(*array, position);
-        }
+        current.piece.park(&mut self.rw);
         open.into_iter().rev().for_each(|l| l.close(&mut self.rw));
         set_finished(&mut self.rw, shape.band[0]);
     }
 
     /// Copies the first `count` columns of the current block into the panels.
-    fn fill(&mut self, current: &Current, count: Value, expected: u32) {
+    fn fill(&mut self, current: &Current<'a>, count: Value, expected: u32) {
         let (shape, rw) = (self.shape, &mut self.rw);
         let (columns, plain) = (shape.band[shape.outside], LoopInfo::default());
         let lines =
-            Open::new(rw, shape.depth, current.depths, LoopInfo { is_tiling: true, ..plain });
+            Open::new(rw, shape.depth, current.piece.bounds, LoopInfo { is_tiling: true, ..plain });
         let info = LoopInfo { is_independent: true, expected_trips: Some(expected), ..plain };
         let bounds = [rw.b.index(0), count];
         let line = Open::new(rw, columns, bounds, info);
@@ -241,42 +213,6 @@ impl<'a> Packer<'_, 'a> {
         }
         [line, lines].into_iter().for_each(|l| l.close(&mut self.rw));
     }
-
-    /// The loop over one block. With an accumulator, leaves a block open for what follows it.
-    fn depth_loop(&mut self, [first, end]: [Value; 2]) {
-        let (l, rw) = (self.shape.depth, &mut self.rw);
-        let mut args = rw.get_all(&l.inst.args);
-        if let Some((array, position)) = &self.shape.parking {
-            let (is_resumed, position) =
-                (rw.b.op(Op::Lt, &[args[0], first]), rw.evaluate(position));
-            rw.b.open(&[]);
-            let parked = rw.b.typed(Op::Load(*array), &[position], rw.b.ty(args[3]));
-            args[3] = rw.b.close_if(is_resumed, vec![parked], vec![args[3]])[0];
-        }
-        (args[0], args[1]) = (first, end);
-        let body = self.loop_body(l.body, &args);
-        self.rw.stand_at(l.inst);
-        let info = part_of(self.rw.source, l, NOMINAL_TRIPS as u32);
-        let info = LoopInfo { is_tiling: !is_demanded(l), ..info };
-        let results = self.rw.b.control(Op::Loop(Box::new(info)), &args, vec![body]);
-        self.rw.set_all(&l.inst.results, &results);
-        if self.shape.parking.is_some() {
-            self.rw.b.open(&[]);
-        }
-    }
-
-    /// Makes what follows the depth loop wait for the last block.
-    fn park(&mut self, array: ArrayId, position: &Polynomial) {
-        let (l, rw) = (self.shape.depth, &mut self.rw);
-        let finishing = rw.b.close(Vec::new());
-        let ends = [rw.get(l.end), self.block.as_ref().map_or(l.end, |current| current.depths[1])];
-        rw.b.open(&[]);
-        let args = [rw.evaluate(position), rw.get(l.inst.results[1])];
-        rw.b.effect(Op::Store(array), &args);
-        let parking = rw.b.close(Vec::new());
-        let is_last = rw.b.op(Op::Le, &ends);
-        rw.b.control(Op::If { rare: false }, &[is_last], vec![finishing, parking]);
-    }
 }
 
 impl<'a> Rewrite<'a> for Packer<'_, 'a> {
@@ -289,7 +225,7 @@ impl<'a> Rewrite<'a> for Packer<'_, 'a> {
         match (self.block.clone(), packed) {
             _ if std::ptr::eq(inst, self.shape.band[0].inst) => self.nest(),
             (Some(current), _) if std::ptr::eq(inst, self.shape.depth.inst) => {
-                self.depth_loop(current.depths)
+                current.piece.run(self)
             }
             (Some(current), Some(number)) => {
                 let (position, ty) = (self.in_panel(&current), self.rw.source.ty(inst.result()));

@@ -2,7 +2,8 @@
 
 use dslc_dsl::Unroll;
 
-use super::band::{band, interchange, pieces, set_finished};
+use super::band::{band, interchange, set_finished};
+use super::blocks::{BLOCK_DEPTH, blocks_of_rows, in_blocks_of_rows};
 use super::fold::fold_sums;
 use super::forms::is_same;
 use super::jam::{self, Edge};
@@ -16,13 +17,10 @@ use crate::analysis::dependence::Accesses;
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::{Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Span, Value};
 use crate::legalize::Pricer;
-use crate::vectorize::estimate::NOMINAL_TRIPS;
+
 use crate::vectorize::isolate::the_loop;
 use crate::vectorize::legality::parts;
 use crate::vectorize::prepare::promote_elements;
-
-/// The prefetchers follow this many rows of a matrix at once.
-const BLOCK_DEPTH: u32 = 8;
 
 /// What is known of an isolated nest.
 pub struct Nest<'a> {
@@ -40,7 +38,7 @@ pub struct Form<'a> {
     /// The loops of the band, outermost first.
     pub order: Vec<Loop<'a>>,
     pub jam: Option<Jam<'a>>,
-    /// The outermost serial loop, if it runs a few iterations at a time for all the rest of the nest.
+    /// The last loop, if it alone is serial, and runs a few iterations at a time for all the rest of the nest.
     pub blocked: Option<Loop<'a>>,
 }
 
@@ -150,6 +148,21 @@ impl<'a> Nest<'a> {
         Some(variant)
     }
 
+    /// `form` in blocks of `depth`, which is the last loop of its band or the one inside that.
+    pub fn in_blocks(
+        &self,
+        form: &Form<'a>,
+        depth: Loop<'a>,
+        pricer: &mut Pricer<'_>,
+    ) -> Option<Variant<'a>> {
+        if depth.carried.is_empty() {
+            return Some(self.build(&Form { blocked: Some(depth), ..form.clone() }, pricer));
+        }
+        let mut variant = self.finish(form, in_blocks_of_rows(&self.reorder(form))?, pricer);
+        variant.changes.push(runs_in_blocks(depth));
+        Some(variant)
+    }
+
     pub fn source_form(&self) -> Form<'a> {
         Form::new(self.band.clone(), None)
     }
@@ -168,10 +181,7 @@ impl<'a> Nest<'a> {
                 format!("the nest is interchanged: its loops run in the order of lines {lines}");
             changes.push((self.root.inst.span, text));
         }
-        changes.extend(form.blocked.map(|l| {
-            let text = format!("unless the nest is small, it runs in blocks of {BLOCK_DEPTH}");
-            (l.inst.span, text)
-        }));
+        changes.extend(form.blocked.map(runs_in_blocks));
         let mut function = tidied(promote_elements(&function).unwrap_or(function));
         if let Some(Jam { l, rows, edge }) = form.jam {
             function = tidied(jam::jam(&function, edge));
@@ -183,6 +193,10 @@ impl<'a> Nest<'a> {
         }
         Variant { form: form.clone(), price: Price::of(&function, pricer), function, changes }
     }
+}
+
+fn runs_in_blocks(l: Loop<'_>) -> (Span, String) {
+    (l.inst.span, format!("unless the nest is small, it runs in blocks of {BLOCK_DEPTH} or more"))
 }
 
 /// Puts a band in order, and marks its loops for the steps that follow.
@@ -207,10 +221,8 @@ impl<'a> Rewrite<'a> for Reorder<'_, 'a> {
         };
         match inst.as_loop() {
             Some(l) if nest.band.first().is_some_and(|root| root.counter == l.counter) => {
-                let blocks = blocked.map(|l| {
-                    let size = self.rw.b.index(BLOCK_DEPTH.into());
-                    pieces(&mut self.rw, l, size, 0, NOMINAL_TRIPS as u32 / BLOCK_DEPTH)
-                });
+                let blocks =
+                    blocked.map(|l| blocks_of_rows(&mut self.rw, l, order[order.len() - 2]));
                 interchange(self, &nest.band, order, |rw, l| match &blocks {
                     Some((_, piece)) if is_same(blocked.as_slice(), &[l]) => {
                         (*piece, LoopInfo { expected_trips: Some(BLOCK_DEPTH), ..marked(l) })

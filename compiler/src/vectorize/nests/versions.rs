@@ -128,8 +128,9 @@ pub fn choose<'a>(
             }
             Some((variant, limits))
         }
-        None => forms::streamed(nest, &best.form)
-            .map(|(form, limit)| (nest.build(&form, pricer), limit))
+        None => forms::down_columns(nest, best)
+            .filter(|(depth, _)| may_pack || depth.carried.is_empty())
+            .and_then(|(depth, limit)| Some((nest.in_blocks(&best.form, depth, pricer)?, limit)))
             .or_else(|| windows::slide(nest, best, pricer.target))
             .map(|(variant, limit)| (variant, vec![limit])),
     };

@@ -59,6 +59,46 @@ kernel streamed(m: index, n: index, a: &[i64; m, n], y: &mut [i64; n]) {
     }
 }
 
+// Between blocks of rows, what each column carries waits on the stack. The runs have one block,
+// several, and several strips of columns.
+// report on avx2: has it runs in blocks of 8
+// run: 2, 2, [1 5 4 2], zeros(4), zeros(2) => sums = [1 5 5 7], at = [1 0]
+// run: 1, 33001, noise(33001), zeros(33001), zeros(33001)
+// run: 19, 1801, noise(34219), zeros(34219), zeros(1801)
+// run: 3001, 11, noise(33011), zeros(33011), zeros(11)
+kernel parked(m: index, n: index, a: &[i64; m, n], sums: &mut [i64; m, n], at: &mut [u32; n]) {
+    #pragma clang loop vectorize(enable)
+    for j in 0..n {
+        let mut sum: i64 = 0;
+        let mut best = i64::MIN;
+        let mut row: u32 = 0;
+        for i in 0..m {
+            sum += a[i, j];
+            sums[i, j] = sum;
+            if a[i, j] > best {
+                best = a[i, j];
+                row = i as u32;
+            }
+        }
+        at[j] = row;
+    }
+}
+
+// Near miss: each block would load what an earlier one has overwritten.
+// report: lacks it runs in blocks of
+// run: 19, 1801, noise(34219)
+kernel not_parked(m: index, n: index, a: &mut [i64; m, n]) {
+    #pragma clang loop vectorize(enable)
+    for j in 0..n {
+        let first = a[0, j];
+        let mut sum: i64 = 0;
+        for i in 0..m {
+            sum += a[i, j] ^ first;
+            a[i, j] = sum;
+        }
+    }
+}
+
 // report on avx2: has for one iteration, the nest has a version of its own
 // run: 2, 1, 2, [1 2 3 4], [10 1], [5 5] => c = [17.0 39.0]
 // run: 8, 1, 11, whole(88, 0, 9), whole(11, 0, 9), whole(8, 0, 9)
