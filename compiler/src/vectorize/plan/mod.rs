@@ -58,6 +58,8 @@ pub struct Planner<'p, 't> {
     pricer: &'p mut Pricer<'t>,
     size: u32,
     is_nest: bool,
+    /// It meets its tail again in each iteration of a loop around it.
+    is_inner: bool,
     /// It widens in long registers, compresses or looks up, at a cost that depends on what is around that.
     prices_as_emitted: bool,
     /// In nominal loops.
@@ -91,6 +93,7 @@ impl<'p, 't> Planner<'p, 't> {
             pricer,
             size,
             is_nest,
+            is_inner: !is_outermost,
             prices_as_emitted,
             length: if is_outermost && !is_nest { OUTERMOST_LENGTH } else { 1.0 },
         }
@@ -113,6 +116,7 @@ impl<'p, 't> Planner<'p, 't> {
                 let worth = match (interleave, self.is_nest) {
                     (5.., false) => 0.8,
                     (4, true) => 0.92,
+                    (_, false) if self.is_inner => 0.92,
                     _ => 0.97,
                 };
                 if own.is_some_and(|(_, fewer)| cycles > fewer * worth) {
