@@ -14,6 +14,7 @@ mod term;
 mod wide;
 
 pub use price::Pricer;
+pub use split::BLOCK_BITS;
 
 use crate::ir::Function;
 use crate::pipeline::Runner;

@@ -16,6 +16,7 @@ mod recognise_idioms;
 mod relax;
 pub(crate) mod remove_dead_code;
 mod separate_chains;
+mod share_loads;
 mod shorten_counters;
 pub(crate) mod simplify;
 mod support;
@@ -92,6 +93,7 @@ pub fn tidy(run: &mut Runner<'_>) {
     }
     clean_up(run, hoist::with_loads);
     let target = run.target;
+    run.optional("share_loads", |f, _| share_loads::run(f, target));
     run.optional("separate_chains", |f, _| separate_chains::run(f, target));
 }
 

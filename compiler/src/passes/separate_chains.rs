@@ -3,6 +3,8 @@
 //! A step does each operation for all its vectors in turn, so all their temporaries are alive at
 //! once. If the carried values leave few registers, that spills. The core overlaps the chains anyway.
 
+use rustc_hash::FxHashSet;
+
 use crate::analysis::sets::DisjointSets;
 use crate::ir::schedule::{Orders, rescheduled};
 use crate::ir::{Block, Function, Inst, Loop, LoopRole, Value};
@@ -26,14 +28,21 @@ pub fn run(f: &Function, target: &Target) -> Option<Function> {
 /// The statements of `block`, if they only compute and load, and their chains are interleaved.
 fn by_chain<'a>(f: &'a Function, l: Loop<'a>, block: &'a Block) -> Option<Vec<&'a Inst>> {
     f.insts(block).all(|inst| inst.op.is_pure() || inst.op.reads().is_some()).then_some(())?;
+    let mut linked: FxHashSet<Value> = l.carried.iter().copied().collect();
     let mut chains = DisjointSets::default();
-    let links = |&&arg: &&Value| f.is_inside(arg, block) || l.carried.contains(&arg);
     for inst in f.insts(block) {
-        let linked = inst.args.iter().filter(links).chain(&inst.results);
-        linked.for_each(|value| chains.join(*value, inst.result()));
+        let links: Vec<Value> =
+            inst.args.iter().copied().filter(|arg| linked.contains(arg)).collect();
+        if !links.is_empty() || f.ty(inst.result()).is_vector() {
+            links.iter().chain(&inst.results).for_each(|&link| chains.join(link, inst.result()));
+            linked.extend(&inst.results);
+        }
     }
+    // Positions belong to no chain, and come first.
+    let mut chain =
+        |inst: &&Inst| linked.contains(&inst.result()).then(|| chains.root(inst.result()));
     let mut order: Vec<&Inst> = f.insts(block).collect();
-    let are_apart = order.is_sorted_by_key(|inst| chains.root(inst.result()));
-    order.sort_by_key(|inst| chains.root(inst.result()));
+    let are_apart = order.iter().filter_map(&mut chain).is_sorted();
+    order.sort_by_key(chain);
     (!are_apart).then_some(order)
 }

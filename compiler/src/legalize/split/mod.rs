@@ -15,7 +15,8 @@ mod reorder;
 mod widths;
 
 pub(super) use indexed::is_reloadable;
-pub(super) use reorder::{BLOCK_BITS, moves_in_registers};
+pub use reorder::BLOCK_BITS;
+pub(super) use reorder::moves_in_registers;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

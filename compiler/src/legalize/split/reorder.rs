@@ -6,7 +6,7 @@ use crate::legalize::term::Term;
 use crate::legalize::wide::Wide;
 
 /// Shuffles are cheapest within blocks of this many bits, on every fixed tier.
-pub(in crate::legalize) const BLOCK_BITS: u32 = 128;
+pub const BLOCK_BITS: u32 = 128;
 
 /// Whether the splitter can do `inst`, which moves the lanes of a scalable vector, without memory.
 pub(in crate::legalize) fn moves_in_registers(

@@ -130,3 +130,10 @@ kernel peak(x: &[f32]) -> f32 {
     for i in 0..x.len() { peak = max(peak, x[i]); }
     peak
 }
+
+// Adding zero would turn a negative zero positive, but a square is never one.
+// prepare on fma: has 1 of mul_add
+// run: -0.0, 1.0 => (0.0, 0.0)
+kernel from_zero(a: f32, b: f32) -> (f32, f32) {
+    return (0.0 + a * a, 0.0 + a * b);
+}

@@ -184,3 +184,21 @@ kernel total_at_exit(m: index, n: index, a: &[i32; m, n], x: &[i32; n], y: &mut 
     }
     return sum;
 }
+
+// The chains of a crowded inner loop run one after another.
+// after separate_chains on avx2: has loop
+// run: 5, 53, noise(265), zeros(53)
+kernel crowded(m: index, n: index, x: &[u32; m, n], y: &mut [u32; n]) {
+    #pragma clang loop vectorize(enable) interleave_count(4)
+    for j in 0..n {
+        let mut a: u32 = 1;
+        let mut b: u32 = 2;
+        let mut c: u32 = 3;
+        for i in 0..m {
+            a = (a ^ x[i, j]) * b;
+            b += a >> 3;
+            c ^= b * c;
+        }
+        y[j] = a + b + c;
+    }
+}

@@ -92,3 +92,10 @@ kernel dot_of_nibbles(w: &[u8], x: &[i8]) -> i32 {
 kernel xor_with_a_short_key(key: &[u8; 4], phase: index, x: &[u8], y: &mut [u8]) {
     for i in 0..x.len() { y[i] = x[i] ^ key[(i + phase) & 3]; }
 }
+
+// Terms with no weight are paired too, which saves widening them.
+// final on avx2: has dot_adjacent
+// run: noise(131), noise(131), noise(131), zeros(131)
+kernel mean_of_three(a: &[u8], b: &[u8], c: &[u8], y: &mut [u8]) {
+    for i in 0..y.len() { y[i] = ((a[i] as u32 + b[i] as u32 + c[i] as u32) / 3) as u8; }
+}
