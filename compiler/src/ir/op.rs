@@ -339,6 +339,10 @@ impl Op {
         );
     }
 
+    pub fn is_comparison(&self) -> bool {
+        matches!(self, Op::Eq | Op::Ne | Op::Lt | Op::Le)
+    }
+
     /// Whether the two operands may trade places.
     pub fn is_commutative(&self) -> bool {
         use Op::*;

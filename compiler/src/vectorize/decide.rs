@@ -21,6 +21,9 @@ const MAX_HEIGHT: u32 = 4;
 const MARGIN: f32 = 0.92;
 /// Each run of an inner vector loop pays this many cycles to find its tail, and a vector to run it.
 const TAIL_TESTS: f32 = 6.0;
+/// An inner search often ends within its first vector, which wastes the other lanes. Against lanes
+/// along a loop around it, it counts as this many times as dear.
+const EARLY_EXIT: f32 = 2.0;
 
 #[derive(Clone, Debug)]
 pub struct Decision {
@@ -169,6 +172,9 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
             let dearer =
                 dearer.help("`#pragma clang loop vectorize(enable)` overrules the cost model");
             return Err(body.obstacle.clone().unwrap_or(dearer));
+        }
+        if body.of.has_exit() && !is_outermost && inner_height == 0 {
+            cycles = scalar.min(cycles * EARLY_EXIT).max(cycles);
         }
         Ok((
             if self.plans_tails { planner.complete(plan, scalar, is_outermost) } else { plan },

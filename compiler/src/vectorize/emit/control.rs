@@ -1,7 +1,7 @@
 //! The branches, inner loops and checks of a step.
 
 use super::{Emitter, vector_loop};
-use crate::ir::{Block, Inst, Loop, LoopInfo, Op, Rewrite, Value};
+use crate::ir::{Block, Inst, Loop, LoopInfo, Op, Rewrite, Scalar, Value};
 use crate::vectorize::flatten::condition_of;
 
 impl<'a> Emitter<'a> {
@@ -123,7 +123,10 @@ impl<'a> Emitter<'a> {
         let (parts, bounds_vary) =
             (self.parts.len(), self.varies(inner.start) || self.varies(inner.end));
         let is_read = |k: usize| self.body.of.use_counts[inner.inst.results[k].index()] > 0;
-        let is_read: Vec<bool> = (0..inner.inst.results.len()).map(is_read).collect();
+        let mut is_read: Vec<bool> = (0..inner.inst.results.len()).map(is_read).collect();
+        is_read[0] = self.body.of.reads_counter(inner);
+        let counts =
+            if self.body.of.counted_along(inner).is_some() { Scalar::I32 } else { Scalar::I64 };
         // The lanes of `live` in which `counter` is within the bounds.
         let within = |e: &mut Self, live: Value, counter: Value, part: usize| {
             let end = e.vector(inner.end, part);
@@ -145,11 +148,12 @@ impl<'a> Emitter<'a> {
         let mut args = vec![first, end, self.rw.b.index(1)];
         args.extend(self.pack(inner.initial, inner.carried).into_iter().chain(live));
         if is_read[0] {
-            args.extend(self.each_part(|e, part| e.vector(inner.start, part)));
+            let ty = self.vector_of(counts);
+            args.extend(vec![self.rw.b.int(ty, 0); parts]);
         }
 
         let iteration = |e: &mut Self, params: &[Value]| {
-            let (live, reached) = e.unpack(inner.carried, &params[1..]).split_at(parts);
+            let (live, passed) = e.unpack(inner.carried, &params[1..]).split_at(parts);
             if e.varies(inner.counter) {
                 e.define(inner.counter, |e, part| {
                     let terms = [e.vector(inner.start, part), e.splat(params[0])];
@@ -159,8 +163,9 @@ impl<'a> Emitter<'a> {
                 e.rw.set(inner.counter, params[0]);
             }
             let outer = std::mem::replace(&mut e.context, live.iter().copied().map(Some).collect());
+            let was_divergent = std::mem::replace(&mut e.is_divergent, true);
             e.statements(inner.body);
-            e.context = outer;
+            (e.context, e.is_divergent) = (outer, was_divergent);
 
             let mut carried = e.pack(inner.next, inner.carried);
             for (k, next) in carried.iter_mut().enumerate().filter(|(k, _)| is_read[1 + k / parts])
@@ -172,16 +177,18 @@ impl<'a> Emitter<'a> {
                 let (goes_on, following) =
                     (e.op(Op::Not, &[stop]), e.rw.b.op_int(Op::Add, counter, 1));
                 let goes_on = e.op(Op::And, &[live[part], goes_on]);
-                let reached =
-                    reached.get(part).map(|&old| e.op(Op::Select, &[goes_on, following, old]));
-                (within(e, goes_on, following, part), reached)
+                let passed = passed.get(part).map(|&count| {
+                    let one = e.rw.b.convert(goes_on, counts);
+                    e.op(Op::Add, &[count, one])
+                });
+                (within(e, goes_on, following, part), passed)
             });
-            let (live, reached): (Vec<_>, Vec<_>) = onward.into_iter().unzip();
+            let (live, passed): (Vec<_>, Vec<_>) = onward.into_iter().unzip();
             [e.rw.b.bool(false)]
                 .into_iter()
                 .chain(carried)
                 .chain(live)
-                .chain(reached.into_iter().flatten())
+                .chain(passed.into_iter().flatten())
                 .collect()
         };
         let results = self.repeat(Self::inner_info(inner), &args, |e, params| {
@@ -189,7 +196,18 @@ impl<'a> Emitter<'a> {
             e.while_any(live, params, |e| iteration(e, params))
         });
         let rest = self.unpack(&inner.inst.results[1..], &results[1..]);
-        self.vectors[inner.inst.results[0].index()] = rest[parts..].to_vec();
+        let (finished, passed) = rest.split_at(parts);
+        self.define(inner.inst.results[0], |e, part| {
+            let start = e.vector(inner.start, part);
+            let Some(&count) = passed.get(part) else {
+                // Any counter below the end stands for that of a lane that left.
+                let last = e.op(Op::Max, &args[..2]);
+                let last = e.splat(last);
+                return e.op(Op::Select, &[finished[part], last, start]);
+            };
+            let count = e.rw.b.convert(count, Scalar::I64);
+            e.op(Op::Add, &[start, count])
+        });
     }
 
     /// The body of a loop with these `params`: it stops unless some lane is `live`.

@@ -144,6 +144,13 @@ impl<'a> Emitter<'a> {
         }
         match *pattern {
             Pattern::Uniform => self.load_uniform(inst, array),
+            Pattern::Strided { slope: slope @ (1 | -1), .. }
+                if self.is_divergent
+                    && !self.plan.lanes.scalable
+                    && !self.body.of.f.array(array).is_mutable() =>
+            {
+                self.load_for_any_lanes(inst, array, slope)
+            }
             Pattern::Strided { slope, member } => self.define(result, |e, part| {
                 let place = e.place(inst, array, slope, member, part);
                 let lanes = match place.factor {
@@ -178,6 +185,28 @@ impl<'a> Emitter<'a> {
             }),
             Pattern::Scattered | Pattern::Column { .. } => self.gather(inst, array, Scalar::I32),
         }
+    }
+
+    /// Ignores the mask unless the array ends too soon, so that a load need not wait for the
+    /// iteration before it to tell which lanes go on.
+    fn load_for_any_lanes(&mut self, inst: &Inst, array: ArrayId, slope: i64) {
+        let ty = self.vector_of(self.body.of.f.array(array).elem);
+        let places = self.each_part(|e, part| e.place(inst, array, slope, 0, part));
+        let len = self.len(array);
+        let room = self.rw.b.op_int(Op::Sub, len, (self.plan.lanes.min - 1).into());
+        let room = self.rw.b.op_int(Op::Max, room, 0);
+        let fit =
+            places.iter().map(|place| self.op(Op::InRange, &[place.position, room])).collect();
+        let fit = self.rw.b.all(fit);
+        let load = |e: &mut Self, is_masked: bool| {
+            let each = |it: &Place| {
+                e.read(Op::Load(array), &[it.position], it.mask.filter(|_| is_masked), ty)
+            };
+            places.iter().map(each).collect()
+        };
+        let is_short = self.op(Op::Not, &[fit]);
+        let loaded = self.branch(is_short, true, |e| load(e, true), |e| load(e, false));
+        self.define(inst.result(), |e, part| e.forward(slope, loaded[part]));
     }
 
     fn gather(&mut self, inst: &Inst, array: ArrayId, offsets: Scalar) {

@@ -71,6 +71,8 @@ pub struct Emitter<'a> {
     declines: Vec<Value>,
     /// For each part, the lanes that the enclosing branches and inner loops leave on.
     context: Vec<Option<Value>>,
+    /// The context is the lanes that an inner loop has left running.
+    is_divergent: bool,
     /// The flattened loop's varying values, a vector for each part.
     vectors: Vec<Vec<Value>>,
     /// What a recurrence has found out while giving its lanes, for when it is committed.
@@ -111,6 +113,7 @@ impl<'a> Emitter<'a> {
             fills_vector: false,
             declines: Vec::new(),
             context: Vec::new(),
+            is_divergent: false,
             vectors: vec![Vec::new(); f.value_count()],
             produced: FxHashMap::default(),
             records: memory::Records::default(),

@@ -8,7 +8,7 @@ use crate::ir::{ArrayId, Op, Scalar, Type, Value};
 use crate::vectorize::legality::Need;
 
 impl Emitter<'_> {
-    fn len(&mut self, array: ArrayId) -> Value {
+    pub(super) fn len(&mut self, array: ArrayId) -> Value {
         self.rw.b.typed(Op::Len(array), &[], Type::INDEX)
     }
 

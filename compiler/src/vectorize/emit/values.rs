@@ -152,7 +152,8 @@ impl<'a> Emitter<'a> {
             let special = e
                 .narrow_bounds_test(inst, part)
                 .or_else(|| e.threshold(inst, part))
-                .or_else(|| e.bit_test(inst, part));
+                .or_else(|| e.bit_test(inst, part))
+                .or_else(|| e.compared_choice(inst, part));
             special.or_else(|| e.periodic(inst)).unwrap_or_else(|| {
                 let args: Vec<Value> = args.iter().map(|&arg| e.vector(arg, part)).collect();
                 e.unreversed(&op, &args, elem)
@@ -226,6 +227,25 @@ impl<'a> Emitter<'a> {
         let is_filled = self.rw.b.op_int(Op::Ne, extent, 0);
         let tests = [self.op(Op::Le, &pair), self.splat(is_filled)];
         Some(self.op(Op::And, &tests))
+    }
+
+    /// A comparison of a uniform value with a choice between two others is made on scalars.
+    fn compared_choice(&mut self, inst: &Inst, part: usize) -> Option<Value> {
+        let is_alone = |&side: &usize| inst.op.is_comparison() && !self.varies(inst.args[1 - side]);
+        let side = (0..2).find(is_alone)?;
+        let (choice, b) = (self.vector(inst.args[side], part), &mut self.rw.b);
+        let [condition, yes, no] = b.operands(choice, &Op::Select)?;
+        let mut scalar = |arm: Value| match b.constant(arm) {
+            Some(number) => Some(b.number(number.ty(), number)),
+            None => b.operands(arm, &Op::Splat).map(|[scalar]| scalar),
+        };
+        let [yes, no] = [scalar(yes)?, scalar(no)?].map(|arm| {
+            let mut args = [self.rw.get(inst.args[1 - side]); 2];
+            args[side] = arm;
+            let holds = self.op(inst.op.clone(), &args);
+            self.splat(holds)
+        });
+        Some(self.op(Op::Select, &[condition, yes, no]))
     }
 
     /// A comparison of the counter with a uniform bound is true up to some lane, or from it.

@@ -20,6 +20,7 @@ use self::memory::Ordering;
 pub use self::reach::{MAX_GROUP, Pattern, Reach};
 pub use self::recurrence::*;
 pub use self::variance::Variance;
+use super::flatten::condition_of;
 use super::isolate::the_loop;
 use crate::analysis::dependence::Accesses;
 use crate::analysis::polynomial::{Polynomial, Polynomials};
@@ -303,6 +304,8 @@ impl<'a> Analysis<'a> {
                 *recurrence = deferred;
             }
         }
+        let inner_loops = self.f.walk(self.l.body).filter_map(Inst::as_loop);
+        needs.extend(inner_loops.filter_map(|inner| self.counted_along(inner)).map(Need::Short));
         needs.sort();
         needs.dedup();
         Ok(Body {
@@ -340,13 +343,46 @@ impl<'a> Analysis<'a> {
                 let may_leave = self.has_exit() || checking > usize::from(is_own);
                 let is_open =
                     self.variance.diverges(inner) || self.f.int_constant(inner.stop) != Some(0);
-                if may_leave && is_open {
+                if may_leave && is_open && self.walked_array(inner).is_none() {
                     let text = "this loop might not end in an iteration that is never reached";
                     return Err(Reason::new(inst.span, text));
                 }
             }
         }
         Ok(())
+    }
+
+    /// An array that each iteration of `inner` loads a new element of, and so bounds their number.
+    pub fn walked_array(&self, inner: Loop<'_>) -> Option<ArrayId> {
+        let walks = |load: &&Inst| {
+            matches!(load.op, Op::Load(_))
+                && condition_of(load).is_none()
+                && self.polynomials.of(load.args[0]).linear_in(inner.counter).is_some_and(
+                    |(slope, rest)| {
+                        matches!(slope.as_constant(), Some(1 | -1))
+                            && rest.atoms().all(|atom| !self.f.is_inside(atom, inner.body))
+                    },
+                )
+        };
+        self.f.insts(inner.body).find(walks)?.op.reads()
+    }
+
+    /// The array that bounds `inner`, if lanes leave that loop at counters which are read afterwards.
+    pub fn counted_along(&self, inner: Loop<'_>) -> Option<ArrayId> {
+        let is_counted = self.variance.diverges(inner) && self.reads_counter(inner);
+        is_counted.then(|| self.walked_array(inner))?
+    }
+
+    /// Whether more is asked of the counter at which `inner` stops than if it is a uniform end.
+    pub fn reads_counter(&self, inner: Loop<'_>) -> bool {
+        let reached = inner.inst.results[0];
+        let asks_if_finished = |inst: &&Inst| {
+            inst.op.is_comparison()
+                && !self.variance.any_varies(&[inner.start, inner.end])
+                && (inst.args == [reached, inner.end] || inst.args == [inner.end, reached])
+        };
+        let uses = self.use_counts[reached.index()] as usize;
+        uses > 0 && self.f.walk(self.l.body).filter(asks_if_finished).count() < uses
     }
 
     fn recognise(
