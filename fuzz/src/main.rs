@@ -114,6 +114,8 @@ impl Campaign {
             inputs: inputs.unwrap_or(usual),
             wide_inputs: self.options.wide_inputs.unwrap_or(wide),
             every_exit,
+            // Cutting an input at each length takes quadratic time, so none may be very long.
+            scale: if every_exit { 200 } else { Effort::default().scale },
             ..self.options.least_effort()
         };
         let tiers = &self.options.tiers;

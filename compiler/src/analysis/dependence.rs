@@ -125,6 +125,32 @@ impl<'a> Accesses<'a> {
         a: &Access<'a>,
         b: &Access<'a>,
     ) -> Option<Vec<Polynomial>> {
+        let mut conditions = self
+            .interleaved(along, a, b)
+            .or_else(|| self.below(a, b))
+            .or_else(|| self.below(b, a))?;
+        conditions.retain(|condition| condition.range(self.f).low < 0);
+        Some(conditions)
+    }
+
+    /// The conditions under which all that `a` touches lies below all that `b` does, as the row before
+    /// lies below the row being made.
+    fn below(&self, a: &Access<'a>, b: &Access<'a>) -> Option<Vec<Polynomial>> {
+        let (mut digits, low) = self.digits(b.position.clone(), &self.around(b))?;
+        let (digits_a, high) = self.digits(a.position.clone(), &self.around(a))?;
+        digits.extend(digits_a.into_iter().map(Digit::negated));
+        let gap =
+            digits.iter().fold(&low - &high, |gap, digit| &gap + &(&digit.stride * &digit.low));
+        (gap.range(self.f).low > 0).then(|| digits.into_iter().map(|digit| digit.stride).collect())
+    }
+
+    /// The conditions under which each step of `along` keeps both within elements of its own.
+    fn interleaved(
+        &self,
+        along: Loop<'_>,
+        a: &Access<'a>,
+        b: &Access<'a>,
+    ) -> Option<Vec<Polynomial>> {
         let ((slope, rest_a), (slope_b, rest_b)) =
             (a.position.linear_in(along.counter)?, b.position.linear_in(along.counter)?);
         if slope != slope_b || !self.is_invariant(&slope) {
@@ -159,7 +185,6 @@ impl<'a> Accesses<'a> {
             conditions.extend(reaches.iter().map(|reach| &room - reach));
         }
         conditions.extend(fine.into_iter().map(|digit| digit.stride).chain([slope]));
-        conditions.retain(|condition| condition.range(self.f).low < 0);
         conditions.iter().all(|condition| condition.range(self.f).high >= 0).then_some(conditions)
     }
 

@@ -14,6 +14,7 @@ mod plan;
 mod prove;
 mod remarks;
 mod requires;
+mod searches;
 mod split;
 mod widen;
 
@@ -31,7 +32,11 @@ pub fn place(run: &mut Runner<'_>) {
         run.pass("split", |f, _, report| split::split(f, &cuts, report));
         run.pass("prove", |f, _, _| prove::prove(f, &mut remarks));
     }
-    let plan = plan::plan(&run.function, &mut remarks);
+    let mut plan = plan::plan(&run.function, &mut remarks);
+    if !plan.versions.is_empty() {
+        run.pass("version_searches", |f, _, _| searches::version(f, &plan.versions));
+        plan = plan::plan(&run.function, &mut remarks);
+    }
     if !plan.covered.is_empty() {
         run.pass("widen", |f, _, _| widen::widen(f, &plan));
     }

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::copies::has_stop;
 use super::hazard::{Clip, Crossing, Hazard, Parts};
 use super::remarks::{Outcome, Remarks};
+use super::searches::Ample;
 use crate::analysis::facts::{Facts, Literal};
 use crate::ir::{Block, Function, Inst, InstId, Loop, LoopRole, Op, Span, Value};
 
@@ -14,6 +15,8 @@ pub struct Plan {
     pub covered: FxHashSet<InstId>,
     /// By the counter of their loop.
     pub speculations: FxHashMap<Value, Speculation>,
+    /// Likewise, the loops that would gain from a version in which no search is clipped.
+    pub versions: FxHashMap<Value, Ample>,
 }
 
 #[derive(Debug, Default)]
@@ -30,6 +33,8 @@ const MOST_COMPARED: usize = 24;
 /// A guard costs a copy of its loop. With guards only at loops that have at most so many levels
 /// inside them, no statement is copied more often than that.
 const MOST_LEVELS_COPIED: u32 = 8;
+/// The most operations in a loop that gets a version for its searches.
+const MOST_VERSIONED: usize = 200;
 
 pub fn plan(f: &Function, remarks: &mut Remarks) -> Plan {
     let (facts, plan) = (Facts::new(f), Plan::default());
@@ -54,6 +59,11 @@ struct OpenLoop {
     keyword: Span,
     may_clip: bool,
     is_too_tall: bool,
+    /// It is small, and the loops in it have none inside them.
+    may_version: bool,
+    /// It has no end but its exit.
+    is_endless: bool,
+    ample: Ample,
     /// How many of the branches enclose the loop.
     branches: usize,
     speculation: Speculation,
@@ -102,12 +112,21 @@ impl<'a> Planner<'a, '_> {
             keyword: lp.inst.span,
             may_clip: has_stop || self.f.walk(lp.body).all(|inst| inst.as_loop().is_none()),
             is_too_tall: has_more_levels(self.f, lp.body, MOST_LEVELS_COPIED),
+            may_version: self.f.walk(lp.body).nth(MOST_VERSIONED).is_none()
+                && !has_more_levels(self.f, lp.body, 1),
+            is_endless: self.f.int_constant(lp.end) == Some(i64::MAX.into()),
+            ample: Ample::default(),
             branches: self.branches.len(),
             speculation: Speculation::default(),
         });
         self.block(lp.body);
         self.facts.forget(mark);
-        let mut speculation = self.loops.pop().expect("the loop is open").speculation;
+        let OpenLoop { mut speculation, mut ample, .. } =
+            self.loops.pop().expect("the loop is open");
+        if !ample.checks.is_empty() {
+            ample.hazards = self.essential(ample.hazards);
+            self.plan.versions.insert(lp.counter, ample);
+        }
         speculation.hazards = self.essential(speculation.hazards);
         if !speculation.hazards.is_empty() || !speculation.clips.is_empty() {
             self.plan.speculations.insert(lp.counter, speculation);
@@ -141,7 +160,26 @@ impl<'a> Planner<'a, '_> {
             None => Outcome::Proved,
         };
         self.remarks.add(self.f, keyword, check, outcome);
+        if let Some(hazards) =
+            (outcome == Outcome::Clipped).then(|| self.around_search(check)).flatten()
+        {
+            let depth = self.loops.len() - 2;
+            self.loops[depth].ample.checks.insert(check);
+            self.loops[depth].ample.hazards.extend(hazards);
+        }
         is_covered
+    }
+
+    /// The hazards of `check` if its search, and the loop around that, ran to their ends.
+    fn around_search(&mut self, check: &Inst) -> Option<Vec<Hazard>> {
+        let [.., outer, search] = &self.loops[..] else { return None };
+        (outer.may_version && search.crossing.has_stop && !search.is_endless).then_some(())?;
+        let hazards = Hazard::all_of(&mut self.facts, check.args[0]);
+        [search, outer].into_iter().try_fold(hazards, |hazards, lp| {
+            let whole = Crossing { has_stop: false, ..lp.crossing.clone() };
+            let wider = hazards.iter().map(|hazard| hazard.across(&mut self.facts, &whole));
+            Some(wider.collect::<Option<Vec<_>>>()?.concat())
+        })
     }
 
     /// Takes `hazard` out of as many loops as it can leave.

@@ -103,7 +103,7 @@ impl<'a> Widen<'a> {
 }
 
 /// A `bool` that is true only if no hazard holds. Those with one context share its test.
-fn none_of(formulas: &mut Formulas<'_, '_>, hazards: &[Hazard]) -> Value {
+pub fn none_of(formulas: &mut Formulas<'_, '_>, hazards: &[Hazard]) -> Value {
     let mut by_context = BTreeMap::<_, Vec<_>>::new();
     for hazard in hazards {
         by_context.entry(&hazard.context).or_default().push(&hazard.violation);

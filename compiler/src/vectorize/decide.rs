@@ -23,7 +23,7 @@ const MARGIN: f32 = 0.92;
 const TAIL_TESTS: f32 = 6.0;
 /// An inner search often ends within its first vector, which wastes the other lanes. Against lanes
 /// along a loop around it, it counts as this many times as dear.
-const EARLY_EXIT: f32 = 2.0;
+const EARLY_EXIT: f32 = 4.0;
 
 #[derive(Clone, Debug)]
 pub struct Decision {

@@ -1,5 +1,5 @@
 //! Nests whose iterations feed each other or share their loads, which mixed motifs seldom give:
-//! windows, substitutions and shortest paths.
+//! windows, substitutions, shortest paths and searches.
 
 use super::{Generator, INDEX, name_of};
 
@@ -22,6 +22,18 @@ const CLASSICS: &[&str] = &[
      s += X[(i + p) * (n + 2) + j + q] * W[D * p + q]; } } Y[i * n + j] = s; } }",
     "for i in 1..R { for j in 1..n - 1 { \
      Y[i * n + j] = X[i * n + j - 1] + X[i * n + j + 1] - X[(i - 1) * n + j] + Y[(i - D) * n + j]; } }",
+    "for i in 0..n { Y[i] = X[i + D] - X[i] + X[i + 2] + X[i + 4] - X[i + 8]; }",
+    "for i in 0..n { for j in 0..R { Y[i + j] = Y[i + j * D] - X[i] * Y[i + j] + W[j]; } }",
+    "for i in 0..n { for j in 0..R { Y[i + R - j] = max(Y[i + R - j], X[i]) - W[j]; } }",
+    "for i in 1..R { for j in 0..n { let mut s: T = 0 as T; for p in 0..n - 1 + D { \
+     s += Y[(i - 1) * n + p] * W[p * n + j]; } Y[i * n + j] = s; } }",
+    "for i in 0..n { let mut j: index = 0; while j < R && X[i + j] <= W[j] { j += 1; } \
+     Y[i] = (j == R) as u8 as T; }",
+    "for i in 0..n { let mut j: index = D; while j < R && X[i] >= W[j] { j += 1; } Y[i] = j as T; }",
+    "for i in 0..n { let mut s = X[i]; for j in 0..R { if s > X[n - i + j] { s = W[j + D]; break; } } \
+     Y[i] = s; }",
+    "for i in 0..n { let mut j: index = 0; while j < R && X[i + j] == W[j] { j += 1; } \
+     if j >= R { Y[0] = i as T; break; } }",
 ];
 
 impl Generator {

@@ -221,12 +221,16 @@ impl<'a> Emitter<'a> {
         let (position, ty) =
             (self.evaluate(&self.position(inst), self.base), self.body.of.f.ty(inst.result()));
         // Some lane is always on in the enclosing context.
-        let is_needed = if self.body.reach.condition(inst).is_some() {
+        let is_needed = if self.body.reach.condition(inst).is_none() {
+            self.rw.b.bool(true)
+        } else if !self.body.of.f.array(array).is_mutable() {
+            // This is easier to predict than whether some lane wants the element.
+            let len = self.len(array);
+            self.op(Op::InRange, &[position, len])
+        } else {
             let masks: Vec<_> =
                 self.each_part(|e, part| e.access_mask(inst, part)).into_iter().flatten().collect();
             self.any(&masks)
-        } else {
-            self.rw.b.bool(true)
         };
         let load = |e: &mut Self| vec![e.read(Op::Load(array), &[position], None, ty)];
         let element = self.branch(is_needed, false, load, |e| vec![e.rw.b.int(ty, 0)])[0];

@@ -7,6 +7,7 @@ mod blocks;
 
 mod cut;
 mod detach;
+mod diagonal;
 mod fold;
 mod forms;
 mod jam;
@@ -43,6 +44,8 @@ const MAX_SIZE: usize = 400;
 pub fn restructure(f: &Function, pricer: &mut Pricer<'_>, report: &mut Report) -> Option<Function> {
     let has_vectors = pricer.target.register_bits > 0;
     let mut latest = has_vectors.then(|| anchor::anchor_windows(f)).flatten().map(tidied);
+    let turned = || diagonal::turn_diagonals(latest.as_ref().unwrap_or(f), report);
+    latest = has_vectors.then(turned).flatten().map(tidied).or(latest);
     if let Some((function, changes)) =
         reshape(latest.as_ref().unwrap_or(f), pricer, Some(report), None)
     {
@@ -62,14 +65,10 @@ fn reshape(
     report: Option<&mut Report>,
     within: Option<Value>,
 ) -> Option<(Function, Vec<(Span, String)>)> {
-    let is_nest = |l: &Loop<'_>| {
-        f.walk(l.body).nth(MAX_SIZE).is_none()
-            && f.walk(l.body).any(|inst| inst.as_loop().is_some())
-    };
     let has_vectors = pricer.target.register_bits > 0;
     let nests = unchecked_loops(f)
         .into_iter()
-        .filter(|l| has_vectors && Some(l.counter) != within && is_nest(l));
+        .filter(|l| has_vectors && Some(l.counter) != within && is_small_nest(f, *l));
     let nests: FxHashSet<Value> = nests.map(|l| l.counter).collect();
     if nests.is_empty() && f.walk(&f.body).all(|inst| asked(inst).is_none()) {
         return None;
@@ -85,6 +84,10 @@ fn reshape(
     };
     let function = pass.run();
     (!pass.changes.is_empty()).then_some((function, pass.changes))
+}
+
+fn is_small_nest(f: &Function, l: Loop<'_>) -> bool {
+    f.walk(l.body).nth(MAX_SIZE).is_none() && f.walk(l.body).any(|inst| inst.as_loop().is_some())
 }
 
 /// The `unroll_and_jam` that a pragma asks of this loop.

@@ -45,7 +45,7 @@ fn small_loops(f: &Function) -> impl Iterator<Item = Loop<'_>> {
 }
 
 /// Puts two versions in the place of the loop `inst`: the `special` one runs if `condition` holds.
-fn versions<'a, P: Rewrite<'a>>(
+pub(super) fn versions<'a, P: Rewrite<'a>>(
     pass: &mut P,
     inst: &Inst,
     condition: Value,

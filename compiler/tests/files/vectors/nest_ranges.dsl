@@ -117,3 +117,59 @@ kernel shifting(history: &mut [i32], y: &mut [i32]) {
         y[i] = sum;
     }
 }
+
+// Either loop may be the longer one, and each element gets its terms in the order of `i`.
+// report on avx2: has the two are interchanged
+// run: [1 2 3], [1 10], zeros(4) => y = [1 32 63 30]
+// run: noise(45), noise(7), noise(51)
+// run: noise(7), noise(45), noise(51)
+// run: noise(9), zeros(0), noise(3)
+kernel spread_taps(x: &[i32], h: &[i32], y: &mut [i32]) {
+    for i in 0..x.len() {
+        for k in 0..h.len() { y[i + k] = 3 * y[i + k] + x[i] * h[k]; }
+    }
+}
+
+// report on avx2: has the two are interchanged
+// run: noise(45), noise(7), noise(53)
+kernel spread_backward(x: &[u32], h: &[u32], y: &mut [u32]) {
+    for i in 0..x.len() {
+        for k in 1..h.len() { y[i + 8 - k] = 3 * y[i + 8 - k] + (x[i] ^ h[k]); }
+    }
+}
+
+// Near miss: an iteration reads another diagonal.
+// report: lacks the two are interchanged
+// run: noise(45), noise(7), noise(52)
+kernel two_diagonals(x: &[u32], h: &[u32], y: &mut [u32]) {
+    for i in 0..x.len() {
+        for k in 0..h.len() { y[i + k] += y[i + k + 1] ^ x[i] * h[k]; }
+    }
+}
+
+// All of the row before lies below the row that is being made.
+// report on avx2: has it runs on the vectors of the loop
+// run: 3, 2, [1 0 1 1], [1 2 0 0 0 0] => state = [1 2 3 2 5 2]
+// run: 4, 37, noise(1369), noise(148)
+kernel recurrent(steps: index, n: index, w: &[u32; n, n], state: &mut [u32; steps, n]) {
+    for t in 1..steps {
+        for j in 0..n {
+            let mut sum: u32 = 0;
+            for i in 0..n { sum += state[t - 1, i] * w[i, j]; }
+            state[t, j] = sum;
+        }
+    }
+}
+
+// Near miss: the last element that is read is the first that is made.
+// report on avx2: lacks it runs on the vectors of the loop
+// run: 4, 37, noise(1406), noise(148)
+kernel one_too_far(steps: index, n: index, w: &[u32], state: &mut [u32]) {
+    for t in 1..steps {
+        for j in 0..n {
+            let mut sum: u32 = 0;
+            for i in 0..=n { sum += state[(t - 1) * n + i] * w[i * n + j]; }
+            state[t * n + j] = sum;
+        }
+    }
+}

@@ -67,3 +67,19 @@ kernel first_odd(x: &[u32]) -> index {
     }
     return -1;
 }
+
+// With as many values as edges, the search has no check. With fewer it may still end in time.
+// report on avx2: has a first vector that overlaps the next
+// fast: whole(77, 0, 20), [3 4 8 13 17], [1 2 3 4 5], zeros(77)
+// fast: whole(77, 0, 7), [3 4 8 13 17], [1 2 3], zeros(77)
+// run: [0 9 0], [3 4 13], [1 2], zeros(3) => y = [1.0 0.0 0.0]
+// run: whole(77, 0, 20), [3 4 8 13 17], [1 2 3], zeros(77) => is out of range for `value`
+kernel piecewise(x: &[f32], edge: &[f32], value: &[f32], y: &mut [f32]) {
+    for i in 0..x.len() {
+        let mut found: f32 = 0.0;
+        for k in 0..edge.len() {
+            if x[i] < edge[k] { found = value[k]; break; }
+        }
+        y[i] = found;
+    }
+}
