@@ -3,7 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Emitter, vector_loop};
-use crate::ir::{Combine, Inst, Lanes, LoopInfo, Op, Scalar, Value};
+use crate::ir::machine::MOST_SHUFFLED;
+use crate::ir::{Combine, Inst, Lanes, LoopInfo, MachineOp, Op, Scalar, Value};
 use crate::vectorize::estimate::NOMINAL_VSCALE;
 use crate::vectorize::legality::{Recurrence, ScanKind};
 
@@ -115,12 +116,15 @@ impl<'a> Emitter<'a> {
         let (mut befores, mut afters) = (Vec::new(), Vec::new());
         for (part, function) in functions.into_iter().enumerate() {
             let prefixes = self.prefixes(ring, function);
-            let after = self.apply(ring, prefixes, carry);
+            // All lanes of the carry are alike, so it serves in either order.
+            let alike =
+                if self.is_backward(prefixes) { self.op(Op::Reverse, &[carry]) } else { carry };
+            let after = self.apply(ring, prefixes, alike);
             let before = match function {
                 Affine { scale: Factor::One, shift: Factor::Lanes(term) }
                     if kind == ScanKind::Affine && own.is_int() =>
                 {
-                    self.op(Op::Sub, &[after, term])
+                    self.unreversed(&Op::Sub, &[after, term], own)
                 }
                 _ => self.shifted_in(carry, after),
             };
@@ -185,8 +189,11 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn last_factor(&mut self, factor: Factor) -> Factor {
         let Factor::Lanes(lanes) = factor else { return factor };
-        let last = self.last_lane();
-        let value = self.op(Op::Extract, &[lanes, last]);
+        let args = match self.rw.b.operands(lanes, &Op::Reverse) {
+            Some([mirrored]) => [mirrored, self.rw.b.index(0)],
+            None => [lanes, self.last_lane()],
+        };
+        let value = self.op(Op::Extract, &args);
         Factor::Lanes(self.splat(value))
     }
 
@@ -217,17 +224,17 @@ impl<'a> Emitter<'a> {
             (Factor::Zero, ..) | (_, Factor::Zero, _) => return c,
             (Factor::One, other, _) | (other, Factor::One, _) => other,
             (Factor::Lanes(a), Factor::Lanes(b), Factor::Lanes(c)) if fuses => {
-                return Factor::Lanes(self.op(Op::MulAdd, &[a, b, c]));
+                return Factor::Lanes(self.unreversed(&Op::MulAdd, &[a, b, c], ring.elem));
             }
             (Factor::Lanes(a), Factor::Lanes(b), _) => {
-                Factor::Lanes(self.op(ring.times.op(), &[a, b]))
+                Factor::Lanes(self.unreversed(&ring.times.op(), &[a, b], ring.elem))
             }
         };
         if c == Factor::Zero {
             return product;
         }
         let terms = [c, product].map(|factor| self.factor_lanes(ring, factor));
-        Factor::Lanes(self.op(ring.plus.op(), &terms))
+        Factor::Lanes(self.unreversed(&ring.plus.op(), &terms, ring.elem))
     }
 
     /// Each lane's own iteration as a function of the running value.
@@ -345,6 +352,24 @@ impl<'a> Emitter<'a> {
         with(&results[1..])
     }
 
+    /// Whether `function` comes from a backward loop, whose lanes can stay as they lie in memory.
+    fn is_backward(&self, function: Affine) -> bool {
+        let Factor::Lanes(shift) = function.shift else { return false };
+        let Lanes { min, scalable } = self.plan.lanes;
+        self.rw.b.operands::<1>(shift, &Op::Reverse).is_some() && !scalable && min <= MOST_SHUFFLED
+    }
+
+    /// [`Op::Spread`], done on the reverses of its operands.
+    fn spread_backward(&mut self, operands: [Value; 2], reach: Value) -> Value {
+        let count = self.plan.lanes.min;
+        let k = self.rw.b.int_constant(reach).expect("a fixed vector's reach is a constant") as u32;
+        let source = |j: u32| if j & k == 0 { (j / k + 1) * k } else { count + j };
+        let pattern = (0..count).map(|j| source(j) as u8).collect();
+        let args = operands.map(|operand| self.op(Op::Reverse, &[operand]));
+        let spread = self.op(MachineOp::Shuffle(pattern).into(), &args);
+        self.op(Op::Reverse, &[spread])
+    }
+
     fn round(&mut self, ring: Semiring, function: Affine, reach: Value) -> Affine {
         let [scale, shift] = [(function.scale, Factor::One), (function.shift, Factor::Zero)].map(
             |(factor, fill)| {
@@ -353,7 +378,10 @@ impl<'a> Emitter<'a> {
                 let is_idempotent = function.scale == Factor::One
                     && !matches!(ring.plus, Combine::Add | Combine::Xor);
                 let fill = if is_idempotent { lanes } else { self.factor_lanes(ring, fill) };
-                Factor::Lanes(self.op(Op::Spread, &[lanes, fill, reach]))
+                Factor::Lanes(match self.is_backward(function) {
+                    true => self.spread_backward([lanes, fill], reach),
+                    false => self.op(Op::Spread, &[lanes, fill, reach]),
+                })
             },
         );
         Affine {

@@ -195,7 +195,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Works on reversed operands as they lie in memory, so that a backward loop shuffles nothing.
-    fn unreversed(&mut self, op: &Op, args: &[Value], elem: Scalar) -> Value {
+    pub(super) fn unreversed(&mut self, op: &Op, args: &[Value], elem: Scalar) -> Value {
         let (b, ty) = (&self.rw.b, self.vector_of(elem));
         let is_reversed = |&arg: &Value| b.operands::<1>(arg, &Op::Reverse).is_some();
         let is_even =

@@ -140,3 +140,19 @@ kernel sum_of_each_segment(starts: &[u8], x: &[i32], y: &mut [i32]) {
         y[i] = sum;
     }
 }
+
+// A backward scan works on the lanes as they lie in memory.
+// after vectorize on avx2: has shuffle
+// run: [1 2 3], zeros(3), zeros(3) => sums = [6 5 3], mixed = [34 11 3]
+// run: noise(131), zeros(131), zeros(131)
+kernel suffixes(x: &[u32], sums: &mut [u32], mixed: &mut [u32]) {
+    let mut sum: u32 = 0;
+    let mut mix: u32 = 0;
+    #pragma clang loop vectorize(enable)
+    for i in (0..x.len()).rev() {
+        sum += x[i];
+        mix = 3 * mix + x[i];
+        sums[i] = sum;
+        mixed[i] = mix;
+    }
+}
