@@ -49,6 +49,7 @@ const PLAN_FEATURES: &[&str] = &[
     "have a version of their own",
     "the loop is cut into",
     "known to be in range",
+    "long enough for every search",
     "runs on the vectors of the loop",
     "the nest is interchanged",
     "the two are interchanged",

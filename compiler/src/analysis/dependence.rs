@@ -10,6 +10,8 @@ use crate::report::Reason;
 
 /// Comparing accesses takes quadratic time, so an array with more is not analysed.
 const MAX_ACCESSES: usize = 256;
+/// Coefficients wrap, but not in a few sums of polynomials whose own add up to at most this.
+const MODEST: i64 = 1 << 60;
 
 /// A load or store somewhere inside a loop.
 #[derive(Clone, Debug)]
@@ -125,11 +127,39 @@ impl<'a> Accesses<'a> {
         a: &Access<'a>,
         b: &Access<'a>,
     ) -> Option<Vec<Polynomial>> {
+        let possible =
+            |conditions: &Vec<Polynomial>| conditions.iter().all(|it| it.range(self.f).high >= 0);
         let mut conditions = self
             .interleaved(along, a, b)
-            .or_else(|| self.below(a, b))
-            .or_else(|| self.below(b, a))?;
+            .filter(possible)
+            .or_else(|| self.below(a, b).or_else(|| self.below(b, a)).filter(possible))?;
+        for access in [a, b] {
+            conditions.extend(self.unwrapped_bounds(access)?);
+        }
         conditions.retain(|condition| condition.range(self.f).low < 0);
+        Some(conditions)
+    }
+
+    /// The conditions under which no counter around `access` goes beyond its bounds as whole numbers.
+    /// That takes a start that wraps to below them, or an end that wraps to above.
+    fn unwrapped_bounds(&self, access: &Access<'a>) -> Option<Vec<Polynomial>> {
+        let (around, mut conditions) = (self.around(access), Vec::new());
+        let mut used = vec![access.position.clone()];
+        for (depth, l) in around.iter().enumerate().rev() {
+            if !used.iter().any(|it| it.mentions(l.counter)) {
+                continue;
+            }
+            let [start, end] = [l.start, l.end].map(|bound| self.polynomials.of(bound));
+            if start.range(self.f).high > Scalar::I64.highest() {
+                conditions.push(
+                    self.extreme(start.clone(), &around[..depth], true)?.times(-1).plus(MODEST),
+                );
+            }
+            if end.range(self.f).low < Scalar::I64.lowest() {
+                conditions.push(self.extreme(end.clone(), &around[..depth], false)?.plus(MODEST));
+            }
+            used.extend([start, end]);
+        }
         Some(conditions)
     }
 
@@ -139,8 +169,10 @@ impl<'a> Accesses<'a> {
         let (mut digits, low) = self.digits(b.position.clone(), &self.around(b))?;
         let (digits_a, high) = self.digits(a.position.clone(), &self.around(a))?;
         digits.extend(digits_a.into_iter().map(Digit::negated));
-        let gap =
-            digits.iter().fold(&low - &high, |gap, digit| &gap + &(&digit.stride * &digit.low));
+        let (offset, one) = (&low - &high, Polynomial::constant(1));
+        let gap = sum_of_products(
+            digits.iter().map(|digit| [&digit.stride, &digit.low]).chain([[&offset, &one]]),
+        )?;
         (gap.range(self.f).low > 0).then(|| digits.into_iter().map(|digit| digit.stride).collect())
     }
 
@@ -165,27 +197,29 @@ impl<'a> Accesses<'a> {
             offset.into_iter().map(|stride| Digit { stride, low: one(), high: one() }.upright()),
         );
 
+        let is_modest = |it: &Polynomial| it.weight() <= MODEST as u128;
+        (is_modest(&slope) && digits.iter().all(|digit| is_modest(&digit.stride))).then_some(())?;
         let slope = if slope.is_negative() { slope.times(-1) } else { slope };
         let (coarse, fine): (Vec<_>, Vec<_>) =
             digits.into_iter().partition(|digit| digit.stride.rank() >= slope.rank());
         let sum = |end: fn(&Digit) -> &Polynomial| {
-            fine.iter()
-                .fold(Polynomial::default(), |sum, digit| &sum + &(&digit.stride * end(digit)))
+            sum_of_products(fine.iter().map(|digit| [&digit.stride, end(digit)]))
         };
-        let reaches = [sum(|digit| &digit.high), sum(|digit| &digit.low).times(-1)];
+        let reaches = [sum(|digit| &digit.high)?, sum(|digit| &digit.low)?.times(-1)];
         let mut conditions: Vec<_> =
             reaches.iter().map(|reach| (&slope - reach).plus(-1)).collect();
         if let Some(unit) = coarse.iter().map(|digit| &digit.stride).min_by_key(|s| s.rank()) {
             if *unit == slope || !coarse.iter().all(|digit| digit.stride.is_multiple_of(unit)) {
                 return None;
             }
-            let steps = &self.polynomials.of(along.end) - &self.polynomials.of(along.start);
-            let steps = self.extreme(steps, &self.around(a), true)?;
-            let room = (unit - &(&slope * &steps.plus(-1))).plus(-1);
+            let bounds = [along.end, along.start].map(|bound| self.polynomials.of(bound));
+            bounds.iter().all(is_modest).then_some(())?;
+            let steps = self.extreme(&bounds[0] - &bounds[1], &self.around(a), true)?;
+            let room = (unit - &sum_of_products([[&slope, &steps.plus(-1)]])?).plus(-1);
             conditions.extend(reaches.iter().map(|reach| &room - reach));
         }
         conditions.extend(fine.into_iter().map(|digit| digit.stride).chain([slope]));
-        conditions.iter().all(|condition| condition.range(self.f).high >= 0).then_some(conditions)
+        Some(conditions)
     }
 
     /// Splits `position` into a digit for each of the loops around it, and an invariant offset.
@@ -218,12 +252,29 @@ impl<'a> Accesses<'a> {
         greatest: bool,
     ) -> Option<Polynomial> {
         for l in around.iter().rev() {
-            let rises = bound.linear_in(l.counter)?.0.as_constant()? > 0;
+            let (slope, rest) = bound.linear_in(l.counter)?;
             let (first, last) = (self.polynomials.of(l.start), self.polynomials.of(l.end).plus(-1));
-            bound = bound.substitute(l.counter, if rises == greatest { &last } else { &first });
+            let one = Polynomial::constant(1);
+            bound = match slope.as_constant()? {
+                0 => rest,
+                by => sum_of_products([
+                    [&slope, if (by > 0) == greatest { &last } else { &first }],
+                    [&rest, &one],
+                ])?,
+            };
         }
         self.is_invariant(&bound).then_some(bound)
     }
+}
+
+/// The sum of the products of `pairs`, unless a coefficient might wrap.
+fn sum_of_products<'p>(pairs: impl IntoIterator<Item = [&'p Polynomial; 2]>) -> Option<Polynomial> {
+    let (mut sum, mut weight) = (Polynomial::default(), 0_u128);
+    for [a, b] in pairs {
+        weight = weight.saturating_add(a.weight().saturating_mul(b.weight()));
+        sum = &sum + &(a * b);
+    }
+    (weight <= MODEST as u128).then_some(sum)
 }
 
 impl Digit {
@@ -249,9 +300,11 @@ pub fn emit_condition(rw: &mut Rewriter<'_>, condition: &Polynomial) -> Value {
     if condition.range(rw.source).fits(Scalar::I64) {
         return holds;
     }
-    let weight: u128 = condition.terms().map(|(_, c)| u128::from(c.unsigned_abs())).sum();
+    // A modest constant leaves the other terms their room.
+    let constant = condition.constant_term().clamp(-2 * MODEST, 2 * MODEST);
+    let weight = condition.plus(-constant).weight().max(1);
     let limit =
-        1_i128 << (62_u32.saturating_sub(weight.ilog2()) / condition.rank().0.max(1) as u32);
+        1_i128 << (61_u32.saturating_sub(weight.ilog2()) / condition.rank().0.max(1) as u32);
     for atom in condition.atoms() {
         let (factor, b) = (rw.evaluate(&Polynomial::atom(atom)), &mut rw.b);
         let (least, most) = (b.int(Scalar::I64, -limit), b.int(Scalar::I64, limit));

@@ -46,6 +46,11 @@ impl Polynomial {
         self.atoms().any(|other| other == atom)
     }
 
+    /// The sum of the coefficients' magnitudes.
+    pub fn weight(&self) -> u128 {
+        self.terms().map(|(_, coefficient)| u128::from(coefficient.unsigned_abs())).sum()
+    }
+
     pub fn constant_term(&self) -> i64 {
         self.terms.get([].as_slice()).copied().unwrap_or(0)
     }

@@ -34,7 +34,7 @@ pub fn place(run: &mut Runner<'_>) {
     }
     let mut plan = plan::plan(&run.function, &mut remarks);
     if !plan.versions.is_empty() {
-        run.pass("version_searches", |f, _, _| searches::version(f, &plan.versions));
+        run.pass("version_searches", |f, _, report| searches::version(f, &plan.versions, report));
         plan = plan::plan(&run.function, &mut remarks);
     }
     if !plan.covered.is_empty() {

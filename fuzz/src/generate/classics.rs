@@ -34,6 +34,8 @@ const CLASSICS: &[&str] = &[
      Y[i] = s; }",
     "for i in 0..n { let mut j: index = 0; while j < R && X[i + j] == W[j] { j += 1; } \
      if j >= R { Y[0] = i as T; break; } }",
+    "for i in 0..n { let mut j: index = 0; while j < (W[j & 3] as u8 & 7) as index { \
+     Y[4 * i + 2 * j] += X[i] - Y[D * j]; j += 1; } }",
 ];
 
 impl Generator {

@@ -83,3 +83,14 @@ kernel piecewise(x: &[f32], edge: &[f32], value: &[f32], y: &mut [f32]) {
         y[i] = found;
     }
 }
+
+// No array can be long enough, so the pragma is not passed over.
+// error: checks that change with this one
+kernel never_ample(x: &[i32; 64], at: &mut [u8; 64]) {
+    #pragma clang loop vectorize(enable)
+    for i in 0..64 {
+        for k in 0..64 {
+            if x[i + k] == 0 { at[i] = k as u8; break; }
+        }
+    }
+}
