@@ -1,6 +1,7 @@
 //! Walks a function and turns each vector into registers.
 
 mod access;
+mod alternate;
 mod blocks;
 mod compress;
 mod convert;
@@ -43,6 +44,7 @@ pub(super) fn split(f: &Function, target: &Target, report: &mut Report) -> (Func
         mask_widths: widths::choose(f, target.register_bits),
         extensions,
         natural: Vec::new(),
+        alternates: Vec::new(),
         products,
         records: FxHashMap::default(),
         stored_whole: compress::stored_whole(f),
@@ -50,7 +52,7 @@ pub(super) fn split(f: &Function, target: &Target, report: &mut Report) -> (Func
         went_lane_by_lane: false,
         resume_states: Vec::new(),
     };
-    splitter.natural = splitter.choose_orders();
+    (splitter.natural, splitter.alternates) = splitter.choose_orders();
     let body = splitter.block(&f.body, &f.body.yields);
     let went_lane_by_lane = splitter.went_lane_by_lane;
     (m.finish(body), went_lane_by_lane)
@@ -78,6 +80,8 @@ struct Splitter<'m> {
     extensions: Vec<Option<u32>>,
     /// For each value, the widest lanes that are in order.
     natural: Vec<u32>,
+    /// Whether its wider lanes are in the order of [`alternate`].
+    alternates: Vec<bool>,
     products: FxHashMap<Value, products::Sum>,
     /// Records of two members as they lie in memory, by their first member.
     records: FxHashMap<Value, Wide<'m>>,
@@ -301,6 +305,11 @@ impl<'m> Splitter<'m> {
             Op::WideningSum | Op::WideningDot => self.accumulate(inst),
             Op::Compress if self.is_stored_directly(inst) => return,
             Op::Compress | Op::Expand => self.compress(inst),
+            Op::Convert | Op::Saturate
+                if self.alternates[result.index()] && self.width(inst.args[0]) != elem.bits() =>
+            {
+                self.vector(inst.args[0]).cast_alternating(&inst.op, elem, f.range(inst.args[0]))
+            }
             Op::Convert | Op::ConvertInRange | Op::Saturate | Op::FromHalf | Op::ToHalf
                 if !f.ty(inst.args[0]).is_mask() =>
             {

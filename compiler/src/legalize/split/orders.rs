@@ -5,6 +5,8 @@
 //! can tell. So all the values that such operations link share one *natural width*: up to it their
 //! lanes are in order, and above it they lie as unpacking leaves them.
 
+use rustc_hash::FxHashMap;
+
 use super::Splitter;
 use super::widths::{is_remade, is_uniform};
 use crate::analysis::sets::DisjointSets;
@@ -42,11 +44,11 @@ impl Webs {
 }
 
 impl Splitter<'_> {
-    /// The natural width of each value.
-    pub(super) fn choose_orders(&self) -> Vec<u32> {
+    /// The natural width of each value, and whether its lanes alternate above that.
+    pub(super) fn choose_orders(&self) -> (Vec<u32>, Vec<bool>) {
         let count = self.f.value_count();
         if !self.m.has(MachineOp::Pack, &[Scalar::I16, Scalar::U8]) {
-            return vec![IN_ORDER; count];
+            return (vec![IN_ORDER; count], vec![false; count]);
         }
         let mut webs = Webs {
             sets: DisjointSets::default(),
@@ -59,7 +61,35 @@ impl Splitter<'_> {
             let root = webs.sets.root(Value(value as u32)).index();
             if webs.gains[root] { webs.natural[root] } else { IN_ORDER }
         };
-        (0..count).map(of).collect()
+        let natural: Vec<u32> = (0..count).map(of).collect();
+        let savings = self.savings_by_alternating(&natural, &mut webs.sets);
+        let alternates =
+            |value: u32| savings.get(&webs.sets.root(Value(value))).is_some_and(|&saved| saved > 0);
+        (natural, (0..count as u32).map(alternates).collect())
+    }
+
+    /// By the roots of the sets whose lanes can alternate, the pairs of unpackings that this would save.
+    fn savings_by_alternating(
+        &self,
+        natural: &[u32],
+        sets: &mut DisjointSets,
+    ) -> FxHashMap<Value, i32> {
+        let (f, mut savings) = (self.f, FxHashMap::default());
+        for (&sum, terms) in &self.products {
+            *savings.entry(sets.root(sum)).or_default() += terms.saved_by_alternating();
+        }
+        let is_lanewise = |inst: &&Inst| inst.op.is_lanewise() && f.ty(inst.result()).is_vector();
+        for inst in f.walk(&f.body).filter(is_lanewise) {
+            let (result, least) = (inst.result(), natural[inst.result().index()]);
+            let suits = |&value: &Value| {
+                f.elem(value).is_int() && [least, 2 * least].contains(&self.width(value))
+            };
+            let has_sum = !self.products.contains_key(&result) || self.width(result) == 2 * least;
+            if !(has_sum && inst.args.iter().chain([&result]).all(suits)) {
+                savings.remove(&sets.root(result));
+            }
+        }
+        savings
     }
 
     /// Whether `value` is kept in registers whose lanes differ.

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Splitter;
+use crate::analysis::polynomial::Polynomials;
 use crate::ir::{Function, Inst, Interval, MachineOp, Number, Op, Scalar, Value};
 use crate::legalize::expand::widths;
 use crate::legalize::machine::Machine;
@@ -28,14 +29,37 @@ pub(super) struct Sum {
     pairs: Vec<[Product; 2]>,
     /// The other terms, and whether each is subtracted.
     rest: Vec<(Value, bool)>,
+    /// The paired factors of which the second is loaded one element after the first.
+    adjacent: Vec<[Factor; 2]>,
 }
 
 impl Sum {
+    /// The pairs of vectors that need no unpacking if the lanes alternate, less those that need more.
+    pub fn saved_by_alternating(&self) -> i32 {
+        let sides = self.pairs.iter().flat_map(|&[first, second]| sides(first, second));
+        let vectors =
+            sides.filter(|side| side.iter().any(|factor| matches!(factor, Factor::Narrow(_))));
+        vectors.map(|side| if self.adjacent.contains(&side) { 1 } else { -1 }).sum()
+    }
+
     /// The vectors that are wanted in their own width.
     pub fn narrow_factors(&self) -> impl Iterator<Item = Value> {
         let factors = self.pairs.as_flattened().as_flattened().iter();
         factors.filter_map(|factor| if let &Factor::Narrow(x) = factor { Some(x) } else { None })
     }
+}
+
+/// How the factors of two products lie in memory.
+#[derive(Clone, Copy)]
+enum Kinship {
+    Record,
+    Adjacent,
+    None,
+}
+
+/// The first factors of both products, and the second.
+fn sides(a: Product, b: Product) -> [[Factor; 2]; 2] {
+    [0, 1].map(|k| [a[k], b[k]])
 }
 
 /// The types of the factors of a sum that has `bits` bits.
@@ -64,7 +88,7 @@ pub(super) fn find(f: &Function, m: &Machine<'_>) -> FxHashMap<Value, Sum> {
         let bits = f.ty(term).lanes().map_or(0, |lanes| lanes.min * f.elem(term).bits());
         use_counts[term.index()] == 1 && bits > m.target.register_bits
     };
-    let mut found = FxHashMap::default();
+    let (polynomials, mut found) = (Polynomials::new(f), FxHashMap::default());
     for sum in sums.into_iter().rev() {
         if is_part[sum.result().index()] {
             continue;
@@ -81,21 +105,28 @@ pub(super) fn find(f: &Function, m: &Machine<'_>) -> FxHashMap<Value, Sum> {
                 None => terms.push((value, is_subtracted)),
             }
         }
-        let paired = (terms.len() <= MOST_TERMS).then(|| pair_up(f, &terms, is_unpacked));
+        let paired =
+            (terms.len() <= MOST_TERMS).then(|| pair_up(f, &polynomials, &terms, is_unpacked));
         found.extend(paired.filter(|own| !own.pairs.is_empty()).map(|own| (sum.result(), own)));
     }
     found
 }
 
 /// A pair saves each term's multiplication, or else its widening if it `is_unpacked` for this sum alone.
-fn pair_up(f: &Function, terms: &[(Value, bool)], is_unpacked: impl Fn(Value) -> bool) -> Sum {
+fn pair_up(
+    f: &Function,
+    polynomials: &Polynomials<'_>,
+    terms: &[(Value, bool)],
+    is_unpacked: impl Fn(Value) -> bool,
+) -> Sum {
     let mut sum = Sum::default();
     let mut products: Vec<_> = terms.iter().map(|&term| Some((term, product(f, term)))).collect();
     let saves = |term: Value, product: &Product| {
         !product.contains(&Factor::Constant(1)) || is_unpacked(term)
     };
-    // Neighbours in memory need no shuffle, so they are paired first, and always.
-    for neighbours_only in [true, false] {
+    let are_adjacent = |factors: &[Factor; 2]| are_adjacent(f, polynomials, *factors);
+    // Neighbours in memory need no shuffle, so they are paired first.
+    for kinship in [Kinship::Record, Kinship::Adjacent, Kinship::None] {
         for k in 0..products.len() {
             let Some(((term, _), Some(own))) = products[k] else { continue };
             let partner = |j: usize| {
@@ -103,15 +134,19 @@ fn pair_up(f: &Function, terms: &[(Value, bool)], is_unpacked: impl Fn(Value) ->
                 let other = other?;
                 let exact = [own, other].map(|[a, b]| range(f, a).times(range(f, b)));
                 let fits = f.elem(term).bits() == 32 || exact[0].plus(exact[1]).fits(Scalar::I16);
-                let pays = match neighbours_only {
-                    true => (0..2).any(|side| record(f, [own[side], other[side]]).is_some()),
-                    false => saves(term, &own) && saves(other_term, &other),
+                let (sides, both_save) =
+                    (sides(own, other), saves(term, &own) && saves(other_term, &other));
+                let pays = match kinship {
+                    Kinship::Record => sides.iter().any(|&side| record(f, side).is_some()),
+                    Kinship::Adjacent => both_save && sides.iter().any(are_adjacent),
+                    Kinship::None => both_save,
                 };
                 (fits && pays).then_some((j, other))
             };
             if let Some((j, other)) = (0..products.len()).find_map(partner) {
                 (products[k], products[j]) = (None, None);
                 sum.pairs.push([own, other]);
+                sum.adjacent.extend(sides(own, other).into_iter().filter(are_adjacent));
             }
         }
     }
@@ -159,6 +194,17 @@ fn range(f: &Function, factor: Factor) -> Interval {
     }
 }
 
+/// Whether both are whole loads of one unchanging array, the second from one element further on.
+fn are_adjacent(f: &Function, polynomials: &Polynomials<'_>, factors: [Factor; 2]) -> bool {
+    let load = |factor: Factor| {
+        let Factor::Narrow(vector) = factor else { return None };
+        let def = f.def(vector)?;
+        let (&Op::Load(array), &[position]) = (&def.op, def.args.as_slice()) else { return None };
+        (!f.array(array).is_mutable()).then(|| (array, polynomials.of(position)))
+    };
+    load(factors[0]).is_some_and(|(array, at)| load(factors[1]) == Some((array, at.plus(1))))
+}
+
 /// The load of records whose two members these are, in their order.
 fn record(f: &Function, members: [Factor; 2]) -> Option<&Inst> {
     let [Factor::Narrow(first), Factor::Narrow(second)] = members else { return None };
@@ -173,8 +219,11 @@ impl<'m> Splitter<'m> {
     pub(super) fn sum_of_products(&self, result: Value, sum: &Sum) -> Wide<'m> {
         let (m, elem) = (self.m, self.f.elem(result));
         let types = factor_types(elem.bits()).expect("a sum with pairs has factors");
-        let dots = sum.pairs.iter().map(|[first, second]| {
-            let [a, b] = [0, 1].map(|k| self.side_by_side([first[k], second[k]], types[k], result));
+        let dots = sum.pairs.iter().map(|&[first, second]| {
+            let [a, b] = [0, 1].map(|k| {
+                let factors = sides(first, second)[k];
+                self.side_by_side(factors, sum.adjacent.contains(&factors), types[k], result)
+            });
             let dot = |k: usize, _| {
                 let args = [a.parts[k], b.parts[k]];
                 m.verbatim(MachineOp::DotAdjacent, &args, m.register(elem.signed())).view(elem)
@@ -193,7 +242,13 @@ impl<'m> Splitter<'m> {
     }
 
     /// Two factors as `elem`, each pair of lanes in the place of one lane of `sum`.
-    fn side_by_side(&self, factors: [Factor; 2], elem: Scalar, sum: Value) -> Wide<'m> {
+    fn side_by_side(
+        &self,
+        factors: [Factor; 2],
+        are_adjacent: bool,
+        elem: Scalar,
+        sum: Value,
+    ) -> Wide<'m> {
         let (m, lanes, natural) = (self.m, self.lanes(sum), self.natural[sum.index()]);
         let loaded = record(self.f, factors).and_then(|load| self.records.get(&load.results[0]));
         if let Some(records) = loaded.filter(|records| records.width() == elem.bits()) {
@@ -213,6 +268,13 @@ impl<'m> Splitter<'m> {
                 (a.parts[k] & elem.unsigned().highest()) | (b.parts[k] << elem.bits())
             };
             return m.wide(lanes, own.bits(), joined).map(|x| x.view(elem));
+        }
+        if self.alternates[sum.index()] {
+            let in_turn = a.parts.iter().zip(&b.parts).flat_map(|(&even, &odd)| [even, odd]);
+            return match are_adjacent {
+                true => Wide { lanes, parts: in_turn.collect() },
+                false => a.evens_first().beside(&b.evens_first()),
+            };
         }
         if natural <= elem.bits() {
             return a.beside(&b);

@@ -29,3 +29,23 @@ kernel stored_between(x: &mut [i32], y: &mut [i32]) {
         y[i] = middle + x[i];
     }
 }
+
+// Even and odd lanes are summed apart, so neighbours are multiplied as they are loaded.
+// final on avx2: has dot_adjacent
+// run: noise(205), zeros(201)
+kernel binomial(x: &[u8], y: &mut [u8]) {
+    for i in 0..y.len() {
+        let outer = x[i] as u32 + x[i + 4] as u32 + 8;
+        y[i] = ((outer + 4 * x[i + 1] as u32 + 6 * x[i + 2] as u32 + 4 * x[i + 3] as u32) >> 4) as u8;
+    }
+}
+
+// With signs, a pair from two arrays, and saturation.
+// run: noise(208), noise(201), noise(4), zeros(201)
+kernel taps(x: &[i16], z: &[i16], h: &[i16; 4], y: &mut [i16]) {
+    for i in 0..y.len() {
+        let mut sum = 3 * z[i] as i32 - 5 * x[i + 7] as i32;
+        for k in 0..4 { sum += h[k] as i32 * x[i + k] as i32; }
+        y[i] = clamp((sum >> 13) ^ z[i] as i32 * 2, -32768, 32767) as i16;
+    }
+}
