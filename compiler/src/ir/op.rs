@@ -379,6 +379,14 @@ impl Op {
         }
     }
 
+    /// The array whose address this needs.
+    pub fn array(&self) -> Option<ArrayId> {
+        match *self {
+            Op::AlignmentGap { array, .. } => Some(array),
+            _ => self.reads().or(self.writes()),
+        }
+    }
+
     /// Whether this may end the kernel or leave a fast block.
     pub fn may_exit(&self) -> bool {
         matches!(self, Op::Check(_) | Op::Require(_) | Op::Guard | Op::View(_))

@@ -76,10 +76,24 @@ impl<'a> Printer<'a> {
 
     /// The statements of `block`, and then what it yields.
     fn value_of(&mut self, block: &'a Block) {
+        let arrays =
+            self.frames.remove(&std::ptr::from_ref(block)).filter(|_| self.always_ends(block));
+        if let Some(arrays) = &arrays {
+            self.code.open("in_own_frame(move || {");
+            arrays.iter().for_each(|&array| self.declare(array));
+        }
         self.statements(block);
         if !block.yields.is_empty() {
             self.code.line(&self.all(&block.yields));
         }
+        if arrays.is_some() {
+            self.code.close("})");
+        }
+    }
+
+    fn always_ends(&self, block: &Block) -> bool {
+        let fails = |inst: &Inst| matches!(inst.op, Op::Check(_) | Op::Require(_));
+        !self.may_leave(block) && !self.f.walk(block).any(fails)
     }
 
     fn end(&mut self, inst: &Inst) {

@@ -5,12 +5,13 @@
 
 mod control;
 mod expression;
+mod frames;
 mod layout;
 mod names;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{ArrayId, Function, Number, PublicType, Storage, Type, Value};
+use crate::ir::{ArrayId, Block, Function, Number, PublicType, Storage, Type, Value};
 use crate::target::{Class, Target, words};
 use expression::{literal, untyped};
 use layout::Code;
@@ -72,6 +73,8 @@ struct Printer<'a> {
     /// The labels that guards break to, the innermost last.
     resume_labels: Vec<String>,
     loop_depth: usize,
+    /// See [`frames::own_frames`].
+    frames: FxHashMap<*const Block, Vec<ArrayId>>,
 }
 
 impl<'a> Printer<'a> {
@@ -87,6 +90,7 @@ impl<'a> Printer<'a> {
             trails,
             resume_labels: Vec::new(),
             loop_depth: 0,
+            frames: frames::own_frames(f),
         }
     }
 
@@ -147,11 +151,8 @@ impl<'a> Printer<'a> {
         for (value, _) in self.scalar_params().filter(|&(_, ty)| ty == PublicType::Index) {
             self.code.line(&format!("let {0} = {0} as i64;", self.names.of(value)));
         }
-        let accesses = self.f.walk(&self.f.body).map(|inst| match inst.op {
-            crate::ir::Op::AlignmentGap { array, .. } => Some(array),
-            ref op => op.reads().or(op.writes()),
-        });
-        let mut used: Vec<ArrayId> = accesses.flatten().collect();
+        let mut used: Vec<ArrayId> =
+            self.f.walk(&self.f.body).filter_map(|inst| inst.op.array()).collect();
         used.sort();
         used.dedup();
         used.into_iter().for_each(|array| self.declare(array));

@@ -27,6 +27,12 @@ fn align_frame() {
     ::core::hint::black_box(&mut ::core::mem::MaybeUninit::<Aligned<u8>>::uninit());
 }
 
+/// Keeps the large arrays of `job` out of its caller's frame.
+#[inline(never)]
+fn in_own_frame<R>(job: impl FnOnce() -> R) -> R {
+    job()
+}
+
 #[repr(C, align(64))]
 struct Aligned<T>(T);
 
