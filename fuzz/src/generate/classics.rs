@@ -23,6 +23,10 @@ const CLASSICS: &[&str] = &[
     "for i in 1..R { for j in 1..n - 1 { \
      Y[i * n + j] = X[i * n + j - 1] + X[i * n + j + 1] - X[(i - 1) * n + j] + Y[(i - D) * n + j]; } }",
     "for i in 0..n { Y[i] = X[i + D] - X[i] + X[i + 2] + X[i + 4] - X[i + 8]; }",
+    "for i in 0..n { Y[i] = ((3 * X[i] as i32 - X[i + 1] as i32 + 5 * X[i + 2] as i32 \
+     + 7 * X[i + 3] as i32 + 2 * W[i + D] as i32) >> 2) as T; }",
+    "for i in 0..n { let mut s: i32 = 0; for p in 0..4 { s += (p as i32 + 2) * X[i + p] as i32; } \
+     Y[i] = clamp(s - W[i] as i32, 0, 127) as T; }",
     "for i in 0..n { for j in 0..R { Y[i + j] = Y[i + j * D] - X[i] * Y[i + j] + W[j]; } }",
     "for i in 0..n { for j in 0..R { Y[i + R - j] = max(Y[i + R - j], X[i]) - W[j]; } }",
     "for i in 1..R { for j in 0..n { let mut s: T = 0 as T; for p in 0..n - 1 + D { \
