@@ -135,9 +135,27 @@ impl<'a> Accesses<'a> {
             .or_else(|| self.below(a, b).or_else(|| self.below(b, a)).filter(possible))?;
         for access in [a, b] {
             conditions.extend(self.unwrapped_bounds(access)?);
+            conditions.extend(self.unwrapped_position(access)?);
         }
         conditions.retain(|condition| condition.range(self.f).low < 0);
         Some(conditions)
+    }
+
+    /// The conditions under which the position of `access` does not wrap.
+    fn unwrapped_position(&self, access: &Access<'a>) -> Option<Vec<Polynomial>> {
+        if !self.f.may_wrap || access.position.range(self.f).fits(Scalar::I64) {
+            return Some(Vec::new());
+        }
+        let ((digits, offset), one) =
+            (self.digits(access.position.clone(), &self.around(access))?, Polynomial::constant(1));
+        let sum = |end: fn(&Digit) -> &Polynomial| {
+            sum_of_products(
+                digits.iter().map(|digit| [&digit.stride, end(digit)]).chain([[&offset, &one]]),
+            )
+        };
+        let ends = [sum(|digit| &digit.low)?, sum(|digit| &digit.high)?.times(-1)]
+            .map(|end| end.plus(MODEST));
+        Some(digits.into_iter().map(|digit| digit.stride).chain(ends).collect())
     }
 
     /// The conditions under which no counter around `access` goes beyond its bounds as whole numbers.
@@ -306,8 +324,11 @@ pub fn emit_condition(rw: &mut Rewriter<'_>, condition: &Polynomial) -> Value {
     let limit =
         1_i128 << (61_u32.saturating_sub(weight.ilog2()) / condition.rank().0.max(1) as u32);
     for atom in condition.atoms() {
+        let is_unsigned = rw.source.elem(atom).is_unsigned();
         let (factor, b) = (rw.evaluate(&Polynomial::atom(atom)), &mut rw.b);
-        let (least, most) = (b.int(Scalar::I64, -limit), b.int(Scalar::I64, limit));
+        // A large `u64` would pass as a small negative number.
+        let least = if is_unsigned { -1 } else { -limit };
+        let (least, most) = (b.int(Scalar::I64, least), b.int(Scalar::I64, limit));
         for pair in [[least, factor], [factor, most]] {
             let bounded = b.op(Op::Lt, &pair);
             holds = b.op(Op::And, &[holds, bounded]);

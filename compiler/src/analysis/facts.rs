@@ -13,7 +13,7 @@ pub use self::conditions::{Literal, conjuncts};
 use super::exact::{Bound, Exact};
 use super::invariance::Levels;
 use super::polynomial::Polynomials;
-use crate::ir::{Function, Interval, Loop, Op, Scalar, Value};
+use crate::ir::{Function, Interval, Loop, Op, Scalar, Type, Value};
 
 /// The steps that one question may take.
 const FUEL: u32 = 96;
@@ -137,6 +137,22 @@ impl<'a> Facts<'a> {
             Some(constant) => Exact::constant(constant),
             None => Exact::from(&self.polynomials.of(value)),
         }
+    }
+
+    /// Whether the check of `condition` orders a value that may have wrapped.
+    pub fn orders_wrapped(&mut self, condition: Value) -> bool {
+        conjuncts(self.f, Literal::new(condition, true)).into_iter().any(|leaf| {
+            self.comparison(leaf.condition).is_some_and(|(op, a, b)| {
+                let operands = match op {
+                    Op::InRange => &[a][..],
+                    Op::Lt | Op::Le => &[a, b],
+                    _ => &[],
+                };
+                operands
+                    .iter()
+                    .any(|&x| self.f.ty(x) == Type::INDEX && self.value(x) != self.unwrapped(x))
+            })
+        })
     }
 
     /// What `inequality` says about `atom`, if it is linear in it with a slope of known sign.

@@ -37,6 +37,7 @@ pub fn place(run: &mut Runner<'_>) {
         run.pass("version_searches", |f, _, report| searches::version(f, &plan.versions, report));
         plan = plan::plan(&run.function, &mut remarks);
     }
+    run.function.may_wrap |= plan.may_wrap;
     if !plan.covered.is_empty() {
         run.pass("widen", |f, _, _| widen::widen(f, &plan));
     }

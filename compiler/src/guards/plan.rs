@@ -17,6 +17,8 @@ pub struct Plan {
     pub speculations: FxHashMap<Value, Speculation>,
     /// Likewise, the loops that would gain from a version in which no search is clipped.
     pub versions: FxHashMap<Value, Ample>,
+    /// A check that stays may pass by wrapping, which a guard would not.
+    pub may_wrap: bool,
 }
 
 #[derive(Debug, Default)]
@@ -81,6 +83,7 @@ impl<'a> Planner<'a, '_> {
             let inst = self.f.inst(id);
             match inst.op {
                 Op::Check(_) if self.cover(inst) => _ = self.plan.covered.insert(id),
+                Op::Check(_) => self.plan.may_wrap |= self.facts.orders_wrapped(inst.args[0]),
                 Op::If { .. } => self.branch(inst),
                 _ => inst.as_loop().into_iter().for_each(|lp| self.nest(lp)),
             }

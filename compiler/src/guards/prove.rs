@@ -6,7 +6,10 @@ use crate::ir::{Block, Function, Inst, Op, Rewrite, Rewriter, Span, Type, Value}
 
 pub fn prove(f: &Function, remarks: &mut Remarks) -> Function {
     let (rw, facts, tested) = (Rewriter::new(f), Facts::new(f), tested_values(f));
-    Prove { rw, facts, tested, remarks, innermost: None }.run()
+    let mut pass = Prove { rw, facts, tested, remarks, innermost: None, may_wrap: f.may_wrap };
+    let mut proved = pass.run();
+    proved.may_wrap = pass.may_wrap;
+    proved
 }
 
 /// Whether each value has a use other than in a check.
@@ -24,6 +27,7 @@ struct Prove<'a> {
     remarks: &'a mut Remarks,
     /// The keyword of the enclosing loop.
     innermost: Option<Span>,
+    may_wrap: bool,
 }
 
 impl<'a> Rewrite<'a> for Prove<'a> {
@@ -57,8 +61,11 @@ impl<'a> Prove<'a> {
         let condition = self.rw.get(inst.args[0]);
         if self.rw.b.int_constant(condition) != Some(1) && !self.facts.implies(passes) {
             self.copy(inst);
-        } else if let (Op::Check(_), Some(keyword)) = (&inst.op, self.innermost) {
-            self.remarks.add(self.rw.source, keyword, inst, Outcome::Proved);
+        } else if let Op::Check(_) = inst.op {
+            self.may_wrap |= self.facts.orders_wrapped(inst.args[0]);
+            if let Some(keyword) = self.innermost {
+                self.remarks.add(self.rw.source, keyword, inst, Outcome::Proved);
+            }
         }
         self.facts.assume(passes);
     }

@@ -44,7 +44,15 @@ impl Builder {
         let (failures, body) = (Arc::default(), Block::default());
         Self {
             span: signature.span,
-            function: Function { signature, arrays, failures, body, values, insts },
+            function: Function {
+                signature,
+                arrays,
+                failures,
+                may_wrap: false,
+                body,
+                values,
+                insts,
+            },
             flags: FpFlags::empty(),
             open: Vec::new(),
             constants: FxHashMap::default(),
@@ -56,6 +64,7 @@ impl Builder {
     pub fn like(function: &Function) -> Self {
         let mut builder = Self::new(function.signature.clone(), function.arrays.clone());
         builder.function.failures = function.failures.clone();
+        builder.function.may_wrap = function.may_wrap;
         builder
     }
 

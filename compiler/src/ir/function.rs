@@ -39,6 +39,9 @@ pub struct Function {
     pub arrays: Vec<Array>,
     /// Complete once checks are exposed, and so the same for every tier.
     pub failures: Arc<Vec<Failure>>,
+    /// Some subscript may be in range only because its arithmetic wraps. Otherwise, the position of an
+    /// access with no check left equals its polynomial as a whole number.
+    pub may_wrap: bool,
     /// Takes the scalar parameters in order, and yields the results.
     pub body: Block,
     pub(super) values: Vec<ValueInfo>,

@@ -40,6 +40,7 @@ const CLASSICS: &[&str] = &[
      if j >= R { Y[0] = i as T; break; } }",
     "for i in 0..n { let mut j: index = 0; while j < (W[j & 3] as u8 & 7) as index { \
      Y[4 * i + 2 * j] += X[i] - Y[D * j]; j += 1; } }",
+    "for i in 0..n { let p = i * (2 * R + 2) + D; if p >= 0 && p < n { Y[p] += X[i] - Y[p]; } }",
 ];
 
 impl Generator {

@@ -5,11 +5,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::ir::{ArrayId, Function, Value};
 use crate::target::Target;
 
-/// Rust's keywords in any edition, and the functions that the printer itself calls.
+/// Rust's keywords in any edition, and the function that the printer calls besides its helpers.
 const RESERVED: &str = "abstract as async await become box break const continue crate do dyn else \
     enum extern false final fn for gen if impl in let loop macro match mod move mut override priv \
     pub ref return self static struct super trait true try type typeof unsafe unsized use virtual \
-    where while yield cold deoptimized keep_loop align_frame";
+    where while yield deoptimized";
 
 pub(super) struct Names<'a> {
     target: &'a Target,
@@ -23,9 +23,10 @@ pub(super) struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub fn new(f: &Function, target: &'a Target) -> Self {
+        let helpers = target.table.helpers.iter().map(|item| super::item_name(item));
         let mut names = Self {
             target,
-            taken: RESERVED.split_whitespace().map(str::to_owned).collect(),
+            taken: RESERVED.split_whitespace().chain(helpers).map(str::to_owned).collect(),
             numbers: FxHashMap::default(),
             values: vec![String::new(); f.value_count()],
             arrays: Vec::new(),

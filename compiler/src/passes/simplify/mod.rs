@@ -30,6 +30,8 @@ struct Simplifier<'a> {
     rw: Rewriter<'a>,
     settled_flags: Option<&'a [FpFlags]>,
     conditions: Conditions,
+    /// Those of the checks in scope.
+    checked: Conditions,
     memory: Memory<'a>,
     /// By condition, the latest `If` in scope that a copy of it would only repeat.
     regions: FxHashMap<Value, InstId>,
@@ -86,6 +88,7 @@ impl<'a> Simplifier<'a> {
             rw: Rewriter::new(f),
             settled_flags,
             conditions: Conditions::default(),
+            checked: Conditions::default(),
             memory: Memory::new(f),
             regions: FxHashMap::default(),
             region_log: Vec::new(),
@@ -96,9 +99,10 @@ impl<'a> Simplifier<'a> {
     /// Closes the open block with what `contents` yields, and forgets what held only inside it.
     fn fill(&mut self, contents: impl FnOnce(&mut Self) -> Vec<Value>) -> Block {
         let (conditions, memory) = (self.conditions.mark(), self.memory.mark());
-        let regions = self.region_log.len();
+        let (checked, regions) = (self.checked.mark(), self.region_log.len());
         let yields = contents(self);
         self.conditions.forget_since(conditions);
+        self.checked.forget_since(checked);
         self.memory.forget_since(memory);
         for condition in self.region_log.drain(regions..) {
             self.regions.remove(&condition);
@@ -144,7 +148,11 @@ impl<'a> Simplifier<'a> {
 
     fn check(&mut self, inst: &'a Inst) {
         let condition = self.rw.get(inst.args[0]);
-        if self.conditions.truth(&self.rw.b, condition) != Some(true) {
+        // What the source has tested may have wrapped. `guards` notes that when it removes the check.
+        let known =
+            if let Op::Check(_) = inst.op { &mut self.checked } else { &mut self.conditions };
+        if known.truth(&self.rw.b, condition) != Some(true) {
+            known.assume(&self.rw.b, condition, true);
             self.copy(inst);
             self.guards += usize::from(inst.op == Op::Guard);
             self.conditions.assume(&self.rw.b, condition, true);

@@ -7,7 +7,7 @@ use super::{Analysis, Need};
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::in_place::may_be_one;
 use crate::analysis::polynomial::Polynomial;
-use crate::ir::{Op, Scalar};
+use crate::ir::Op;
 use crate::report::Reason;
 use crate::vectorize::flatten::condition_of;
 
@@ -64,27 +64,13 @@ impl<'a> Analysis<'a> {
             } else if a.inner.is_empty() && b.inner.is_empty() {
                 self.order_pair(accesses, cursors, a, b, &mut ordering)?;
             } else {
-                let conditions = self.apart(accesses, a, b).ok_or_else(|| accesses.collision(b))?;
+                let conditions =
+                    accesses.apart(self.l, a, b).ok_or_else(|| accesses.collision(b))?;
                 ordering.needs.extend(conditions.into_iter().map(Need::Apart));
                 ordering.keep(a, b, None);
             }
         }
         Ok(ordering)
-    }
-
-    /// What keeps two accesses of different iterations apart. That is worked out on whole numbers,
-    /// but a subscript that is still checked may pass by wrapping.
-    fn apart(
-        &self,
-        accesses: &Accesses<'a>,
-        a: &Access<'a>,
-        b: &Access<'a>,
-    ) -> Option<Vec<Polynomial>> {
-        let may_wrap = |access: &Access<'a>| {
-            self.checked.contains(&access.position)
-                && !access.position.range(self.f).fits(Scalar::I64)
-        };
-        accesses.apart(self.l, a, b).filter(|_| !may_wrap(a) && !may_wrap(b))
     }
 
     /// Keeps each load before the later stores that a call in place would aim at its element.
@@ -158,7 +144,7 @@ impl<'a> Analysis<'a> {
                     return Ok(());
                 }
                 _ => {
-                    if let Some(conditions) = self.apart(accesses, a, b) {
+                    if let Some(conditions) = accesses.apart(self.l, a, b) {
                         ordering.needs.extend(conditions.into_iter().map(Need::Apart));
                         ordering.keep(a, b, None);
                         return Ok(());

@@ -69,8 +69,6 @@ pub struct Analysis<'a> {
     pub assumes_numbers: bool,
     /// Iterations are known, or promised, not to depend on each other through memory.
     is_independent: bool,
-    /// The subscripts that are tested in the loop.
-    checked: FxHashSet<Polynomial>,
 }
 
 /// A loop that can be vectorized.
@@ -121,7 +119,7 @@ impl<'a> Analysis<'a> {
         is_independent: bool,
     ) -> Self {
         let l = the_loop(f);
-        let tests = f.walk(l.body).filter(|inst| inst.op == Op::InRange);
+
         Self {
             f,
             l,
@@ -133,7 +131,6 @@ impl<'a> Analysis<'a> {
                 matches!(inst.op, Op::Min | Op::Max) && inst.flags.contains(FpFlags::NNAN)
             }),
             is_independent,
-            checked: tests.map(|inst| polynomials.of(inst.args[0])).collect(),
         }
     }
 

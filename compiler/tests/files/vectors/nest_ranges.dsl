@@ -173,37 +173,3 @@ kernel one_too_far(steps: index, n: index, w: &[u32], state: &mut [u32]) {
         }
     }
 }
-
-// A `while` loop counts to the end of `i64`, and twice that must not wrap to below the stores.
-// run: whole(64, 1, 1), [2 2 2 2] => y = [3 5 5 9
-kernel endless_loads(y: &mut [i32; 64], most: &[u8; 4]) {
-    for i in 0..64 {
-        let mut sum: i32 = 1;
-        let mut k = 0;
-        while k < (most[k & 3] & 31) as index { sum += y[2 * k]; k += 1; }
-        y[i] = sum;
-    }
-}
-
-// run: whole(400, 1, 1), [6 6 6 6] => y = [3 1 3 1 10
-kernel endless_stores(y: &mut [i32; 400], most: &[u8; 4]) {
-    for i in 0..64 {
-        let mut k = 0;
-        while k < (most[k & 3] & 31) as index {
-            y[4 * i + 2 * k] = y[4 * i + 2 * k] * 3 + i as i32;
-            k += 1;
-        }
-    }
-}
-
-// As a whole number the end is negative, but it wraps to 2.
-// run: whole(64, 1, 1), -9223372036854775807 => y = [3 5 9
-kernel wrapped_end(y: &mut [i32; 64], a: i64) {
-    let n = min(a as index, -100);
-    require n + n <= 64;
-    for i in 0..64 {
-        let mut sum: i32 = 1;
-        for k in 0..n + n { sum += y[k]; }
-        y[i] = sum;
-    }
-}

@@ -212,7 +212,8 @@ kernel least_of_nothing(x: &[f32], y: &mut [f32], from: f32) -> f32 {
 }
 
 // The check stays in the loop, and a stride that wraps to zero would pass it.
-// error: may need what the one before it stores in `y`
+// run: whole(40, 1, 1), zeros(1), 9223372036854775807, 2 => y = [40]
+// fast: whole(40, 0, 3), zeros(160), 1, 2
 kernel stride_that_may_wrap(x: &[i32], y: &mut [i32], a: index, m: index) {
     #pragma clang loop vectorize(enable)
     for i in 0..x.len() {
