@@ -8,12 +8,13 @@ use dslc::{emit, lower, passes, pipeline};
 const SOURCE: &str = "
 const None: [f32; 3] = [1.0, -0.0, f32::INFINITY];
 kernel names(σ: f32, cast: &[f32], cast_len: index, Ok: &mut [f32], _mm256_add_ps: u8,
-             v1: &[u8], i: bool, cold: &mut [index], __: f64, not: i8) -> (index, f64) {
+             v1: &[u8], i: bool, in_own_frame: &mut [u32], cold: &mut [index], __: f64, not: i8) -> (index, f64) {
     let mut t1: [f32; 4] = [0.0; 4];
     let mut kept = 0;
     for j in 0..cast_len {
         if cast[j] > σ || !i { Ok[kept] = round(cast[j]) + None[v1[j] % 3]; kept += 1; }
     }
+    for j in 0..v1.len() { in_own_frame[v1[j]] += 1; }
     let (mut a, mut b) = (not, -128);
     while a != b {
         let c = a; a = b; b = c / not;
