@@ -9,7 +9,7 @@ mod wrapping;
 pub use self::wrapping::emit_condition;
 use self::wrapping::{MODEST, sum_of_products};
 use super::polynomial::{Polynomial, Polynomials};
-use crate::ir::{ArrayId, Block, Function, Inst, Loop, Op, Value};
+use crate::ir::{ArrayId, Block, Function, Inst, Loop, Op};
 use crate::report::Reason;
 
 /// Comparing accesses takes quadratic time, so an array with more is not analysed.
