@@ -232,7 +232,8 @@ impl<'a> Trace<'a> {
 
     pub fn settings(&self, case: &Case, rng: &mut fastrand::Rng) -> Settings {
         let vscale = if self.target.scalable { VSCALES[rng.usize(..VSCALES.len())] } else { 1 };
-        let step_limit = 100_000 + 300 * case.expected.steps;
+        // One step of the source may become a loop, as `%` on floats does, for each of many registers.
+        let step_limit = 100_000 + 300 * u64::from(vscale) * case.expected.steps;
         Settings {
             vscale,
             misalignment: rng.u32(..64),

@@ -237,7 +237,10 @@ impl<'m> Splitter<'m> {
             (m.wide(total.lanes, elem.bits(), part), false)
         };
         let (total, _) = dots.chain(rest).reduce(add).expect("the sum has a pair");
-        total.parts.iter().for_each(|part| part.assume(self.f.range(result)));
+        // The spare lanes of a register may pair any factors.
+        if total.is_full() {
+            total.parts.iter().for_each(|part| part.assume(self.f.range(result)));
+        }
         total
     }
 
