@@ -40,11 +40,13 @@ impl<'m> Splitter<'m> {
             .map_or(0, |&k| self.f.int_constant(k).expect("`k` is constant") as u32);
         let (count, block) = (lanes.min, BLOCK_BITS / width);
         if inst.op == Op::Spread && k >= block {
-            // If LLVM sees the fill, its choice waits on a register that it does not read.
-            let (lasts, fill) = (block_lasts(&vectors[0]), vectors[1].map(Term::opaque));
+            // LLVM's own choice for this waits on a register that it does not read.
+            let lasts = block_lasts(&vectors[0]);
+            let (moved, back) =
+                if self.has_two_blocks(&lasts) { (swap_blocks(&lasts), 0) } else { (lasts, block) };
             let source =
-                |j: u32| if j & k != 0 { (0, j / k * k - block + j % block) } else { (1, j) };
-            return Wide::arrange(&[&lasts, &fill], count, source);
+                |j: u32| if j & k != 0 { (0, j / k * k - back + j % block) } else { (1, j) };
+            return Wide::arrange(&[&moved, &vectors[1].map(Term::opaque)], count, source);
         }
         if inst.op == Op::Spread
             && k == 1
