@@ -62,11 +62,7 @@ impl Boundary {
         for inst in f.walk(&f.body) {
             boundary.may_fail |= matches!(inst.op, Op::Check(_) | Op::Require(_));
             boundary.may_deoptimize |= inst.op == Op::Guard;
-            let array = match inst.op {
-                Op::AlignmentGap { array, .. } => Some(array),
-                _ => inst.op.reads().or(inst.op.writes()),
-            };
-            if let Some(array) = array.filter(|&array| seen.insert(array)) {
+            if let Some(array) = inst.op.array().filter(|&array| seen.insert(array)) {
                 boundary.place(f, array);
             }
         }

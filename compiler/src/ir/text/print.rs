@@ -172,10 +172,8 @@ impl<'a, 'b> Printer<'a, 'b> {
     fn attributes(&mut self, op: &Op) -> fmt::Result {
         let out = &mut *self.out;
         let named = match *op {
-            Op::View(ViewOp::Whole(array)) | Op::Len(array) | Op::AlignmentGap { array, .. } => {
-                Some(array)
-            }
-            _ => op.reads().or(op.writes()),
+            Op::View(ViewOp::Whole(array)) | Op::Len(array) => Some(array),
+            _ => op.array(),
         };
         named.iter().try_for_each(|array| write!(out, " a{}", array.0))?;
         match *op {

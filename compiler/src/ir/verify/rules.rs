@@ -17,10 +17,8 @@ pub(in crate::ir) fn check(
     let has_lanes = |ty: &Type| ty.lanes().is_none_or(|lanes| lanes.min.is_power_of_two());
     ensure(results.iter().all(has_lanes), "a lane count must be a power of two")?;
     let named = match *op {
-        Op::View(ViewOp::Whole(array)) | Op::Len(array) | Op::AlignmentGap { array, .. } => {
-            Some(array)
-        }
-        _ => op.reads().or(op.writes()),
+        Op::View(ViewOp::Whole(array)) | Op::Len(array) => Some(array),
+        _ => op.array(),
     };
     let array = named.map(|id| f.arrays.get(id.0 as usize).ok_or("no such array")).transpose()?;
     if op.writes().is_some() {

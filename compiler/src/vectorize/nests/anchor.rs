@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::guards::Verbatim;
 use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Scalar, Value};
-use crate::vectorize::prepare::unchecked_loops;
+use crate::vectorize::prepare::{unchecked_loops, versions};
 
 /// A window's bounds do not wrap if they are made of numbers up to this, with small factors.
 const MODEST: i128 = 1 << 48;
@@ -94,16 +94,15 @@ impl<'a> Anchor<'a> {
         });
         let tests = tests.collect();
         let are_modest = self.rw.b.all(tests);
-        self.rw.b.open(&[]);
-        self.copy(l.inst);
-        let results = self.rw.get_all(&l.inst.results);
-        let anchored = self.rw.b.close(results);
-        self.rw.b.open(&[]);
-        let args = self.rw.get_all(&l.inst.args);
-        let results = Verbatim::conservative(&mut self.rw).loop_over(l.inst, &args);
-        let blocks = vec![anchored, self.rw.b.close(results)];
-        let results = self.rw.b.control(Op::If { rare: false }, &[are_modest], blocks);
-        self.rw.set_all(&l.inst.results, &results);
+        let anchored = |pass: &mut Self| {
+            pass.copy(l.inst);
+            pass.rw.get_all(&l.inst.results)
+        };
+        let conservative = |pass: &mut Self| {
+            let args = pass.rw.get_all(&l.inst.args);
+            Verbatim::conservative(&mut pass.rw).loop_over(l.inst, &args)
+        };
+        versions(self, l.inst, are_modest, anchored, conservative);
     }
 
     fn window(&mut self, l: Loop<'a>, length: &Polynomial) {
