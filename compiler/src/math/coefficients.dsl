@@ -1,4 +1,4 @@
-// Written by `cargo run -p dslc-math-derive`; edit `math/derive` instead.
+// Written by `cargo run -p dslc-math-derive`; edit `tools/math/derive` instead.
 // The number above a table is its largest relative error.
 
 // e^x = p(x), from -0.3467 to 0.3467

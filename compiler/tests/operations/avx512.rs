@@ -1,4 +1,4 @@
-//! The tables that few machines can run. `emulator/test.sh` runs these tests on any.
+//! The tables that few machines can run. `tools/emulator/test.sh` runs these tests on any.
 
 use std::sync::LazyLock;
 
@@ -10,20 +10,20 @@ fn check(target: &Target) {
 }
 
 #[test]
-#[ignore = "needs AVX-512: run emulator/test.sh"]
+#[ignore = "needs AVX-512: run tools/emulator/test.sh"]
 fn base() {
     check(&AVX512);
 }
 
 #[test]
-#[ignore = "needs AVX-512: run emulator/test.sh"]
+#[ignore = "needs AVX-512: run tools/emulator/test.sh"]
 fn extended() {
     check(&AVX512_EXTENDED);
 }
 
 /// No CPU of Bochs 2.7 has AVX-VNNI, so the same instructions stand in with their AVX-512 encoding.
 #[test]
-#[ignore = "needs AVX-512: run emulator/test.sh"]
+#[ignore = "needs AVX-512: run tools/emulator/test.sh"]
 fn in_place_of_avx_vnni() {
     static TABLE: LazyLock<Table> = LazyLock::new(|| {
         let mut table = Table::clone(AVX2_VNNI.table);

@@ -8,7 +8,7 @@ const ILLEGAL_INSTRUCTION: i32 = 128 + libc::SIGILL;
 const BAD_ACCESS: i32 = 128 + libc::SIGSEGV;
 
 #[test]
-#[ignore = "needs Bochs: run emulator/test.sh"]
+#[ignore = "needs Bochs: run tools/emulator/test.sh"]
 fn programs_end_as_on_hardware() {
     let folder = tempfile::tempdir().unwrap();
     let program = folder.path().join("probe");

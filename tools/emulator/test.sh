@@ -2,7 +2,7 @@
 # Runs the machine code of the avx512 tier: on this CPU if it has every extension, else in Bochs.
 # Any arguments are options for cargo.
 set -eu
-cd "$(dirname "$0")/.."
+cd "$(dirname "$0")/../.."
 
 # With `-p`, each step's features would differ, and cargo would build the compiler again.
 set -- "$@" --workspace --locked

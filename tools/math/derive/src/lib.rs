@@ -16,7 +16,7 @@ pub use print::coefficients;
 mod tests {
     #[test]
     fn the_committed_coefficients_are_the_derived_ones() {
-        let committed = include_str!("../../../compiler/src/math/coefficients.dsl");
+        let committed = include_str!("../../../../compiler/src/math/coefficients.dsl");
         let derived = super::coefficients();
         assert!(committed.lines().eq(derived.lines()), "run `cargo run -p dslc-math-derive`");
     }

@@ -6,7 +6,7 @@ use crate::{Double, pi, remez};
 
 /// The text of `coefficients.dsl`.
 pub fn coefficients() -> String {
-    let header = "// Written by `cargo run -p dslc-math-derive`; edit `math/derive` instead.\n\
+    let header = "// Written by `cargo run -p dslc-math-derive`; edit `tools/math/derive` instead.\n\
                   // The number above a table is its largest relative error.\n";
     let items = APPROXIMATIONS.iter().map(approximation).chain(constants()).chain([
         exp_stretch(),
