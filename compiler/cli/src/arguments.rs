@@ -8,6 +8,8 @@ use dslc::driver::Program;
 use dslc::options::{self, Tiers};
 use dslc_dsl::FpFlags;
 
+use crate::failure::Failure;
+
 /// Compiles plain loops to vector code for x86-64 and AArch64.
 #[derive(Parser)]
 #[command(
@@ -188,7 +190,20 @@ impl Shared {
     }
 
     pub fn load(&self, path: &Path) -> Result<Program, dslc::Error> {
+        files::load(path, self.fp(), &mut |_| ())
+    }
+
+    /// Loads a file for a command that will write `outputs`, none of which may be a source.
+    pub fn load_to_write(&self, path: &Path, outputs: &[&Path]) -> Result<Program, Failure> {
+        let mut read = Vec::new();
+        let program = files::load(path, self.fp(), &mut |path| read.push(path.to_owned()))?;
+        let protected = outputs.iter().try_for_each(|output| files::protect_sources(output, &read));
+        protected.map_err(|message| Failure::usage(message, "name another file"))?;
+        Ok(program)
+    }
+
+    fn fp(&self) -> FpFlags {
         let fp = FpFlags::DEFAULT_MODE.apply_words(&self.fp.join(" "));
-        files::load(path, fp.expect("the words were checked as arguments"), &mut |_| ())
+        fp.expect("the words were checked as arguments")
     }
 }

@@ -1,6 +1,6 @@
 //! `dslc build`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use dslc::build::files;
 use dslc::build::rustc::{self, Product, Rustc};
@@ -13,22 +13,23 @@ use crate::failure::Failure;
 use crate::terminal;
 
 pub fn build(options: &Build, shared: &Shared) -> Result<(), Failure> {
-    if options.output.as_deref().is_some_and(|output| is_same_file(output, &options.file)) {
-        return Err(Failure::usage("the output would replace the input", "give `-o` another file"));
-    }
-    let program = shared.load(&options.file)?;
-    if options.dump_passes {
-        program.watch_passes(&shared.tiers(), &mut |target, pass, function| {
-            let tier = [&[target.tier], target.extensions].concat().join("+");
-            terminal::note(&format!("// {tier}, after {pass}\n{function}\n"));
-        });
-    }
     let product = match options.emit {
         Emit::Asm => Some(Product::Assembly),
         Emit::Staticlib => Some(Product::StaticLibrary),
         Emit::Cdylib => Some(Product::DynamicLibrary),
         Emit::Rust | Emit::Ir | Emit::Header => None,
     };
+    let stem = options.file.file_stem().unwrap_or_default().to_string_lossy();
+    let library = product.filter(|&product| product != Product::Assembly);
+    let usual_name = library.map(|product| PathBuf::from(rustc::file_name(&stem, product)));
+    let output = options.output.as_deref().or(usual_name.as_deref());
+    let program = shared.load_to_write(&options.file, output.as_slice())?;
+    if options.dump_passes {
+        program.watch_passes(&shared.tiers(), &mut |target, pass, function| {
+            let tier = [&[target.tier], target.extensions].concat().join("+");
+            terminal::note(&format!("// {tier}, after {pass}\n{function}\n"));
+        });
+    }
     let contents = match product {
         Some(product) => machine_code(&program, product, options, shared)?,
         None if options.emit == Emit::Ir => program.module.to_string().into_bytes(),
@@ -39,11 +40,7 @@ pub fn build(options: &Build, shared: &Shared) -> Result<(), Failure> {
         }
     };
     crate::warn(&program);
-
-    let library = product.filter(|&product| product != Product::Assembly);
-    let usual_name =
-        library.map(|product| PathBuf::from(rustc::file_name(program.stem(), product)));
-    match options.output.as_ref().or(usual_name.as_ref()) {
+    match output {
         Some(path) => Ok(files::write(path, &contents)?),
         None => terminal::emit(&contents),
     }
@@ -78,8 +75,4 @@ pub fn native_tiers(tiers: Tiers, arch: &str) -> Result<Tiers, Failure> {
             "use `dslc build --c-interface` in a crate that depends on dslc-runtime",
         )
     })
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }

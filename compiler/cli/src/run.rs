@@ -11,7 +11,7 @@ use dslc_runtime::Isa;
 use crate::arguments::{Run, Shared};
 use crate::call::native::{Frame, Native, numbers};
 use crate::call::shape::Shape;
-use crate::call::values::{self, MAX_MADE_LEN};
+use crate::call::values::{self, Given, MAX_MADE_LEN};
 use crate::call::{self, npy};
 use crate::failure::Failure;
 use crate::terminal;
@@ -26,7 +26,8 @@ struct Output {
 }
 
 pub fn run(options: &Run, shared: &Shared) -> Result<(), Failure> {
-    let mut program = shared.load(&options.file)?;
+    let saved: Vec<_> = options.save.iter().map(|(_, path)| path.as_path()).collect();
+    let mut program = shared.load_to_write(&options.file, &saved)?;
     call::keep_kernel(&mut program, &options.kernel)?;
     let kernel = &program.module.kernels[0];
     let (arguments, outputs) = prepare(kernel, &options.arguments)?;
@@ -59,10 +60,7 @@ pub fn run(options: &Run, shared: &Shared) -> Result<(), Failure> {
 /// The arguments, with zeros for each mutable array that is left out, and the outputs.
 fn prepare(kernel: &Function, words: &[String]) -> Result<(Vec<Argument>, Vec<Output>), Failure> {
     let signature = &kernel.signature;
-    let (mut given, mut shapes): (Vec<_>, Vec<_>) = values::bind(kernel, words)?
-        .into_iter()
-        .map(|given| given.map_or((None, None), |given| (Some(given.argument), given.shape)))
-        .unzip();
+    let Given { arguments: mut given, mut shapes } = values::bind(kernel, words)?;
     let arrays = given.iter().flatten().filter(|argument| matches!(argument, Argument::Array(_)));
     let longest = arrays.map(|array| numbers(array).len()).max();
 
@@ -75,7 +73,8 @@ fn prepare(kernel: &Function, words: &[String]) -> Result<(Vec<Argument>, Vec<Ou
                 let zero = Number::from_bits(param.ty.scalar(), 0);
                 given[position] = Some(Argument::Array(vec![zero; len]));
             }
-            let shape = shapes[position].take().or(declared.map(|shape| shape.extents));
+            let own = shapes[position].take().filter(|own| own.len() > 1);
+            let shape = own.or(declared.map(|shape| shape.extents));
             outputs.push(Output { name: param.name.clone(), ty: param.ty, position, shape });
         }
     }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use dslc_dsl::FpFlags;
 use rustc_hash::FxHashMap;
@@ -41,6 +41,18 @@ fn read_text(path: &Path) -> Result<String, String> {
         return Err(format!("the file is over {} MiB, far past the limit", MAX_FILE_BYTES >> 20));
     }
     dslc_dsl::decode(&bytes).map_err(|error| error.to_string())
+}
+
+/// Fails if `output` is one of the files that were `read`, or any other kernel file.
+pub fn protect_sources(output: &Path, read: &[PathBuf]) -> Result<(), String> {
+    let Ok(identity) = output.canonicalize() else { return Ok(()) };
+    let was_read = read.iter().any(|path| path.canonicalize().is_ok_and(|path| path == identity));
+    let is_kernel_file = identity.extension().is_some_and(|end| end.eq_ignore_ascii_case("dsl"));
+    if was_read || is_kernel_file {
+        let kind = if was_read { "input" } else { "kernel file" };
+        return Err(format!("the output would replace the {kind} `{}`", output.display()));
+    }
+    Ok(())
 }
 
 /// Gives the file these contents unless it has them. Whatever fails, it holds the old or the new.

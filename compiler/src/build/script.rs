@@ -9,6 +9,7 @@ use dslc_dsl::FpFlags;
 use super::files;
 use super::rustc::{self, Product, Rustc};
 use crate::Error;
+use crate::driver::Program;
 use crate::driver::parallel::on_large_stack;
 use crate::emit::interface::{self, Interface, names};
 use crate::options::{self, Tiers};
@@ -114,10 +115,19 @@ impl Build {
                 let cause = format!("`{}` has the name `{stem}` too", other.display());
                 return Err(Error::file("compile", &path, cause));
             }
-            on_large_stack(|| session.compile(&path))?;
             stems.push((stem, path));
         }
-        Ok(())
+        on_large_stack(|| {
+            let mut read = Vec::new();
+            let mut on_read = |path: &Path| {
+                watch(path);
+                read.push(path.to_owned());
+            };
+            let programs =
+                stems.iter().map(|(_, path)| files::load(path, session.fp, &mut on_read));
+            let programs = programs.collect::<Result<Vec<_>, _>>()?;
+            programs.iter().try_for_each(|program| session.compile(program, &read))
+        })
     }
 
     fn inputs(&self) -> Result<Vec<PathBuf>, Error> {
@@ -180,8 +190,7 @@ struct Session {
 }
 
 impl Session {
-    fn compile(&self, path: &Path) -> Result<(), Error> {
-        let program = files::load(path, self.fp, &mut watch)?;
+    fn compile(&self, program: &Program, sources: &[PathBuf]) -> Result<(), Error> {
         let compilation = program.compile(&self.tiers)?;
         for line in program.sources.render(&program.warnings, false).trim_end().lines() {
             println!("cargo::warning={line}");
@@ -193,13 +202,17 @@ impl Session {
         let stem = program.stem();
         let prebuilt = self.prebuilder.as_ref().map(|rustc| self.prebuild(rustc, stem, &interface));
         let rust = interface.rust(prebuilt.transpose()?.as_deref());
+        let write = |name: String, text: &str| {
+            let path = folder.join(name);
+            files::protect_sources(&path, sources).map_err(Error::new)?;
+            files::write(&path, text.as_bytes())
+        };
         // `my-kernels.dsl` is included under either spelling.
         for name in [stem, &names::ascii(stem)] {
-            files::write(&folder.join(format!("{name}.rs")), rust.as_bytes())?;
+            write(format!("{name}.rs"), &rust)?;
         }
         if self.c_interface {
-            let header = interface::header(&program);
-            files::write(&folder.join(format!("{stem}.h")), header.as_bytes())?;
+            write(format!("{stem}.h"), &interface::header(program))?;
         }
         Ok(())
     }

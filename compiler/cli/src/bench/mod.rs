@@ -15,7 +15,8 @@ use measure::{Measurement, measure};
 
 use crate::arguments::{Bench, Shared};
 use crate::call::native::{Native, numbers};
-use crate::call::{self, values};
+use crate::call::values::{self, Given};
+use crate::call::{self, shape};
 use crate::failure::Failure;
 use crate::terminal;
 
@@ -29,11 +30,8 @@ pub fn bench(options: &Bench, shared: &Shared) -> Result<(), Failure> {
         call::keep_kernel(&mut program, name)?;
     }
     let kernels = &program.module.kernels;
-    let given = kernels.iter().map(|kernel| {
-        let given = values::bind(kernel, &options.arguments)?.into_iter();
-        Ok(given.map(|given| Some(given?.argument)).collect())
-    });
-    let given: Vec<Vec<_>> = given.collect::<Result<_, Failure>>()?;
+    let given = kernels.iter().map(|kernel| values::bind(kernel, &options.arguments));
+    let given = given.collect::<Result<Vec<_>, _>>()?;
     let mut isas = call::runnable_tiers(shared)?;
     isas.retain(|&isa| isa != Isa::Scalar);
     isas.push(Isa::Scalar);
@@ -90,12 +88,12 @@ impl<'a> Session<'a> {
     fn time(
         &self,
         position: usize,
-        given: &[Option<Argument>],
+        given: &Given,
         sizes: &[u32],
         text: &mut String,
     ) -> Result<(), String> {
         let kernel = &self.program.module.kernels[position];
-        let recipe = Recipe::find(kernel, given)?;
+        let recipe = Recipe::find(kernel, &given.arguments)?;
         let mut history: Vec<(f64, f64)> = Vec::new();
         let mut last_inputs = String::new();
         for &size in sizes {
@@ -104,6 +102,8 @@ impl<'a> Session<'a> {
                 continue;
             }
             let arguments = recipe.arguments(size as usize).ok_or("an array would be too large")?;
+            let completed: Vec<_> = arguments.iter().cloned().map(Some).collect();
+            shape::check(kernel, &completed, &given.shapes)?;
             let inputs = describe_inputs(kernel, &arguments);
             if inputs == last_inputs {
                 continue;

@@ -1,10 +1,14 @@
 //! The declared shapes of array parameters, for given scalar arguments.
 
+use std::fmt;
+
 use dslc::interpret::Argument;
 use dslc::ir::{ArrayId, Function, Number, Op, Value, ViewOp, eval};
 
 pub struct Shape {
     pub extents: Vec<usize>,
+    /// For each axis, its stride if it declares one.
+    strides: Vec<Option<usize>>,
     /// Enough elements for the shape; without strides, the only length that fits it.
     pub len: usize,
 }
@@ -41,14 +45,61 @@ impl Shape {
         let number = |&value: &Value| kernel.constant(value).or(known[value.index()]);
         let numbers = operands.iter().map(|value| usize::try_from(number(value)?.as_int()).ok());
         let mut extents = numbers.collect::<Option<Vec<_>>>()?;
-        let mut strides = extents.split_off(operands.len() - strided.count_ones() as usize);
-        let mut len = 1_usize;
-        for (axis, &extent) in extents.iter().enumerate().rev() {
-            let has_stride = strided.checked_shr(axis as u32).is_some_and(|bits| bits & 1 == 1);
-            len = extent.checked_mul(if has_stride { strides.pop()? } else { len })?;
-        }
-        Some(Self { extents, len })
+        let declared = extents.split_off(operands.len() - strided.count_ones() as usize);
+        let mut declared = declared.into_iter();
+        let has_stride = |axis| strided.checked_shr(axis).is_some_and(|bits| bits & 1 == 1);
+        let strides: Vec<_> = (0..extents.len() as u32)
+            .map(|axis| has_stride(axis).then(|| declared.next()).flatten())
+            .collect();
+        let mut axes = extents.iter().zip(&strides).rev();
+        let len =
+            axes.try_fold(1, |len, (extent, stride)| extent.checked_mul(stride.unwrap_or(len)))?;
+        Some(Self { extents, strides, len })
     }
+
+    /// Whether a dense array with the extents `own` has each element where this shape looks for
+    /// it. Behind a stride, its rows include the gaps.
+    fn describes(&self, own: &[usize]) -> bool {
+        let fits = |axis: usize| match axis.checked_sub(1).and_then(|outer| self.strides[outer]) {
+            Some(stride) => {
+                own[axis..].iter().product::<usize>() == stride && own[axis] >= self.extents[axis]
+            }
+            None => own[axis] == self.extents[axis],
+        };
+        own.len() == self.extents.len() && (0..own.len()).all(fits)
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let axes = self.extents.iter().zip(&self.strides).map(|(extent, stride)| match stride {
+            Some(stride) => format!("{extent} stride {stride}"),
+            None => extent.to_string(),
+        });
+        write!(f, "[{}]", axes.collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// Fails if an argument has rows of its own, and they are not those that its parameter declares.
+/// A flat one is the array's memory, whose length the kernel itself checks.
+pub fn check(
+    kernel: &Function,
+    arguments: &[Option<Argument>],
+    shapes: &[Option<Vec<usize>>],
+) -> Result<(), String> {
+    for (param, own) in kernel.signature.params.iter().zip(shapes) {
+        if let Some(own) = own.as_ref().filter(|own| own.len() > 1)
+            && let Some(declared) =
+                param.array.and_then(|array| Shape::of(kernel, array, arguments))
+            && !declared.describes(own)
+        {
+            let name = &param.name;
+            return Err(format!(
+                "the argument for `{name}` has the shape {own:?}, but the kernel declares {declared}"
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// Each value of the outermost block that follows from the scalar arguments by arithmetic.

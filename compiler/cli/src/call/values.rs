@@ -5,20 +5,21 @@ use std::path::Path;
 use dslc::interpret::Argument;
 use dslc::ir::{Function, Number, Param, PublicType, Scalar};
 
-use super::npy;
+use super::{npy, shape};
 use crate::failure::Failure;
 
 /// The most elements that the program makes up for one array.
 pub const MAX_MADE_LEN: usize = 1 << 27;
 
-/// An argument, and the shape of the file that it came from.
+/// What the user gave for each parameter, if anything.
 pub struct Given {
-    pub argument: Argument,
-    pub shape: Option<Vec<usize>>,
+    pub arguments: Vec<Option<Argument>>,
+    /// Those of the lists and files.
+    pub shapes: Vec<Option<Vec<usize>>>,
 }
 
 /// For each parameter, the word that names it or else the next that names none.
-pub fn bind(kernel: &Function, words: &[String]) -> Result<Vec<Option<Given>>, Failure> {
+pub fn bind(kernel: &Function, words: &[String]) -> Result<Given, Failure> {
     let params = &kernel.signature.params;
     let wrong = |message: String| Failure::usage(message, describe(kernel));
     let mut texts = vec![None; params.len()];
@@ -40,9 +41,15 @@ pub fn bind(kernel: &Function, words: &[String]) -> Result<Vec<Option<Given>>, F
         *free.next().ok_or_else(|| wrong(format!("`{word}` is one argument too many")))? =
             Some(word);
     }
-    let read =
-        |(param, text): (&Param, Option<&str>)| text.map(|text| read(param, text)).transpose();
-    params.iter().zip(texts).map(read).collect()
+    let (mut arguments, mut shapes) = (Vec::new(), Vec::new());
+    for (param, text) in params.iter().zip(texts) {
+        let (argument, shape) = text.map(|text| read(param, text)).transpose()?.unzip();
+        arguments.push(argument);
+        shapes.push(shape.filter(|_| param.array.is_some()));
+    }
+    shape::check(kernel, &arguments, &shapes)
+        .map_err(|message| Failure::usage(message, "correct the extents, or reshape the array"))?;
+    Ok(Given { arguments, shapes })
 }
 
 /// The kernel's parameters, as a help.
@@ -69,7 +76,8 @@ pub fn outer_type(ty: PublicType) -> Scalar {
     if ty == PublicType::Index { Scalar::U64 } else { ty.scalar() }
 }
 
-fn read(param: &Param, text: &str) -> Result<Given, Failure> {
+/// An argument and its shape.
+fn read(param: &Param, text: &str) -> Result<(Argument, Vec<usize>), Failure> {
     let wrong = |cause: String| {
         let help = match param.array {
             Some(_) => "an array is a list such as [1,2,3] or [0;100], or a .npy file",
@@ -81,30 +89,68 @@ fn read(param: &Param, text: &str) -> Result<Given, Failure> {
     if is_file {
         let (numbers, shape) = npy::read(Path::new(text), param.ty)?;
         return match (param.array, &numbers[..]) {
-            (Some(_), _) => Ok(Given { argument: Argument::Array(numbers), shape: Some(shape) }),
-            (None, &[number]) => Ok(Given { argument: Argument::Scalar(number), shape: None }),
+            (Some(_), _) => Ok((Argument::Array(numbers), shape)),
+            (None, &[number]) => Ok((Argument::Scalar(number), Vec::new())),
             (None, _) => Err(wrong(format!("`{text}` holds {} values", numbers.len()))),
         };
     }
-    let argument = match param.array {
-        Some(_) => list(text, param.ty).map(Argument::Array),
-        None => number(text, param.ty).map(Argument::Scalar),
+    let read = match param.array {
+        Some(_) => list(text, param.ty).map(|(numbers, shape)| (Argument::Array(numbers), shape)),
+        None => number(text, param.ty).map(|number| (Argument::Scalar(number), Vec::new())),
     };
-    Ok(Given { argument: argument.map_err(wrong)?, shape: None })
+    read.map_err(wrong)
 }
 
-/// `[1, 2, 3]`, `[0; 100]`, or rows such as `[[1, 2], [3, 4]]`, which are laid end to end.
-fn list(text: &str, ty: PublicType) -> Result<Vec<Number>, String> {
-    let inner = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-    let inner = inner.ok_or_else(|| format!("`{text}` is no list"))?;
-    if let Some((element, count)) = inner.split_once(';') {
-        let len = count.trim().parse().ok().filter(|&len| len <= MAX_MADE_LEN);
-        let len = len.ok_or_else(|| format!("`{count}` is no length up to {MAX_MADE_LEN}"))?;
-        return Ok(vec![number(element, ty)?; len]);
+/// Elements in row-major order, and their shape.
+type Elements = (Vec<Number>, Vec<usize>);
+
+/// `[1, 2, 3]`, `[0; 100]`, or rows such as `[[1, 2], [3, 4]]`.
+fn list(text: &str, ty: PublicType) -> Result<Elements, String> {
+    let mut rest = text.trim();
+    let elements = rest.starts_with('[').then(|| item(&mut rest, ty)).transpose()?;
+    elements.filter(|_| rest.is_empty()).ok_or_else(|| format!("`{text}` is no list"))
+}
+
+/// Takes a number or a list from the start of `rest`.
+fn item(rest: &mut &str, ty: PublicType) -> Result<Elements, String> {
+    if !take(rest, '[') {
+        return Ok((vec![number(word(rest), ty)?], Vec::new()));
     }
-    let inner = inner.trim();
-    let elements = inner.split_terminator(',').map(|word| word.trim().trim_matches(['[', ']']));
-    elements.map(|element| number(element, ty)).collect()
+    let (mut numbers, mut count, mut inner) = (Vec::new(), 0, Vec::new());
+    while !take(rest, ']') {
+        let (row, shape) = item(rest, ty)?;
+        if count > 0 && shape != inner {
+            return Err("the rows of the list differ in their shapes".to_owned());
+        }
+        let repeats = count == 0 && take(rest, ';');
+        let copies = if repeats { copies(word(rest), row.len())? } else { 1 };
+        if numbers.len() + copies * row.len() > MAX_MADE_LEN {
+            return Err(format!("the list has over {MAX_MADE_LEN} elements"));
+        }
+        numbers.extend(row.repeat(copies));
+        (count, inner) = (count + copies, shape);
+        if !rest.trim_start().starts_with(']') && (repeats || !take(rest, ',')) {
+            return Err("the list lacks a `]`".to_owned());
+        }
+    }
+    inner.insert(0, count);
+    Ok((numbers, inner))
+}
+
+fn copies(text: &str, row_len: usize) -> Result<usize, String> {
+    let most = MAX_MADE_LEN / row_len.max(1);
+    let copies = text.trim().parse().ok().filter(|&copies| copies <= most);
+    copies.ok_or_else(|| format!("`{text}` is no length up to {most}"))
+}
+
+fn take(rest: &mut &str, sign: char) -> bool {
+    rest.trim_start().strip_prefix(sign).map(|after| *rest = after).is_some()
+}
+
+fn word<'a>(rest: &mut &'a str) -> &'a str {
+    let word;
+    (word, *rest) = rest.split_at(rest.find([',', ';', '[', ']']).unwrap_or(rest.len()));
+    word
 }
 
 fn number(text: &str, ty: PublicType) -> Result<Number, String> {

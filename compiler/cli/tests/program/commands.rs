@@ -71,6 +71,31 @@ fn imports_are_found_beside_the_file_that_names_them() {
 }
 
 #[test]
+fn no_output_replaces_a_source() {
+    let folder = Folder::new();
+    let sources = [
+        ("main.dsl", "use \"main.rs\";\nkernel f() -> i32 { ONE }"),
+        ("main.rs", "const ONE: i32 = 1;"),
+        ("blas.dsl", BLAS),
+    ];
+    for (name, text) in sources {
+        folder.write(name, text);
+    }
+    folder.run("dslc build main.dsl --emit ir -o main.ir").ok();
+    folder.run("dslc build main.ir --emit ir -o main.ir").fails(2, &["would replace"]);
+    for (name, _) in sources {
+        for start in ["build main.dsl -o ./", "run main.dsl f --interpret --save result="] {
+            folder.run(&format!("dslc {start}{name}")).fails(2, &["would replace", name]);
+        }
+    }
+    let built = dslc::Build::new().file(folder.path("main.dsl")).out_dir(folder.path("")).compile();
+    assert_mentions(&built.unwrap_err().to_string(), &["would replace", "main.rs"]);
+    for (name, text) in sources {
+        assert_eq!(fs::read_to_string(folder.path(name)).unwrap(), text);
+    }
+}
+
+#[test]
 fn a_failed_build_leaves_the_old_output() {
     let folder = Folder::new();
     folder.run("dslc build blas.dsl -o blas.rs").ok();

@@ -87,6 +87,34 @@ fn npy_files_keep_their_shape_and_lose_no_digit() {
 }
 
 #[test]
+fn an_argument_with_rows_must_have_those_of_its_parameter() {
+    let folder = Folder::new();
+    let kernels = "kernel last(m: index, n: index, a: &[f32; m, n]) -> f32 { a[m - 1, 0] }
+        kernel padded(s: index, a: &[f32; 2 stride s, 2]) -> f32 { a[1, 0] }";
+    folder.write("k.dsl", kernels);
+    folder.write("a.npy", npy([1.0, 2.0, 3.0, 4.0, 5.0, 6.0], Order::C));
+    for call in ["last 2 3 a.npy", "last 2 3 [1,2,3,4,5,6]", "last 2 3 [[4;3];2]", "padded 3 a.npy"]
+    {
+        assert_eq!(
+            folder.run(&format!("dslc run k.dsl {call} --interpret")).ok(),
+            "result = 4.0\n"
+        );
+    }
+    for (call, words) in [
+        ("last 3 2 a.npy", "shape [2, 3], but the kernel declares [3, 2]"),
+        ("last 2 3 [[1,2],[3,4],[5,6]]", "shape [3, 2]"),
+        ("last 2 3 [[[1,2,3],[4,5,6]]]", "shape [1, 2, 3]"),
+        ("last 2 3 [[1,2],[3,4,5,6]]", "differ"),
+        ("last 2 3 [[1,2,3],[4,5,6]", "lacks a `]`"),
+        ("padded 2 a.npy", "declares [2 stride 2, 2]"),
+    ] {
+        for command in ["run", "bench"] {
+            folder.run(&format!("dslc {command} k.dsl {call}")).fails(2, &[words]);
+        }
+    }
+}
+
+#[test]
 fn bench_finds_inputs_that_fit() {
     let folder = Folder::new();
     let others = "
