@@ -1,6 +1,6 @@
 //! The passes, in order, from a kernel with exposed checks to the code of one tier.
 
-use crate::ir::{Function, Span, verify};
+use crate::ir::{FpFlags, Function, Permissions, Span, verify};
 use crate::report::{Reason, Report};
 use crate::target::{SCALAR, Target};
 use crate::{guards, legalize, passes, vectorize};
@@ -43,6 +43,7 @@ pub struct Runner<'a> {
     pub function: Function,
     pub report: Report,
     observer: Observer<'a>,
+    permissions: Permissions,
     /// Those of the source's loops. Passes make loops of their own, which no report shows.
     loops: Vec<Span>,
 }
@@ -54,7 +55,8 @@ impl<'a> Runner<'a> {
             report.of(inst.span);
         }
         let loops = report.loops.iter().map(|entry| entry.span).collect();
-        Self { target, function: kernel.clone(), report, observer, loops }
+        let permissions = Permissions::of(kernel);
+        Self { target, function: kernel.clone(), report, observer, permissions, loops }
     }
 
     pub fn pass(
@@ -64,8 +66,16 @@ impl<'a> Runner<'a> {
     ) {
         self.function = pass(&self.function, self.target, &mut self.report);
         (self.observer)(name, &self.function);
-        if let Err(fault) = verify(&self.function) {
+        // Relaxation alone adds flags: those that it proves from the operands' bounds.
+        let relaxes = name == "relax";
+        let proved =
+            if relaxes { FpFlags::NNAN | FpFlags::NINF | FpFlags::NSZ } else { FpFlags::empty() };
+        let f = &self.function;
+        if let Err(fault) = verify(f).and_then(|()| self.permissions.verify(f, proved)) {
             panic!("the pass `{name}` made malformed code for {}: {fault}", self.target.tier);
+        }
+        if relaxes {
+            self.permissions = Permissions::of(f);
         }
     }
 

@@ -112,9 +112,8 @@ impl<'a> Accesses<'a> {
         let name = &self.f.array(access.array).name;
         Reason::new(
             access.inst.span,
-            format!("iterations may depend on each other through `{name}`"),
+            format!("an iteration may depend on another through `{name}`"),
         )
-        .help("if they never do, say so with `#pragma clang loop vectorize(assume_safety)`")
     }
 
     /// Whether `polynomial` is the same throughout the loop.

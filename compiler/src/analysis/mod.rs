@@ -1,5 +1,6 @@
 //! Questions about a function that several passes ask.
 
+pub mod components;
 pub mod dependence;
 pub mod exact;
 pub mod facts;

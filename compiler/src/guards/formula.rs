@@ -38,7 +38,6 @@ impl<'r, 'a> Formulas<'r, 'a> {
         }
         let args: Vec<Value> = inst.args.iter().map(|&arg| self.invariant(arg)).collect();
         let (b, ty) = (&mut self.rw.b, source.ty(old));
-        b.flags = inst.flags;
         let moved = match inst.op {
             // Where the loop would have read it, it is in range. Elsewhere any value will do, if it
             // lies in the interval of the load's result, as zero does.

@@ -77,8 +77,7 @@ impl<'a> Prove<'a> {
         }
         let condition = self.rw.get(inst.args[0]);
         let blocks = vec![self.side(inst, true), self.side(inst, false)];
-        self.rw.stand_at(inst);
-        let results = self.rw.b.control(inst.op.clone(), &[condition], blocks);
+        let results = self.rw.control_like(inst, &[condition], blocks);
         self.rw.set_all(&inst.results, &results);
     }
 

@@ -9,12 +9,14 @@ use super::function::{Origin, ValueInfo};
 use super::*;
 
 /// Appends to the innermost open block. It reads as the [`Function`] that it is making.
+///
+/// A float operation is strict unless its flags are passed to a method that ends in `_with`, so no
+/// operation can inherit the permissions of another by accident.
 #[derive(Debug)]
 pub struct Builder {
     function: Function,
-    /// What new instructions are given.
+    /// The source position of new instructions.
     pub span: Span,
-    pub flags: FpFlags,
     open: Vec<OpenBlock>,
     constants: FxHashMap<(Type, Number), Value>,
     /// The pure computations that are in scope.
@@ -53,7 +55,6 @@ impl Builder {
                 values,
                 insts,
             },
-            flags: FpFlags::empty(),
             open: Vec::new(),
             constants: FxHashMap::default(),
             available: FxHashMap::default(),
@@ -71,6 +72,14 @@ impl Builder {
     pub fn finish(mut self, body: Block) -> Function {
         self.function.body = body;
         self.function
+    }
+
+    /// Runs `build` with another source position.
+    pub fn at<T>(&mut self, span: Span, build: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.span, span);
+        let built = build(self);
+        self.span = outer;
+        built
     }
 
     pub fn add_array(&mut self, array: Array) -> ArrayId {
@@ -140,7 +149,18 @@ impl Builder {
         blocks: Vec<Block>,
         types: &[Type],
     ) -> Vec<Value> {
-        let flags = if blocks.is_empty() { self.flags_for(args, types) } else { FpFlags::empty() };
+        self.push_with(op, args, blocks, types, FpFlags::empty())
+    }
+
+    pub fn push_with(
+        &mut self,
+        op: Op,
+        args: &[Value],
+        blocks: Vec<Block>,
+        types: &[Type],
+        flags: FpFlags,
+    ) -> Vec<Value> {
+        let flags = self.meaningful(flags, &op, args, types);
         let inst =
             Inst { op, args: args.to_vec(), results: vec![], blocks, flags, span: self.span };
         let ranges =
@@ -160,10 +180,17 @@ impl Builder {
         results
     }
 
-    fn flags_for(&self, args: &[Value], results: &[Type]) -> FpFlags {
+    /// `flags`, if the instruction has anything to do with floats. A branch on a comparison of
+    /// floats keeps them, since it may become a minimum or a maximum.
+    fn meaningful(&self, flags: FpFlags, op: &Op, args: &[Value], results: &[Type]) -> FpFlags {
+        let args = match op {
+            Op::If { .. } => self.def(args[0]).map_or(args, |condition| &condition.args),
+            Op::Loop(_) | Op::Speculate => return FpFlags::empty(),
+            _ => args,
+        };
         let mut elems =
             args.iter().map(|&arg| self.elem(arg)).chain(results.iter().map(|ty| ty.elem()));
-        if elems.any(Scalar::is_float) { self.flags } else { FpFlags::empty() }
+        if elems.any(Scalar::is_float) { flags } else { FpFlags::empty() }
     }
 
     /// An instruction with no results and no blocks.
@@ -173,9 +200,19 @@ impl Builder {
 
     /// An instruction with one result. A pure one is folded, or shared with an equal one in scope.
     pub fn typed(&mut self, op: Op, args: &[Value], ty: impl Into<Type>) -> Value {
+        self.typed_with(op, args, ty, FpFlags::empty())
+    }
+
+    pub fn typed_with(
+        &mut self,
+        op: Op,
+        args: &[Value],
+        ty: impl Into<Type>,
+        flags: FpFlags,
+    ) -> Value {
         let ty = ty.into();
         if !op.is_pure() {
-            return self.push(op, args, Vec::new(), &[ty])[0];
+            return self.push_with(op, args, Vec::new(), &[ty], flags)[0];
         }
         let mut args = args.to_vec();
         if op.may_swap(ty.elem()) {
@@ -184,7 +221,7 @@ impl Builder {
         if let Some(folded) = self.fold(&op, &args, ty) {
             return folded;
         }
-        let flags = self.flags_for(&args, &[ty]);
+        let flags = self.meaningful(flags, &op, &args, &[ty]);
         let computation = (op, args, ty, flags);
         if let Some(&earlier) = self.available.get(&computation) {
             return earlier;
@@ -203,8 +240,12 @@ impl Builder {
 
     /// [`Self::typed`], for an operation whose operands settle the type of its result.
     pub fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        self.op_with(op, args, FpFlags::empty())
+    }
+
+    pub fn op_with(&mut self, op: Op, args: &[Value], flags: FpFlags) -> Value {
         let ty = self.result_type(&op, args);
-        self.typed(op, args, ty)
+        self.typed_with(op, args, ty, flags)
     }
 
     /// The type that [`Self::op`] gives.
@@ -306,11 +347,21 @@ impl Builder {
 
     /// Appends an `If`, a `Loop` or a `Speculate`, whose blocks settle the types of its results.
     pub fn control(&mut self, op: Op, args: &[Value], blocks: Vec<Block>) -> Vec<Value> {
+        self.control_with(op, args, blocks, FpFlags::empty())
+    }
+
+    pub fn control_with(
+        &mut self,
+        op: Op,
+        args: &[Value],
+        blocks: Vec<Block>,
+        flags: FpFlags,
+    ) -> Vec<Value> {
         let types = match op {
             Op::Loop(_) => self.types(&blocks[0].params),
             Op::Guard => Vec::new(),
             _ => self.types(&blocks[0].yields),
         };
-        self.push(op, args, blocks, &types)
+        self.push_with(op, args, blocks, &types, flags)
     }
 }

@@ -147,7 +147,7 @@ pub struct Inst {
     pub args: Vec<Value>,
     pub results: Vec<Value>,
     pub blocks: Vec<Block>,
-    /// Empty unless an operand or a result is a float.
+    /// Empty unless it takes or gives a float, or branches on a comparison of floats.
     pub flags: FpFlags,
     pub span: Span,
 }

@@ -97,6 +97,7 @@ fn unwrapped(f: &Function, inst: &Inst, position: usize, ty: Scalar) -> Option<I
         return None;
     }
     Some(match inst.op {
+        Op::Fence(_) => arg(0),
         Op::Add => arg(0).plus(arg(1)),
         Op::Sub => arg(0).minus(arg(1)),
         Op::Mul if inst.args[0] == inst.args[1] => arg(0).magnitude().times(arg(0).magnitude()),

@@ -27,4 +27,4 @@ pub use machine::MachineOp;
 pub use op::*;
 pub use rewrite::{Rewrite, Rewriter};
 pub use types::{Lanes, Number, Type};
-pub use verify::{verify, verify_source};
+pub use verify::{Permissions, verify, verify_source};

@@ -83,7 +83,8 @@ pub enum Op {
     FromHalf,
     /// `f32` to `u16`, nearest with ties to even.
     ToHalf,
-    /// A float that is rounded to its type: no relaxation looks through it.
+    /// A float that is rounded to its type: no relaxation looks through it. The vectorizer's own copy
+    /// of a loop uses it on any type, as a value whose operands are hidden.
     Fence(Fence),
 
     /// The number of lanes, at run time.
@@ -306,6 +307,9 @@ pub struct LoopInfo {
     pub is_independent: bool,
     /// It steps over tiles of a source loop, and so is not the one to vectorize.
     pub is_tiling: bool,
+    /// Between the runs of its inner loops it rounds what they accumulate, so terms may be regrouped
+    /// within each run but not across them.
+    pub rounds_accumulator: bool,
     /// For the cost model, where the bounds do not show it.
     pub expected_trips: Option<u32>,
 }

@@ -1,6 +1,6 @@
 //! The skeleton of a pass: copy a function, and differ where there is something to gain.
 
-use super::{Block, Builder, Function, Inst, Op, Value};
+use super::{Block, Builder, FpFlags, Function, Inst, Op, Value};
 use crate::analysis::polynomial::Polynomial;
 
 /// A source function, the builder of its successor, and what each old value has become.
@@ -38,9 +38,15 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    /// Gives new instructions the span and flags of `inst`.
+    /// Gives new instructions the source position of `inst`.
     pub fn stand_at(&mut self, inst: &Inst) {
-        (self.b.span, self.b.flags) = (inst.span, inst.flags);
+        self.b.span = inst.span;
+    }
+
+    /// Appends a branch or a loop that is `inst` but for its operands and blocks.
+    pub fn control_like(&mut self, inst: &Inst, args: &[Value], blocks: Vec<Block>) -> Vec<Value> {
+        self.stand_at(inst);
+        self.b.control_with(inst.op.clone(), args, blocks, inst.flags)
     }
 
     /// `polynomial`, whose atoms are values of the source.
@@ -82,6 +88,11 @@ pub trait Rewrite<'a> {
 
     /// Likewise, with another operation of the same form.
     fn copy_as(&mut self, op: Op, inst: &'a Inst) {
+        self.copy_with(op, inst, inst.flags);
+    }
+
+    /// Likewise, with other flags too.
+    fn copy_with(&mut self, op: Op, inst: &'a Inst, flags: FpFlags) {
         let args = self.rewriter().get_all(&inst.args);
         let blocks = match op {
             Op::Loop(_) => vec![self.loop_body(&inst.blocks[0], &args)],
@@ -90,11 +101,11 @@ pub trait Rewrite<'a> {
         let rw = self.rewriter();
         rw.stand_at(inst);
         if let (&[result], true) = (inst.results.as_slice(), inst.blocks.is_empty()) {
-            let new = rw.b.typed(op, &args, rw.source.ty(result));
+            let new = rw.b.typed_with(op, &args, rw.source.ty(result), flags);
             return rw.set(result, new);
         }
         let types: Vec<_> = inst.results.iter().map(|&result| rw.source.ty(result)).collect();
-        let results = rw.b.push(op, &args, blocks, &types);
+        let results = rw.b.push_with(op, &args, blocks, &types, flags);
         rw.set_all(&inst.results, &results);
     }
 

@@ -175,8 +175,8 @@ impl Question {
         let mut params = params.into_iter();
         let args: Vec<Value> =
             self.operands.iter().map(|operand| operand.make(&mut b, &mut params)).collect();
-        (b.span, b.flags) = (PRICED, self.flags);
-        let results = b.push(self.op.clone(), &args, Vec::new(), &self.results);
+        b.span = PRICED;
+        let results = b.push_with(self.op.clone(), &args, Vec::new(), &self.results, self.flags);
         let body = b.close(results);
         b.finish(body)
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Lowering;
 use super::variables::Slot;
-use crate::ir::{Block, Op, Span, Value};
+use crate::ir::{Block, FpFlags, Op, Span, Value};
 
 /// Past this depth, exits and `else if`s follow one another under a flag instead of nesting.
 const NESTING_BUDGET: usize = 12;
@@ -46,6 +46,7 @@ pub struct Test {
     pub condition: Value,
     pub rare: bool,
     pub span: Span,
+    pub flags: FpFlags,
 }
 
 /// An `If` whose one branch leaves, and whose other is still open.
@@ -70,7 +71,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn test(&self, condition: Value) -> Test {
-        Test { condition, rare: false, span: self.b.span }
+        Test { condition, rare: false, span: self.b.span, flags: self.b.flags }
     }
 
     fn staying(&mut self, values: Option<Vec<Value>>) -> Ending {
@@ -252,7 +253,8 @@ impl Lowering<'_> {
         let joined: Vec<Result<Value, usize>> = pairs.into_iter().map(&mut join_pair).collect();
         let mut results = Vec::new();
         if blocks.iter().any(|block| !block.insts.is_empty() || !block.yields.is_empty()) {
-            results = self.b.control(Op::If { rare: test.rare }, &[test.condition], blocks.into());
+            let branch = Op::If { rare: test.rare };
+            results = self.b.control_with(branch, &[test.condition], blocks.into(), test.flags);
         }
         joined.into_iter().map(|value| value.unwrap_or_else(|position| results[position])).collect()
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use dslc_dsl::typed::{self, Argument, FunctionId, Param, Program};
 
 use super::arrays::View;
+use super::builder::SourceBuilder;
 use super::flow::{Ending, Flow};
 use super::variables::Variables;
 use super::{Frame, Lowering};
@@ -22,7 +23,7 @@ pub fn kernel(program: &Program, tables: &[Arc<[Number]>], id: FunctionId) -> Fu
     let mut lowering = Lowering {
         program,
         tables,
-        b: Builder::new(signature.clone(), arrays),
+        b: SourceBuilder::new(Builder::new(signature.clone(), arrays)),
         frame: Frame { function, first_slot: 0, arrays: Vec::new(), user_call: None },
         variables: Variables::default(),
         exits: Vec::new(),

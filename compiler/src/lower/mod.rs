@@ -4,6 +4,7 @@
 //! structured `If`s and the `stop` of loops, which is the work of `flow`.
 
 mod arrays;
+mod builder;
 mod builtin;
 mod checks;
 mod expression;
@@ -20,7 +21,8 @@ use dslc_dsl::typed::{self, Program};
 use dslc_dsl::{Diagnostic, Loader, Settings, Sources};
 use rustc_hash::FxHashMap;
 
-use crate::ir::{ArrayId, Builder, Failure, FailureId, FpFlags, Module, Number, Span};
+use self::builder::SourceBuilder;
+use crate::ir::{ArrayId, Failure, FailureId, FpFlags, Module, Number, Span};
 use arrays::ArrayBinding;
 use flow::EarlyExit;
 use variables::Variables;
@@ -66,7 +68,7 @@ fn number(constant: &typed::Constant) -> Number {
 struct Lowering<'a> {
     program: &'a Program,
     tables: &'a [Arc<[Number]>],
-    b: Builder,
+    b: SourceBuilder,
     frame: Frame<'a>,
     variables: Variables,
     /// Exits that may have been taken. What is lowered now lies in their other branches.

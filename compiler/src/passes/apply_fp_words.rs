@@ -23,15 +23,9 @@ impl<'a> Rewrite<'a> for Reflagger<'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        if !inst.flags.contains(FpFlags::DEFAULT_MODE)
-            || inst.flags.contains(FpFlags::ALGEBRA)
-            || !inst.op.is_lanewise()
-        {
+        if !inst.flags.contains(FpFlags::DEFAULT_MODE) || inst.flags.contains(FpFlags::ALGEBRA) {
             return self.copy(inst);
         }
-        let args = self.rw.get_all(&inst.args);
-        self.rw.b.flags = self.starting | (inst.flags - FpFlags::DEFAULT_MODE);
-        let new = self.rw.b.typed(inst.op.clone(), &args, self.rw.source.ty(inst.result()));
-        self.rw.set(inst.result(), new);
+        self.copy_with(inst.op.clone(), inst, self.starting | (inst.flags - FpFlags::DEFAULT_MODE));
     }
 }

@@ -15,6 +15,7 @@ mod reassociate;
 mod recognise_idioms;
 mod relax;
 pub(crate) mod remove_dead_code;
+mod round_recurrences;
 mod separate_chains;
 mod share_loads;
 mod shorten_counters;
@@ -38,6 +39,7 @@ pub fn prepare(run: &mut Runner<'_>) {
     let target = run.target;
     run.optional("unroll", unroll::fully);
     run.optional("promote_locals", |f, _| promote_locals::run(f));
+    run.optional("round_recurrences", |f, _| round_recurrences::run(f));
     run.optional("simplify", |f, _| simplify::run(f));
     if run.optional("count_loops", |f, _| count_loops::run(f)) {
         run.optional("unroll", unroll::fully);

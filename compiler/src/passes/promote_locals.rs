@@ -100,8 +100,7 @@ impl<'a> Promoter<'a> {
             let yields = [self.inline(block, &params), self.read(&stored)].concat();
             blocks.push(self.rw.b.close(yields));
         }
-        self.rw.stand_at(inst);
-        let results = self.rw.b.control(inst.op.clone(), &args, blocks);
+        let results = self.rw.control_like(inst, &args, blocks);
         self.rw.set_all(&inst.results, &results);
         self.write(&stored, &results[inst.results.len()..]);
     }

@@ -230,8 +230,7 @@ impl<'a> Pruner<'a> {
             });
             blocks = pruned.collect();
         }
-        self.rw.stand_at(inst);
-        let new_results = self.rw.b.control(inst.op.clone(), &args, blocks);
+        let new_results = self.rw.control_like(inst, &args, blocks);
         self.rw.set_all(&results, &new_results);
     }
 }

@@ -1,9 +1,8 @@
 //! Replaces the chosen loops, and reports on all.
 
-use dslc_dsl::Unroll;
 use rustc_hash::FxHashMap;
 
-use super::decide::{Decision, Decisions, is_demanded, with_body};
+use super::decide::{Decision, Decisions, interleaved_by_unrolling, is_demanded, with_body};
 use super::emit::Emitter;
 use super::legality::{Body, Need, Recurrence, Serial, Shortcut};
 use super::plan::Plan;
@@ -45,15 +44,7 @@ impl<'a> Apply<'a> {
         if is_demanded(l) && self.target.register_bits > 0 {
             entry.unmet = Some((info.hints.span, reason.clone()));
         }
-        // Interleaving scalar code is unrolling it.
-        if let Some(count) =
-            info.hints.interleave_count.or((info.hints.interleave == Some(true)).then_some(2))
-        {
-            entry.interleave = count;
-            let times = if let Some(Unroll::Count(times)) = info.hints.unroll { times } else { 1 };
-            info.hints.unroll =
-                if count > 1 { Some(Unroll::Count(count * times)) } else { info.hints.unroll };
-        }
+        (info.hints, entry.interleave) = interleaved_by_unrolling(info.hints);
         if entry.lanes.is_none() {
             entry.reason = Some(reason);
         }
@@ -94,7 +85,10 @@ impl<'a> Apply<'a> {
         let (f, span) = (self.rw.source, l.inst.span);
         for inner in f.walk(l.body).filter(|inst| inst.as_loop().is_some() && inst.span != span) {
             let text = format!("it runs on the vectors of the loop at line {}", span.line);
-            self.report.of(inner.span).reason = Some(Reason::new(span, text));
+            let entry = self.report.of(inner.span);
+            entry.reason = Some(Reason::new(span, text));
+            let hints = inner.as_loop().map(|inner| inner.info.hints).unwrap_or_default();
+            entry.interleave = interleaved_by_unrolling(hints).1;
         }
         let entry = self.report.of(span);
         (entry.lanes, entry.interleave, entry.reason) = (Some(plan.stride), plan.interleave, None);

@@ -1,6 +1,6 @@
 //! Decides, for every loop of a nest, whether it is the one to vectorize.
 
-use dslc_dsl::Vectorize;
+use dslc_dsl::{Unroll, Vectorize};
 use rustc_hash::FxHashMap;
 
 use super::estimate::{self, NOMINAL_VSCALE};
@@ -9,8 +9,9 @@ use super::isolate::Isolated;
 use super::legality::{Analysis, Body};
 use super::plan::{Plan, Planner};
 use super::release::release_loads;
+use super::seal::seal_recurrences;
 use crate::analysis::polynomial::Polynomials;
-use crate::ir::{Block, Function, Inst, Loop, LoopRole, Value};
+use crate::ir::{Block, Function, Inst, Loop, LoopHints, LoopRole, Value};
 use crate::legalize::Pricer;
 use crate::report::Reason;
 use crate::target::Target;
@@ -51,16 +52,41 @@ pub fn with_body<R>(
     job: impl FnOnce(Result<&Body<'_>, Reason>, &[Value]) -> R,
 ) -> R {
     let isolated = Isolated::new(f, l);
-    let flat = release_loads(flatten(&isolated.function));
-    let polynomials = Polynomials::new(&flat);
-    let is_independent =
-        l.info.is_independent || l.info.hints.vectorize == Some(Vectorize::AssumeSafety);
-    let body = Analysis::new(&flat, &polynomials, target, is_independent).legalize();
-    job(body.as_ref().map_err(Reason::clone), &isolated.inputs)
+    let mut flat = release_loads(flatten(&isolated.function));
+    loop {
+        let polynomials = Polynomials::new(&flat);
+        let body = Analysis::new(&flat, &polynomials, target).legalize();
+        match body.as_ref().ok().and_then(seal_recurrences) {
+            Some(sealed) => flat = sealed,
+            None => return job(body.as_ref().map_err(Reason::clone), &isolated.inputs),
+        }
+    }
 }
 
 pub fn is_demanded(l: Loop<'_>) -> bool {
     matches!(l.info.hints.vectorize, Some(Vectorize::Enable | Vectorize::AssumeSafety))
+}
+
+/// Why `l` may not be vectorized, if a pragma on a loop inside it could not be honoured then.
+/// Interleaving can be, by unrolling, but only a pragma on `l` itself outranks it.
+fn tuned_inside(f: &Function, l: Loop<'_>) -> Option<Reason> {
+    let mut inner = f.walk(l.body).filter_map(Inst::as_loop).map(|inner| inner.info.hints);
+    let tuned = inner.find(|hints| {
+        hints.predicate == Some(true) || (hints.interleave == Some(true) && !is_demanded(l))
+    })?;
+    let reason = Reason::new(tuned.span, "this pragma is about the vectors of a loop inside it");
+    Some(reason.help("only one loop of a nest can be vectorized"))
+}
+
+/// The hints of a loop that is not vectorized itself, for which interleaving is unrolling.
+pub fn interleaved_by_unrolling(mut hints: LoopHints) -> (LoopHints, u32) {
+    let count =
+        hints.interleave_count.unwrap_or(if hints.interleave == Some(true) { 2 } else { 1 });
+    if count > 1 {
+        let times = if let Some(Unroll::Count(times)) = hints.unroll { times } else { 1 };
+        hints.unroll = Some(Unroll::Count(count * times));
+    }
+    (hints, count)
 }
 
 impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
@@ -117,6 +143,8 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         } else if is_demanded_inside {
             Err(here("a pragma vectorizes a loop inside this one")
                 .help("only one loop of a nest can be vectorized"))
+        } else if let Some(reason) = tuned_inside(self.f, l) {
+            Err(reason)
         } else if inner_height > MAX_HEIGHT && !is_demanded(l) {
             Err(here("the nest inside this loop is too deep to be worth trying"))
         } else {

@@ -16,6 +16,7 @@ mod nests;
 mod plan;
 mod prepare;
 mod release;
+mod seal;
 
 use crate::legalize::Pricer;
 use crate::pipeline::Runner;

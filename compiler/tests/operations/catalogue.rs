@@ -351,9 +351,8 @@ fn reductions(s: &mut Sketch, elem: Scalar) {
         let terms = s.load(s.ty(elem), |rng, _| Number::float(elem, rng.f64()));
         s.output_op(Op::OrderedSum, &[start, terms]);
         s.output_op(Op::OrderedSum, &[start, terms, mask]);
-        s.b.flags = FpFlags::REASSOC;
-        s.output_op(Op::Reduce(Max), &[exact]);
-        s.b.flags = FpFlags::empty();
+        let either_zero = s.b.op_with(Op::Reduce(Max), &[exact], FpFlags::REASSOC);
+        s.output(either_zero);
     }
     reductions.into_iter().for_each(|(combine, x)| s.output_op(Op::Reduce(combine), &[x]));
 }

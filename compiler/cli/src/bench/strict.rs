@@ -22,14 +22,7 @@ impl<'a> Rewrite<'a> for Tightener<'a> {
     fn inst(&mut self, inst: &'a Inst) {
         match inst.op {
             Op::Loop(_) => self.copy_as(Op::Loop(Box::default()), inst),
-            _ if inst.op.is_lanewise() => {
-                let rw = &mut self.0;
-                let args = rw.get_all(&inst.args);
-                rw.b.flags = FpFlags::empty();
-                let result = rw.b.typed(inst.op.clone(), &args, rw.source.ty(inst.result()));
-                rw.set(inst.result(), result);
-            }
-            _ => self.copy(inst),
+            _ => self.copy_with(inst.op.clone(), inst, FpFlags::empty()),
         }
     }
 }

@@ -118,8 +118,8 @@ impl<'a, 'c> BodyReader<'a, 'c> {
         let types = types_of(&defined);
         check_types(&self.b, &op, &args, &blocks, &types)
             .map_err(|problem| start.error(problem))?;
-        (self.b.span, self.b.flags) = (span, flags);
-        let results = self.b.push(op, &args, blocks, &types);
+        self.b.span = span;
+        let results = self.b.push_with(op, &args, blocks, &types, flags);
         self.define(&defined, &results, start)?;
         Ok(defined)
     }

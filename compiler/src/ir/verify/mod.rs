@@ -1,8 +1,10 @@
 //! Checks that a function is well formed, in one walk.
 
+mod permissions;
 mod rules;
 mod source;
 
+pub use permissions::Permissions;
 pub(super) use rules::check as check_types;
 pub use source::verify_source;
 

@@ -1,14 +1,13 @@
 //! The remainder of floats, for a target that cannot call a library.
 
 use super::scalar_loop;
-use crate::ir::{Builder, FpFlags, Op, Value};
+use crate::ir::{Builder, Op, Value};
 
 /// More steps than there are powers of two between the least `f64` and the greatest.
 const MOST_STEPS: i64 = 2100;
 
 /// `x % y` on scalars, by long division in base two. Every step is exact.
 pub(super) fn float_remainder(b: &mut Builder, x: Value, y: Value) -> Value {
-    let flags = std::mem::replace(&mut b.flags, FpFlags::empty());
     let ty = b.ty(x);
     let [zero, half, one, infinity, nan] =
         [0.0, 0.5, 1.0, f64::INFINITY, f64::NAN].map(|value| b.float(ty, value));
@@ -34,6 +33,5 @@ pub(super) fn float_remainder(b: &mut Builder, x: Value, y: Value) -> Value {
 
     let signed = b.op(Op::CopySign, &[rest[0], x]);
     let remainder = b.op(Op::Select, &[is_defined, signed, nan]);
-    b.flags = flags;
     remainder
 }

@@ -12,17 +12,16 @@ impl Relaxer<'_, '_> {
     pub(super) fn emit(&mut self, op: Op, args: &[Value], ty: Type, flags: FpFlags) -> Value {
         let bounds: Vec<FloatBounds> = args.iter().map(|&arg| self.bounds(arg)).collect();
         let flags = flags | inferred(&op, &bounds, self.rw.b.elem(args[0]));
-        self.rw.b.flags = flags;
         let simpler = match (&op, args) {
             (Op::Convert, &[x]) if ty.elem().is_int() => {
-                self.convert_in_range(x, bounds[0], ty.elem())
+                self.convert_in_range(x, bounds[0], ty.elem(), flags)
             }
             (Op::Min | Op::Max, &[x, y]) => self.extremum(&op, x, y, flags),
             (Op::Div, &[x, y]) if self.is(x, 1.0) => self.estimate_rsqrt(y, flags),
             (_, &[x, y]) => self.identity(&op, x, y, ty, flags),
             _ => None,
         };
-        simpler.unwrap_or_else(|| self.rw.b.typed(op, args, ty))
+        simpler.unwrap_or_else(|| self.rw.b.typed_with(op, args, ty, flags))
     }
 
     fn is(&self, value: Value, constant: f64) -> bool {
@@ -67,8 +66,8 @@ impl Relaxer<'_, '_> {
         let b = &mut self.rw.b;
         match b.def(unfenced(b, value)).cloned() {
             Some(inner) if inner.op == Op::Sub && inner.flags.contains(FpFlags::NSZ) => {
-                b.flags = flags & inner.flags;
-                let swapped = b.op(Op::Sub, &[inner.args[1], inner.args[0]]);
+                let swapped =
+                    b.op_with(Op::Sub, &[inner.args[1], inner.args[0]], flags & inner.flags);
                 b.op(Op::Fence(Fence::Parentheses), &[swapped])
             }
             _ => b.op(Op::Neg, &[value]),
@@ -93,8 +92,7 @@ impl Relaxer<'_, '_> {
         let elem = self.rw.b.elem(x);
         (self.cost(&plain, &[elem; 2], elem) < self.cost(op, &[elem; 2], elem)).then(|| {
             // This tells the vectorizer that a reduction need not keep the first of two zeros.
-            self.rw.b.flags |= FpFlags::NSZ;
-            self.rw.b.op(plain, &args)
+            self.rw.b.op_with(plain, &args, flags | FpFlags::NSZ)
         })
     }
 
@@ -131,7 +129,13 @@ impl Relaxer<'_, '_> {
     }
 
     /// A conversion to an integer that has nothing to saturate.
-    fn convert_in_range(&mut self, x: Value, bounds: FloatBounds, to: Scalar) -> Option<Value> {
+    fn convert_in_range(
+        &mut self,
+        x: Value,
+        bounds: FloatBounds,
+        to: Scalar,
+        flags: FpFlags,
+    ) -> Option<Value> {
         let range = Interval::new(bounds.low as i128, bounds.high as i128);
         let via = [Scalar::I32, Scalar::I64]
             .into_iter()
@@ -150,8 +154,8 @@ impl Relaxer<'_, '_> {
         let b = &mut self.rw.b;
 
         let may_miss_nan = truncation == Op::ConvertInRange && bounds.may_be_nan;
-        let mut whole = b.cast(truncation, x, via);
-        if may_miss_nan && !b.flags.contains(FpFlags::NNAN) {
+        let mut whole = b.typed_with(truncation, &[x], b.ty(x).with_elem(via), flags);
+        if may_miss_nan && !flags.contains(FpFlags::NNAN) {
             let (is_number, zero) = (b.op(Op::Eq, &[x, x]), b.int(b.ty(whole), 0));
             whole = b.op(Op::Select, &[is_number, whole, zero]);
         }

@@ -5,6 +5,7 @@
 //! placed, so vector, remainder and conservative code all round alike.
 
 mod identities;
+mod overflow;
 mod products;
 mod sums;
 
@@ -39,6 +40,8 @@ struct Relaxer<'a, 'r> {
     use_counts: Vec<u32>,
     /// The new products that have several uses.
     shared: FxHashSet<Value>,
+    /// The values that the new loops carry.
+    carried: FxHashSet<Value>,
     /// The innermost loop.
     enclosing: Option<Span>,
 }
@@ -89,15 +92,22 @@ impl<'a> Rewrite<'a> for Relaxer<'a, '_> {
 impl<'a, 'r> Relaxer<'a, 'r> {
     fn new(f: &'a Function, target: &'r Target, report: &'r mut Report) -> Self {
         let divisors = products::Divisors::of(f);
-        let chains = Chains::new(f, |inst, ranks| match inst.op {
+        let link = |inst: &Inst, ranks: &[Rank]| match inst.op {
             _ if !inst.flags.contains(FpFlags::REASSOC) => None,
             Op::Add | Op::Sub => Some(Combine::Add),
             Op::Mul => Some(Combine::Mul),
             Op::Div => divisors.inverts(f, inst, ranks).then_some(Combine::Mul),
             _ => None,
-        });
+        };
+        let (mut chains, updates) = (Chains::new(f, link), updates(f));
+        for root in f.walk(&f.body).filter(|inst| inst.op.is_lanewise()) {
+            let kind = link(root, &chains.ranks).filter(|_| !chains.is_interior(root.result()));
+            if kind.is_some_and(|kind| overflow::is_possible(f, &chains, &updates, root, kind)) {
+                chains.dissolve(root);
+            }
+        }
         let (rw, bounds) = (Rewriter::new(f), AllFloatBounds::default());
-        let (updates, subscript_parts) = (updates(f), hot::subscript_parts(f));
+        let subscript_parts = hot::subscript_parts(f);
         Self {
             rw,
             target,
@@ -109,6 +119,7 @@ impl<'a, 'r> Relaxer<'a, 'r> {
             subscript_parts,
             use_counts: f.use_counts(),
             shared: FxHashSet::default(),
+            carried: FxHashSet::default(),
             enclosing: None,
         }
     }
@@ -124,6 +135,7 @@ impl<'a, 'r> Relaxer<'a, 'r> {
                 self.bounds.exclude_nan(&self.rw.b, params[k + 1]);
             }
         }
+        self.carried.extend(&params[1..]);
         let outer = self.enclosing.replace(it.inst.span);
         let yields = self.inline(it.body, &params);
         self.enclosing = outer;
@@ -181,6 +193,7 @@ fn stays_a_number(f: &Function, carried: Value, next: Value, depth: u32) -> bool
     let holds = |&value: &Value| depth > 0 && stays_a_number(f, carried, value, depth - 1);
     match (arms(f, next), f.def(next)) {
         (Some((_, arms)), _) => arms.iter().all(holds),
+        (_, Some(inst)) if inst.flags.contains(FpFlags::NNAN) => false,
         (_, Some(Inst { op: Op::Min | Op::Max, args, .. })) => args.iter().any(holds),
         (_, Some(Inst { op: Op::Lesser | Op::Greater, args, .. })) => holds(&args[1]),
         _ => next == carried,

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Relaxer;
+use super::overflow::is_normal;
 use crate::ir::*;
 use crate::passes::support::chains::{Term, balanced, share_repeats};
 use crate::passes::support::ranks::Rank;
@@ -34,14 +35,8 @@ impl Divisors {
         let is_root =
             division.flags.contains(FpFlags::AFN) && f.operands::<1>(divisor, &Op::Sqrt).is_some();
         // The reciprocal of a constant that is too large or too small would spoil every quotient.
-        let is_extreme = f.constant(divisor).is_some_and(|it| {
-            let reciprocal = it.as_float().recip();
-            !(if it.ty() == Scalar::F32 {
-                (reciprocal as f32).is_normal()
-            } else {
-                reciprocal.is_normal()
-            })
-        });
+        let is_extreme =
+            f.constant(divisor).is_some_and(|it| !is_normal(it.as_float().recip(), it.ty()));
         division.flags.contains(FpFlags::ARCP)
             && !is_extreme
             && (is_root
@@ -101,7 +96,6 @@ impl Relaxer<'_, '_> {
         }
         self.remark("refines an estimate of `1 / sqrt(x)` (afn)");
         let b = &mut self.rw.b;
-        b.flags = flags - FpFlags::REASSOC - FpFlags::ALGEBRA;
 
         // With `e = 1 - x * r * r`, the result is `r / sqrt(1 - e) = r + r/2 * e + 3/8 r * e * e + ..`.
         // The last of these is under 3.4 ULP, and a hair more than 1 makes up for 2 ULP of it.

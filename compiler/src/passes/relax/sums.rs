@@ -6,18 +6,35 @@
 use std::collections::BTreeMap;
 
 use super::Relaxer;
+use super::overflow::is_finite;
 use crate::ir::*;
 use crate::passes::support::chains::{Term, balanced, share_repeats, take_pairs};
 use crate::passes::support::ranks::Rank;
+use crate::passes::support::unfenced;
 
 /// The most fused multiplications that wait for one another in a long sum of products.
 const LONGEST_FUSED_RUN: usize = 8;
+
+/// How many factors deep the sign of a product is looked for.
+const SIGN_DEPTH: u32 = 6;
+
+/// Whether `value` has an odd number of negations and negative constants among its factors.
+fn is_negated(f: &Function, value: Value, depth: u32) -> bool {
+    let value = unfenced(f, value);
+    match f.def(value).filter(|_| depth > 0).map(|inst| (&inst.op, inst.args.as_slice())) {
+        Some((Op::Neg, &[x])) => !is_negated(f, x, depth - 1),
+        Some((Op::Mul, &[x, y])) => is_negated(f, x, depth - 1) != is_negated(f, y, depth - 1),
+        _ => f.constant(value).is_some_and(|constant| constant.as_float() < 0.0),
+    }
+}
 
 impl Relaxer<'_, '_> {
     /// `flags` are those of every link of the chain.
     pub(super) fn sum(&mut self, mut terms: Vec<Term>, flags: FpFlags) -> Value {
         if flags.contains(FpFlags::ALGEBRA) {
             self.collect_like_terms(&mut terms, flags);
+        } else if self.target.has_fma && flags.contains(FpFlags::CONTRACT) {
+            self.subtract_products_unfused(&mut terms, flags);
         }
         let total = match terms[..] {
             [first, second] if first.rank <= second.rank => self.add(first, second, flags),
@@ -26,6 +43,31 @@ impl Relaxer<'_, '_> {
             _ => self.regroup(terms, flags),
         };
         self.signed(total, flags)
+    }
+
+    /// Replaces the products among `terms` by the difference of the added ones' total and the
+    /// subtracted ones'. Equal products then cancel, as they would not if only one were rounded.
+    ///
+    /// In a longer chain, a multiple of a carried value stays apart, to be fused last.
+    fn subtract_products_unfused(&mut self, terms: &mut Vec<Term>, flags: FpFlags) {
+        let is_pair = terms.len() == 2;
+        let sign = |term: &Term| {
+            let product = unfenced(&self.rw.b, term.value);
+            let factors = self.rw.b.operands::<2>(product, &Op::Mul)?;
+            let is_carried = factors.iter().any(|factor| self.carried.contains(factor));
+            (is_pair || !is_carried)
+                .then(|| term.inverted != is_negated(&self.rw.b, product, SIGN_DEPTH))
+        };
+        let side = |is_negative| {
+            Vec::from_iter(terms.iter().filter(|it| sign(it) == Some(is_negative)).copied())
+        };
+        let sides = [side(false), side(true)];
+        if sides.iter().any(Vec::is_empty) {
+            return;
+        }
+        terms.retain(|term| sign(term).is_none());
+        let [added, subtracted] = sides.map(|side| self.in_rank_order(side, flags));
+        terms.push(self.add(added, subtracted, flags - FpFlags::CONTRACT));
     }
 
     fn regroup(&mut self, mut terms: Vec<Term>, flags: FpFlags) -> Term {
@@ -155,17 +197,16 @@ impl Relaxer<'_, '_> {
         for (base, group) in multiples {
             let like_terms = group.iter().map(|&(term, ..)| term);
             let has_product = like_terms.clone().any(|term| term.value != base);
-            if group.len() < if has_product { 2 } else { 3 } {
+            let (ty, total) =
+                (self.rw.b.ty(base), group.iter().map(|&(_, factor, _)| factor).sum());
+            if group.len() < if has_product { 2 } else { 3 } || !is_finite(total, ty.elem()) {
                 terms.extend(like_terms);
                 continue;
             }
             self.remark("collects the multiples of one value (algebra)");
             let rank = like_terms.map(|term| term.rank).fold(Rank::default(), Rank::max);
             let flags = group.iter().fold(flags, |all, &(.., own)| all & own);
-            let factor = self
-                .rw
-                .b
-                .float(self.rw.b.ty(base), group.iter().map(|&(_, factor, _)| factor).sum());
+            let factor = self.rw.b.float(ty, total);
             terms.push(Term {
                 rank,
                 value: self.arithmetic(Op::Mul, &[base, factor], flags),

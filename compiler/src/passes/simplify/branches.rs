@@ -44,7 +44,8 @@ impl<'a> Simplifier<'a> {
                 let (before, taken) = (self.memory.snapshot(), arm(self, true));
                 let (after_taken, skipped) = (self.memory.restore(before), arm(self, false));
                 self.memory.join(&after_taken);
-                self.choose(first, condition, [taken, skipped])
+                let flags = branches.iter().fold(first.flags, |all, (_, inst)| all & inst.flags);
+                self.choose(first, flags, condition, [taken, skipped])
             }
         };
         let old: Vec<Value> = branches.iter().flat_map(|(_, inst)| inst.results.clone()).collect();
@@ -68,7 +69,13 @@ impl<'a> Simplifier<'a> {
     }
 
     /// Emits the choice between two finished blocks, in the place of `inst`.
-    fn choose(&mut self, inst: &Inst, condition: Value, mut blocks: [Block; 2]) -> Vec<Value> {
+    fn choose(
+        &mut self,
+        inst: &Inst,
+        flags: FpFlags,
+        condition: Value,
+        mut blocks: [Block; 2],
+    ) -> Vec<Value> {
         let is_rare = inst.op == Op::If { rare: true };
         let count = blocks[0].yields.len();
         let mut stores = Vec::new();
@@ -82,10 +89,11 @@ impl<'a> Simplifier<'a> {
         let mut results = if !is_rare && are_cheap(&self.rw.b, &blocks) {
             let [yes, no] = blocks.map(|block| self.splice(&block));
             self.rw.stand_at(inst);
-            let select = |(yes, no)| self.rw.b.canonical(Op::Select, &[condition, yes, no]);
+            let select =
+                |(yes, no)| self.rw.b.canonical_with(Op::Select, &[condition, yes, no], flags);
             yes.into_iter().zip(no).map(select).collect()
         } else {
-            self.branch(inst, condition, blocks)
+            self.branch(inst, flags, condition, blocks)
         };
         for ((array, position), value) in stores.into_iter().zip(results.split_off(count)).rev() {
             self.rw.b.effect(Op::Store(array), &[position, value]);
@@ -94,14 +102,20 @@ impl<'a> Simplifier<'a> {
     }
 
     /// Emits a real `If`, unless it repeats one. Results that do not need it are worked out beside it.
-    fn branch(&mut self, inst: &Inst, condition: Value, blocks: [Block; 2]) -> Vec<Value> {
+    fn branch(
+        &mut self,
+        inst: &Inst,
+        flags: FpFlags,
+        condition: Value,
+        blocks: [Block; 2],
+    ) -> Vec<Value> {
         let b = &mut self.rw.b;
         let earlier = self.regions.get(&condition).map(|&id| b.inst(id));
         let repeated = earlier
             .filter(|earlier| repeats(b, &earlier.blocks, &blocks, &mut FxHashMap::default()));
         let mut results = match repeated {
             Some(earlier) => earlier.results.clone(),
-            None => b.control(inst.op.clone(), &[condition], blocks.to_vec()),
+            None => b.control_with(inst.op.clone(), &[condition], blocks.to_vec(), flags),
         };
         if let Some(id) = results.first().and_then(|&result| b.def_id(result)) {
             self.regions.insert(condition, id);
@@ -114,7 +128,7 @@ impl<'a> Simplifier<'a> {
             if yes == no {
                 *result = yes;
             } else if are_outside && !is_rare && !b.ty(yes).is_vector() {
-                *result = b.canonical(Op::Select, &[condition, yes, no]);
+                *result = b.canonical_with(Op::Select, &[condition, yes, no], flags);
             }
         }
         results

@@ -6,7 +6,7 @@ use crate::ir::*;
 pub fn unary(b: &mut Builder, op: &Op, x: Value) -> Option<Value> {
     let inner = b.def(x).map(|inst| (&inst.op, inst.args.first().copied()));
     match (op, inner) {
-        // No relaxation looks into these in any case.
+        // No relaxation looks into these, and `round_recurrences` has seen to accumulators.
         (
             Op::Fence(_),
             None | Some((Op::Fence(_) | Op::Load(_) | Op::Loop(_) | Op::Convert, _)),
@@ -20,7 +20,7 @@ pub fn unary(b: &mut Builder, op: &Op, x: Value) -> Option<Value> {
 }
 
 /// A commutative operation has its constant on the right.
-pub fn binary(b: &mut Builder, op: &Op, x: Value, y: Value) -> Option<Value> {
+pub fn binary(b: &mut Builder, op: &Op, x: Value, y: Value, flags: FpFlags) -> Option<Value> {
     let negated = |value| b.operands(value, &Op::Neg).map(|[operand]| operand);
     let constant = b.constant(y).map(Number::as_float);
     match (op, negated(x), negated(y), constant) {
@@ -34,12 +34,12 @@ pub fn binary(b: &mut Builder, op: &Op, x: Value, y: Value) -> Option<Value> {
         (Op::Div, .., Some(divisor)) => {
             let reciprocal = exact_reciprocal(divisor, b.elem(y))?;
             let reciprocal = b.float(b.ty(y), reciprocal);
-            Some(b.canonical(Op::Mul, &[x, reciprocal]))
+            Some(b.canonical_with(Op::Mul, &[x, reciprocal], flags))
         }
-        (Op::Add, _, Some(y), _) => Some(b.canonical(Op::Sub, &[x, y])),
-        (Op::Add, Some(x), _, None) => Some(b.canonical(Op::Sub, &[y, x])),
-        (Op::Sub, _, Some(y), _) => Some(b.canonical(Op::Add, &[x, y])),
-        (Op::Mul | Op::Div, Some(x), Some(y), _) => Some(b.op(op.clone(), &[x, y])),
+        (Op::Add, _, Some(y), _) => Some(b.canonical_with(Op::Sub, &[x, y], flags)),
+        (Op::Add, Some(x), _, None) => Some(b.canonical_with(Op::Sub, &[y, x], flags)),
+        (Op::Sub, _, Some(y), _) => Some(b.canonical_with(Op::Add, &[x, y], flags)),
+        (Op::Mul | Op::Div, Some(x), Some(y), _) => Some(b.op_with(op.clone(), &[x, y], flags)),
         _ => None,
     }
 }

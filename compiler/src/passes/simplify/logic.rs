@@ -16,14 +16,8 @@ pub fn not(b: &mut Builder, x: Value) -> Option<Value> {
         Op::Le if is_ordered => (Op::Lt, [q, p]),
         _ => return None,
     };
-    Some(with_flags(b, inst.flags, op, &args))
-}
-
-fn with_flags(b: &mut Builder, flags: FpFlags, op: Op, args: &[Value]) -> Value {
-    let outer = std::mem::replace(&mut b.flags, flags);
-    let result = b.op(op, args);
-    b.flags = outer;
-    result
+    let (flags, span) = (inst.flags, inst.span);
+    Some(b.at(span, |b| b.op_with(op, &args, flags)))
 }
 
 /// An operation on two `bool`s, with any constant on the right.
@@ -50,12 +44,12 @@ pub fn binary(b: &mut Builder, op: &Op, x: Value, y: Value) -> Option<Value> {
     })
 }
 
-pub fn select(b: &mut Builder, condition: Value, yes: Value, no: Value) -> Option<Value> {
+pub fn select(b: &mut Builder, [condition, yes, no]: [Value; 3], flags: FpFlags) -> Option<Value> {
     if yes == no || b.constant(condition).is_some() {
         return None;
     }
     if let Some([opposite]) = b.operands(condition, &Op::Not) {
-        return Some(b.canonical(Op::Select, &[opposite, no, yes]));
+        return Some(b.canonical_with(Op::Select, &[opposite, no, yes], flags));
     }
     if b.elem(yes) == Scalar::Bool {
         return select_conditions(b, condition, yes, no);
@@ -63,7 +57,8 @@ pub fn select(b: &mut Builder, condition: Value, yes: Value, no: Value) -> Optio
     if (b.int_constant(yes), b.int_constant(no)) == (Some(1), Some(0)) {
         return Some(b.convert(condition, b.elem(yes)));
     }
-    select_by_order(b, condition, yes, no).or_else(|| merge_selects(b, condition, yes, no))
+    let args = [condition, yes, no];
+    select_by_order(b, args, flags).or_else(|| merge_selects(b, args, flags))
 }
 
 fn select_conditions(b: &mut Builder, condition: Value, yes: Value, no: Value) -> Option<Value> {
@@ -79,7 +74,13 @@ fn select_conditions(b: &mut Builder, condition: Value, yes: Value, no: Value) -
     Some(b.canonical(op, &[condition, other]))
 }
 
-fn merge_selects(b: &mut Builder, condition: Value, yes: Value, no: Value) -> Option<Value> {
+fn merge_selects(
+    b: &mut Builder,
+    [condition, yes, no]: [Value; 3],
+    flags: FpFlags,
+) -> Option<Value> {
+    let inner = [yes, no].into_iter().filter_map(|arm| b.def(arm)).filter(|it| it.op == Op::Select);
+    let flags = inner.fold(flags, |all, select| all & select.flags);
     let args = match (b.operands(yes, &Op::Select), b.operands(no, &Op::Select)) {
         (Some([inner, yes, _]), _) if inner == condition => [condition, yes, no],
         (_, Some([inner, _, no])) if inner == condition => [condition, yes, no],
@@ -89,7 +90,7 @@ fn merge_selects(b: &mut Builder, condition: Value, yes: Value, no: Value) -> Op
         }
         _ => return None,
     };
-    Some(b.op(Op::Select, &args))
+    Some(b.op_with(Op::Select, &args, flags))
 }
 
 /// `outer && inner`. The mask of a nested branch is joined outermost first, and is used if it exists.
@@ -116,7 +117,11 @@ fn existing_conjunction(
 }
 
 /// A choice by whether `low` is below `high`.
-fn select_by_order(b: &mut Builder, condition: Value, yes: Value, no: Value) -> Option<Value> {
+fn select_by_order(
+    b: &mut Builder,
+    [condition, yes, no]: [Value; 3],
+    flags: FpFlags,
+) -> Option<Value> {
     let compare = b.def(condition).filter(|inst| matches!(inst.op, Op::Lt | Op::Le))?;
     let (low, high, is_strict) = (compare.args[0], compare.args[1], compare.op == Op::Lt);
     if b.elem(low).is_float() {
@@ -125,7 +130,7 @@ fn select_by_order(b: &mut Builder, condition: Value, yes: Value, no: Value) -> 
             arms if is_strict && arms == (high, low) => Op::Greater,
             _ => return None,
         };
-        return Some(with_flags(b, compare.flags, op, &[yes, no]));
+        return Some(b.op_with(op, &[yes, no], flags & compare.flags));
     }
     if !b.elem(low).is_int() || !b.elem(yes).is_int() {
         return None;

@@ -126,13 +126,12 @@ impl<'a> Simplifier<'a> {
 
     fn compute(&mut self, inst: &Inst) {
         let (args, result) = (self.operands(&inst.args), inst.result());
-        if let Some(flags) = self.settled_flags {
-            if matches!(inst.op, Op::Fence(_)) {
-                return self.rw.set(result, args[0]);
-            }
-            self.rw.b.flags = flags[result.index()];
+        if self.settled_flags.is_some() && matches!(inst.op, Op::Fence(_)) {
+            return self.rw.set(result, args[0]);
         }
-        let new = self.rw.b.canonical_typed(inst.op.clone(), &args, self.rw.source.ty(result));
+        let flags = self.settled_flags.map_or(inst.flags, |settled| settled[result.index()]);
+        let new =
+            self.rw.b.canonical_typed(inst.op.clone(), &args, self.rw.source.ty(result), flags);
         self.rw.set(result, new);
     }
 
@@ -149,13 +148,17 @@ impl<'a> Simplifier<'a> {
     fn check(&mut self, inst: &'a Inst) {
         let condition = self.rw.get(inst.args[0]);
         // What the source has tested may have wrapped. `guards` notes that when it removes the check.
-        let known =
-            if let Op::Check(_) = inst.op { &mut self.checked } else { &mut self.conditions };
-        if known.truth(&self.rw.b, condition) != Some(true) {
-            known.assume(&self.rw.b, condition, true);
-            self.copy(inst);
-            self.guards += usize::from(inst.op == Op::Guard);
-            self.conditions.assume(&self.rw.b, condition, true);
+        let is_check = matches!(inst.op, Op::Check(_));
+        let known = if is_check { &self.checked } else { &self.conditions };
+        if known.truth(&self.rw.b, condition) == Some(true) {
+            return;
+        }
+        // The condition is a fact only afterwards: a guard's resume state is for when it is false.
+        self.copy(inst);
+        self.guards += usize::from(inst.op == Op::Guard);
+        self.conditions.assume(&self.rw.b, condition, true);
+        if is_check {
+            self.checked.assume(&self.rw.b, condition, true);
         }
     }
 
@@ -240,10 +243,10 @@ fn splice(b: &mut Builder, block: &Block, copies: &mut FxHashMap<Value, Value>) 
             let yields = splice(b, inner, copies);
             blocks.push(b.close(yields));
         }
-        (b.span, b.flags) = (inst.span, inst.flags);
+        b.span = inst.span;
         let results = match types[..] {
-            [ty] if blocks.is_empty() => vec![b.canonical_typed(inst.op, &args, ty)],
-            _ => b.push(inst.op, &args, blocks, &types),
+            [ty] if blocks.is_empty() => vec![b.canonical_typed(inst.op, &args, ty, inst.flags)],
+            _ => b.push_with(inst.op, &args, blocks, &types, inst.flags),
         };
         copies.extend(inst.results.into_iter().zip(results));
     }

@@ -7,7 +7,8 @@ use crate::ir::*;
 /// Like the builder's own methods, but the result is in canonical form.
 pub trait Canonical {
     fn canonical(&mut self, op: Op, args: &[Value]) -> Value;
-    fn canonical_typed(&mut self, op: Op, args: &[Value], ty: Type) -> Value;
+    fn canonical_with(&mut self, op: Op, args: &[Value], flags: FpFlags) -> Value;
+    fn canonical_typed(&mut self, op: Op, args: &[Value], ty: Type, flags: FpFlags) -> Value;
     fn canonical_convert(&mut self, value: Value, to: Scalar) -> Value;
 
     /// `op(a, constant)`, with a constant of the type of `a`.
@@ -16,36 +17,49 @@ pub trait Canonical {
 
 impl Canonical for Builder {
     fn canonical(&mut self, op: Op, args: &[Value]) -> Value {
-        rewrite(self, &op, args).unwrap_or_else(|| self.op(op, args))
+        self.canonical_with(op, args, FpFlags::empty())
     }
 
-    fn canonical_typed(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+    fn canonical_with(&mut self, op: Op, args: &[Value], flags: FpFlags) -> Value {
+        rewrite(self, &op, args, flags).unwrap_or_else(|| self.op_with(op, args, flags))
+    }
+
+    fn canonical_typed(&mut self, op: Op, args: &[Value], ty: Type, flags: FpFlags) -> Value {
         match op {
-            Op::Convert => self.canonical_convert(args[0], ty.elem()),
+            Op::Convert => {
+                let origin = before_needless_steps(self, args[0], ty.elem());
+                self.typed_with(op, &[origin], ty, flags)
+            }
             Op::Bitcast if ty.elem().is_int() && self.elem(args[0]).is_int() => {
                 self.canonical_convert(args[0], ty.elem())
             }
             Op::Bitcast => {
                 self.typed(op, &self.operands(args[0], &Op::Bitcast).unwrap_or([args[0]]), ty)
             }
-            _ => rewrite(self, &op, args).unwrap_or_else(|| self.typed(op, args, ty)),
+            _ => rewrite(self, &op, args, flags)
+                .unwrap_or_else(|| self.typed_with(op, args, ty, flags)),
         }
     }
 
-    fn canonical_convert(&mut self, mut value: Value, to: Scalar) -> Value {
-        while let Some([inner]) = self.operands(value, &Op::Convert)
-            && self.elem(value) != to
-            && is_needless_step(self, inner, self.elem(value), to)
-        {
-            value = inner;
-        }
-        self.convert(value, to)
+    fn canonical_convert(&mut self, value: Value, to: Scalar) -> Value {
+        self.convert(before_needless_steps(self, value, to), to)
     }
 
     fn canonical_int(&mut self, op: Op, a: Value, constant: i128) -> Value {
         let constant = self.int(self.ty(a), constant);
         self.canonical(op, &[a, constant])
     }
+}
+
+/// What to convert to `to` in the place of `value`.
+fn before_needless_steps(f: &Function, mut value: Value, to: Scalar) -> Value {
+    while let Some([inner]) = f.operands(value, &Op::Convert)
+        && f.elem(value) != to
+        && is_needless_step(f, inner, f.elem(value), to)
+    {
+        value = inner;
+    }
+    value
 }
 
 /// Whether converting `value` to `via` and then to `to` is better done at once.
@@ -62,13 +76,15 @@ fn is_needless_step(f: &Function, value: Value, via: Scalar, to: Scalar) -> bool
     via.is_int() && to.is_int() && (is_kept || to.bits() <= via.bits())
 }
 
-fn rewrite(b: &mut Builder, op: &Op, args: &[Value]) -> Option<Value> {
+fn rewrite(b: &mut Builder, op: &Op, args: &[Value], flags: FpFlags) -> Option<Value> {
     if !op.is_lanewise() || args.iter().all(|&arg| b.constant(arg).is_some()) {
         return None;
     }
     let elem = b.elem(args[0]);
     match *args {
-        [condition, yes, no] if matches!(op, Op::Select) => logic::select(b, condition, yes, no),
+        [condition, yes, no] if matches!(op, Op::Select) => {
+            logic::select(b, [condition, yes, no], flags)
+        }
         [x] if elem.is_float() => floats::unary(b, op, x),
         [x] if elem.is_int() => integers::unary(b, op, x),
         [x] if matches!(op, Op::Not) => logic::not(b, x),
@@ -77,7 +93,7 @@ fn rewrite(b: &mut Builder, op: &Op, args: &[Value]) -> Option<Value> {
                 if op.is_commutative() && b.constant(x).is_some() { (y, x) } else { (x, y) };
             match elem {
                 Scalar::Bool => logic::binary(b, op, x, y),
-                Scalar::F32 | Scalar::F64 => floats::binary(b, op, x, y),
+                Scalar::F32 | Scalar::F64 => floats::binary(b, op, x, y, flags),
                 _ => integers::binary(b, op, x, y),
             }
         }

@@ -47,6 +47,16 @@ impl<'a> Chains<'a> {
         self.is_interior[value.index()]
     }
 
+    /// Makes each link of the chain that ends in `root` a chain of its own.
+    pub fn dissolve(&mut self, root: &Inst) {
+        let mut pending = root.args.clone();
+        while let Some(value) = pending.pop() {
+            if std::mem::take(&mut self.is_interior[value.index()]) {
+                pending.extend(self.f.def(value).into_iter().flat_map(|link| &link.args));
+            }
+        }
+    }
+
     /// The operands of the chain that ends in `root`, left to right, and the flags of all its links.
     pub fn terms(&self, root: &Inst) -> (Vec<Term>, FpFlags) {
         let (mut terms, mut flags) = (Vec::new(), root.flags);

@@ -170,11 +170,18 @@ impl AllFloatBounds {
             }
             Op::Div if !arg(1).may_be_zero() => image(&[arg(0), arg(1)], false),
             Op::Min | Op::Max | Op::Lesser | Op::Greater => {
-                let ignores_nan = matches!(inst.op, Op::Min | Op::Max);
-                if matches!(inst.op, Op::Min | Op::Lesser) {
+                // A broken promise of `nnan` may give either operand.
+                let is_promised = inst.flags.contains(FpFlags::NNAN);
+                let ignores_nan = is_promised || matches!(inst.op, Op::Min | Op::Max);
+                let bounds = if matches!(inst.op, Op::Min | Op::Lesser) {
                     least(arg(0), arg(1), ignores_nan)
                 } else {
                     least(arg(0).negated(), arg(1).negated(), ignores_nan).negated()
+                };
+                let meets_nan = arg(0).may_be_nan || arg(1).may_be_nan;
+                FloatBounds {
+                    may_be_nan: bounds.may_be_nan || (is_promised && meets_nan),
+                    ..bounds
                 }
             }
             _ => return None,

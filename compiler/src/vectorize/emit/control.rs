@@ -2,6 +2,7 @@
 
 use super::{Emitter, vector_loop};
 use crate::ir::{Block, Inst, Loop, LoopInfo, Op, Rewrite, Scalar, Value};
+use crate::vectorize::decide::interleaved_by_unrolling;
 use crate::vectorize::flatten::condition_of;
 
 impl<'a> Emitter<'a> {
@@ -97,10 +98,11 @@ impl<'a> Emitter<'a> {
         self.unpack(&inst.results, &results);
     }
 
-    /// An inner loop keeps its unrolling pragma.
+    /// An inner loop keeps its pragmas for unrolling and interleaving.
     pub(super) fn inner_info(inner: Loop<'_>) -> LoopInfo {
         let mut info = LoopInfo { expected_trips: inner.info.expected_trips, ..vector_loop() };
-        (info.hints.unroll, info.hints.span) = (inner.info.hints.unroll, inner.info.hints.span);
+        let (hints, _) = interleaved_by_unrolling(inner.info.hints);
+        (info.hints.unroll, info.hints.span) = (hints.unroll, hints.span);
         info
     }
 

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Builder, FpFlags, Inst, MachineOp, Op, Scalar, Value};
+use crate::ir::{Builder, Inst, MachineOp, Op, Scalar, Value};
 
 /// The most tuples that one store is traced through.
 const MOST_TUPLES: usize = 512;
@@ -25,7 +25,7 @@ pub fn interleave(
     known: Option<(Vec<Value>, Vec<Value>)>,
 ) -> Vec<Value> {
     let tuple = |members: &[Value]| members.iter().copied().map(Some).collect::<Tuple>();
-    let (lanes, flags) = (b.ty(members[0]).lanes().map_or(1, |lanes| lanes.min as usize), b.flags);
+    let lanes = b.ty(members[0]).lanes().map_or(1, |lanes| lanes.min as usize);
     let mut weaver = Weaver {
         b,
         loaded,
@@ -36,9 +36,7 @@ pub fn interleave(
         visits: 0,
     };
     let members = tuple(members);
-    let chunks = weaver.chunks(&members).unwrap_or_else(|| weaver.moved(&members));
-    b.flags = flags;
-    chunks
+    weaver.chunks(&members).unwrap_or_else(|| weaver.moved(&members))
 }
 
 /// A vector whose lane `j` is the lane that `source(j)` names, or anything.
@@ -201,11 +199,11 @@ impl Weaver<'_> {
         let column = |k: usize| args.iter().map(|own| Some(own.as_ref()?[k])).collect();
         let columns: Vec<Vec<Value>> =
             (0..model.args.len()).map(|k| self.chunks(&column(k))).collect::<Option<_>>()?;
-        (self.b.span, self.b.flags) = (model.span, flags);
+        self.b.span = model.span;
         let ty = self.b.ty(first);
         let chunk = |c: usize| {
             let args: Vec<Value> = columns.iter().map(|column| column[c]).collect();
-            self.b.typed(model.op.clone(), &args, ty)
+            self.b.typed_with(model.op.clone(), &args, ty, flags)
         };
         Some((0..self.factor).map(chunk).collect())
     }
@@ -240,7 +238,6 @@ impl Weaver<'_> {
         };
         let (magnitudes, signs): (Tuple, Tuple) = tuple.iter().map(split).unzip();
         let pairs = self.chunks(&magnitudes)?.into_iter().zip(self.chunks(&signs)?);
-        self.b.flags = FpFlags::empty();
         let flipped = pairs.map(|(magnitude, sign)| {
             let plain = self.b.cast(Op::Bitcast, magnitude, bits);
             let signed = self.b.op(Op::Xor, &[plain, sign]);
@@ -268,7 +265,6 @@ impl Weaver<'_> {
                     Some(other) if self.are_alike(other, member) => Some(other),
                     Some(other) if shares_operands => {
                         let (op, inst) = (op_of(self, member)?, self.computation(other)?.clone());
-                        self.b.flags = inst.flags;
                         Some(self.b.op(op, &inst.args))
                     }
                     _ => None,

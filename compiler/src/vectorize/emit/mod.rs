@@ -80,7 +80,8 @@ pub struct Emitter<'a> {
     records: memory::Records,
     chunks: interleaved::Chunks,
     meeting_points: Vec<Value>,
-    scratch: FxHashMap<Value, ArrayId>,
+    /// The arrays through which values pass between vector and scalar code, by type and length.
+    scratch: FxHashMap<(Value, Scalar, u32), ArrayId>,
 }
 
 impl<'a> Emitter<'a> {
@@ -196,15 +197,12 @@ impl<'a> Emitter<'a> {
         let side = (0..2).find(|&side| pairs.iter().all(|pair| pair[side] == pairs[0][side]))?;
         let bound =
             Some(pairs[0][side]).filter(|&bound| pairs.len() > 2 && b.elem(bound).is_float())?;
-        let (op, flags) =
-            ([Op::Greater, Op::Lesser][side].clone(), std::mem::take(&mut self.rw.b.flags));
+        let op = [Op::Greater, Op::Lesser][side].clone();
         let mut compared = [bound; 2];
         compared[1 - side] = pairs
             .iter()
             .fold(bound, |furthest, pair| self.op(op.clone(), &[pair[1 - side], furthest]));
-        let union = self.op(Op::Lt, &compared);
-        self.rw.b.flags = flags;
-        Some(union)
+        Some(self.op(Op::Lt, &compared))
     }
 
     /// An `If`, or the block that a constant condition takes.

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Emitter, vector_loop};
 use crate::ir::machine::MOST_SHUFFLED;
-use crate::ir::{Combine, Inst, Lanes, LoopInfo, MachineOp, Op, Scalar, Value};
+use crate::ir::{Combine, FpFlags, Inst, Lanes, LoopInfo, MachineOp, Op, Scalar, Value};
 use crate::vectorize::estimate::NOMINAL_VSCALE;
 use crate::vectorize::legality::{Recurrence, ScanKind};
 
@@ -29,6 +29,14 @@ pub struct Semiring {
     times: Combine,
     plus: Combine,
     elem: Scalar,
+    /// Those of the additions.
+    flags: FpFlags,
+}
+
+impl Semiring {
+    fn new(times: Combine, plus: Combine, elem: Scalar) -> Self {
+        Self { times, plus, elem, flags: FpFlags::empty() }
+    }
 }
 
 impl<'a> Emitter<'a> {
@@ -82,19 +90,23 @@ impl<'a> Emitter<'a> {
         let (l, own) = (self.body.of.l, self.rw.b.elem(self.state[number][0]));
         let ring = match kind {
             ScanKind::Affine if own.is_int() && self.only_restarts(slot, steps) => {
-                Semiring { times: Combine::And, plus: Combine::Add, elem: own }
+                Semiring::new(Combine::And, Combine::Add, own)
             }
-            ScanKind::Affine | ScanKind::Horner => {
-                Semiring { times: Combine::Mul, plus: Combine::Add, elem: own }
+            ScanKind::Affine | ScanKind::Horner => Semiring::new(Combine::Mul, Combine::Add, own),
+            ScanKind::Combine(plus) => {
+                let combining = steps.iter().filter(|step| step.op != Op::Select);
+                let flags = combining.fold(FpFlags::all(), |all, step| all & step.flags);
+                Semiring { flags, ..Semiring::new(Combine::Mul, plus, own) }
             }
-            ScanKind::Combine(plus) => Semiring { times: Combine::Mul, plus, elem: own },
-            ScanKind::Latest => {
-                Semiring { times: Combine::And, plus: Combine::Or, elem: own.unsigned() }
-            }
+            ScanKind::Latest => Semiring::new(Combine::And, Combine::Or, own.unsigned()),
         };
         let functions = if let ScanKind::Combine(combine) = kind {
             self.define(l.carried[slot], |e, _| e.identity(combine, e.slot_type(slot)));
             steps.iter().for_each(|step| self.statement(step));
+            steps
+                .iter()
+                .filter(|step| step.op != Op::Select)
+                .for_each(|step| self.rw.stand_at(step));
             self.each_part(|e, part| Affine {
                 scale: Factor::One,
                 shift: Factor::Lanes(e.next_lanes(slot, part)),
@@ -124,7 +136,7 @@ impl<'a> Emitter<'a> {
                 Affine { scale: Factor::One, shift: Factor::Lanes(term) }
                     if kind == ScanKind::Affine && own.is_int() =>
                 {
-                    self.unreversed(&Op::Sub, &[after, term], own)
+                    self.unreversed(&Op::Sub, &[after, term], own, FpFlags::empty())
                 }
                 _ => self.shifted_in(carry, after),
             };
@@ -161,7 +173,7 @@ impl<'a> Emitter<'a> {
 
     /// The value that the `lanes` of a recurrence by Horner's rule stand for.
     pub(super) fn end_horner(&mut self, slot: usize, steps: &[&'a Inst], lanes: Value) -> Value {
-        let ring = Semiring { times: Combine::Mul, plus: Combine::Add, elem: self.slot_type(slot) };
+        let ring = Semiring::new(Combine::Mul, Combine::Add, self.slot_type(slot));
         // The factor does not depend on the terms, which are not there outside a step.
         let zero = self.rw.b.int(self.vector_of(ring.elem), 0);
         let factor = self
@@ -180,7 +192,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn count_before(&mut self, mask: Value) -> Value {
         let longest = self.plan.lanes.most() * self.parts.len() as u32;
         let elem = Scalar::int((longest.ilog2() + 2).next_power_of_two().max(8), true);
-        let ring = Semiring { times: Combine::Mul, plus: Combine::Add, elem };
+        let ring = Semiring::new(Combine::Mul, Combine::Add, elem);
         let ones = self.rw.b.convert(mask, elem);
         let sums = self.prefixes(ring, Affine { scale: Factor::One, shift: Factor::Lanes(ones) });
         let pair = [self.factor_lanes(ring, sums.shift), ones];
@@ -224,17 +236,25 @@ impl<'a> Emitter<'a> {
             (Factor::Zero, ..) | (_, Factor::Zero, _) => return c,
             (Factor::One, other, _) | (other, Factor::One, _) => other,
             (Factor::Lanes(a), Factor::Lanes(b), Factor::Lanes(c)) if fuses => {
-                return Factor::Lanes(self.unreversed(&Op::MulAdd, &[a, b, c], ring.elem));
+                return Factor::Lanes(self.unreversed(
+                    &Op::MulAdd,
+                    &[a, b, c],
+                    ring.elem,
+                    FpFlags::empty(),
+                ));
             }
-            (Factor::Lanes(a), Factor::Lanes(b), _) => {
-                Factor::Lanes(self.unreversed(&ring.times.op(), &[a, b], ring.elem))
-            }
+            (Factor::Lanes(a), Factor::Lanes(b), _) => Factor::Lanes(self.unreversed(
+                &ring.times.op(),
+                &[a, b],
+                ring.elem,
+                FpFlags::empty(),
+            )),
         };
         if c == Factor::Zero {
             return product;
         }
         let terms = [c, product].map(|factor| self.factor_lanes(ring, factor));
-        Factor::Lanes(self.unreversed(&ring.plus.op(), &terms, ring.elem))
+        Factor::Lanes(self.unreversed(&ring.plus.op(), &terms, ring.elem, ring.flags))
     }
 
     /// Each lane's own iteration as a function of the running value.

@@ -1,6 +1,6 @@
 //! Scalar code on single lanes of a step.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Emitter;
 use crate::analysis::in_place;
@@ -20,9 +20,9 @@ impl<'a> Emitter<'a> {
         let elem = Some(self.body.of.f.elem(value))
             .filter(|&elem| elem != Scalar::Bool)
             .unwrap_or(self.mask_numbers());
-        let storage = Storage::Scratch { len: self.plan.lanes.most() * self.plan.interleave };
-        let array = Array { name: "lanes".to_owned(), elem, storage };
-        *self.scratch.entry(value).or_insert_with(|| self.rw.b.add_array(array))
+        let len = self.plan.lanes.most() * self.plan.interleave.max(self.parts.len() as u32);
+        let array = Array { name: "lanes".to_owned(), elem, storage: Storage::Scratch { len } };
+        *self.scratch.entry((value, elem, len)).or_insert_with(|| self.rw.b.add_array(array))
     }
 
     /// The instruction that gives `value`, if repeating it for one lane beats fetching that lane.
@@ -118,9 +118,13 @@ impl<'a> Emitter<'a> {
         uses
     }
 
-    fn serial_values(&self, serial: &Serial<'a>) -> impl Iterator<Item = Value> {
+    pub(super) fn serial_values(
+        &self,
+        serial: &Serial<'a>,
+    ) -> impl Iterator<Item = Value> + use<'a> {
         let results = serial.statements.iter().flat_map(|inst| &inst.results).copied();
-        serial.slots.iter().map(|&slot| self.body.of.l.carried[slot]).chain(results)
+        let carried = serial.slots.iter().map(|&slot| self.body.of.l.carried[slot]);
+        carried.chain(results).collect::<Vec<_>>().into_iter()
     }
 
     /// The values of the recurrence that the rest of the loop reads.
@@ -129,18 +133,7 @@ impl<'a> Emitter<'a> {
         let is_read_outside = |value: &Value| {
             self.body.of.use_counts[value.index()] > uses.get(value).copied().unwrap_or(0)
         };
-        let mut read: FxHashSet<Value> =
-            self.serial_values(serial).filter(is_read_outside).collect();
-        // Other recurrences take their conditions apart, and read the parts.
-        for inst in serial.statements.iter().rev() {
-            if matches!(inst.op, Op::And | Op::Or | Op::Not)
-                && self.body.of.f.elem(inst.result()) == Scalar::Bool
-                && read.contains(&inst.result())
-            {
-                read.extend(&inst.args);
-            }
-        }
-        self.serial_values(serial).filter(|value| read.contains(value)).collect()
+        self.serial_values(serial).filter(is_read_outside).collect()
     }
 
     /// Runs a recurrence for one lane after another. Gives `outputs` their lanes, and returns the

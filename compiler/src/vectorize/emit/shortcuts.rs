@@ -40,6 +40,8 @@ impl<'a> Emitter<'a> {
         };
         let (state, lanes) = results.split_at(serial.slots.len());
         self.produced.insert(number, state.to_vec());
+        // Lanes that were computed on a guess must not outlive it.
+        self.serial_values(serial).for_each(|value| self.vectors[value.index()].clear());
         for (output, lanes) in outputs.iter().zip(lanes.chunks(self.parts.len())) {
             self.vectors[output.index()] = lanes.to_vec();
         }

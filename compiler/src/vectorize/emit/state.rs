@@ -2,7 +2,7 @@
 //! lanes, advances with each step, and turns back into scalars at the end or at a failed guard.
 
 use super::{Emitter, State};
-use crate::ir::{Combine, FpFlags, Op, Scalar, Value};
+use crate::ir::{Combine, Op, Scalar, Value};
 use crate::vectorize::legality::{Recurrence, ScanKind, Term};
 
 impl<'a> Emitter<'a> {
@@ -148,7 +148,6 @@ impl<'a> Emitter<'a> {
 
     /// The loop's carried values before the iteration `at`, which `state` has reached.
     pub(super) fn scalars(&mut self, state: &State, at: Value) -> Vec<Value> {
-        self.rw.b.flags = FpFlags::empty();
         let mut carried = self.initial.clone();
         let folded = self.resize(state.clone(), 1);
         for (number, (recurrence, own)) in self.body.recurrences.iter().zip(state).enumerate() {

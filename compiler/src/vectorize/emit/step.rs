@@ -55,6 +55,7 @@ impl<'a> Emitter<'a> {
             Some(e.op(Op::Not, &[skipped]))
         };
         (self.head, self.base) = (head, head);
+        self.vectors.iter_mut().for_each(Vec::clear);
         self.parts = match layout {
             Layout::Full(vectors) => (0..vectors).map(|k| whole(self.iterations(k))).collect(),
             Layout::Masked(vectors) => (0..vectors)

@@ -2,7 +2,7 @@
 
 use super::{Emitter, Part};
 use crate::analysis::polynomial::Polynomial;
-use crate::ir::{Combine, Inst, Op, Scalar, Value};
+use crate::ir::{Combine, FpFlags, Inst, Op, Scalar, Value};
 use crate::vectorize::legality::{Condition, Recurrence, ScanKind};
 
 /// Differences of integers within this bound do not wrap.
@@ -134,6 +134,9 @@ impl<'a> Emitter<'a> {
     }
 
     pub(super) fn lanewise(&mut self, inst: &'a Inst) {
+        if let Op::Fence(_) = inst.op {
+            return self.define(inst.result(), |e, part| e.vector(inst.args[0], part));
+        }
         let elem = self.body.of.f.elem(inst.result());
         let source =
             if inst.op == Op::Convert && elem.is_int() { inst.args[0] } else { inst.result() };
@@ -156,7 +159,7 @@ impl<'a> Emitter<'a> {
                 .or_else(|| e.compared_choice(inst, part));
             special.or_else(|| e.periodic(inst)).unwrap_or_else(|| {
                 let args: Vec<Value> = args.iter().map(|&arg| e.vector(arg, part)).collect();
-                e.unreversed(&op, &args, elem)
+                e.unreversed(&op, &args, elem, inst.flags)
             })
         });
         self.keep_abreast(inst.result());
@@ -195,17 +198,23 @@ impl<'a> Emitter<'a> {
     }
 
     /// Works on reversed operands as they lie in memory, so that a backward loop shuffles nothing.
-    pub(super) fn unreversed(&mut self, op: &Op, args: &[Value], elem: Scalar) -> Value {
+    pub(super) fn unreversed(
+        &mut self,
+        op: &Op,
+        args: &[Value],
+        elem: Scalar,
+        flags: FpFlags,
+    ) -> Value {
         let (b, ty) = (&self.rw.b, self.vector_of(elem));
         let is_reversed = |&arg: &Value| b.operands::<1>(arg, &Op::Reverse).is_some();
         let is_even =
             |&arg: &Value| b.constant(arg).is_some() || b.operands::<1>(arg, &Op::Splat).is_some();
         if !args.iter().any(is_reversed) || !args.iter().all(|arg| is_reversed(arg) || is_even(arg))
         {
-            return self.rw.b.typed(op.clone(), args, ty);
+            return self.rw.b.typed_with(op.clone(), args, ty, flags);
         }
         let args: Vec<Value> = args.iter().map(|&arg| self.op(Op::Reverse, &[arg])).collect();
-        let result = self.rw.b.typed(op.clone(), &args, ty);
+        let result = self.rw.b.typed_with(op.clone(), &args, ty, flags);
         self.op(Op::Reverse, &[result])
     }
 

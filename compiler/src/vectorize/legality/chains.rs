@@ -168,10 +168,20 @@ impl<'a> Analysis<'a> {
     ) -> Option<Recurrence<'a>> {
         let chain = self.chain(slot, statements);
         let combine = self.combine(&chain).filter(|_| !chain.is_read)?;
+        let is_rounded = self.l.info.rounds_accumulator
+            && self.f.elem(self.l.carried[slot]).is_float()
+            && matches!(combine, Combine::Add | Combine::Mul)
+            && statements.iter().any(|inst| self.has_part(inst, |op| matches!(op, Op::Loop(_))));
+        if is_rounded {
+            return None;
+        }
         let combine = match combine {
-            Combine::Add | Combine::Mul => {
-                self.permits(&chain, FpFlags::REASSOC).then_some(combine)?
-            }
+            Combine::Add => self.permits(&chain, FpFlags::REASSOC).then_some(combine)?,
+            // The products of single lanes may overflow where the source's stay near 1.
+            Combine::Mul => [FpFlags::REASSOC, FpFlags::NINF]
+                .into_iter()
+                .all(|flag| self.permits(&chain, flag))
+                .then_some(combine)?,
             Combine::Lesser | Combine::Greater => {
                 self.permits(&chain, FpFlags::NSZ).then_some(combine)?
             }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::analysis::components::strongly_connected;
 use crate::ir::{Function, Inst, Loop, Value};
 
 /// A node is a statement of the loop's own body, or after those, a carried value.
@@ -60,41 +61,9 @@ impl<'a> Graph<'a> {
     }
 
     /// The strongly connected components, each after those that it needs and otherwise in source
-    /// order (Tarjan's algorithm).
+    /// order.
     pub fn components(&self) -> Vec<Vec<usize>> {
-        const DONE: usize = usize::MAX;
-        let (mut components, mut stack) = (Vec::new(), Vec::new());
-        let mut lowest: Vec<Option<usize>> = vec![None; self.needs.len()];
-        for root in 0..self.needs.len() {
-            // Each frame: a node, its place on the stack, and how many of its needs are visited.
-            let mut path: Vec<(usize, usize, usize)> = Vec::new();
-            let mut entering = Some(root).filter(|&root| lowest[root].is_none());
-            loop {
-                if let Some(node) = entering.take() {
-                    lowest[node] = Some(stack.len());
-                    path.push((node, stack.len(), 0));
-                    stack.push(node);
-                }
-                let Some((node, place, visited)) = path.last_mut() else { break };
-                match self.needs[*node].get(*visited) {
-                    Some(&need) if lowest[need].is_none() => entering = Some(need),
-                    Some(&need) => {
-                        lowest[*node] = lowest[*node].min(lowest[need]);
-                        *visited += 1;
-                    }
-                    None => {
-                        if lowest[*node] == Some(*place) {
-                            let mut component = stack.split_off(*place);
-                            component.iter().for_each(|&member| lowest[member] = Some(DONE));
-                            component.sort_unstable();
-                            components.push(component);
-                        }
-                        path.pop();
-                    }
-                }
-            }
-        }
-        components
+        strongly_connected(&self.needs)
     }
 }
 

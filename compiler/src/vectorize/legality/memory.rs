@@ -59,13 +59,15 @@ impl<'a> Analysis<'a> {
                 let text =
                     format!("the lanes would share `{name}`, which each iteration fills anew");
                 return Err(Reason::new(a.inst.span, text));
-            } else if self.is_independent {
+            } else if self.is_independent
+                && (self.l.info.is_independent || std::ptr::eq(a, b) || !self.evidently_meet(a, b))
+            {
                 ordering.keep(a, b, None);
             } else if a.inner.is_empty() && b.inner.is_empty() {
                 self.order_pair(accesses, cursors, a, b, &mut ordering)?;
             } else {
                 let conditions =
-                    accesses.apart(self.l, a, b).ok_or_else(|| accesses.collision(b))?;
+                    accesses.apart(self.l, a, b).ok_or_else(|| self.collision(accesses, b))?;
                 ordering.needs.extend(conditions.into_iter().map(Need::Apart));
                 ordering.keep(a, b, None);
             }
@@ -89,6 +91,10 @@ impl<'a> Analysis<'a> {
                 earlier.iter().filter(is_shared).for_each(|load| ordering.keep(load, access, None));
             }
         }
+    }
+
+    fn collision(&self, accesses: &Accesses<'a>, access: &Access<'a>) -> Reason {
+        self.suggesting_promise(accesses, access.array, accesses.collision(access))
     }
 
     /// `a` stands before `b` in the source, and neither is in an inner loop.
@@ -126,7 +132,7 @@ impl<'a> Analysis<'a> {
                         (i128::from(gap) / i128::from(slope), gap.wrapping_rem(slope));
                     let is_backward = later < 0;
                     if remainder == 0 && is_backward && a.statement == b.statement {
-                        return Err(accesses.collision(b));
+                        return Err(self.collision(accesses, b));
                     }
                     match (remainder, is_backward) {
                         (0, false) => ordering.keep(a, b, None),
@@ -164,7 +170,7 @@ impl<'a> Analysis<'a> {
         if let Some(lead) = self.lead_over_cursor(accesses, cursors, a, b) {
             ordering.needs.push(Need::Apart(lead));
         } else if a.statement == b.statement {
-            return Err(accesses.collision(b));
+            return Err(self.collision(accesses, b));
         } else {
             ordering.keep(b, a, Some(1));
         }

@@ -6,6 +6,7 @@ mod chains;
 mod cursors;
 mod graph;
 mod memory;
+mod promise;
 mod reach;
 mod recurrence;
 mod selections;
@@ -112,12 +113,7 @@ impl Body<'_> {
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(
-        f: &'a Function,
-        polynomials: &'a Polynomials<'a>,
-        target: &'a Target,
-        is_independent: bool,
-    ) -> Self {
+    pub fn new(f: &'a Function, polynomials: &'a Polynomials<'a>, target: &'a Target) -> Self {
         let l = the_loop(f);
 
         Self {
@@ -130,7 +126,8 @@ impl<'a> Analysis<'a> {
             assumes_numbers: f.walk(l.body).any(|inst| {
                 matches!(inst.op, Op::Min | Op::Max) && inst.flags.contains(FpFlags::NNAN)
             }),
-            is_independent,
+            is_independent: l.info.is_independent
+                || l.info.hints.vectorize == Some(dslc_dsl::Vectorize::AssumeSafety),
         }
     }
 
@@ -226,7 +223,7 @@ impl<'a> Analysis<'a> {
             };
             if let Some(selection) = recurrences[..selections].iter().position(owns) {
                 if slots.len() > 1 || !statements.is_empty() {
-                    return Err(self.true_recurrence(&slots, &statements));
+                    return Err(self.true_recurrence(&accesses, &slots, &statements));
                 }
                 tasks.push(Task::Recurrence(selection));
                 continue;
@@ -246,7 +243,7 @@ impl<'a> Analysis<'a> {
             let recognised = (!through_memory.contains(&number))
                 .then(|| self.recognise(&slots, &statements, &mut needs));
             let Some(recognised) = recognised.flatten() else {
-                let reason = self.true_recurrence(&slots, &statements);
+                let reason = self.true_recurrence(&accesses, &slots, &statements);
                 // A cursor has no lanes for scalar code to read.
                 let is_at_cursor = |inst: &Inst| {
                     recurrences.iter().any(|recurrence| {
@@ -398,25 +395,29 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// Ordered reductions and updates through colliding indices block no pragma.
+    /// Ordered reductions and updates through colliding indices block no pragma. Nor do conditional
+    /// stores that are promised not to collide.
     fn is_tolerated(&self, slots: &[usize], statements: &[&'a Inst]) -> bool {
         let is_indirect = |inst: &&Inst| {
             inst.op.writes().is_some()
-                && self.variance.slope(&self.polynomials.of(inst.args[0])).is_none()
+                && (self.variance.slope(&self.polynomials.of(inst.args[0])).is_none()
+                    || (self.is_promised() && condition_of(inst).is_some()))
         };
         slots.iter().all(|&slot| self.is_ordered_reduction(slot, statements))
             && (!slots.is_empty() || statements.iter().any(is_indirect))
     }
 
-    fn true_recurrence(&self, slots: &[usize], statements: &[&'a Inst]) -> Reason {
+    fn true_recurrence(
+        &self,
+        accesses: &Accesses<'a>,
+        slots: &[usize],
+        statements: &[&'a Inst],
+    ) -> Reason {
         let store = statements.iter().find_map(|inst| Some((inst.span, inst.op.writes()?)));
         if let Some((span, array)) = store {
             let name = &self.f.array(array).name;
-            return Reason::new(
-                span,
-                format!("an iteration may need what the one before it stores in `{name}`"),
-            )
-            .help("if none does, say so with `#pragma clang loop vectorize(assume_safety)`");
+            let text = format!("an iteration may need what the one before it stores in `{name}`");
+            return self.suggesting_promise(accesses, array, Reason::new(span, text));
         }
         let span = statements.last().map_or(self.l.inst.span, |inst| inst.span);
         let reason = Reason::new(span, "each iteration needs this result of the one before it");

@@ -37,6 +37,7 @@ fn patch<'a>(f: &'a Function, lines: Loop<'a>, target: &Target) -> Option<Patch<
     let is_effectless = |inst: &Inst| inst.op.is_pure() || inst.op.reads().is_some();
     let is_foldable = (1..=MAX_SIZE).contains(&size)
         && is_plain(lines)
+        && !lines.info.rounds_accumulator
         && is_plain(along)
         && is_innermost(f, along)
         && !f.is_inside(along.start, lines.body)

@@ -41,7 +41,7 @@ pub fn as_asked<'a>(nest: &Nest<'a>, asked: Unroll) -> Result<Form<'a>, Reason> 
         return Err(Reason::new(l.inst.span, text));
     }
     jam::obstacle(f, l, Edge::Separate).map_or(Ok(()), Err)?;
-    nest.accesses.independent(l).map_err(|reason| Reason { help: None, ..reason })?;
+    nest.accesses.independent(l)?;
     Ok(Form::new(nest.band.clone(), Some(Jam { l, rows, edge: Edge::Separate })))
 }
 

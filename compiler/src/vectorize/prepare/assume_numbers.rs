@@ -79,7 +79,6 @@ impl<'a> Rewrite<'a> for Assume<'a> {
 
 impl Assume<'_> {
     fn is_nan(&mut self, value: Value) -> Value {
-        self.rw.b.flags = Default::default();
         self.rw.b.op(Op::Ne, &[value; 2])
     }
 }

@@ -182,8 +182,7 @@ impl<'a> Promote<'a> {
             self.rw.b.close([yields, self.current.clone()].concat())
         };
         let blocks = inst.blocks.iter().map(rewrite).collect();
-        self.rw.stand_at(inst);
-        let mut results = self.rw.b.control(inst.op.clone(), &args, blocks);
+        let mut results = self.rw.control_like(inst, &args, blocks);
         self.current = results.split_off(inst.results.len());
         self.rw.set_all(&inst.results, &results);
     }

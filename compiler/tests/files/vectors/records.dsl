@@ -4,6 +4,8 @@
 // run: [1 2 3 4 5 6], [2 1 0 1 3 3], zeros(6) => c = [4.0 3.0 4.0 -3.0 33.0 3.0]
 // run: whole(150, -9, 9), whole(150, -9, 9), zeros(150)
 kernel times_conjugate(a: &[f32], b: &[f32], c: &mut [f32]) {
+    // Both members are then fused, and so computed alike.
+    #pragma fp algebra
     for i in 0..c.len() / 2 {
         c[2 * i] = a[2 * i] * b[2 * i] + a[2 * i + 1] * b[2 * i + 1];
         c[2 * i + 1] = a[2 * i + 1] * b[2 * i] - a[2 * i] * b[2 * i + 1];

@@ -1,0 +1,73 @@
+//! What `vectorize(assume_safety)` may override: the dependences that the compiler only cannot rule
+//! out, and never one that the subscripts show to be there.
+
+use super::Analysis;
+use crate::analysis::dependence::{Access, Accesses};
+use crate::analysis::polynomial::Polynomial;
+use crate::ir::{ArrayId, Loop};
+use crate::report::Reason;
+use crate::vectorize::flatten::condition_of;
+
+/// A store and a load this many iterations apart, or fewer, are seen to meet.
+const FURTHEST: i64 = 64;
+
+impl<'a> Analysis<'a> {
+    /// Whether different iterations evidently bring `a` and `b`, one of them a store, to one element.
+    pub(super) fn evidently_meet(&self, a: &Access<'a>, b: &Access<'a>) -> bool {
+        let trips = self.f.range(self.l.end).minus(self.f.range(self.l.start)).high;
+        let is_always = |access: &Access<'a>| condition_of(access.inst).is_none();
+        let Some(slope) = self.variance.slope(&a.position) else { return false };
+        let Some(gap) = self.gap(a, b).filter(|_| trips > 1) else { return false };
+        let sweeps = !a.inner.is_empty();
+        match (slope.as_constant(), gap.as_constant()) {
+            (Some(0), gap) => gap == Some(0) || (sweeps && gap.is_some()),
+            _ if !is_always(a) || !is_always(b) => false,
+            (Some(slope), Some(gap)) => {
+                let (slope, gap) = (i128::from(slope), i128::from(gap));
+                gap != 0 && gap % slope == 0 && (gap / slope).abs() < trips
+            }
+            (Some(_), None) => false,
+            // Whole rows apart; the inner loops make up for a few columns.
+            (None, _) => (-FURTHEST..=FURTHEST).filter(|&rows| rows != 0).any(|rows| {
+                let columns = (&gap - &slope.times(rows)).as_constant();
+                columns.is_some_and(|columns| columns == 0 || sweeps)
+            }),
+        }
+    }
+
+    /// The position of `a` less that of `b`, where their inner loops have the same ranges and stand
+    /// at the same iterations.
+    fn gap(&self, a: &Access<'a>, b: &Access<'a>) -> Option<Polynomial> {
+        let moving = |access: &Access<'a>| -> Vec<Loop<'a>> {
+            access.inner.iter().copied().filter(|l| access.position.mentions(l.counter)).collect()
+        };
+        let (own, others) = (moving(a), moving(b));
+        let mut position = b.position.clone();
+        for (own, other) in own.iter().zip(&others) {
+            ([own.start, own.end] == [other.start, other.end]).then_some(())?;
+            position = position.substitute(other.counter, &Polynomial::atom(own.counter));
+        }
+        (own.len() == others.len()).then(|| &a.position - &position)
+    }
+
+    /// `reason`, which is about `array`, with the promise as its help if that would lift it.
+    pub(super) fn suggesting_promise(
+        &self,
+        accesses: &Accesses<'a>,
+        array: ArrayId,
+        reason: Reason,
+    ) -> Reason {
+        let is_evident = |&(a, b): &(&Access<'a>, &Access<'a>)| {
+            a.array == array && !std::ptr::eq(a, b) && self.evidently_meet(a, b)
+        };
+        let conflicts = accesses.conflicts().unwrap_or_default();
+        if self.is_promised() || conflicts.iter().any(is_evident) {
+            return reason;
+        }
+        reason.help("if none does, say so with `#pragma clang loop vectorize(assume_safety)`")
+    }
+
+    pub(super) fn is_promised(&self) -> bool {
+        self.l.info.hints.vectorize == Some(dslc_dsl::Vectorize::AssumeSafety)
+    }
+}

@@ -1,0 +1,81 @@
+// Loops with several recurrences, each of which once disturbed another.
+
+// Lanes that were computed on the guess that `level` stays must not reach the subscript.
+// run: zeros(16), [0], zeros(16) => h = [16384]
+// run: whole(37, 0, 9), [1 2 3], zeros(37)
+kernel guessed_subscript(t: &[u32], h: &mut [u32], y: &mut [f32]) -> u32 {
+    let mut level: u32 = 4000000000;
+    let mut s: u32 = 1;
+    for i in 0..t.len() {
+        y[i] = y[i].exp();
+        let l = level as index;
+        if l < h.len() { s += h[l]; h[l] = s; }
+        if t[i] as index + 2 < l { level = t[i]; }
+    }
+    s
+}
+
+// The sum would add `level` in its own width, where only its conversion has lanes.
+// run: [5 5 5 5 5 5 5 5] => (35)
+// run: whole(77, -99, 99)
+kernel guessed_term(t: &[i32]) -> i64 {
+    let mut level: i32 = 0;
+    let mut s = 0;
+    for i in 0..t.len() {
+        let l = level as i64;
+        s += l;
+        if t[i] as i64 > 2 * l { level = t[i]; }
+    }
+    s
+}
+
+// Short rows run in narrower vectors, whose masks are numbers of another width.
+// run: 1, 2, [9 9], [4 4], [false] => o = [true]
+// run: 2, 21, whole(42, 0, 9), whole(42, 0, 9), [false false]
+kernel last_flag(m: index, n: index, a: &[u8; m, n], b: &[u8; m, n], o: &mut [bool; m]) {
+    for r in 0..m {
+        let mut f = false;
+        for i in 0..n { if a[r, i] > b[r, i] { f = b[r, i] > 3; } }
+        o[r] = f;
+    }
+}
+
+// The guard that `least` starts as a number resumes with the flag as it was.
+// run: [NaN 1 2] => (1.0, true)
+kernel min_and_nan(x: &[f32]) -> (f32, bool) {
+    let mut least = x[0];
+    let mut has_nan = x[0].is_nan();
+    for i in 1..x.len() {
+        least = min(least, x[i]);
+        has_nan |= x[i].is_nan();
+    }
+    (least, has_nan)
+}
+
+// The flags that are proved of `v` must not reach the minimum that is finished after it.
+// run: [3 2], [3 2] => (0, 2.0)
+// run: whole(41, 0, 99), whole(41, 1, 99)
+kernel peak_and_min(x: &[u8], y: &[f32]) -> (index, f32) {
+    #pragma fp strict
+    let mut best = 0.0;
+    let mut at = 0;
+    let mut least = y[0];
+    for i in 0..x.len() {
+        let v = x[i] as f32 * 3.0;
+        if v > best { best = v; at = i; }
+        least = min(least, y[i]);
+    }
+    (at, least)
+}
+
+// run: [1 1 1], [3 2 4] => (1.75, 2.0)
+kernel horner_and_min(x: &[f32], y: &[f32]) -> (f32, f32) {
+    #pragma fp strict
+    let mut h = 0.0;
+    let mut least = y[0];
+    for i in 0..x.len() {
+        fp(fast) { h = h * 0.5 + x[i]; }
+        least = min(least, y[i]);
+    }
+    (h, least)
+}

@@ -1,0 +1,123 @@
+// What the default mode must not do to a result.
+
+fn add(a: f32, b: f32) -> f32 { let mut r = a; r += b; r }
+fn same(a: f32) -> f32 { a }
+
+// run: [16777216 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1] => (16777216.0)
+kernel through_helper(x: &[f32]) -> f32 {
+    let mut s = 0.0;
+    for i in 0..x.len() { s = add(s, x[i]); }
+    s
+}
+
+// run: [16777216 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1] => (16777216.0)
+kernel in_parentheses(x: &[f32]) -> f32 {
+    let mut s = 0.0;
+    for i in 0..x.len() { s = (s) + x[i]; }
+    s
+}
+
+// run: [16777216 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1] => (16777216.0)
+kernel named_afterwards(x: &[f32]) -> f32 {
+    let mut s = 0.0;
+    for i in 0..x.len() { s += x[i]; s = same(s); }
+    s
+}
+
+// run: [16777216 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1], [0] => y = [16777216.0]
+kernel element_in_parentheses(x: &[f32], y: &mut [f32]) {
+    for i in 0..x.len() { y[0] = (y[0]) + x[i]; }
+}
+
+// The rows' totals are rounded in turn.
+// run: 20, 1, [16777216 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1] => (16777216.0)
+kernel named_between_rows(m: index, n: index, x: &[f32; n, m]) -> f32 {
+    let mut s = 0.0;
+    for i in 0..m {
+        let mut t = s;
+        for j in 0..n { t += x[j, i]; }
+        s = t;
+    }
+    s
+}
+
+// A name on a cycle of the outer loop leaves the inner one its accumulator.
+// after vectorize on vectors: has reduce.add
+kernel named_outside(x: &[f32]) -> f32 {
+    let mut scale = 1.0;
+    for _round in 0..x.len() {
+        let mut s = 0.0;
+        for i in 0..x.len() { let term = x[i] * scale; s += term; }
+        scale = 1.0 / s;
+    }
+    scale
+}
+
+// run: 0 => (0.0, 0.0)
+kernel large_factors(x: f32) -> (f32, f32) { (x * 1e30 * 1e30, 1e30 * x * 1e30) }
+
+// run: 1e30 => (1e-30)
+kernel small_factors(x: f32) -> f32 { x * 1e-30 * 1e-30 }
+
+// run: -3e38 => (3e38)
+kernel large_terms(x: f32) -> f32 { x + 3e38 + 3e38 }
+
+// run: 0 => (0.0)
+kernel large_multiples(x: f32) -> f32 { fp(fast) { x * 3e38 + x * 3e38 } }
+
+// run: 0.3, 0.3 => (0.0, 0.0, 0.0, 0.0, 0.0)
+kernel equal_products(c: f32, a: f32) -> (f32, f32, f32, f32, f32) {
+    let square = c * c;
+    (c * c - a * a, -a * a + c * c, square - a * a, 0.7 * c + -0.7 * a, c * c - a * a - 0.0 * a)
+}
+
+// run: [0.3 0.7 0.9], [0.3 0.7 0.9] => (0.0)
+kernel equal_products_summed(c: &[f32], a: &[f32]) -> f32 {
+    let mut s = 0.0;
+    for i in 0..c.len() { s += c[i] * c[i] - a[i] * a[i]; }
+    s
+}
+
+// needs: algebra
+// prepare on fma: has mul_add
+kernel fused_difference(c: f32, a: f32) -> f32 { c * c - a * a }
+
+// The products of single lanes would overflow and underflow.
+// run: [1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20 1e-20 1e20]
+kernel long_product(x: &[f32]) -> f32 {
+    let mut p: f32 = 1.0;
+    for i in 0..x.len() { p *= x[i]; }
+    p
+}
+
+// run: [1e30], [1e30]
+kernel two_factors(x: &[f32], y: &[f32]) -> f32 {
+    let mut p: f32 = 1e-30;
+    for i in 0..x.len() { p = p * x[i] * y[i]; }
+    p
+}
+
+// A strict choice takes no flags from its comparison.
+// run: [-0.0 -0.0], [0.0 0.0], [1 1] => o = [0.0 0.0]
+// final: lacks lesser * nsz
+kernel strict_choice(a: &[f32], b: &[f32], o: &mut [f32]) {
+    #pragma fp strict
+    for i in 0..o.len() {
+        let is_less = fp(fast) { a[i] < b[i] };
+        o[i] = if is_less { a[i] } else { b[i] };
+    }
+}
+
+// A broken promise spoils `m`, but both its uses see the same value.
+// run: 1, [NaN NaN], [0 0] => (true)
+kernel one_unspecified_value(k: i32, x: &[f32], o: &mut [f32]) -> bool {
+    #pragma fp strict
+    let mut said = 0;
+    for i in 0..x.len() {
+        let m = fp(nnan) { min(k as f32 * 0.5, x[i]) };
+        o[i] = m;
+        said += m.is_nan() as i32;
+    }
+    for i in 0..x.len() { said -= o[i].is_nan() as i32; }
+    said == 0
+}
