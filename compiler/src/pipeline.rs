@@ -1,8 +1,9 @@
 //! The passes, in order, from a kernel with exposed checks to the code of one tier.
 
-use crate::ir::{FpFlags, Function, Permissions, Span, verify};
+use crate::analysis::in_place;
+use crate::ir::{Aliasing, FpFlags, Function, Permissions, Span, verify};
 use crate::report::{Reason, Report};
-use crate::target::{SCALAR, Target};
+use crate::target::Target;
 use crate::{guards, legalize, passes, vectorize};
 
 /// Sees the function after each pass, with that pass's name.
@@ -18,21 +19,25 @@ pub struct Compiled {
 /// Compiles `kernel`, the output of `expose_checks`, for `target`.
 pub fn compile(kernel: &Function, target: &Target, observer: Observer<'_>) -> Compiled {
     let mut run = Runner::new(kernel, target, observer);
+    run.function.aliasing = Aliasing::InPlace(in_place::pairs(kernel));
     passes::prepare(&mut run);
     guards::place(&mut run);
     passes::optimize(&mut run);
     vectorize::stage(&mut run);
     passes::tidy(&mut run);
+    in_place::confirm(&mut run.function);
     legalize::stage(&mut run);
     passes::finish(&mut run);
     run.finish()
 }
 
-/// Scalar code that assumes nothing of `kernel`'s arrays, for C callers whose arrays overlap.
-pub fn compile_for_overlap(kernel: &Function) -> Compiled {
+/// Scalar code that assumes nothing of `kernel`'s arrays, for C callers whose arrays overlap. It
+/// rounds each element as [`compile`]'s code for `target` does.
+pub fn compile_for_overlap(kernel: &Function, target: &Target) -> Compiled {
     let mut observer = |_: &'static str, _: &Function| {};
-    let mut run = Runner::new(kernel, &SCALAR, &mut observer);
-    passes::unfence(&mut run);
+    let mut run = Runner::new(kernel, target, &mut observer);
+    run.function.aliasing = Aliasing::Any;
+    passes::settle_roundings(&mut run);
     legalize::stage(&mut run);
     run.finish()
 }

@@ -137,6 +137,9 @@ pub fn check_file(
 fn replay(kernel: &Function, case: &Case, effort: &Effort) -> Result<(), Finding> {
     for &target in &effort.targets {
         let (trace, mut rng) = (Trace::new(kernel, target)?, fastrand::Rng::with_seed(0));
+        if !trace.accepts(case) {
+            continue;
+        }
         for &vscale in VSCALES {
             let vscale = if target.scalable { vscale } else { 1 };
             let settings = Settings { vscale, ..trace.settings(case, &mut rng) };
@@ -170,6 +173,9 @@ pub fn check_kernel(
             }
             cases.extend((k == cases.len()).then(|| wide.next()).flatten());
             let Some(case) = cases.get(k) else { break };
+            if !trace.accepts(case) {
+                continue;
+            }
             let settings = trace.settings(case, &mut rng);
             if k == 0 {
                 trace.check_each_pass(case, &settings)?;
@@ -185,7 +191,7 @@ pub fn check_kernel(
     }
     coverage.count_kernel(&cases);
     for case in to_cut.into_iter().flat_map(|k| exits::cut_short(&kernel, &cases[k])) {
-        for trace in &traces {
+        for trace in traces.iter().filter(|trace| trace.accepts(&case)) {
             trace.check(&case, &trace.settings(&case, &mut rng))?;
         }
     }
@@ -228,6 +234,11 @@ impl<'a> Trace<'a> {
     /// What the emitter is given.
     pub fn last(&self) -> &Function {
         &self.stages[self.stages.len() - 1].1
+    }
+
+    /// Whether the C entry would hand this call to the last stage.
+    fn accepts(&self, case: &Case) -> bool {
+        case.shared.is_none_or(|pair| self.last().aliasing.pairs().contains(&pair))
     }
 
     pub fn settings(&self, case: &Case, rng: &mut fastrand::Rng) -> Settings {

@@ -22,6 +22,8 @@ const RESERVE: usize = 30_000;
 const RESERVE_PER_VALUE: usize = 2;
 /// The steps of a question once those are spent.
 const LEAST_FUEL: u32 = 6;
+/// How many times as many steps [`Facts::thorough`] takes.
+const THOROUGH: usize = 8;
 /// Of the facts about one atom, so many of the first and of the last are consulted.
 const WINDOW: usize = 5;
 
@@ -36,6 +38,8 @@ pub struct Facts<'a> {
     undo: Vec<Undo>,
     fuel: u32,
     reserve: usize,
+    /// See [`Self::thorough`].
+    is_thorough: bool,
 }
 
 #[derive(Debug)]
@@ -60,7 +64,15 @@ impl<'a> Facts<'a> {
             undo: Vec::new(),
             fuel: 0,
             reserve: RESERVE + RESERVE_PER_VALUE * f.value_count(),
+            is_thorough: false,
         }
+    }
+
+    /// Takes more steps, and also splits cases on the results of branches and loops, as it takes to
+    /// reason about a vector loop's head and tail.
+    pub fn thorough(f: &'a Function) -> Self {
+        let facts = Self::new(f);
+        Self { is_thorough: true, reserve: THOROUGH * facts.reserve, ..facts }
     }
 
     pub fn function(&self) -> &'a Function {
@@ -168,7 +180,8 @@ impl<'a> Facts<'a> {
     fn refueled(&mut self) -> &mut Self {
         // What the last question did not need goes back.
         self.reserve += self.fuel.saturating_sub(LEAST_FUEL) as usize;
-        let extra = self.reserve.min((FUEL - LEAST_FUEL) as usize);
+        let times = if self.is_thorough { THOROUGH } else { 1 };
+        let extra = self.reserve.min(times * (FUEL - LEAST_FUEL) as usize);
         self.reserve -= extra;
         self.fuel = LEAST_FUEL + extra as u32;
         self

@@ -51,6 +51,7 @@ impl Builder {
                 arrays,
                 failures,
                 may_wrap: false,
+                aliasing: Aliasing::NONE,
                 body,
                 values,
                 insts,
@@ -66,6 +67,7 @@ impl Builder {
         let mut builder = Self::new(function.signature.clone(), function.arrays.clone());
         builder.function.failures = function.failures.clone();
         builder.function.may_wrap = function.may_wrap;
+        builder.function.aliasing = function.aliasing.clone();
         builder
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{FpFlags, Interval, LoopInfo, Number, Op, Scalar, Span, Type};
+use super::{Aliasing, FpFlags, Interval, LoopInfo, Number, Op, Scalar, Span, Type};
 
 /// The kernels of one file.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +42,7 @@ pub struct Function {
     /// Some subscript may be in range only because its arithmetic wraps. Otherwise, the position of an
     /// access with no check left equals its polynomial as a whole number.
     pub may_wrap: bool,
+    pub aliasing: Aliasing,
     /// Takes the scalar parameters in order, and yields the results.
     pub body: Block,
     pub(super) values: Vec<ValueInfo>,
@@ -92,7 +93,7 @@ pub struct Array {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Storage {
-    /// A mutable one overlaps no other array.
+    /// [`Function::aliasing`] says what it may overlap.
     Param {
         mutable: bool,
     },

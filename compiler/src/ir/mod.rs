@@ -5,6 +5,7 @@
 //! through views that check themselves. `expose_checks` turns those into explicit checks and flat,
 //! unchecked accesses, which is all that later stages see.
 
+mod aliasing;
 mod binary16;
 mod builder;
 pub mod eval;
@@ -19,6 +20,7 @@ pub mod text;
 mod types;
 mod verify;
 
+pub use aliasing::Aliasing;
 pub use builder::Builder;
 pub use dslc_dsl::{FpFlags, LoopHints, Scalar, Span};
 pub use function::*;

@@ -62,25 +62,3 @@ fn forbidden_flags(f: &Function, insts: &[&Inst]) -> Vec<FpFlags> {
     }
     forbidden
 }
-
-/// Removes the fences and nothing else, for code that is never relaxed or vectorized.
-pub fn verbatim(f: &Function) -> Option<Function> {
-    Some(Unfencer(Rewriter::new(f)).run())
-}
-
-struct Unfencer<'a>(Rewriter<'a>);
-
-impl<'a> Rewrite<'a> for Unfencer<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.0
-    }
-
-    fn inst(&mut self, inst: &'a Inst) {
-        if matches!(inst.op, Op::Fence(_)) {
-            let value = self.0.get(inst.args[0]);
-            self.0.set(inst.result(), value);
-        } else {
-            self.copy(inst);
-        }
-    }
-}

@@ -24,7 +24,7 @@ mod support;
 mod unroll;
 mod unswitch;
 
-use crate::ir::Function;
+use crate::ir::{Aliasing, Function};
 use crate::pipeline::Runner;
 use crate::report::LoopReport;
 pub use apply_fp_words::apply_fp_words;
@@ -34,14 +34,16 @@ pub use support::conditions::arms;
 
 const DEEPEST_COUNTED_NEST: usize = 4;
 
-/// Before guards are placed. Leaves no fence, and settles every element-wise rounding.
-pub fn prepare(run: &mut Runner<'_>) {
+/// Leaves no fence, and settles every element-wise rounding. Only these passes honour
+/// [`Aliasing::Any`].
+pub fn settle_roundings(run: &mut Runner<'_>) {
     let target = run.target;
     run.optional("unroll", unroll::fully);
     run.optional("promote_locals", |f, _| promote_locals::run(f));
     run.optional("round_recurrences", |f, _| round_recurrences::run(f));
     run.optional("simplify", |f, _| simplify::run(f));
-    if run.optional("count_loops", |f, _| count_loops::run(f)) {
+    let are_apart = run.function.aliasing != Aliasing::Any;
+    if are_apart && run.optional("count_loops", |f, _| count_loops::run(f)) {
         run.optional("unroll", unroll::fully);
         run.optional("promote_locals", |f, _| promote_locals::run(f));
         run.optional("simplify", |f, _| simplify::run(f));
@@ -49,6 +51,11 @@ pub fn prepare(run: &mut Runner<'_>) {
     if run.optional("relax", |f, report| relax::run(f, target, report)) {
         run.optional("drop_fences", |f, _| drop_fences::run(f));
     }
+}
+
+/// Before guards are placed.
+pub fn prepare(run: &mut Runner<'_>) {
+    settle_roundings(run);
     clean_up(run, hoist::keeping_nests);
     // Hoisting shows more steps and conditions to be invariant, one loop of a nest at a time.
     let mut is_untidy = run.optional("unswitch", unswitch::run);
@@ -60,11 +67,6 @@ pub fn prepare(run: &mut Runner<'_>) {
         run.optional("simplify", |f, _| simplify::run(f));
         clean_up(run, hoist::keeping_nests);
     }
-}
-
-/// Takes the place of [`prepare`] where arrays may overlap, and so every access stays as written.
-pub fn unfence(run: &mut Runner<'_>) {
-    run.optional("drop_fences", |f, _| drop_fences::verbatim(f));
 }
 
 /// After guards are placed, before vectorization.

@@ -79,7 +79,9 @@ pub fn scalar_rows(t: &mut Table) {
     t.scalar(Bitcast, "unsigned>float", c(0.5, 3.0), "{>type}::from_bits($0)");
     t.scalar(Bitcast, "signed>float", c(0.5, 3.0), "{>type}::from_bits($0 as {unsigned})");
 
-    t.scalar(Load(ARRAY), "number bool", Cost::load(0.4, 5.0), "*$p");
+    t.scalar(Load(ARRAY), "number", Cost::load(0.4, 5.0), "*$p");
+    // A C caller's array may hold any byte, which must never be read as Rust's `bool`.
+    t.scalar(Load(ARRAY), "bool", Cost::load(0.4, 5.0), "*$p.cast::<u8>() != 0");
     t.scalar(Reload(ARRAY).into(), "int", Cost::load(0.4, 5.0), "$p.read_volatile()");
     t.scalar(ReloadPair(ARRAY).into(), "x32", Cost::load(0.4, 6.0).and(0.25), "reload_pair($p)");
     t.scalar(Store(ARRAY), "number bool", Cost::store(0.75), "*$p = $1");

@@ -176,7 +176,10 @@ fn compare(
     let reference = interpret::run(kernel, arguments, &settings);
     let expected = arguments::describe(kernel, &reference);
     let mut outcomes = Vec::new();
-    for views in tiers {
+    let allows = |views: &&Views<'_>| {
+        settings.shared.is_none_or(|pair| views.compiled.function.aliasing.pairs().contains(&pair))
+    };
+    for views in tiers.iter().filter(allows) {
         for &vscale in if views.target.scalable { [1, 4].as_slice() } else { &[1] } {
             let outcome = interpret::run(
                 &views.compiled.function,

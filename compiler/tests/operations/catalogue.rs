@@ -348,6 +348,7 @@ fn reductions(s: &mut Sketch, elem: Scalar) {
         let exact =
             s.load(s.ty(elem), |rng, _| Number::float(elem, [0.5, -1.0, 1.0, 2.0][rng.usize(..4)]));
         reductions.extend([Add, Mul, Lesser, Greater].map(|combine| (combine, exact)));
+        reductions.push((Add, s.load(s.ty(elem), |_, _| Number::float(elem, -0.0))));
         let terms = s.load(s.ty(elem), |rng, _| Number::float(elem, rng.f64()));
         s.output_op(Op::OrderedSum, &[start, terms]);
         s.output_op(Op::OrderedSum, &[start, terms, mask]);

@@ -6,10 +6,13 @@ use std::process::Command;
 
 use dslc::emit;
 use dslc::interpret::Argument;
-use dslc::ir::Number;
+use dslc::ir::{Number, Scalar};
 use dslc::target::Target;
 
 use crate::case::Case;
+
+/// How the inputs hold `true`: any byte but 0 must do.
+const TRUE: u64 = 0x82;
 
 const FRAME: &str = r#"
 #![deny(warnings)]
@@ -77,9 +80,12 @@ pub fn run(
     let [source, binary, input] = ["main.rs", "main", "input"].map(|name| folder.path().join(name));
     fs::write(&source, program(target, cases)).unwrap();
     let numbers = cases.iter().flat_map(|case| arrays(&case.arguments)).flatten();
+    let stored = |n: &Number| if *n == true.into() { TRUE } else { n.bits() };
     fs::write(
         &input,
-        numbers.flat_map(|n| n.bits().to_le_bytes().into_iter().take(size(n))).collect::<Vec<u8>>(),
+        numbers
+            .flat_map(|n| stored(n).to_le_bytes().into_iter().take(size(n)))
+            .collect::<Vec<u8>>(),
     )
     .unwrap();
 
@@ -102,7 +108,10 @@ pub fn run(
     let mut read = |like: &Number| {
         let bits =
             (0..).zip(bytes.by_ref().take(size(like))).map(|(k, byte)| u64::from(byte) << (8 * k));
-        Number::from_bits(like.ty(), bits.sum())
+        match (like.ty(), bits.sum()) {
+            (Scalar::Bool, TRUE) => true.into(),
+            (ty, bits) => Number::from_bits(ty, bits),
+        }
     };
     let mut after = |case: &Case| {
         arrays(&case.arguments)

@@ -2,7 +2,7 @@
 //! itself: the shapes that it fuses, its constants and addresses, and more values than registers.
 
 use dslc::ir::Scalar::*;
-use dslc::ir::{Combine, Lanes, Number, Op, Scalar, Type, Value};
+use dslc::ir::{Combine, FpFlags, Lanes, Number, Op, Scalar, Type, Value};
 
 use crate::case::{Case, Sketch, awkward};
 use crate::catalogue::{Catalogue, FLOATS, NUMBERS, product};
@@ -22,6 +22,7 @@ impl Catalogue<'_> {
         }
         for elem in FLOATS {
             self.pattern("bounds", elem, &[true], bounds);
+            self.pattern("zeros", elem, &[false, true], zeros);
         }
         self.pattern("spills", U32, &[true], spills);
     }
@@ -79,6 +80,19 @@ fn merging(s: &mut Sketch, elem: Scalar) {
         s.output(scalar);
         s.output(everywhere);
     }
+}
+
+/// `reassoc` lets `Min` give either zero, but not a comparison that chooses.
+fn zeros(s: &mut Sketch, elem: Scalar) {
+    let x =
+        s.load(s.ty(elem), |rng, _| Number::float(elem, [0.0, -0.0, 1.0, -1.0][rng.usize(..4)]));
+    s.b.flags = FpFlags::REASSOC;
+    for (op, &zero) in product(&[Op::Lesser, Op::Greater], &[0.0, -0.0]) {
+        let zero = s.b.number(s.ty(elem), Number::float(elem, zero));
+        s.output_op(op.clone(), &[x, zero]);
+        s.output_op(op.clone(), &[zero, x]);
+    }
+    s.b.flags = FpFlags::empty();
 }
 
 fn governed_comparisons(s: &mut Sketch, elem: Scalar) {

@@ -51,11 +51,11 @@ pub fn may_conflict<const N: usize>(regions: [Region; N]) -> bool {
 }
 
 /// Whether a mutable region overlaps another in a way that optimized code does not allow for.
-/// `in_place` lists the pairs of positions, the lower first, that may be the very same memory.
+/// `in_place` lists the pairs of positions, the lower first, that may start at one address.
 #[inline(always)]
 pub fn conflict<const N: usize>(regions: [Region; N], in_place: &[(usize, usize)]) -> bool {
     any_pair(&regions, |pair, a, b| {
-        let is_same = a.start == b.start && a.bytes == b.bytes;
+        let is_same = a.start == b.start;
         // Unlike `contains`, this is inlined and folds to a constant.
         let is_allowed = in_place.iter().fold(false, |found, &listed| found | (listed == pair));
         a.start.max(b.start) < a.end().min(b.end()) && !(is_same && is_allowed)

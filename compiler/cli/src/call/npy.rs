@@ -37,8 +37,9 @@ fn decode(bytes: &[u8], wanted: PublicType) -> io::Result<(Vec<Number>, Vec<usiz
     let file = NpyFile::new(bytes)?;
     let shape: Vec<_> = file.shape().iter().map(|&extent| extent as usize).collect();
     let (order, dtype) = (file.order(), file.dtype());
+    let truncated = || io::Error::other("the file ends before its data do");
     if file.len() > bytes.len() as u64 {
-        return Err(io::Error::other("the file ends before its data do"));
+        return Err(truncated());
     }
     let kind = match &dtype {
         DType::Plain(plain) => Some((plain.type_char(), plain.size_field())),
@@ -53,7 +54,12 @@ fn decode(bytes: &[u8], wanted: PublicType) -> io::Result<(Vec<Number>, Vec<usiz
         };
     }
     let numbers = match kind {
-        Some((TypeChar::Bool, 1)) => all!(bool: Bool),
+        // Any byte but 0 is true, which `npyz` does not accept.
+        Some((TypeChar::Bool, 1)) => {
+            let count = file.len() as usize;
+            let data = file.into_inner().get(..count).ok_or_else(truncated)?;
+            data.iter().map(|&byte| Number::from(byte != 0)).collect()
+        }
         Some((TypeChar::Int, 1)) => all!(i8: I8),
         Some((TypeChar::Int, 2)) => all!(i16: I16),
         Some((TypeChar::Int, 4)) => all!(i32: I32),

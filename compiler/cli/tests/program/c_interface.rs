@@ -14,6 +14,23 @@ kernel reverse(x: &[i32], y: &mut [i32]) {
 kernel both(x: &mut [i32], y: &mut [i32]) {
     for i in 0..y.len() { y[i] += x[0]; x[i] ^= y[i] + 3; }
 }
+kernel late(a: &[i32], b: &mut [i32], c: &[bool], p: &mut [i32], o: &mut [i32]) {
+    let mut prev = 0;
+    for i in 0..b.len() {
+        p[i] = prev;
+        if !c[i] { let v = a[i]; b[i] = 1; o[i] = v; } else { b[i] = 2; }
+        prev = b[i];
+    }
+}
+kernel affine(x: &[f32], y: &mut [f32]) {
+    for i in 0..y.len() { y[i] = x[i] * 0.3 + 0.7; }
+}
+kernel tally(m: &[bool], t: &mut [i32]) -> index {
+    let mut count = 0;
+    for i in 0..m.len() { t[m[i] as index] += 1; }
+    for i in 0..m.len() { count += (m[i] & m[i / 2]) as index; }
+    count
+}
 ";
 
 #[test]

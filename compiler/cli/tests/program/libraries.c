@@ -1,4 +1,4 @@
-/* Checks overlap, null pointers and errors, and prints the tier. */
+/* Checks overlap, flags, null pointers and errors, and prints the tier. */
 
 #include <assert.h>
 #include <stdio.h>
@@ -36,7 +36,48 @@ static void both(int32_t *x, int32_t *y, int n) {
         }                                                                        \
     }
 
+/* One array for `a` and `b`, which the vectorizer would store to before it loads. */
+static void check_late_load(void) {
+    int32_t b[ROOM], p[ROOM], o[ROOM] = {0};
+    bool c[ROOM];
+    for (int i = 0; i < ROOM; i++) {
+        b[i] = 7 * i;
+        c[i] = i % 5 == 0;
+    }
+    assert(moves_late(b, ROOM, b, ROOM, c, ROOM, p, ROOM, o, ROOM) == 0);
+    for (int i = 0; i < ROOM; i++) assert(o[i] == (c[i] ? 0 : 7 * i));
+}
+
+/* The output lies one element before a longer input, and then on it. */
+static void check_rounding(void) {
+    for (int shift = 1; shift >= 0; shift--) {
+        float x[ROOM], apart[MIDDLE];
+        for (int i = 0; i < ROOM; i++) x[i] = 0.37f * (float)i;
+        assert(moves_affine(x + shift, MIDDLE + 9, apart, MIDDLE) == 0);
+        assert(moves_affine(x + shift, MIDDLE + 9, x, MIDDLE) == 0);
+        assert(memcmp(x, apart, sizeof apart) == 0);
+    }
+}
+
+static void check_any_byte_is_true(void) {
+    unsigned char bytes[ROOM];
+    for (size_t n = 0; n <= ROOM; n++) {
+        int32_t t[2] = {0, 0}, trues = 0;
+        size_t count, expected = 0;
+        for (size_t i = 0; i < n; i++) {
+            bytes[i] = (unsigned char)(i % 3 == 0 ? 0 : 256 - i);
+            trues += bytes[i] != 0;
+            expected += bytes[i] && bytes[i / 2];
+        }
+        assert(moves_tally((const bool *)bytes, n, t, 2, &count) == 0);
+        assert(t[0] == (int32_t)n - trues && t[1] == trues && count == expected);
+    }
+}
+
 int main(void) {
+    check_late_load();
+    check_rounding();
+    check_any_byte_is_true();
     AT_EVERY_DISTANCE(twice)
     AT_EVERY_DISTANCE(reverse)
     AT_EVERY_DISTANCE(both)

@@ -70,6 +70,19 @@ fn npy(values: [f64; 6], order: Order) -> Vec<u8> {
 }
 
 #[test]
+fn any_byte_but_zero_in_a_npy_file_is_true() {
+    let folder = Folder::new();
+    folder.write("flags.dsl", "kernel last(m: &[bool]) -> u8 { m[1] as u8 + m[2] as u8 }");
+    let header = "{'descr': '|b1', 'fortran_order': False, 'shape': (3,), }\n";
+    let length = (header.len() as u16).to_le_bytes();
+    folder.write(
+        "m.npy",
+        [b"\x93NUMPY\x01\x00", &length[..], header.as_bytes(), &[0, 255, 2]].concat(),
+    );
+    assert_eq!(folder.run("dslc run flags.dsl last m.npy").ok().trim_end(), "result = 2");
+}
+
+#[test]
 fn npy_files_keep_their_shape_and_lose_no_digit() {
     let folder = Folder::new();
     folder.write("x.npy", npy([1.0, 4.0, 2.0, 5.0, 3.0, 6.0], Order::Fortran));

@@ -7,6 +7,11 @@ use crate::ir::{Op, Type, Value};
 enum Case {
     Value(Value),
     Number(i128),
+    /// The most that a loop's counter reaches by a step: `end - 1 + step`.
+    PastEnd {
+        end: Value,
+        step: Value,
+    },
 }
 
 impl Facts<'_> {
@@ -41,12 +46,23 @@ impl Facts<'_> {
             }
             Op::And => {
                 let mut known = Vec::new();
+                let clears_sign = self.is_thorough && f.int_constant(b) == Some(i64::MAX.into());
                 for operand in [self.exact(b), self.exact(a)] {
                     if self.holds(&operand) {
+                        if clears_sign && operand.as_constant().is_none() && f.ty(a) == Type::INDEX
+                        {
+                            known.push(&this - &operand);
+                        }
                         known.extend([&operand - &this, this.clone()]);
                     }
                 }
                 known
+            }
+            Op::Select if self.is_thorough => {
+                let (yes, no) = (self.exact(b), self.exact(inst.args[2]));
+                let ordered =
+                    [(&yes, &no), (&no, &yes)].into_iter().find(|(x, y)| self.holds(&(*y - *x)));
+                ordered.map_or(Vec::new(), |(low, high)| vec![&this - low, high - &this])
             }
             // The counter that a loop ends with.
             Op::Loop(_) => {
@@ -91,14 +107,28 @@ impl Facts<'_> {
             (Op::Convert, &[flag], _) if self.f.ty(flag) == Type::BOOL => {
                 ([1, 0].map(Case::Number), sides(flag))
             }
+            (Op::If { .. }, &[condition], _) if self.is_thorough => {
+                let slot = inst.results.iter().take_while(|&&result| result != atom).count();
+                ([0, 1].map(|side| Case::Value(inst.blocks[side].yields[slot])), sides(condition))
+            }
+            (Op::Loop(_), &[start, end, step, ..], true)
+                if self.is_thorough && inst.results[0] == atom =>
+            {
+                ([Case::Value(start), Case::PastEnd { end, step }], [None, None])
+            }
             _ => return false,
         };
         cases.into_iter().zip(given).all(|(case, given)| {
+            let is_ruled_out = |it: Literal| self.truths.get(&it.condition) == Some(&!it.truth);
+            if given.is_some_and(is_ruled_out) {
+                return true;
+            }
             let mark = self.mark();
             given.into_iter().for_each(|literal| self.learn(literal, 0));
             let case = match case {
                 Case::Value(value) => self.exact(value),
                 Case::Number(number) => Exact::constant(number),
+                Case::PastEnd { end, step } => (&self.exact(end) + &self.exact(step)).plus(-1),
             };
             let refuted = self.refutes(&bound.at(&case).reduced());
             self.forget(mark);

@@ -5,24 +5,33 @@ use super::call::{Call, arguments, declarations, tuple};
 use super::names;
 use super::text::{block, items, list};
 use super::tiers::{Tier, candidates};
-use crate::analysis::in_place;
 
 /// The module of the exported functions and all that is behind them.
-pub fn module(stem: &str, calls: &[Call<'_>], tiers: &[Tier], overlap: &Tier) -> String {
-    let entries = calls.iter().enumerate().map(|(position, call)| {
-        let path = |tier: &Tier| format!("super::{}::{}", tier.name, call.function());
+pub fn module(stem: &str, calls: &[Call<'_>], tiers: &[Tier], overlap: &[Tier]) -> String {
+    let kernels = || calls.iter().enumerate();
+    let dispatch = |kernel, call: &Call<'_>, function: String| {
+        let path = |tier: &Tier| format!("super::{}::{function}", tier.name);
         let head = head("#[inline(always)]\npub ", &call.name, call);
-        block("::dslc_runtime::dispatch!", &block(&head, &candidates(tiers, position, path)))
-    });
-    let behind = tiers.iter().chain([overlap]).map(|tier| {
-        let functions = tier.members(calls).map(|call| with_status(call, tier));
+        block("::dslc_runtime::dispatch!", &block(&head, &candidates(tiers, kernel, path)))
+    };
+    let overlapping = || kernels().filter(|(_, call)| call.can_overlap());
+    let entries = kernels().map(|(kernel, call)| dispatch(kernel, call, call.function()));
+    let careful_entries =
+        overlapping().map(|(kernel, call)| dispatch(kernel, call, careful_name(call)));
+    let module = |tier: &Tier, more: Vec<String>| {
+        let functions = tier.members(calls).map(|call| with_status(call, tier)).chain(more);
         tier.cfg() + &block(&format!("mod {}", tier.name), &items(functions))
+    };
+    let optimized = tiers.iter().map(|tier| {
+        let own = overlapping().filter(|&(kernel, _)| tier.functions[kernel].is_some());
+        module(tier, own.map(|(kernel, call)| careful(kernel, call, tier, overlap)).collect())
     });
+    let behind = optimized.chain(overlap.iter().map(|tier| module(tier, Vec::new())));
     let front = [
         IMPORT.to_owned(),
         items(calls.iter().map(|call| exported(stem, call))),
         services(stem),
-        block("mod careful", &items(overlap.members(calls).map(|call| careful(call, overlap)))),
+        block("mod careful", &items(careful_entries)),
         block("mod entries", &items(entries)),
     ];
     block("mod c", &items(front.into_iter().chain(behind)))
@@ -75,18 +84,25 @@ fn exported(stem: &str, call: &Call<'_>) -> String {
     call.cfg().to_owned() + &block(&head("#[unsafe(no_mangle)]\n", &symbol, call), &body)
 }
 
-/// Takes a closer look at arrays that touch.
-fn careful(call: &Call<'_>, overlap: &Tier) -> String {
+fn careful_name(call: &Call<'_>) -> String {
+    format!("careful_{}", call.name)
+}
+
+/// Takes a closer look at arrays that touch. What may run in place depends on the tier's own code.
+fn careful(kernel: usize, call: &Call<'_>, tier: &Tier, overlap: &[Tier]) -> String {
     let position = |id| call.arrays().position(|(_, slice)| slice.id == id);
-    let pairs = in_place::pairs(call.kernel).into_iter().filter_map(|(a, b)| {
+    let pairs = tier.aliasing[kernel].pairs().iter().filter_map(|&(a, b)| {
         let (a, b) = (position(a)?, position(b)?);
         Some(format!("({}, {})", a.min(b), a.max(b)))
     });
     let test = list("super::support::conflict(regions, &[", &pairs.collect::<Vec<_>>(), "])");
-    let slow = format!("super::{}::{}", overlap.name, call.function());
-    let choice = choose(&test, &slow, &format!("super::entries::{}", call.name), call);
+    let mut fallbacks = overlap.iter().filter(|other| other.functions[kernel].is_some());
+    let own = fallbacks.clone().find(|other| other.target.tier == tier.target.tier);
+    let fallback = own.or(fallbacks.next_back()).expect("the last tier has code for any overlap");
+    let slow = format!("super::{}::{}", fallback.name, call.function());
+    let choice = choose(&test, &slow, &call.function(), call);
     let body = regions("super::support", call) + &vouched_for(&choice);
-    block(&head("#[inline(never)]\npub ", &call.name, call), &body)
+    block(&head("#[inline(never)]\npub ", &careful_name(call), call), &body)
 }
 
 /// A tier's function with the conventions of C. It has the tier's features, so that it can absorb it.

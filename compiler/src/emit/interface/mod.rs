@@ -46,7 +46,7 @@ pub struct Interface<'a> {
     calls: Vec<Call<'a>>,
     tiers: Vec<Tier>,
     /// Present if there is a C interface.
-    overlap: Option<Tier>,
+    overlap: Option<Vec<Tier>>,
 }
 
 impl<'a> Interface<'a> {
@@ -54,7 +54,7 @@ impl<'a> Interface<'a> {
         let kernels = compilation.kernels.iter();
         let calls: Vec<_> = kernels.map(|kernel| Call::new(&kernel.exposed, Scope::rust)).collect();
         let tiers = Tier::all(compilation, &calls);
-        let overlap = c_interface.then(|| Tier::for_overlap(&calls));
+        let overlap = c_interface.then(|| Tier::for_overlap(&tiers, &calls));
         Self { program: compilation.program, calls, tiers, overlap }
     }
 
@@ -88,7 +88,7 @@ impl<'a> Interface<'a> {
     }
 
     fn modules(&self) -> impl Iterator<Item = &Tier> {
-        self.tiers.iter().chain(&self.overlap)
+        self.tiers.iter().chain(self.overlap.iter().flatten())
     }
 
     fn tiers_module(&self, entries: String, prebuilt: Option<&str>) -> String {

@@ -1,12 +1,14 @@
 //! The kernels' own code, in one module for each tier and variant.
 
+use std::borrow::Cow;
+
 use super::call::Call;
 use super::names;
 use super::text::{block, items, list};
 use crate::driver::{Compilation, parallel};
-use crate::ir::Function;
+use crate::ir::{Aliasing, Function};
 use crate::options::isa_of;
-use crate::target::{self, Target};
+use crate::target::Target;
 use crate::{emit, pipeline};
 
 /// What the tiers' functions expect of the module around theirs.
@@ -34,6 +36,8 @@ pub struct Tier {
     pub name: String,
     /// For each kernel of the file, its function if it has one here.
     pub functions: Vec<Option<String>>,
+    /// For each kernel, what memory its function lets the arrays share.
+    pub aliasing: Vec<Aliasing>,
 }
 
 impl Tier {
@@ -46,10 +50,9 @@ impl Tier {
                 target.extensions.iter().map(|name| name.trim_start_matches(target.tier));
             let words = [target.tier].into_iter().chain(extensions);
             let name = names::ascii(&words.collect::<Vec<_>>().join("_"));
-            let mut tier = Self { target, name, functions: Vec::new() };
-            tier.functions = parallel::map(&kernels, |(kernel, call)| {
+            let mut tier = Self::new(target, name, &kernels, |&(kernel, call)| {
                 let version = kernel.versions.iter().find(|v| std::ptr::eq(v.target, target))?;
-                Some(tier.print(&version.compiled.function, call))
+                Some((Cow::Borrowed(&version.compiled.function), call))
             });
             if let Some(base) = tiers.iter().find(|base| base.target.tier == target.tier) {
                 tier.drop_what_equals(base);
@@ -62,24 +65,41 @@ impl Tier {
         tiers
     }
 
-    /// The code that a C call runs when its arrays overlap.
-    pub fn for_overlap(calls: &[Call<'_>]) -> Self {
-        let name = "overlapping".to_owned();
-        let mut tier = Self { target: &target::SCALAR, name, functions: Vec::new() };
-        tier.functions = parallel::map(calls, |call| {
-            let compile = || pipeline::compile_for_overlap(call.kernel).function;
-            call.can_overlap().then(|| tier.print(&compile(), call))
+    /// The code that a C call runs when its arrays overlap, in the order of `tiers`. Each tier rounds
+    /// floats in its own way; for a kernel without them, the last tier's code serves all.
+    pub fn for_overlap(tiers: &[Self], calls: &[Call<'_>]) -> Vec<Self> {
+        let calls: Vec<_> = calls.iter().collect();
+        let for_tier = |tier: &Self| {
+            let (target, is_last) = (tier.target, std::ptr::eq(tier, &tiers[tiers.len() - 1]));
+            Self::new(target, format!("{}_overlapping", tier.name), &calls, |&call| {
+                let f = call.kernel;
+                let mut operands = f.walk(&f.body).flat_map(|inst| &inst.args);
+                let is_needed = is_last || operands.any(|&operand| f.elem(operand).is_float());
+                let compile = || Cow::Owned(pipeline::compile_for_overlap(f, target).function);
+                (call.can_overlap() && is_needed).then(|| (compile(), call))
+            })
+        };
+        let all = tiers.iter().filter(|tier| tier.target.extensions.is_empty()).map(for_tier);
+        all.filter(|tier| tier.functions.iter().any(Option::is_some)).collect()
+    }
+
+    fn new<'a, K: Sync>(
+        target: &'static Target,
+        name: String,
+        kernels: &[K],
+        code: impl Fn(&K) -> Option<(Cow<'a, Function>, &'a Call<'a>)> + Sync,
+    ) -> Self {
+        let print = if target.scalable { emit::sve::function } else { emit::rust::function };
+        let printed = parallel::map(kernels, |kernel| match code(kernel) {
+            Some((f, call)) => (Some(print(&f, target, &call.function())), f.aliasing.clone()),
+            None => (None, Aliasing::NONE),
         });
-        tier
+        let (functions, aliasing) = printed.into_iter().unzip();
+        Self { target, name, functions, aliasing }
     }
 
     pub fn is_native(&self) -> bool {
         !self.target.needs_crate
-    }
-
-    fn print(&self, f: &Function, call: &Call<'_>) -> String {
-        let print = if self.target.scalable { emit::sve::function } else { emit::rust::function };
-        print(f, self.target, &call.function())
     }
 
     fn drop_what_equals(&mut self, base: &Self) {

@@ -15,8 +15,13 @@ pub(super) fn cheaper<'m>(op: &Op, a: Term<'m>, b: Term<'m>) -> Option<Term<'m>>
         return None;
     }
     let (flags, first, second) = (a.m.flags.get(), Bounds::of(a), Bounds::of(b));
-    let zeros_may_meet = first.may_be_zero() && second.may_be_zero();
-    if zeros_may_meet && !flags.intersects(FpFlags::REASSOC | FpFlags::NSZ) {
+    // Of two zeros the comparison gives `b`, and the instruction the one on its own side.
+    let is_on_own_side = |x: Term<'_>| {
+        x.constant().map(|number| number.as_float().is_sign_negative() == (*op == Op::Lesser))
+    };
+    let zeros_agree = is_on_own_side(b) == Some(true) || is_on_own_side(a) == Some(false);
+    if first.may_be_zero() && second.may_be_zero() && !zeros_agree && !flags.contains(FpFlags::NSZ)
+    {
         return None;
     }
     // The comparison gives `b` if either is a NaN.

@@ -4,6 +4,7 @@ use crate::ir::{ArrayId, Lanes, MachineOp, Op, Scalar, Storage, Type};
 use crate::legalize::expand::lanes::shuffle;
 use crate::legalize::term::Term;
 use crate::legalize::wide::Wide;
+use crate::target::{Class, Form};
 
 /// A masked store that takes this many cycles is worth some branches to avoid.
 const SLOW_STORE: f32 = 4.0;
@@ -185,7 +186,7 @@ impl<'m> Access<'m> {
             return;
         }
         let cycles = self.store_cycles(value);
-        let native = || m.effect(self.store_op(), &self.store_args(value));
+        let native = || m.effect(self.store_op(), &self.store_args(self.kept_whole(value)));
         let whole = || self.piece(self.position, self.live.min).store(value);
         match (self.active, cycles) {
             (_, Some(cycles)) if cycles < SLOW_STORE || m.target.predicated => native(),
@@ -216,6 +217,17 @@ impl<'m> Access<'m> {
                 });
             }
         }
+    }
+
+    /// LLVM makes a masked store of a blend with what the memory held, even where that is slow.
+    fn kept_whole(self, value: Term<'m>) -> Term<'m> {
+        let masked = value.m.row(Op::Store(self.array), Form::Masked, &[Class::Vector(self.elem)]);
+        let is_slow = masked.is_some_and(|row| row.cost.store >= SLOW_STORE);
+        let mut source = value;
+        while let Some([inner]) = source.operands(&Op::Bitcast) {
+            source = inner;
+        }
+        if is_slow && source.operands::<3>(&Op::Select).is_some() { value.opaque() } else { value }
     }
 
     /// One piece for each bit of `count`, from the first and largest.

@@ -6,7 +6,6 @@ use super::Splitter;
 use super::access::{Access, Active};
 use super::memory::in_register;
 use super::reorder::BLOCK_BITS;
-use crate::analysis::in_place;
 use crate::ir::{ArrayId, Function, Inst, Interval, Lanes, MachineOp, Op, Scalar, Value};
 use crate::legalize::expand::lanes::shuffle;
 use crate::legalize::term::Term;
@@ -34,12 +33,9 @@ pub(in crate::legalize) fn is_reloadable(f: &Function, mut vector: Value, access
         match (&f.inst(id).op, f.inst(id).args.as_slice()) {
             (Op::Convert | Op::Bitcast, &[inner]) => vector = inner,
             (&Op::Load(array), [_]) if !f.array(array).is_mutable() => {
-                // A call in place never shares an array that is scattered to.
+                // This is the one load that legalization moves, after `in_place` has seen the code.
                 let overwrites = |inst: &Inst| {
-                    inst.op.writes().is_some_and(|written| {
-                        Some(written) != access.op.writes()
-                            && in_place::may_be_one(f, array, written)
-                    })
+                    inst.op.writes().is_some_and(|written| f.aliasing.may_alias(array, written))
                 };
                 let later = f.built_after(id).iter().take(RELOAD_WITHIN);
                 return later

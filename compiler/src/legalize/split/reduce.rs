@@ -1,7 +1,7 @@
 //! Operations that gather many lanes into few.
 
 use super::{BLOCK_BITS, Splitter};
-use crate::ir::{Combine, Inst, Lanes, MachineOp, Op, Scalar};
+use crate::ir::{Combine, FpFlags, Inst, Lanes, MachineOp, Op, Scalar};
 use crate::legalize::bounds::Bounds;
 use crate::legalize::expand::lanes::shuffle;
 use crate::legalize::expand::widths::{pairs, sum_adjacent};
@@ -136,7 +136,16 @@ impl<'m> Wide<'m> {
         if x.has(Op::Reduce(combine)) && (self.is_full() || m.target.scalable) {
             let last = Self { lanes: self.live(), parts: vec![x] };
             let padded = last.padded(m.number(x.ty(), combine.identity(elem)));
-            return m.verbatim(Op::Reduce(combine), &padded.parts, elem);
+            let total = m.verbatim(Op::Reduce(combine), &padded.parts, elem);
+            let is_sum = combine == Combine::Add && elem.is_float();
+            if is_sum && m.target.scalable && !m.flags.get().contains(FpFlags::NSZ) {
+                // The instruction makes the number of lanes up to a power of two with +0.
+                let counts = padded.parts[0].signed().differs(elem.signed().lowest());
+                return m
+                    .op(Op::Any, &[counts])
+                    .select(total, m.number(elem, combine.identity(elem)));
+            }
+            return total;
         }
         assert!(!self.lanes.scalable, "a scalable reduction has a row");
         self.fold_to(1, &combine.op()).lane(m.index(0))

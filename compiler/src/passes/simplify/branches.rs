@@ -226,7 +226,9 @@ fn repeats(
             && pairs.all(|(old, new)| {
                 twins.extend(new.results.iter().copied().zip(old.results.iter().copied()));
                 let is_steady = new.op.writes().is_none()
-                    && new.op.reads().is_none_or(|array| !f.array(array).is_mutable());
+                    && new.op.reads().is_none_or(|array| {
+                        !f.array(array).is_mutable() && f.aliasing != Aliasing::Any
+                    });
                 let are_checks = matches!((&old.op, &new.op), (Op::Check(_), Op::Check(_)));
                 is_steady
                     && (old.op == new.op || are_checks)

@@ -90,7 +90,9 @@ impl<'a> Memory<'a> {
 
     /// Forgets what an earlier iteration may have overwritten.
     pub fn enter_loop(&mut self, it: &Loop<'_>) {
-        self.writes[&it.counter].iter().for_each(|array| self.cells[array.0 as usize].clear());
+        for &array in &self.writes[&it.counter] {
+            overwrite(self.source, &mut self.cells, array);
+        }
     }
 
     /// The value that `load` would give.
@@ -131,7 +133,7 @@ impl<'a> Memory<'a> {
 
     pub fn note_write(&mut self, rw: &mut Rewriter<'_>, inst: &Inst) {
         let Some(array) = inst.op.writes() else { return };
-        let mut cells = std::mem::take(&mut self.cells[array.0 as usize]);
+        let mut cells = overwrite(self.source, &mut self.cells, array);
         let (Op::Store(_), &[_, value]) = (&inst.op, inst.args.as_slice()) else { return };
         let most_lanes = |ty: Type| ty.lanes().map_or(1, |lanes| i64::from(lanes.at(16)));
         let (position, written) = (Position::of(rw, inst), most_lanes(self.source.ty(value)));
@@ -163,4 +165,14 @@ impl<'a> Memory<'a> {
             (*self.bases.entry(polynomial.plus(offset.wrapping_neg())).or_insert(fresh), offset)
         })
     }
+}
+
+/// Takes what is known of `array`, and forgets what is known of the arrays that it may overlap.
+fn overwrite(f: &Function, cells: &mut [Vec<Cell>], array: ArrayId) -> Vec<Cell> {
+    let own = std::mem::take(&mut cells[array.0 as usize]);
+    if f.aliasing == Aliasing::Any && f.array(array).fixed_len().is_none() {
+        let params = f.signature.params.iter().filter_map(|param| param.array);
+        params.for_each(|other| cells[other.0 as usize].clear());
+    }
+    own
 }

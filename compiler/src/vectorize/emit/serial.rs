@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::Emitter;
-use crate::analysis::in_place;
 use crate::ir::{
     Array, ArrayId, Inst, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Scalar, Storage, Type, Value,
 };
@@ -40,12 +39,7 @@ impl<'a> Emitter<'a> {
             Op::Mul | Op::Shl | Op::And => self.follows_counter(value),
             Op::Load(array) => {
                 !f.array(array).is_mutable()
-                    && !self
-                        .body
-                        .reach
-                        .streams
-                        .iter()
-                        .any(|&out| in_place::may_be_one(f, array, out))
+                    && f.aliasing.pairs().iter().all(|&(input, _)| input != array)
                     && condition_of(inst).is_none()
                     && self.line(inst.args[0]).is_some()
             }

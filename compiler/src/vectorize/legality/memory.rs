@@ -1,11 +1,10 @@
 //! The order that memory imposes on a loop's statements when many iterations run in step.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::recurrence::Cursor;
 use super::{Analysis, Need};
 use crate::analysis::dependence::{Access, Accesses};
-use crate::analysis::in_place::may_be_one;
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::Op;
 use crate::report::Reason;
@@ -44,7 +43,6 @@ impl<'a> Analysis<'a> {
         cursors: &[Cursor],
     ) -> Result<Ordering, Reason> {
         let mut ordering = Ordering::default();
-        self.order_in_place(accesses, &mut ordering);
         // The source gives each iteration its own, which the lanes would share.
         let is_private = |access: &&Access<'_>| {
             access.writes
@@ -73,24 +71,6 @@ impl<'a> Analysis<'a> {
             }
         }
         Ok(ordering)
-    }
-
-    /// Keeps each load before the later stores that a call in place would aim at its element.
-    fn order_in_place(&self, accesses: &Accesses<'a>, ordering: &mut Ordering) {
-        let mut loads: FxHashMap<&Polynomial, Vec<&Access<'a>>> = FxHashMap::default();
-        let mut stored = FxHashSet::default();
-        for access in accesses.all.iter().filter(|access| access.position.mentions(self.l.counter))
-        {
-            let earlier = loads.entry(&access.position).or_default();
-            if !access.writes {
-                earlier.push(access);
-            } else if stored.insert(access.array) {
-                let is_shared = |load: &&&Access<'_>| {
-                    load.array != access.array && may_be_one(self.f, load.array, access.array)
-                };
-                earlier.iter().filter(is_shared).for_each(|load| ordering.keep(load, access, None));
-            }
-        }
     }
 
     fn collision(&self, accesses: &Accesses<'a>, access: &Access<'a>) -> Reason {

@@ -59,8 +59,6 @@ pub struct Reach {
     pub overreads: Vec<Overread>,
     /// The access to consecutive elements that is most worth aligning.
     pub anchor: Option<(ArrayId, Polynomial)>,
-    /// The arrays that are written along a line, which a call in place may share with others.
-    pub streams: Vec<ArrayId>,
     /// Steps must begin where this index is a multiple of this factor.
     pub phase: Option<(Polynomial, u32)>,
 }
@@ -106,9 +104,6 @@ impl<'a> Analysis<'a> {
         for access in &accesses.all {
             let moves = |r: &Recurrence| matches!(r, Recurrence::Cursor(c) if c.users.contains(&access.inst.args[0]));
             let slope = self.variance.slope(&access.position).and_then(|slope| slope.as_constant());
-            if access.writes && slope.is_some() && !reach.streams.contains(&access.array) {
-                reach.streams.push(access.array);
-            }
             let is_constant = !written.contains(&access.array);
             let found = if let Some(cursor) = recurrences.iter().position(moves) {
                 Some((Pattern::Cursor(cursor), false))

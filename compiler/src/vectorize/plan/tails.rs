@@ -1,7 +1,6 @@
 //! Chooses how a vector loop begins and ends.
 
 use super::{Plan, Planner};
-use crate::ir::Storage;
 use crate::vectorize::estimate::{self, NOMINAL_TRIPS, NOMINAL_VSCALE};
 use crate::vectorize::legality::{Pattern, Recurrence};
 
@@ -53,8 +52,7 @@ impl Tail {
 }
 
 impl Planner<'_, '_> {
-    /// Completes `plan`. `scalar` is the cycles of the whole loop in scalar code. The arrays of an
-    /// outermost loop may be one and the same, when it is called from C.
+    /// Completes `plan`. `scalar` is the cycles of the whole loop in scalar code.
     pub fn complete(&mut self, plan: Plan, scalar: f32, is_outermost: bool) -> Plan {
         // Tails have branches that only the prices of whole instructions weigh rightly.
         (self.prices_as_emitted, self.length) = (false, 1.0);
@@ -114,15 +112,7 @@ impl Planner<'_, '_> {
             may_mask && masked < 1.3 * whole + if written.is_empty() { 6.0 } else { 0.5 };
         let stores_and_exits = body.of.has_exit() && !written.is_empty();
 
-        let is_param = |array| matches!(f.array(array).storage, Storage::Param { .. });
-        let may_be_written = |read| {
-            let may_be_same = |&other| {
-                is_outermost
-                    && is_param(read)
-                    && f.array(other).elem.bits() == f.array(read).elem.bits()
-            };
-            written.contains(&read) || (!self.is_nest && written.iter().any(may_be_same))
-        };
+        let may_be_written = |read| written.iter().any(|&array| f.aliasing.may_alias(read, array));
         let rereads = f.walk(l.body).filter_map(|inst| inst.op.reads()).any(may_be_written);
         let allows = if rereads { Recurrence::allows_pair } else { Recurrence::allows_overlap };
         // A lane that is run again would not find what it loaded at a cursor.

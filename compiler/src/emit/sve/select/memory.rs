@@ -6,7 +6,7 @@ use super::Selector;
 use super::address::{Address, Offsets};
 use crate::emit::sve::code::{self, Kind, Named, VECTOR};
 use crate::emit::sve::writer::Names;
-use crate::ir::{ArrayId, Inst, Op, Value};
+use crate::ir::{ArrayId, Inst, Op, Type, Value};
 use crate::target::sve::template::{size, suffix};
 
 /// The first of four consecutive registers that need not be saved. The allocator cannot be asked
@@ -58,7 +58,11 @@ impl Selector<'_> {
     fn transfer(&mut self, inst: &Inst, step: &str, names: Names, stored: &[Value]) {
         match (inst.results.as_slice(), self.get_all(stored).as_slice()) {
             (&[result], []) => {
-                let loaded = self.w.load(step, names);
+                let mut loaded = self.w.load(step, names);
+                // Any byte but 0 is true, and a register holds that as 1.
+                if self.f.ty(result) == Type::BOOL {
+                    loaded = self.w.pure("cmp wA, #0 & cset wD, ne", &[loaded]);
+                }
                 self.set_all(&[result], &[loaded]);
             }
             ([], &[value]) => self.w.effect(step, names.with(b'V', value)),

@@ -53,7 +53,8 @@ pub fn obstacle(f: &Function, l: Loop<'_>, edge: Edge) -> Option<Reason> {
 /// Whether `inst` reads an array that `l` writes.
 fn rereads(f: &Function, l: Loop<'_>, inst: &Inst) -> bool {
     let written: Vec<_> = f.walk(l.body).filter_map(|inst| inst.op.writes()).collect();
-    parts(f, inst).filter_map(|part| part.op.reads()).any(|array| written.contains(&array))
+    let is_written = |read| written.iter().any(|&array| f.aliasing.may_alias(read, array));
+    parts(f, inst).filter_map(|part| part.op.reads()).any(is_written)
 }
 
 /// Whether the rows of `l` can be jammed however their stores collide: nothing reads what they store,
