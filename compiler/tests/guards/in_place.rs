@@ -82,7 +82,7 @@ fn nests_stay_vectorized_in_place() {
     for body in [
         "for i in 0..h { for j in 0..w { y[i, j] = tanh(x[i, j]); } }",
         "for i in 0..h { for j in 0..w { y[i, j] = x[i, j] + p[0, j]; } }",
-        "for i in 0..h { for j in 0..w { if x[i, j] > 7.0 { break; } y[i, j] = x[i, j] + 1.0; } }",
+        "for i in 1..h - 1 { for j in 1..w - 1 { y[i, j] = x[i, j] * p[i, 0]; } }",
     ] {
         for target in [&AVX2, &AVX512, &NEON, &SVE] {
             let compiled = compile(&grid(body), target, &mut |_, _| ());

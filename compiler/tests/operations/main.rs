@@ -8,6 +8,7 @@ mod accesses;
 mod avx512;
 mod case;
 mod catalogue;
+mod machine_code;
 mod mixtures;
 mod native;
 mod neon;

@@ -86,13 +86,13 @@ fn merging(s: &mut Sketch, elem: Scalar) {
 fn zeros(s: &mut Sketch, elem: Scalar) {
     let x =
         s.load(s.ty(elem), |rng, _| Number::float(elem, [0.0, -0.0, 1.0, -1.0][rng.usize(..4)]));
-    s.b.flags = FpFlags::REASSOC;
     for (op, &zero) in product(&[Op::Lesser, Op::Greater], &[0.0, -0.0]) {
         let zero = s.b.number(s.ty(elem), Number::float(elem, zero));
-        s.output_op(op.clone(), &[x, zero]);
-        s.output_op(op.clone(), &[zero, x]);
+        for operands in [[x, zero], [zero, x]] {
+            let chosen = s.b.op_with(op.clone(), &operands, FpFlags::REASSOC);
+            s.output(chosen);
+        }
     }
-    s.b.flags = FpFlags::empty();
 }
 
 fn governed_comparisons(s: &mut Sketch, elem: Scalar) {
