@@ -1,0 +1,68 @@
+//! A snapshot of the plan of every corpus kernel on every tier, so that no plan changes unseen.
+//!
+//! `UPDATE_EXPECT=1 cargo test -p dslc --test plans` rewrites it.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+
+use dslc::driver::parallel;
+use dslc::ir::{Block, FpFlags, Function, LoopRole};
+use dslc::target::{self, Target};
+use dslc::{build, passes, pipeline};
+
+/// The loops of `block` and their steps, as `line` for scalar code and `line*step` for vector code.
+/// Inner loops follow in braces. Conservative copies and scalar remainders are left out.
+fn loops(f: &Function, block: &Block, text: &mut String) {
+    for inst in f.insts(block) {
+        let Some(l) = inst.as_loop() else {
+            inst.blocks.iter().for_each(|block| loops(f, block, text));
+            continue;
+        };
+        let step = f.range(l.step);
+        let per = if step.single().is_some() { "" } else { "v" };
+        match l.info.role {
+            LoopRole::Source => write!(text, " {}", inst.span.line).unwrap(),
+            LoopRole::Vector => write!(text, " {}*{}{per}", inst.span.line, step.low).unwrap(),
+            LoopRole::Remainder | LoopRole::Conservative => continue,
+        }
+        let mut inner = String::new();
+        loops(f, l.body, &mut inner);
+        if !inner.is_empty() {
+            write!(text, "{{{}}}", inner.trim_start()).unwrap();
+        }
+    }
+}
+
+fn plan(kernel: &Function, target: &Target) -> String {
+    let mut shape = String::new();
+    let compiled = pipeline::compile(kernel, target, &mut |pass, f| {
+        if pass == "vectorize" {
+            loops(f, &f.body, &mut shape);
+        }
+    });
+    let vectorized = compiled.report.loops.iter().filter_map(|entry| {
+        Some(format!(" {}: {}x{};", entry.span.line, entry.lanes?.min, entry.interleave))
+    });
+    let mut vectorized: Vec<String> = vectorized.collect();
+    vectorized.dedup();
+    format!("  {:8}{} loops{shape}\n", target.tier, vectorized.concat())
+}
+
+#[test]
+fn plans_are_as_recorded() {
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/corpus");
+    let mut paths: Vec<_> = fs::read_dir(corpus).unwrap().map(|it| it.unwrap().path()).collect();
+    paths.sort();
+    let programs =
+        paths.iter().map(|path| build::files::load(path, FpFlags::DEFAULT_MODE, &mut |_| {}));
+    let kernels: Vec<_> = programs.flat_map(|program| program.unwrap().module.kernels).collect();
+    let plans = parallel::map(&kernels, |kernel| {
+        let exposed = passes::expose_checks(kernel);
+        let tiers =
+            target::ALL.iter().filter(|it| it.extensions.is_empty() && it.register_bits > 0);
+        let plans: String = tiers.map(|target| plan(&exposed, target)).collect();
+        format!("{}\n{plans}", kernel.signature.name)
+    });
+    expect_test::expect_file!["snapshot.txt"].assert_eq(&plans.concat());
+}
