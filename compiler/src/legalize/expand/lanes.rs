@@ -28,12 +28,17 @@ pub(super) fn expand<'m>(
             let end = args[0].max(0).min(count).convert(numbers.elem());
             m.typed(Op::Iota, &[], numbers).below(end.splat())
         }
-        Op::Machine(MachineOp::ZipLow) => from(&|j| j % 2 * count + j / 2),
-        Op::Machine(MachineOp::ZipHigh) => from(&|j| j % 2 * count + (count + j) / 2),
+        Op::Machine(MachineOp::ZipLow) => from(&|j| zipped(j, 0, count)),
+        Op::Machine(MachineOp::ZipHigh) => from(&|j| zipped(j, count / 2, count)),
         Op::Machine(MachineOp::UnzipEven) => from(&|j| 2 * j),
         Op::Machine(MachineOp::UnzipOdd) => from(&|j| 2 * j + 1),
         _ => return None,
     })
+}
+
+/// The source of lane `j` when two registers of `count` lanes are interleaved from lane `start` on.
+fn zipped(j: u32, start: u32, count: u32) -> u32 {
+    j % 2 * count + start + j / 2
 }
 
 /// A `u64` whose bit `j`, below `lanes`, tells whether `j < count`. The registers of one vector
@@ -85,7 +90,12 @@ pub(in crate::legalize) fn shuffle<'m>(
         if (0..).zip(&pattern).all(|(j, &k)| k == j || k == ANY_LANE) {
             return a;
         }
-        let op = MachineOp::Shuffle(pattern.clone());
+        let is_zip =
+            |start| (0..).zip(&pattern).all(|(j, &k)| u32::from(k) == zipped(j, start, size));
+        let op = [(MachineOp::ZipLow, 0), (MachineOp::ZipHigh, size / 2)]
+            .into_iter()
+            .find(|(zip, start)| is_zip(*start) && a.as_numbers().has(zip.clone()))
+            .map_or_else(|| MachineOp::Shuffle(pattern.clone()), |(zip, _)| zip);
         let merged = a.as_numbers().with(op, b.as_numbers()).back_to(like);
         for ((j, lane), _) in (0..).zip(&mut lanes).zip(pattern).filter(|(_, k)| *k != ANY_LANE) {
             *lane = Some((merged, j));

@@ -32,9 +32,14 @@ fn accesses(t: &mut Table) {
 
 fn permutes(t: &mut Table) {
     t.vector(Splat, "number", c(0.5, 3.0), "vdupq_n_{s}($0)");
-    let spelling =
-        "cast::<_, {reg}>(opaque(cast(shuffle!({reg} as [{type}; {lanes}], $0, $1, [$s]))))";
-    t.vector(Shuffle(Box::default()), "number", SIMPLE, spelling);
+    // LLVM makes a zip that `shuffle!` spells into that zip and then moves of single lanes.
+    for (op, spelling) in [
+        (Shuffle(Box::default()), "shuffle!({reg} as [{type}; {lanes}], $0, $1, [$s])"),
+        (ZipLow, "vzip1q_{s}($0, $1)"),
+        (ZipHigh, "vzip2q_{s}($0, $1)"),
+    ] {
+        t.vector(op, "number", SIMPLE, &format!("cast::<_, {{reg}}>(opaque(cast({spelling})))"));
+    }
     for (tables, cost, table) in [
         (1, c(0.5, 2.0), "cast($0)"),
         (2, c(0.5, 2.0), "uint8x16x2_t(cast($0), cast($1))"),
