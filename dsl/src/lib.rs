@@ -3,6 +3,7 @@
 //! [`check`] turns source text into a [`typed::Program`]. The crate touches no files: imports come
 //! through a [`Loader`].
 
+mod arithmetic;
 mod builtin;
 mod check;
 mod constant;

@@ -94,6 +94,8 @@ pub struct Named {
     pub name: String,
     pub ty: Type,
     pub span: Span,
+    /// Some statement changes the variable.
+    pub is_assigned: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -114,11 +114,11 @@ fn powi_gives_the_same_bits_for_constant_and_variable_exponents() {
 #[test]
 fn a_constant_has_the_value_of_its_expression() {
     for (ty, expression) in [
-        ("i8", "i8::MIN / -1 + (-7 % 2) * (3 << 9) - !5"),
-        ("u64", "u64::MAX * u64::MAX + (u64::MAX >> 65) + div_ceil(7, 2)"),
+        ("i8", "i8::MIN / 3 + (-7 % 2) * (3 << 6) - !5"),
+        ("u64", "wrapping_mul(u64::MAX, u64::MAX) + (u64::MAX >> 1) + div_ceil(7, 2)"),
         ("i32", "div_ceil(-7, 2) + div_ceil(-7, -2) * 10 + clamp(5, 9, 2) * 100 + abs(-4)"),
         ("u32", "leading_zeros(1u8) + trailing_zeros(0i16) + count_ones(-1i32) + to_bits(1.5f32)"),
-        ("u8", "300.7 as u8 - f32::NAN as u8 + -1 as u8 + true as u8"),
+        ("u8", "300.7 as u8 - f32::NAN as u8 - -2 as u8 + true as u8"),
         ("f32", "(16777217 + 0) as f32 / 3.0 + sqrt(2.0) * f32::PI % 0.7 + round(2.5)"),
         ("f32", "1.0 / min(0.0, -0.0) + max(f32::NAN, 1.0)"),
         ("f64", "if 1.0 != f64::NAN && !(2 < 1) { f64::from_bits(1) } else { 0.0 }"),
@@ -168,4 +168,35 @@ fn errors_are_raised_even_if_nothing_uses_the_value() {
         kernel.show(&[&[-1], &[7]]),
         "subscript -1 is out of range for `x`, whose length is 1"
     );
+}
+
+#[test]
+fn a_constant_hides_an_outer_one_in_the_whole_of_its_block() {
+    check("kernel f() -> i32 { const N: i32 = 3; { let y = N; const N: i32 = 5; y } }", &[], "5");
+}
+
+#[test]
+fn a_helper_under_no_pragma_takes_no_liberty_that_its_caller_forbids() {
+    use dslc::ir::{FpFlags, Op};
+    let flags_of_product = |start: FpFlags, helpers: &str, words: &str| {
+        let text = format!("use \"h.dsl\"; kernel k(a: f32) -> f32 {{ fp({words}) {{ h(a) }} }}");
+        let mut loader = |_: &str, _: &str| Ok(("h.dsl".to_owned(), helpers.to_owned()));
+        let module = dslc::lower::from_source("k.dsl", &text, start, &mut loader).0.unwrap();
+        let kernel = &module.kernels[0];
+        kernel.walk(&kernel.body).find(|inst| inst.op == Op::Mul).unwrap().flags.to_string()
+    };
+    let (default, plain) = (FpFlags::DEFAULT_MODE, "fn h(a: f32) -> f32 { a * a }");
+    assert_eq!(flags_of_product(default, plain, "strict"), "strict");
+    assert_eq!(flags_of_product(default, plain, "no_contract"), "reassoc");
+    assert_eq!(flags_of_product(default, plain, "fast"), "reassoc contract");
+    assert_eq!(flags_of_product(FpFlags::all(), plain, "strict nsz"), "nsz");
+    let nested = "fn h(a: f32) -> f32 { { g(a) } } fn g<T>(a: T) -> T { a * a }";
+    assert_eq!(flags_of_product(default, nested, "strict"), "strict");
+    for own in [
+        &format!("#pragma fp nsz\n{plain}"),
+        "fn h(a: f32) -> f32 {\n#pragma fp nsz\n a * a }",
+        "fn h(a: f32) -> f32 { fp(nsz) { a * a } }",
+    ] {
+        assert_eq!(flags_of_product(default, own, "strict"), "reassoc contract nsz");
+    }
 }

@@ -1,9 +1,10 @@
 //! The state of checking one function or constant: names in scope, and types not yet decided.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::arrays::ArrayTy;
+use super::block_consts::BlockConst;
 use super::calls::Callee;
 use super::infer::{Inference, Ty, TypeSet, Unknown};
 use super::inlining::Measure;
@@ -20,6 +21,8 @@ pub struct Body<'a, 'c> {
     pub checker: &'c mut Checker<'a>,
     pub scope: usize,
     pub flags: FpFlags,
+    /// The file's flags that the caller has forbidden. An `fp` pragma brings them back.
+    pub withheld: FpFlags,
     pub generics: Vec<(&'a str, Type)>,
     pub result: Ty,
     pub infer: Inference,
@@ -27,7 +30,13 @@ pub struct Body<'a, 'c> {
     /// For each name, its bindings from the outermost to the visible one.
     names: HashMap<&'a str, Vec<Outcome<Binding>>>,
     /// The names in `names`, in the order of their binding.
-    bound: Vec<&'a str>,
+    pub bound: Vec<&'a str>,
+    /// For each open block, how many names were bound before its current statement.
+    pub statement_starts: Vec<usize>,
+    pub block_consts: Vec<BlockConst<'a>>,
+    pub assigned: HashSet<VariableId>,
+    /// The assignments, loops, `require`s and calls so far that may do more than give a value.
+    pub effects: usize,
     pub variables: Vec<(ast::Binding<'a>, Unknown)>,
     pub arrays: Vec<(ast::Name<'a>, ArrayTy)>,
     pub constants: Vec<Constant>,
@@ -50,6 +59,8 @@ pub enum Binding {
     Array(typed::ArrayId),
     Constant(Type, Constant),
     Table(usize),
+    /// A position in [`Body::block_consts`]. [`Body::lookup`] gives its value instead.
+    BlockConst(usize),
 }
 
 /// Work that waits until the types are decided.
@@ -62,6 +73,7 @@ pub enum Pending<'a> {
         span: Span,
     },
     Literal(Literal<'a>),
+    SaturatingSub(Unknown, Span),
     Call {
         slot: usize,
         callee: Callee,
@@ -76,6 +88,11 @@ impl<'a, 'c> Body<'a, 'c> {
             checker,
             scope: context.scope,
             flags: context.flags,
+            withheld: FpFlags::empty(),
+            statement_starts: Vec::new(),
+            block_consts: Vec::new(),
+            assigned: HashSet::new(),
+            effects: 0,
             generics: Vec::new(),
             result: Ty::UNIT,
             infer: Inference::default(),
@@ -100,6 +117,7 @@ impl<'a, 'c> Body<'a, 'c> {
     pub fn function(mut self, id: FunctionId) {
         self.size_limit = Some(MAX_KERNEL_SIZE);
         let instance = &self.checker.instances[id];
+        (self.flags, self.withheld) = (instance.permitted, self.flags - instance.permitted);
         let item = &self.checker.functions[instance.item];
         let (syntax, signature) = (item.syntax.clone(), item.signature.clone());
         let names = syntax.generics.iter().map(|generic| generic.name.text);
@@ -124,8 +142,12 @@ impl<'a, 'c> Body<'a, 'c> {
 
         let in_library = self.in_library();
         let mut decide = |ty| self.infer.decide(ty).unwrap_or(Type::Index);
-        let named =
-            |name: ast::Name, ty| typed::Named { name: name.text.into(), ty, span: name.span };
+        let named = |name: ast::Name, ty| typed::Named {
+            name: name.text.into(),
+            ty,
+            span: name.span,
+            is_assigned: false,
+        };
         let arrays: Vec<_> =
             self.arrays.iter().map(|(name, ty)| named(*name, decide(ty.element))).collect();
         for (array, (_, ty)) in arrays.iter().zip(&self.arrays) {
@@ -142,7 +164,11 @@ impl<'a, 'c> Body<'a, 'c> {
             variables: self
                 .variables
                 .iter()
-                .map(|&(each, ty)| named(each.name, decide(ty)))
+                .enumerate()
+                .map(|(id, &(each, ty))| typed::Named {
+                    is_assigned: self.assigned.contains(&id),
+                    ..named(each.name, decide(ty))
+                })
                 .collect(),
             arrays,
             constants: self.constants,
@@ -176,6 +202,7 @@ impl<'a, 'c> Body<'a, 'c> {
             match work {
                 Pending::Derived { .. } => {}
                 Pending::Literal(literal) => self.settle_literal(literal),
+                Pending::SaturatingSub(ty, span) => self.settle_saturating_sub(ty, span),
                 Pending::Call { slot, callee, depth, span } => {
                     if let Ok(id) = self.settle_callee(callee, span) {
                         self.callees[slot] = id;
@@ -230,13 +257,28 @@ impl<'a, 'c> Body<'a, 'c> {
 
     /// Runs `check`, and then forgets the names and flags that it set.
     pub fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let (bound, flags) = (self.bound.len(), self.flags);
+        let (bound, flags) = (self.bound.len(), (self.flags, self.withheld));
         let checked = check(self);
         for name in self.bound.drain(bound..) {
             self.names.get_mut(name).and_then(Vec::pop);
         }
-        self.flags = flags;
+        (self.flags, self.withheld) = flags;
         checked
+    }
+
+    /// Runs `check` with only the first `count` of the bound names.
+    pub fn with_names<T>(&mut self, count: usize, check: impl FnOnce(&mut Self) -> T) -> T {
+        let hidden: Vec<_> = (self.bound.drain(count..).rev())
+            .filter_map(|name| Some((name, self.names.get_mut(name)?.pop()?)))
+            .collect();
+        let checked = self.scoped(check);
+        hidden.into_iter().rev().for_each(|(name, binding)| self.bind(name, binding));
+        checked
+    }
+
+    /// The flags that an `fp` pragma here is read against.
+    pub fn own_flags(&mut self) -> FpFlags {
+        self.flags | std::mem::take(&mut self.withheld)
     }
 
     pub fn local(&self, name: &str) -> Option<&Outcome<Binding>> {
@@ -245,8 +287,10 @@ impl<'a, 'c> Body<'a, 'c> {
 
     /// The value or array that a name stands for.
     pub fn lookup(&mut self, text: &str, span: Span) -> Outcome<Binding> {
-        if let Some(binding) = self.local(text) {
-            return binding.clone();
+        match self.local(text) {
+            Some(&Ok(Binding::BlockConst(id))) => return self.block_const(id, span),
+            Some(binding) => return binding.clone(),
+            None => {}
         }
         let diagnostic = match self.checker.find_item(self.scope, ast::Name { text, span })? {
             Some(Item::Const(id)) => return self.checker.const_value(id, span),

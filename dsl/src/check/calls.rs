@@ -15,7 +15,7 @@ use crate::{Diagnostic, FpFlags, Span};
 
 /// A function whose instance depends on types that may not be known yet.
 pub enum Callee {
-    Helper(usize, Vec<Unknown>),
+    Helper(usize, Vec<Unknown>, FpFlags),
     Elementary(&'static Prototype, Unknown, FpFlags),
 }
 
@@ -89,6 +89,7 @@ impl<'a> Body<'a, '_> {
         match prototype.builtin {
             Some(Builtin::IsNan) => self.warn_of_test("`is_nan`", FpFlags::NNAN, span),
             Some(Builtin::IsFinite) => self.warn_of_test("`is_finite`", FpFlags::NINF, span),
+            Some(Builtin::SaturatingSub) => self.pending.push(Pending::SaturatingSub(t, name.span)),
             _ => {}
         }
         let kind = match prototype.builtin {
@@ -102,6 +103,17 @@ impl<'a> Body<'a, '_> {
             }
         };
         Ok((kind, Ty::of(results)))
+    }
+
+    /// Whoever writes this thinks of `usize`, which stops at zero.
+    pub(super) fn settle_saturating_sub(&mut self, ty: Unknown, span: Span) {
+        if self.infer.decide(ty) == Some(Type::Index) {
+            self.error(
+                Diagnostic::error("`saturating_sub` does not apply to `index`")
+                    .label(span, "`index` is signed, so this would not stop at zero")
+                    .help("write `max(a - b, 0)`"),
+            );
+        }
     }
 
     fn slot(&mut self, slot: Slot, t: Unknown, span: Span) -> Unknown {
@@ -141,6 +153,9 @@ impl<'a> Body<'a, '_> {
                 })
                 .map(|candidates| self.infer.fresh(candidates))
                 .collect();
+        let changes_array =
+            signature.params.iter().any(|param| param.1.is_some_and(|array| array.mutable));
+        self.effects += usize::from(changes_array || signature.results.is_empty());
         let mut checked = Vec::new();
         let mut passed = HashMap::new();
         for (argument, &(written, array)) in arguments.iter().zip(&signature.params) {
@@ -162,7 +177,10 @@ impl<'a> Body<'a, '_> {
             checked.push(Argument::Array(view));
         }
         let results = signature.results.iter().map(|&ty| self.substitute(ty, &generics)).collect();
-        Ok((self.defer_call(Callee::Helper(item, generics), checked, span), Ty::of(results)))
+        Ok((
+            self.defer_call(Callee::Helper(item, generics, self.flags), checked, span),
+            Ty::of(results),
+        ))
     }
 
     fn array_argument(
@@ -192,17 +210,17 @@ impl<'a> Body<'a, '_> {
     }
 
     pub(super) fn settle_callee(&mut self, callee: Callee, span: Span) -> Outcome<FunctionId> {
-        let (item, types) = match callee {
-            Callee::Helper(item, generics) => {
+        let (item, types, flags) = match callee {
+            Callee::Helper(item, generics, flags) => {
                 let types = generics.into_iter().map(|ty| self.infer.decide(ty).ok_or(Reported));
-                (item, types.collect::<Outcome<_>>()?)
+                (item, types.collect::<Outcome<_>>()?, flags)
             }
             Callee::Elementary(prototype, ty, flags) => {
                 let ty = self.infer.decide(ty).ok_or(Reported)?;
-                (self.elementary(prototype, ty, flags, span)?, Vec::new())
+                (self.elementary(prototype, ty, flags, span)?, Vec::new(), flags)
             }
         };
-        Ok(self.checker.instance(item, types))
+        Ok(self.checker.instance(item, types, flags))
     }
 
     fn elementary(

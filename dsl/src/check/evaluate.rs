@@ -3,6 +3,7 @@
 use super::body::{Binding, Body};
 use super::infer::TypeSet;
 use super::{Outcome, Reported};
+use crate::arithmetic::{Fault, apply, convert, fault, negate, not, operate};
 use crate::limits::{MAX_TABLE_ELEMENTS, with_stack};
 use crate::syntax::ast;
 use crate::typed::{Array, Block, Builtin, Constant, Contents, Element, Expr, ExprKind, Table};
@@ -58,12 +59,17 @@ impl<'a> Body<'a, '_> {
                 ExprKind::Tuple(parts) if parts.is_empty() => return Err(Reported),
                 ExprKind::Parentheses(inner) => Some(self.evaluate(inner)?),
                 ExprKind::Block(block) => self.evaluate_block(block)?,
-                ExprKind::Negate(inner) => Some(negate(self.evaluate(inner)?)),
-                ExprKind::Not(inner) => {
+                ExprKind::Negate(inner) => {
                     let value = self.evaluate(inner)?;
-                    let ones = if value.ty == Scalar::Bool { 1 } else { -1 };
-                    Some(Constant::from_int(value.ty, value.int() ^ ones))
+                    self.check_exact(
+                        Operator::Sub,
+                        Constant::from_int(value.ty, 0),
+                        value,
+                        expr.span,
+                    )?;
+                    Some(negate(value))
                 }
+                ExprKind::Not(inner) => Some(not(self.evaluate(inner)?)),
                 ExprKind::Cast(inner, to) => Some(convert(self.evaluate(inner)?, to.scalar())),
                 ExprKind::Chain(first, links) => {
                     let mut value = self.evaluate(first)?;
@@ -72,19 +78,26 @@ impl<'a> Body<'a, '_> {
                         {
                             continue;
                         }
-                        value = operate(link.operator, value, self.evaluate(&link.operand)?)
-                            .ok_or_else(|| {
-                                self.error(
-                                    Diagnostic::error("a constant divides by zero")
-                                        .label(link.span, ""),
-                                )
-                            })?;
+                        let right = self.evaluate(&link.operand)?;
+                        self.check_exact(link.operator, value, right, link.span)?;
+                        value = operate(link.operator, value, right).ok_or(Reported)?;
                     }
                     Some(value)
                 }
                 ExprKind::Builtin(builtin, operands, _) => {
                     let operands = operands.iter().map(|operand| self.evaluate(operand));
-                    apply(*builtin, &operands.collect::<Outcome<Vec<_>>>()?)
+                    let operands = operands.collect::<Outcome<Vec<_>>>()?;
+                    if let (Builtin::Abs, &[value]) = (builtin, &operands[..])
+                        && value.ty.is_signed()
+                    {
+                        self.check_exact(
+                            Operator::Sub,
+                            Constant::from_int(value.ty, 0),
+                            value,
+                            expr.span,
+                        )?;
+                    }
+                    apply(*builtin, &operands)
                 }
                 ExprKind::If { arms, otherwise } => {
                     for arm in arms {
@@ -104,6 +117,17 @@ impl<'a> Body<'a, '_> {
             })
         })?;
         value.ok_or_else(|| self.not_constant(expr.span))
+    }
+
+    fn check_exact(
+        &mut self,
+        operator: Operator,
+        a: Constant,
+        b: Constant,
+        span: Span,
+    ) -> Outcome<()> {
+        let fault = a.ty.is_int().then(|| fault(operator, a.ty, Some(a.int()), b.int())).flatten();
+        fault.map_or(Ok(()), |fault: Fault| Err(self.error(fault.diagnostic(a.ty, span))))
     }
 
     fn evaluate_block(&mut self, block: &Block) -> Outcome<Option<Constant>> {
@@ -137,113 +161,4 @@ impl<'a> Body<'a, '_> {
                 .help("a constant is made of literals, other constants, operators and simple built-ins"),
         )
     }
-}
-
-fn negate(value: Constant) -> Constant {
-    if value.ty.is_float() {
-        Constant::from_float(value.ty, -value.float())
-    } else {
-        Constant::from_int(value.ty, -value.int())
-    }
-}
-
-fn convert(value: Constant, to: Scalar) -> Constant {
-    match (value.ty.is_float(), to) {
-        (true, Scalar::F32 | Scalar::F64) => Constant::from_float(to, value.float()),
-        (true, _) => {
-            Constant::from_int(to, (value.float() as i128).clamp(to.lowest(), to.highest()))
-        }
-        (false, Scalar::F32) => Constant::from_float(to, (value.int() as f32).into()),
-        (false, Scalar::F64) => Constant::from_float(to, value.int() as f64),
-        (false, _) => Constant::from_int(to, value.int()),
-    }
-}
-
-/// `None` for a division by zero. `f64` has enough bits to round each `f32` operation correctly.
-fn operate(operator: Operator, a: Constant, b: Constant) -> Option<Constant> {
-    use Operator::*;
-    use std::cmp::Ordering::*;
-    if operator.is_comparison() {
-        let order = if a.ty.is_float() {
-            a.float().partial_cmp(&b.float())
-        } else {
-            Some(a.int().cmp(&b.int()))
-        };
-        return Some(Constant::from_bool(matches!(
-            (operator, order),
-            (Lt | Le | Ne, Some(Less))
-                | (Le | Eq | Ge, Some(Equal))
-                | (Gt | Ge | Ne, Some(Greater))
-                | (Ne, None)
-        )));
-    }
-    if a.ty.is_float() {
-        let (x, y) = (a.float(), b.float());
-        let value = match operator {
-            Add => x + y,
-            Sub => x - y,
-            Mul => x * y,
-            Div => x / y,
-            _ => x % y,
-        };
-        return Some(Constant::from_float(a.ty, value));
-    }
-    let (x, y) = (a.int(), b.int());
-    let value = match operator {
-        Add => x + y,
-        Sub => x - y,
-        Mul => x.wrapping_mul(y),
-        Div => x.checked_div(y)?,
-        Rem => x.checked_rem(y)?,
-        Shl => x << y.rem_euclid(a.ty.bits().into()),
-        Shr => x >> y.rem_euclid(a.ty.bits().into()),
-        BitAnd | And => x & y,
-        BitOr | Or => x | y,
-        _ => x ^ y,
-    };
-    Some(Constant::from_int(a.ty, value))
-}
-
-/// `None` for a built-in that constants cannot use.
-fn apply(builtin: Builtin, operands: &[Constant]) -> Option<Constant> {
-    use Builtin::*;
-    let &Constant { ty, bits } = operands.first()?;
-    let (a, b) = (operands[0], *operands.last()?);
-    let float = |function: fn(f64) -> f64| Constant::from_float(ty, function(a.float()));
-    let count = |count: u32| Constant::from_int(Scalar::U32, count.into());
-    Some(match builtin {
-        Abs if ty.is_float() => float(f64::abs),
-        Abs => Constant::from_int(ty, a.int().abs()),
-        Min | Max => {
-            let order =
-                if ty.is_float() { a.float().total_cmp(&b.float()) } else { a.int().cmp(&b.int()) };
-            let is_nan = |value: Constant| ty.is_float() && value.float().is_nan();
-            if is_nan(b) || !is_nan(a) && order.is_lt() == (builtin == Min) { a } else { b }
-        }
-        Clamp => {
-            let is_true = |value: Constant| value.bits == 1;
-            let raised =
-                if is_true(operate(Operator::Lt, a, operands[1])?) { operands[1] } else { a };
-            if is_true(operate(Operator::Gt, raised, b)?) { b } else { raised }
-        }
-        WrappingAdd => operate(Operator::Add, a, b)?,
-        WrappingSub => operate(Operator::Sub, a, b)?,
-        WrappingMul => operate(Operator::Mul, a, b)?,
-        DivCeil => {
-            let rounds_up = a.int().checked_rem(b.int())?.signum() == b.int().signum();
-            Constant::from_int(ty, a.int() / b.int() + i128::from(rounds_up))
-        }
-        CountOnes => count(bits.count_ones()),
-        LeadingZeros => count(bits.leading_zeros() - (64 - ty.bits())),
-        TrailingZeros => count(bits.trailing_zeros().min(ty.bits())),
-        Sqrt => float(f64::sqrt),
-        Floor => float(f64::floor),
-        Ceil => float(f64::ceil),
-        Trunc => float(f64::trunc),
-        Round => float(f64::round),
-        RoundTiesEven => float(f64::round_ties_even),
-        ToBits => Constant { ty: ty.unsigned(), bits },
-        FromBits => Constant { ty: if ty.bits() == 32 { Scalar::F32 } else { Scalar::F64 }, bits },
-        _ => return None,
-    })
 }

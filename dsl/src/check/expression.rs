@@ -85,7 +85,10 @@ impl<'a> Body<'a, '_> {
             }
             Syntax::Block(words, block) => self.may_exit(|this| {
                 this.scoped(|this| {
-                    this.flags = this.checker.fp_words(words.iter().copied(), this.flags);
+                    if !words.is_empty() {
+                        let flags = this.own_flags();
+                        this.flags = this.checker.fp_words(words.iter().copied(), flags);
+                    }
                     let (block, ty) = this.block(block);
                     (ExprKind::Block(block), ty)
                 })
@@ -144,7 +147,7 @@ impl<'a> Body<'a, '_> {
                 (ExprKind::Tuple(parts), Ty::Tuple(types))
             }
             Binding::Constant(ty, value) => self.constant(ty, value, span),
-            Binding::Array(_) | Binding::Table(_) => {
+            _ => {
                 let help = format!("take one element, as in `{name}[i]`");
                 return Err(self.not_a_value(&format!("the array `{name}`"), span, &help));
             }

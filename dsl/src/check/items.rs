@@ -33,6 +33,8 @@ pub enum Item {
 pub struct Context {
     pub scope: usize,
     pub flags: FpFlags,
+    /// An `fp` pragma has set the flags.
+    pub has_pragma: bool,
 }
 
 pub struct FunctionItem<'a> {
@@ -47,16 +49,43 @@ pub struct ConstItem<'a> {
     state: ConstState,
 }
 
-enum ConstState {
+pub enum ConstState {
     Waiting,
     Open,
     Done(Outcome<Binding>),
+}
+
+impl ConstState {
+    /// `None` if the value is now to be worked out, under `depth` other constants that wait for it.
+    pub fn open(
+        &mut self,
+        name: ast::Name,
+        used_at: Span,
+        depth: u32,
+    ) -> Option<Result<Outcome<Binding>, Diagnostic>> {
+        Some(match self {
+            Self::Done(value) => Ok(value.clone()),
+            Self::Open => {
+                let message = format!("the constant `{}` depends on itself", name.text);
+                Err(Diagnostic::error(message).label(used_at, "used here"))
+            }
+            Self::Waiting if depth == MAX_NESTING => {
+                Err(too_deep(used_at).help("define each constant after those that it uses"))
+            }
+            Self::Waiting => {
+                *self = Self::Open;
+                return None;
+            }
+        })
+    }
 }
 
 /// A function with its type parameters chosen.
 pub struct Instance {
     pub item: usize,
     pub types: Vec<Type>,
+    /// What its caller permits, which limits all that is written under no `fp` pragma.
+    pub permitted: FpFlags,
     pub measure: Measure,
 }
 
@@ -65,14 +94,15 @@ impl<'a> Checker<'a> {
         let root = files.len() - 1;
         for (scope, file) in files.into_iter().enumerate() {
             self.scopes.push(Scope { file_name: file.name, own: HashMap::new(), uses: file.uses });
-            self.declare(file.items, Context { scope, flags }, scope == root);
+            self.declare(file.items, Context { scope, flags, has_pragma: false }, scope == root);
         }
     }
 
     /// The library's function of this name. The library is parsed when it is first needed.
     pub(super) fn library_function(&mut self, name: &str) -> Option<usize> {
         if self.library.is_none() {
-            let context = Context { scope: self.scopes.len(), flags: FpFlags::empty() };
+            let context =
+                Context { scope: self.scopes.len(), flags: FpFlags::empty(), has_pragma: true };
             self.library = Some(context.scope);
             self.scopes.push(Scope::default());
             for (file, (_, text)) in (self.first_library_file..).zip(self.library_files) {
@@ -93,6 +123,7 @@ impl<'a> Checker<'a> {
                 ast::Item::Function(function) if function.is_kernel && !is_root => continue,
                 ast::Item::Pragma(pragma) => {
                     context.flags = self.file_pragma(&pragma, context.flags);
+                    context.has_pragma = true;
                     continue;
                 }
                 ast::Item::Function(function) => {
@@ -158,17 +189,8 @@ impl<'a> Checker<'a> {
     pub(super) fn const_value(&mut self, id: usize, used_at: Span) -> Outcome<Binding> {
         let item = &mut self.consts[id];
         let (syntax, context) = (item.syntax.clone(), item.context);
-        match &item.state {
-            ConstState::Done(value) => return value.clone(),
-            ConstState::Open => {
-                let message = format!("the constant `{}` depends on itself", syntax.name.text);
-                return Err(self.error(Diagnostic::error(message).label(used_at, "used here")));
-            }
-            ConstState::Waiting if self.open_consts == MAX_NESTING => {
-                let help = "define each constant after those that it uses";
-                return Err(self.error(too_deep(used_at).help(help)));
-            }
-            ConstState::Waiting => item.state = ConstState::Open,
+        if let Some(value) = item.state.open(syntax.name, used_at, self.open_consts) {
+            return value.unwrap_or_else(|diagnostic| Err(self.error(diagnostic)));
         }
         self.open_consts += 1;
         let value = Body::new(self, context).const_item(&syntax);
@@ -178,8 +200,15 @@ impl<'a> Checker<'a> {
     }
 
     /// The copy of a function for these types. Its body is checked later.
-    pub(super) fn instance(&mut self, item: usize, types: Vec<Type>) -> FunctionId {
-        *self.instance_ids.entry((item, types)).or_insert_with_key(|(_, types)| {
+    pub(super) fn instance(
+        &mut self,
+        item: usize,
+        types: Vec<Type>,
+        caller: FpFlags,
+    ) -> FunctionId {
+        let Context { flags, has_pragma, .. } = self.functions[item].context;
+        let permitted = if has_pragma { flags } else { flags & caller };
+        *self.instance_ids.entry((item, types, permitted)).or_insert_with_key(|(_, types, _)| {
             let syntax = &self.functions[item].syntax;
             let parts = [syntax.name.text].into_iter().chain(types.iter().map(|ty| ty.name()));
             self.program.functions.push(typed::Function {
@@ -190,6 +219,7 @@ impl<'a> Checker<'a> {
             self.instances.push(Instance {
                 item,
                 types: types.clone(),
+                permitted,
                 measure: Measure::default(),
             });
             self.instances.len() - 1
@@ -206,7 +236,7 @@ impl<'a> Checker<'a> {
         let (mut checked, mut size) = (0, 0);
         for item in 0..user_functions {
             for types in self.listed_types(item).unwrap_or_default() {
-                let id = self.instance(item, types);
+                let id = self.instance(item, types, FpFlags::all());
                 if self.functions[item].syntax.is_kernel {
                     self.program.kernels.push(id);
                 }

@@ -98,6 +98,7 @@ impl<'a> Body<'a, '_> {
     }
 
     pub(super) fn note_assignment(&mut self, id: VariableId) {
+        self.assigned.insert(id);
         if let Some(innermost) = self.loops.last_mut().filter(|open| id < open.first_variable) {
             innermost.assigned.insert(id);
         }

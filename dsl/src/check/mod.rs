@@ -4,8 +4,10 @@
 //! once for each choice of its types, and `inlining` measures what the calls will expand to.
 
 mod arrays;
+mod block_consts;
 mod body;
 mod calls;
+mod certain_faults;
 mod evaluate;
 mod expression;
 mod imports;
@@ -67,6 +69,12 @@ pub fn check(sources: &mut Sources, root: u32, settings: Settings, loader: &mut 
     checker.declare_files(files, settings.fp);
     checker.check_items();
     checker.measure_inlining();
+    if checker.diagnostics.errors() == 0 {
+        checker.idle_statements.drain(..).for_each(|warning| checker.diagnostics.push(warning));
+        for function in checker.program.functions.iter().filter(|function| !function.in_library) {
+            certain_faults::report(&checker.program, function, &mut checker.diagnostics);
+        }
+    }
 
     let program = (checker.diagnostics.errors() == 0).then_some(checker.program);
     let diagnostics = checker.diagnostics.finish();
@@ -93,8 +101,10 @@ struct Checker<'a> {
     open_consts: u32,
     /// Parallel to `program.functions`.
     instances: Vec<Instance>,
-    instance_ids: HashMap<(usize, Vec<Type>), FunctionId>,
+    instance_ids: HashMap<(usize, Vec<Type>, FpFlags), FunctionId>,
     table_elements: u64,
+    /// Warnings that are given only if there is no error, of which they are often an echo.
+    idle_statements: Vec<Diagnostic>,
     program: Program,
     diagnostics: Diagnostics,
 }

@@ -133,7 +133,10 @@ impl Body<'_, '_> {
                         .help("move it up, or put the code that it is for in `fp(..) { .. }`"),
                 );
             }
-            _ => self.flags = self.checker.fp_pragma(&kind, self.flags),
+            _ => {
+                let flags = self.own_flags();
+                self.flags = self.checker.fp_pragma(&kind, flags);
+            }
         }
     }
 

@@ -19,7 +19,11 @@ impl<'a> Body<'a, '_> {
         let mut block = typed::Block::default();
         let mut pragmas = BlockPragmas::default();
         let depth = self.depth;
+        let level = self.statement_starts.len();
+        self.statement_starts.push(0);
+        let mut consts = self.declare_block_consts(syntax)..;
         for statement in &syntax.statements {
+            self.statement_starts[level] = self.bound.len();
             if let Written::Pragma(pragma) = &statement.kind {
                 self.block_pragma(pragma, &mut pragmas);
                 continue;
@@ -27,10 +31,14 @@ impl<'a> Body<'a, '_> {
             let is_loop = matches!(statement.kind, Written::For { .. } | Written::While { .. });
             let hints = self.take_hints(&mut pragmas, is_loop);
             let (span, flags) = (statement.span, self.flags);
+            if let Written::Const(syntax) = &statement.kind {
+                let value = self.block_const(consts.start, span);
+                self.bind(syntax.name.text, value);
+                consts.start += 1;
+                continue;
+            }
             match self.statement(statement, hints, &mut block.diverges) {
-                Ok(kind) => {
-                    block.statements.extend(kind.map(|kind| typed::Statement { kind, span, flags }))
-                }
+                Ok(kind) => block.statements.push(typed::Statement { kind, span, flags }),
                 // It might have been a `return`.
                 Err(_) => block.diverges = true,
             }
@@ -38,7 +46,9 @@ impl<'a> Body<'a, '_> {
             self.depth = depth;
         }
         self.take_hints(&mut pragmas, false);
+        self.statement_starts[level] = self.bound.len();
         let (tail, ty) = syntax.tail.as_ref().map(|tail| self.expression(tail)).unzip();
+        self.statement_starts.pop();
         block.tail = tail.map(Box::new);
         let ty = match ty.unwrap_or(Ty::UNIT) {
             Ty::Tuple(parts) if parts.is_empty() && block.diverges => Ty::Never,
@@ -54,10 +64,13 @@ impl<'a> Body<'a, '_> {
         syntax: &ast::Statement<'a>,
         hints: LoopHints,
         diverges: &mut bool,
-    ) -> Outcome<Option<StatementKind>> {
+    ) -> Outcome<StatementKind> {
         let span = syntax.span;
         self.may_continue(span)?;
-        let kind = match &syntax.kind {
+        let effects = self.effects;
+        self.effects +=
+            usize::from(!matches!(syntax.kind, Written::Let { .. } | Written::Expr { .. }));
+        Ok(match &syntax.kind {
             Written::Let { pattern: ast::Pattern::One(binding), ty, value }
                 if matches!(ty, Some(ast::Type { kind: ast::TypeKind::Array(_), .. }))
                     || ty.is_none() && self.is_array(value) =>
@@ -72,11 +85,6 @@ impl<'a> Body<'a, '_> {
                     self.let_variables(pattern, ty.as_ref(), found, value.span),
                     value,
                 )
-            }
-            Written::Const(syntax) => {
-                let value = self.const_item(syntax);
-                self.bind(syntax.name.text, value);
-                return Ok(None);
             }
             Written::Assign { target, operator, value } => {
                 self.assign(target, *operator, value, span)?
@@ -100,12 +108,20 @@ impl<'a> Body<'a, '_> {
                     let help = "a statement ends with its block; parentheses make it an operand";
                     self.error(mismatch.help(help));
                 }
+                let has_value = matches!(&ty, Ty::Scalar(_))
+                    || matches!(&ty, Ty::Tuple(parts) if !parts.is_empty());
+                if *has_semicolon && has_value && self.effects == effects {
+                    self.checker.idle_statements.push(
+                        Diagnostic::warning("this statement has no effect")
+                            .label(span, "its value is never used")
+                            .help("assign the value, or discard it with `let _ = ..;`"),
+                    );
+                }
                 *diverges |= matches!(ty, Ty::Never);
                 StatementKind::Expr(value)
             }
-            Written::Pragma(_) => return Ok(None),
-        };
-        Ok(Some(kind))
+            Written::Pragma(_) | Written::Const(_) => unreachable!("the block has dealt with it"),
+        })
     }
 
     fn let_variables(

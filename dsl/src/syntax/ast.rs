@@ -1,5 +1,7 @@
 //! The syntax tree: what was written, with no names resolved.
 
+use std::rc::Rc;
+
 use crate::{Operator, Span};
 
 #[derive(Clone, Copy, Debug)]
@@ -116,7 +118,7 @@ pub enum StatementKind<'a> {
         ty: Option<Type<'a>>,
         value: Expr<'a>,
     },
-    Const(Const<'a>),
+    Const(Rc<Const<'a>>),
     Assign {
         target: Expr<'a>,
         operator: Option<Operator>,

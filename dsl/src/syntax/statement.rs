@@ -35,7 +35,7 @@ impl<'a> Builder<'a, '_> {
         let span = self.token(&keyword);
         let kind = match keyword.as_rule() {
             Rule::kw_let => self.let_statement(parts),
-            Rule::kw_const => StatementKind::Const(self.constant(pair)),
+            Rule::kw_const => StatementKind::Const(self.constant(pair).into()),
             Rule::kw_pragma => StatementKind::Pragma(self.pragma(pair)),
             Rule::kw_break => StatementKind::Break,
             Rule::kw_continue => StatementKind::Continue,

@@ -23,7 +23,8 @@ fn nesting_is_accepted_up_to_the_limit_and_refused_past_it() {
         ("if v > 0.0 {", "", "}"),
         ("for i in 0..n {", "", "}"),
     ] {
-        accept(&nested(open, inside, close, MAX_NESTING as usize - 2));
+        let deepest = nested(open, inside, close, MAX_NESTING as usize - 2);
+        assert!(run(&[("test.dsl", &deepest)]).0.program.is_some(), "{open}{inside}{close}");
         for depth in [MAX_NESTING as usize + 2, 20_000] {
             one(&nested(open, inside, close, depth), "nesting is deeper than the limit");
         }

@@ -103,10 +103,12 @@ fn each_wrong_pragma_draws_one_diagnostic() {
 fn flags_in(block: &Block, found: &mut Vec<String>) {
     for statement in &block.statements {
         match &statement.kind {
-            StatementKind::Expr(expr) => match &expr.kind {
-                ExprKind::Block(inner) => flags_in(inner, found),
-                _ => found.push(expr.flags.to_string()),
-            },
+            StatementKind::Expr(expr) | StatementKind::Assign { value: expr, .. } => {
+                match &expr.kind {
+                    ExprKind::Block(inner) => flags_in(inner, found),
+                    _ => found.push(expr.flags.to_string()),
+                }
+            }
             other => panic!("{other:?}"),
         }
     }
@@ -115,19 +117,19 @@ fn flags_in(block: &Block, found: &mut Vec<String>) {
 #[test]
 fn flags_follow_the_source_text() {
     let program = accept(
-        "fn early() { 1.0; }
+        "fn early() { _ = 1.0; }
         #pragma fp strict nsz
         kernel k() {
             early();
-            fp(nnan ninf) { 1.0; fp(no_nsz) { 1.0; } 1.0; }
+            fp(nnan ninf) { _ = 1.0; fp(no_nsz) { _ = 1.0; } _ = 1.0; }
             {
                 #pragma clang fp reassociate(on) contract(fast) reciprocal(on)
                 #pragma clang fp contract(off)
-                1.0;
+                _ = 1.0;
             }
-            fp(algebra no_afn) { 1.0; }
-            fp(default) { 1.0; }
-            1.0;
+            fp(algebra no_afn) { _ = 1.0; }
+            fp(default) { _ = 1.0; }
+            _ = 1.0;
         }",
     );
     let mut found = Vec::new();
@@ -142,6 +144,8 @@ fn flags_follow_the_source_text() {
         "fast no_afn",
         "reassoc contract",
         "nsz",
+        // The copy of `early` that the strict kernel calls.
+        "strict",
     ];
     assert_eq!(found, expected);
 }

@@ -195,7 +195,7 @@ fn each_wrong_item_draws_one_error() {
 
 #[test]
 fn elementary_functions_come_from_the_library_by_type_and_flag() {
-    let program = accept("kernel k(x: f32) { exp(x); fp(afn) { x.exp(); exp(1.0); } }");
+    let program = accept("kernel k(x: f32) { _ = exp(x); fp(afn) { _ = x.exp(); _ = exp(1.0); } }");
     let callees = program.functions[0].callees.iter().map(|&id| &program.functions[id]);
     assert!(callees.clone().all(|callee| callee.in_library));
     let names: Vec<_> = callees.map(|callee| &callee.name).collect();
@@ -210,7 +210,8 @@ fn a_test_for_what_the_flags_assume_away_draws_a_warning() {
         ("fp(ninf) { v.is_finite(); }", "`is_finite` is used under `ninf`"),
         ("fp(fast) { min(v, f32::NEG_INFINITY); }", "an infinity is used under `ninf`"),
     ] {
-        one(&in_kernel(statements), &format!("warning: {expected}"));
+        one(&in_kernel(&statements.replace("{ ", "{ _ = ")), &format!("warning: {expected}"));
     }
-    accept(&in_kernel("fp(fast no_nnan) { is_nan(v); v != v; } fp(nnan) { n != n; v != x[0]; }"));
+    accept(&in_kernel("_ = fp(fast no_nnan) { is_nan(v) | (v != v) };"));
+    accept(&in_kernel("_ = fp(nnan) { n != n || v != x[0] };"));
 }

@@ -162,6 +162,7 @@ impl Generator {
         let (name, bits) = (name_of(ty), ty.scalar().bits());
         let a = self.expression(ty, depth);
         let right = if self.chance(35) { self.invariant(ty) } else { self.expression(ty, depth) };
+        let [a, right] = [a, right].map(hide_constant);
         match self.rng.u32(..26) {
             0 | 1 => format!("({a} {} {})", self.pick(&["<<", ">>"]), self.rng.u32(..bits)),
             2 => format!("({a} {} {right})", self.pick(&["<<", ">>"])),
@@ -178,8 +179,9 @@ impl Generator {
                 (operator, _) => format!("({a} {operator} ({right} | 1))"),
             },
             5 | 6 => {
+                let subtraction = if ty == INDEX { "wrapping_sub" } else { "saturating_sub" };
                 let function =
-                    ["saturating_add", "saturating_sub", "mul_high", "wrapping_mul", "abs_diff"];
+                    ["saturating_add", subtraction, "mul_high", "wrapping_mul", "abs_diff"];
                 format!("({}({a}, {right}) as {name})", self.pick(&function))
             }
             7 => {
@@ -314,6 +316,11 @@ impl Generator {
             format!("{} == {}", self.element(ty), self.invariant(ty))
         }
     }
+}
+
+/// Constants that overflow are refused, unless they pass through a call. The builder folds this one.
+fn hide_constant(integer: String) -> String {
+    if integer.contains('[') { integer } else { format!("wrapping_add({integer}, 0)") }
 }
 
 pub(super) fn cast(value: &str, from: Ty, to: Ty) -> String {
