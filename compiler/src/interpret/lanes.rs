@@ -110,6 +110,7 @@ impl Interpreter<'_> {
 fn is_unspecified(op: &Op, args: &[Number], ty: Scalar) -> bool {
     match op {
         Op::Div | Op::Rem => ty.is_int() && args[1].bits() == 0,
+        Op::InRange => args[0].as_int() >= 0 && args[1].as_int() < 0,
         Op::ConvertInRange => {
             let value = args[0].as_float();
             value.is_nan() || !Interval::point(value as i128).fits(ty)

@@ -2,6 +2,8 @@
 //!
 //! This pass alone keeps a kernel inside its arrays, whatever source-form IR it is given: each view
 //! that it lets through has all its elements in its array, and no two subscripts for one element.
+//! It also gives a result to the operations that have none for some operands. Lowering avoids those
+//! operands, but an IR file need not, and later passes prove bounds from what an operation means.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -50,6 +52,13 @@ impl<'a> Rewrite<'a> for Expose<'a> {
         if let Op::View(op) = inst.op {
             return self.view_op(op, inst);
         }
+        if let Some(result) = self.total_form(inst) {
+            return self.rw.set(inst.result(), result);
+        }
+        if let Op::Check(_) | Op::Require(_) = inst.op {
+            let condition = self.rw.get(inst.args[0]);
+            self.note_checked(condition);
+        }
         let is_loop = u32::from(inst.as_loop().is_some());
         self.loop_depth += is_loop;
         dslc_dsl::limits::with_stack(|| self.copy(inst));
@@ -71,6 +80,46 @@ impl<'a> Rewrite<'a> for Expose<'a> {
 }
 
 impl Expose<'_> {
+    /// What takes the place of an operation whose result could otherwise depend on the instruction
+    /// that is selected for it, and so differ between a bounds check and the access behind it.
+    fn total_form(&mut self, inst: &Inst) -> Option<Value> {
+        let ty = self.rw.source.elem(*inst.results.first()?);
+        Some(match inst.op {
+            // Targets compare as unsigned, so a negative extent would admit every subscript.
+            Op::InRange => {
+                let [subscript, extent] = [0, 1].map(|k| self.rw.get(inst.args[k]));
+                let extent = self.rw.b.op_int(Op::Max, extent, 0);
+                self.rw.b.op(Op::InRange, &[subscript, extent])
+            }
+            Op::Div | Op::Rem if ty.is_int() => {
+                let [dividend, divisor] = [0, 1].map(|k| self.rw.get(inst.args[k]));
+                let b = &mut self.rw.b;
+                let choice = [b.op_int(Op::Ne, divisor, 0), divisor, b.int(ty, 1)];
+                let is_checked = self.checked.contains(&choice[0]);
+                let divisor = if is_checked { divisor } else { b.op(Op::Select, &choice) };
+                b.op(inst.op.clone(), &[dividend, divisor])
+            }
+            Op::ConvertInRange => {
+                let x = self.rw.get(inst.args[0]);
+                self.rw.b.convert(x, ty)
+            }
+            Op::RecipEstimate | Op::RsqrtEstimate => {
+                let (x, b) = (self.rw.get(inst.args[0]), &mut self.rw.b);
+                let divisor = if inst.op == Op::RsqrtEstimate { b.op(Op::Sqrt, &[x]) } else { x };
+                let one = b.float(ty, 1.0);
+                b.op(Op::Div, &[one, divisor])
+            }
+            _ => return None,
+        })
+    }
+
+    /// Tells whether `condition` is news.
+    fn note_checked(&mut self, condition: Value) -> bool {
+        let is_new = self.checked.insert(condition);
+        self.checked_in_order.extend(is_new.then_some(condition));
+        is_new
+    }
+
     fn view_op(&mut self, op: ViewOp, inst: &Inst) {
         let view = match op {
             ViewOp::Whole(array) => {
@@ -323,11 +372,10 @@ impl Expose<'_> {
         details: &[Value],
         message: impl FnOnce(&Builder) -> String,
     ) {
-        let b = &mut self.rw.b;
-        if b.int_constant(condition) == Some(1) || !self.checked.insert(condition) {
+        if self.rw.b.int_constant(condition) == Some(1) || !self.note_checked(condition) {
             return;
         }
-        self.checked_in_order.push(condition);
+        let b = &mut self.rw.b;
         let pieces = message(b).splitn(details.len() + 1, '\0').map(str::to_owned).collect();
         let failure = self.failures.entry(Failure { span: b.span, pieces });
         let id = *failure.or_insert_with_key(|failure| b.add_failure(failure.clone()));

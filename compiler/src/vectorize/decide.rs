@@ -84,7 +84,7 @@ pub fn interleaved_by_unrolling(mut hints: LoopHints) -> (LoopHints, u32) {
         hints.interleave_count.unwrap_or(if hints.interleave == Some(true) { 2 } else { 1 });
     if count > 1 {
         let times = if let Some(Unroll::Count(times)) = hints.unroll { times } else { 1 };
-        hints.unroll = Some(Unroll::Count(count * times));
+        hints.unroll = Some(Unroll::Count(count.saturating_mul(times)));
     }
     (hints, count)
 }

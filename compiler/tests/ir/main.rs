@@ -1,5 +1,6 @@
 //! The IR's text format, verifier and interpreter.
 
 mod interpret;
+mod operands;
 mod text;
 mod verify;
