@@ -47,6 +47,9 @@ pub struct Target {
     pub has_fma: bool,
     /// The correct bits in `RecipEstimate` and `RsqrtEstimate` of `f32`, if there are any.
     pub estimate_bits: Option<u32>,
+    /// 1, but for tests: caches this many times smaller let small inputs reach the code for large
+    /// ones.
+    pub cache_divisor: u32,
     pub table: &'static LazyLock<Table>,
 }
 

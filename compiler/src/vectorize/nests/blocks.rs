@@ -2,6 +2,7 @@
 
 use super::band::{Open, band, pieces, set_finished, statements};
 use crate::ir::*;
+use crate::target::Target;
 use crate::vectorize::decide::is_demanded;
 use crate::vectorize::estimate::{NOMINAL_TRIPS, trips};
 use crate::vectorize::isolate::the_loop;
@@ -117,7 +118,7 @@ pub fn blocks_of_rows(
 
 /// The isolated nest `f`, with a few rows at a time of the loop that goes down each of its
 /// independent columns. The matrix is then read in the order of memory.
-pub fn in_blocks_of_rows(f: &Function) -> Option<Function> {
+pub fn in_blocks_of_rows(f: &Function, target: &Target) -> Option<Function> {
     let band = band(f, the_loop(f));
     let (&columns, around) = band.split_last()?;
     let (depth, variance) = (blockable(f, columns)?, Variance::of(f, columns));
@@ -128,13 +129,17 @@ pub fn in_blocks_of_rows(f: &Function) -> Option<Function> {
         && columns.info.is_independent
         && f.range(columns.end).minus(f.range(columns.start)).fits(Scalar::I64)
         && !around.iter().any(|&l| is_demanded(l));
-    is_fit.then(|| Blocker { rw: Rewriter::new(f), band: &band, depth, piece: None }.run())
+    let parked_bytes = PARKED_BYTES / target.cache_divisor;
+    is_fit.then(|| {
+        Blocker { rw: Rewriter::new(f), band: &band, depth, parked_bytes, piece: None }.run()
+    })
 }
 
 struct Blocker<'s, 'a> {
     rw: Rewriter<'a>,
     band: &'s [Loop<'a>],
     depth: Loop<'a>,
+    parked_bytes: u32,
     piece: Option<Piece<'a>>,
 }
 
@@ -157,7 +162,7 @@ impl Blocker<'_, '_> {
         let (f, band, depth, rw) = (self.rw.source, self.band, self.depth, &mut self.rw);
         let (&columns, around) = band.split_last().expect("the band has its columns");
         let bytes: u32 = depth.carried.iter().map(|&value| f.elem(value).bits() / 8).sum();
-        let width = PARKED_BYTES / bytes.next_power_of_two();
+        let width = self.parked_bytes / bytes.next_power_of_two();
 
         let mut open = around_scratch(rw, around);
         let strip_size = rw.b.index(width.into());

@@ -91,7 +91,11 @@ pub fn jammed<'a>(nest: &Nest<'a>, target: &Target) -> Vec<Form<'a>> {
 
 /// The serial loop of `best`, if that goes down the rows of a matrix inside a vector loop that goes
 /// across them; and the limit up to which the matrix stays in the cache.
-pub fn down_columns<'a>(nest: &Nest<'a>, best: &Variant<'a>) -> Option<(Loop<'a>, Limit)> {
+pub fn down_columns<'a>(
+    nest: &Nest<'a>,
+    best: &Variant<'a>,
+    target: &Target,
+) -> Option<(Loop<'a>, Limit)> {
     let (order, last) = (&best.form.order, *best.form.order.last()?);
     let mut inside = nest.f.insts(last.body).filter_map(Inst::as_loop);
     let [columns, depth] = match (serial(nest).as_slice(), best.form.jam) {
@@ -106,7 +110,7 @@ pub fn down_columns<'a>(nest: &Nest<'a>, best: &Variant<'a>) -> Option<(Loop<'a>
     let matrix = accesses.find(|access| {
         slope(access, depth).is_none() && matches!(slope(access, columns), Some(1 | -1))
     })?;
-    let cached = CACHED_BYTES * 8 / nest.f.array(matrix.array).elem.bits();
+    let cached = CACHED_BYTES / target.cache_divisor * 8 / nest.f.array(matrix.array).elem.bits();
     Some((depth, Limit::new(&[columns, depth], cached)))
 }
 

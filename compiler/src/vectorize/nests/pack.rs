@@ -58,9 +58,19 @@ pub fn pack(f: &Function, outside: usize, vectors: u32, target: &Target) -> Opti
     let bits = floats.chain(elems).map(Scalar::bits).max()?;
     let lanes = Lanes { min: target.register_bits / bits, scalable: target.scalable };
     let element_bytes = bits / 8 * shape.loads.len() as u32;
-    let capacity = PANEL_BYTES / element_bytes;
-    let mut packer =
-        Packer { rw: Rewriter::new(f), shape: &shape, lanes, vectors, capacity, block: None };
+    // However small the cache, a block has a few lines and a few tiles.
+    let capacity =
+        (PANEL_BYTES / target.cache_divisor / element_bytes).max(4 * lanes.most() * vectors);
+    let height = (BLOCK_ROWS / i64::from(target.cache_divisor)).max(12);
+    let mut packer = Packer {
+        rw: Rewriter::new(f),
+        shape: &shape,
+        lanes,
+        vectors,
+        capacity,
+        height,
+        block: None,
+    };
     let is_consecutive = shape.loads.iter().all(|(.., position)| {
         let slope = position.linear_in(shape.band[outside].counter);
         matches!(slope.and_then(|(slope, _)| slope.as_constant()), Some(1 | -1))
@@ -124,6 +134,8 @@ struct Packer<'s, 'a> {
     vectors: u32,
     /// Of each panel, in elements.
     capacity: u32,
+    /// The rows of a block.
+    height: i64,
     block: Option<Current<'a>>,
 }
 
@@ -161,7 +173,7 @@ impl<'a> Packer<'_, 'a> {
 
         let mut open = around_scratch(&mut self.rw, &shape.band[..shape.outside]);
         let (blocks, depths) = pieces(&mut self.rw, shape.depth, lines, 1, 1);
-        let height = self.rw.b.index(BLOCK_ROWS);
+        let height = self.rw.b.index(self.height);
         let (strips, strip) = pieces(&mut self.rw, rows, height, 0, 1);
         let (tiles, [first_column, end]) =
             pieces(&mut self.rw, columns, width, 0, (trips(f, columns) as u32).div_ceil(nominal));

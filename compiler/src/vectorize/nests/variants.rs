@@ -158,7 +158,8 @@ impl<'a> Nest<'a> {
         if depth.carried.is_empty() {
             return Some(self.build(&Form { blocked: Some(depth), ..form.clone() }, pricer));
         }
-        let mut variant = self.finish(form, in_blocks_of_rows(&self.reorder(form))?, pricer);
+        let mut variant =
+            self.finish(form, in_blocks_of_rows(&self.reorder(form), pricer.target)?, pricer);
         variant.changes.push(runs_in_blocks(depth));
         Some(variant)
     }

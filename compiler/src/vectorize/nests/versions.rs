@@ -124,11 +124,12 @@ pub fn choose<'a>(
             let mut limits = vec![Limit::new(&[operand.rows], FEW_ROWS)];
             // Where panels only save misses, there must be some to save.
             if operand.is_consecutive {
-                limits.push(Limit::new(&operand.extents, IN_PLACE_BYTES / operand.element_bytes));
+                let bytes = IN_PLACE_BYTES / pricer.target.cache_divisor;
+                limits.push(Limit::new(&operand.extents, bytes / operand.element_bytes));
             }
             Some((variant, limits))
         }
-        None => forms::down_columns(nest, best)
+        None => forms::down_columns(nest, best, pricer.target)
             .filter(|(depth, _)| may_pack || depth.carried.is_empty())
             .and_then(|(depth, limit)| Some((nest.in_blocks(&best.form, depth, pricer)?, limit)))
             .or_else(|| windows::slide(nest, best, pricer.target))
