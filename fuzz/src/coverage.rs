@@ -9,7 +9,8 @@ use dslc::ir::{Function, Inst, LoopRole, Op};
 use dslc::report::Report;
 use dslc::target::Target;
 
-use crate::reference::{Case, Latitude};
+use crate::reference::Case;
+use crate::tolerance::Latitude;
 
 /// Words from the report's sentence for each thing that a plan can do.
 const PLAN_FEATURES: &[&str] = &[
@@ -78,6 +79,8 @@ pub struct Coverage {
     /// In the last stages, how many some input has reached, and how many there are.
     pub vector_loops: [u64; 2],
     pub guards: [u64; 2],
+    /// The guards whose condition some input has made false.
+    pub failed_guards: u64,
     /// How many plans have each feature.
     pub features: BTreeMap<String, u64>,
 }
@@ -89,7 +92,7 @@ impl Coverage {
             self.inputs += 1;
             self.in_place += u64::from(case.shared.is_some());
             self.complete += u64::from(case.expected.result.is_ok());
-            self.comparable += u64::from(case.latitude < Latitude::Roundings);
+            self.comparable += u64::from(case.latitude() < Latitude::Roundings);
         }
     }
 
@@ -102,11 +105,15 @@ impl Coverage {
     ) {
         for (counts, reached) in [
             (&mut self.vector_loops, visits.vector_loops().collect()),
-            (&mut self.guards, visits.guards.clone()),
+            (
+                &mut self.guards,
+                visits.guards.iter().map(|inputs| !inputs.is_empty()).collect::<Vec<_>>(),
+            ),
         ] {
             counts[0] += reached.iter().filter(|&&is_reached| is_reached).count() as u64;
             counts[1] += reached.len() as u64;
         }
+        self.failed_guards += visits.failed.len() as u64;
         if target.register_bits == 0 {
             return;
         }
@@ -140,7 +147,9 @@ impl Coverage {
 /// Which loops and guards of one function its runs have reached.
 pub struct Visits {
     loops: Vec<(LoopRole, bool)>,
-    guards: Vec<bool>,
+    /// For each guard, the numbers of the inputs that reach it.
+    guards: Vec<Vec<usize>>,
+    failed: BTreeSet<usize>,
 }
 
 /// What a run is the first to reach.
@@ -152,19 +161,35 @@ pub struct News {
 impl Visits {
     pub fn new(f: &Function) -> Self {
         let loops = f.walk(&f.body).filter_map(Inst::as_loop).map(|l| (l.info.role, false));
-        let guards = f.walk(&f.body).filter(|inst| inst.op == Op::Guard).map(|_| false);
-        Self { loops: loops.collect(), guards: guards.collect() }
+        let guards = f.walk(&f.body).filter(|inst| inst.op == Op::Guard).map(|_| Vec::new());
+        Self { loops: loops.collect(), guards: guards.collect(), failed: BTreeSet::new() }
     }
 
-    pub fn add(&mut self, outcome: &Outcome) -> News {
-        fn mark<'a>(reached: impl Iterator<Item = &'a mut bool>, counts: &[u64]) -> bool {
-            let visited = reached.zip(counts).filter(|&(_, &count)| count > 0);
-            visited.fold(false, |any, (reached, _)| any | !std::mem::replace(reached, true))
+    /// `outcome` is that of the input with the number `input`.
+    pub fn add(&mut self, input: usize, outcome: &Outcome) -> News {
+        let mut news = News { loops: false, guards: false };
+        for ((_, has_run), &trips) in self.loops.iter_mut().zip(&outcome.loop_trips) {
+            news.loops |= trips > 0 && !std::mem::replace(has_run, true);
         }
-        News {
-            loops: mark(self.loops.iter_mut().map(|(_, has_run)| has_run), &outcome.loop_trips),
-            guards: mark(self.guards.iter_mut(), &outcome.guard_visits),
+        for (inputs, &visits) in self.guards.iter_mut().zip(&outcome.guard_visits) {
+            news.guards |= visits > 0 && inputs.is_empty();
+            inputs.extend((visits > 0).then_some(input));
         }
+        self.add_failures(outcome);
+        news
+    }
+
+    pub fn add_failures(&mut self, outcome: &Outcome) {
+        let failures = outcome.guard_failures.iter().enumerate();
+        self.failed.extend(failures.filter(|&(_, &count)| count > 0).map(|(guard, _)| guard));
+    }
+
+    pub fn inputs_that_reach(&self, guard: usize) -> &[usize] {
+        &self.guards[guard]
+    }
+
+    pub fn has_failed(&self, guard: usize) -> bool {
+        self.failed.contains(&guard)
     }
 
     pub fn has_every_vector_loop(&self) -> bool {
@@ -198,7 +223,7 @@ impl fmt::Display for Coverage {
         let percent = |part: u64, whole: u64| 100 * part / whole.max(1);
         writeln!(
             f,
-            "{} kernels, {} inputs ({}% run to the end, {}% comparable, {}% in place), {}% of loops vectorized",
+            "{} kernels, {} inputs ({}% run to the end, {}% with no open value, {}% in place), {}% of loops vectorized",
             self.kernels,
             self.inputs,
             percent(self.complete, self.inputs),
@@ -208,7 +233,11 @@ impl fmt::Display for Coverage {
         )?;
         let [loops, guards] =
             [self.vector_loops, self.guards].map(|[part, all]| percent(part, all));
-        writeln!(f, "inputs reached {loops}% of vector loops and {guards}% of guards")?;
+        let failed = percent(self.failed_guards, self.guards[1]);
+        writeln!(
+            f,
+            "inputs reached {loops}% of vector loops and {guards}% of guards, and made {failed}% of guards fail"
+        )?;
         let (all, missing) = (PLAN_FEATURES.len(), self.missing_features());
         write!(f, "{} of {all} plan features", all - missing.len())?;
         let listed = if f.alternate() { missing } else { Vec::new() };

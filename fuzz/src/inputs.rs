@@ -27,7 +27,7 @@ pub enum Size {
 pub struct Inputs<'a> {
     kernel: &'a Function,
     pub rng: Rng,
-    /// Floats should mostly be small and whole, or nothing could be compared.
+    /// Floats should often be small and whole, or regrouped sums could not be compared.
     is_relaxed: bool,
     /// The largest extent to draw, as a rule.
     pub scale: usize,
@@ -72,7 +72,7 @@ impl<'a> Inputs<'a> {
     }
 
     pub fn case_of(&mut self, size: Size) -> Option<Case> {
-        (self.size, self.is_wild) = (size, !self.is_relaxed || self.rng.u32(..4) == 0);
+        (self.size, self.is_wild) = (size, !self.is_relaxed || self.rng.bool());
         let mut case = self.drawn();
         let mut grown = Vec::new();
         for _ in 0..8 + 3 * case.arguments.len() {
@@ -104,18 +104,9 @@ impl<'a> Inputs<'a> {
         let wants_scalar = self.rng.u32(..4) == 0;
         let mut choices: Vec<_> = arguments.iter_mut().collect();
         choices.retain(|argument| !wants_scalar || matches!(argument, Argument::Scalar(_)));
-        match self.rng.choice(choices)? {
-            Argument::Array(elements) if elements.is_empty() => return None,
-            Argument::Array(elements) => {
-                let at = self.rng.usize(..elements.len());
-                match self.rng.u32(..4) {
-                    0 => elements.truncate(at),
-                    1 => elements.truncate(elements.len() - 1),
-                    _ => elements[at] = self.awkward(elements[at].ty()),
-                }
-            }
-            Argument::Scalar(number) => *number = self.awkward(number.ty()),
-        }
+        let chosen = self.rng.choice(choices)?;
+        let flaw = if self.rng.bool() { Flaw::Length } else { Flaw::Value };
+        spoil(&mut self.rng, chosen, flaw)?;
         Some(self.run(arguments)).filter(|case| case.expected.result != Err(Stop::StepLimit))
     }
 
@@ -283,14 +274,41 @@ impl<'a> Inputs<'a> {
                 return Number::float(ty, (self.rng.f64() - 0.4) * 10f64.powi(self.rng.i32(-1..4)));
             }
             Style::Noise => self.rng.i64(..),
-            Style::Awkward => return self.awkward(ty),
+            Style::Awkward => return awkward(&mut self.rng, ty),
         };
         Number::int(ty, whole.into())
     }
+}
 
-    fn awkward(&mut self, ty: Scalar) -> Number {
-        awkward(&mut self.rng, ty)
+/// What to make wrong about an array. A scalar has only a value.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Flaw {
+    Length,
+    Value,
+}
+
+/// Gives `None` for an empty array.
+pub fn spoil(rng: &mut Rng, argument: &mut Argument, flaw: Flaw) -> Option<()> {
+    let odd = |rng: &mut Rng, old: Number| match rng.u32(..3) {
+        0 if old.ty().is_float() => Number::float(old.ty(), f64::NAN),
+        0 => Number::int(old.ty(), old.as_int() + rng.i128(-9..10)),
+        _ => awkward(rng, old.ty()),
+    };
+    match argument {
+        Argument::Scalar(number) => *number = odd(rng, *number),
+        Argument::Array(elements) => {
+            let last = elements.len().checked_sub(1)?;
+            let anywhere = rng.usize(..=last);
+            if flaw == Flaw::Length {
+                elements.truncate(if rng.bool() { last } else { anywhere });
+            } else {
+                // Recurrences often start from the first element.
+                let at = if rng.u32(..3) == 0 { 0 } else { anywhere };
+                elements[at] = odd(rng, elements[at]);
+            }
+        }
     }
+    Some(())
 }
 
 /// A value at the edge of its type, or of a conversion to another.

@@ -12,3 +12,4 @@ pub mod native;
 pub mod passes;
 pub mod reference;
 pub mod shrink;
+pub mod tolerance;

@@ -10,25 +10,35 @@ use clap::Parser;
 use dslc::ir::FpFlags;
 use dslc_fuzz::coverage::Coverage;
 use dslc_fuzz::finding::{self, Finding, Kind};
-use dslc_fuzz::native::Native;
+use dslc_fuzz::generate::Family;
+use dslc_fuzz::native::{Native, Rustc};
 use dslc_fuzz::passes::{self, Effort, target_name};
-use dslc_fuzz::{generate, shrink};
+use dslc_fuzz::shrink;
 
 /// A fifth of a run's time would go to the system's allocator.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Compares each pass of dslc, or its machine code, with the interpreter on the unoptimized IR.
-#[derive(Parser)]
+#[derive(Clone, Parser)]
 struct Options {
     /// Kernel files to check. Without any, kernels are generated.
     files: Vec<PathBuf>,
     /// Runs machine code instead of the IR after each pass.
     #[arg(long)]
     native: bool,
+    /// Compares the front end with rustc, on kernels that are Rust too.
+    #[arg(long, conflicts_with_all = ["native", "families"])]
+    rustc: bool,
+    /// Keeps the real cache sizes, for which inputs are too small to reach every version of a nest.
+    #[arg(long)]
+    real_caches: bool,
     /// The tiers to test; all by default.
     #[arg(long, value_delimiter = ',')]
     tiers: Vec<String>,
+    /// The kinds of files to generate, which take turns.
+    #[arg(long, value_delimiter = ',', default_value = "mixed,pairs,ir")]
+    families: Vec<Family>,
     /// The seed of the first kernel.
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -75,9 +85,17 @@ struct Options {
 }
 
 impl Options {
+    fn generated(&self, seed: u64) -> String {
+        if self.rustc {
+            return Family::Rust.file(seed);
+        }
+        let count = self.families.len() as u64;
+        self.families[(seed % count) as usize].file(seed / count)
+    }
+
     fn least_effort(&self) -> Effort {
         let fp = if self.strict { FpFlags::empty() } else { FpFlags::DEFAULT_MODE };
-        Effort { inputs: 2, fp, ..Effort::default() }
+        Effort { inputs: 2, small_caches: !self.real_caches, fp, ..Effort::default() }
     }
 }
 
@@ -87,17 +105,19 @@ const BATCH: usize = 60;
 struct Campaign {
     options: Options,
     native: Option<Native>,
+    rustc: Option<Rustc>,
 }
 
 fn main() -> io::Result<ExitCode> {
     let options = Options::parse();
     if options.show {
-        print!("{}", generate::kernel(options.seed));
+        print!("{}", options.generated(options.seed));
         return Ok(ExitCode::SUCCESS);
     }
     finding::record_panics();
     let native = options.native.then(|| Native::new(&options.out.join("build"))).transpose()?;
-    let findings = Campaign { options, native }.run()?;
+    let rustc = options.rustc.then(Rustc::new).transpose()?;
+    let findings = Campaign { options, native, rustc }.run()?;
     Ok(if findings == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -122,8 +142,9 @@ impl Campaign {
         effort
             .targets
             .retain(|target| tiers.is_empty() || tiers.iter().any(|tier| tier == target.tier));
+        let options = self.options.clone();
         let text =
-            |k: u64| given.get(k as usize).cloned().unwrap_or_else(|| generate::kernel(seed + k));
+            |k: u64| given.get(k as usize).cloned().unwrap_or_else(|| options.generated(seed + k));
         let mut files = (0..count).map(|k| (seed + k, text(k))).peekable();
 
         let (start, mut coverage, mut sorts) =
@@ -133,8 +154,10 @@ impl Campaign {
             && seconds.is_none_or(|seconds| start.elapsed().as_secs() < seconds)
             && (!first || sorts.is_empty())
         {
-            let batch: Vec<_> =
-                files.by_ref().take(if self.native.is_some() { BATCH } else { 1 }).collect();
+            let batch: Vec<_> = files
+                .by_ref()
+                .take(if options.native || options.rustc { BATCH } else { 1 })
+                .collect();
             let mut effort = effort.clone();
             if self.options.in_turns {
                 effort.targets = turns.next().into_iter().collect();
@@ -143,6 +166,9 @@ impl Campaign {
                 let count = sorts.entry(finding.signature()).or_insert(0);
                 *count += 1;
                 if *count <= examples || !given.is_empty() {
+                    let (time, tried) =
+                        (start.elapsed().as_secs_f64(), batch[position].0 - seed + 1);
+                    println!("at kernel {tried}, after {time:.1} s:");
                     self.report(&batch[position], finding)?;
                 }
             }
@@ -150,16 +176,19 @@ impl Campaign {
         for ((culprit, kind, cause), count) in &sorts {
             println!("{count:8} {kind:?} in {culprit}: {cause}");
         }
-        match &self.native {
-            Some(native) => {
+        match (&self.native, &self.rustc) {
+            (_, Some(Rustc { kernels, calls, complete, .. })) => {
+                println!("{kernels} kernels, {calls} calls, of which {complete} run to the end");
+            }
+            (Some(native), _) => {
                 for (machine, (kernels, calls)) in &native.counts {
                     let note =
                         if *kernels == 0 { ": NOT TESTED, as this CPU cannot run it" } else { "" };
                     println!("{machine}: {kernels} kernels, {calls} calls{note}");
                 }
             }
-            None if self.options.features => println!("{coverage:#}"),
-            None => println!("{coverage}"),
+            _ if self.options.features => println!("{coverage:#}"),
+            _ => println!("{coverage}"),
         }
         Ok(sorts.values().sum())
     }
@@ -172,6 +201,9 @@ impl Campaign {
     ) -> io::Result<Vec<(usize, Finding)>> {
         if let Some(native) = &mut self.native {
             return native.check(files, effort);
+        }
+        if let Some(rustc) = &mut self.rustc {
+            return rustc.check(files, effort);
         }
         let findings = files
             .iter()
@@ -187,7 +219,9 @@ impl Campaign {
         let mut effort = self.options.least_effort();
         let usual_scale = effort.scale;
         effort.targets.retain(|target| target_name(target) == finding.target);
-        let (signature, path) = (finding.signature(), self.options.out.join(format!("{seed}.dsl")));
+        let extension = if passes::is_ir(text) { "ir" } else { "dsl" };
+        let path = self.options.out.join(format!("{seed}.{extension}"));
+        let signature = finding.signature();
         let patience = if finding.kind == Kind::Rejected { 0 } else { self.options.patience };
         let deadline = Instant::now() + Duration::from_secs(patience);
         // The comments of the latest finding give the next attempt its first input.

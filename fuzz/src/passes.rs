@@ -14,7 +14,8 @@ use crate::coverage::{Coverage, Visits};
 use crate::exits;
 use crate::finding::{Finding, Kind, catching, read_arguments, show_arguments};
 use crate::inputs::{Inputs, Size};
-use crate::reference::{Case, Latitude, MOST_STEPS, compare};
+use crate::reference::{Case, MOST_STEPS, compare};
+use crate::tolerance::{Latitude, Tolerance};
 
 const VSCALES: &[u32] = &[1, 1, 2, 2, 3, 4, 5, 16];
 
@@ -22,15 +23,19 @@ const VSCALES: &[u32] = &[1, 1, 2, 2, 3, 4, 5, 16];
 #[derive(Clone, Debug)]
 pub struct Effort {
     pub targets: Vec<&'static Target>,
-    /// Inputs to draw. Each is followed by a spoiled copy, and by one in place if C may call so.
+    /// Inputs to draw. Each is followed by a spoiled copy, and by some in place if C may call so.
     pub inputs: usize,
     /// The largest extent.
     pub scale: usize,
     /// Larger inputs that may follow, for as long as some vector loop has not run.
     pub wide_inputs: usize,
+    /// Inputs that may follow for each guard, for as long as its condition has always held.
+    pub provocations: usize,
     /// Fails every guard, and cuts every array short at every length, on enough of the inputs to
     /// take in each version of each loop.
     pub every_exit: bool,
+    /// Compiles for caches so small that inputs reach the versions for large extents.
+    pub small_caches: bool,
     /// What a file starts with.
     pub fp: FpFlags,
 }
@@ -42,9 +47,17 @@ impl Default for Effort {
             inputs: 4,
             scale: 300,
             wide_inputs: 0,
+            provocations: 3,
             every_exit: false,
+            small_caches: false,
             fp: FpFlags::DEFAULT_MODE,
         }
+    }
+}
+
+impl Effort {
+    fn adapted(&self, target: &Target) -> Target {
+        Target { cache_divisor: if self.small_caches { 64 } else { 1 }, ..target.clone() }
     }
 }
 
@@ -52,12 +65,21 @@ pub fn target_name(target: &Target) -> String {
     [&[target.tier], target.extensions].concat().join("+")
 }
 
-/// The module of a file that uses no other.
+pub fn is_ir(text: &str) -> bool {
+    text.lines().any(|line| line.starts_with("dslc ir version"))
+}
+
+/// The module of an IR file, or of a kernel file that uses no other.
 pub fn lower(text: &str) -> Result<Module, Finding> {
     lower_with(text, FpFlags::DEFAULT_MODE)
 }
 
 pub fn lower_with(text: &str, fp: FpFlags) -> Result<Module, Finding> {
+    if is_ir(text) {
+        let read = catching(|| ir::text::read(text));
+        let read = read.map_err(|text| Finding::new("the IR reader", Kind::Panic, text))?;
+        return read.map_err(|error| Finding::new("the IR reader", Kind::Rejected, error.message));
+    }
     let mut no_files = |_: &str, _: &str| Err("there is only one file".to_owned());
     let lowered = catching(|| dslc::lower::from_source("fuzz.dsl", text, fp, &mut no_files));
     let (module, sources, diagnostics) =
@@ -103,9 +125,12 @@ pub fn cases(kernel: &Function, seed: u64, effort: &Effort) -> Vec<Case> {
             let limit = 1000 + 4 * case.expected.steps;
             let shared = inputs
                 .rng
-                .choice(&pairs)
-                .and_then(|&pair| Case::in_place(limit, kernel, &case.arguments, pair));
-            cases.extend([case].into_iter().chain(spoiled).chain(shared));
+                .choose_multiple(&pairs, 2)
+                .into_iter()
+                .filter_map(|&pair| Case::in_place(limit, kernel, &case.arguments, pair));
+            let variants: Vec<_> = spoiled.into_iter().chain(shared).collect();
+            cases.push(case);
+            cases.extend(variants);
         }
     }
     cases
@@ -136,7 +161,8 @@ pub fn check_file(
 /// Tries the input of an earlier finding under many settings.
 fn replay(kernel: &Function, case: &Case, effort: &Effort) -> Result<(), Finding> {
     for &target in &effort.targets {
-        let (trace, mut rng) = (Trace::new(kernel, target)?, fastrand::Rng::with_seed(0));
+        let (trace, mut rng) =
+            (Trace::new(kernel, &effort.adapted(target))?, fastrand::Rng::with_seed(0));
         if !trace.accepts(case) {
             continue;
         }
@@ -159,13 +185,13 @@ pub fn check_kernel(
     let kernel = expose(source)?;
     let mut cases = cases(&kernel, seed, effort);
     cases.sort_by_key(|case| {
-        Reverse((case.latitude < Latitude::Roundings, case.shared.is_none(), case.expected.steps))
+        Reverse((case.latitude() < Latitude::Roundings, case.shared.is_none(), case.expected.steps))
     });
     let (usual, mut wide) = (cases.len(), wide_cases(&kernel, seed, effort));
     let (mut rng, mut traces) = (fastrand::Rng::with_seed(seed), Vec::new());
     let mut to_cut = BTreeSet::new();
     for &target in &effort.targets {
-        let trace = Trace::new(&kernel, target)?;
+        let trace = Trace::new(&kernel, &effort.adapted(target))?;
         let mut visits = Visits::new(trace.last());
         for k in 0.. {
             if k >= usual && visits.has_every_vector_loop() {
@@ -180,12 +206,13 @@ pub fn check_kernel(
             if k == 0 {
                 trace.check_each_pass(case, &settings)?;
             }
-            let news = visits.add(&trace.check_variants(case, &settings, &mut rng)?);
+            let news = visits.add(k, &trace.check_variants(case, &settings, &mut rng)?);
             if effort.every_exit && (news.loops || news.guards) {
                 exits::fail_guards(&trace, case, &settings)?;
             }
             to_cut.extend((effort.every_exit && (k == 0 || news.guards)).then_some(k));
         }
+        exits::provoke_guards(&trace, &cases, effort.provocations, &mut visits, &mut rng)?;
         coverage.count_plan(target, &trace.report, trace.last(), &visits);
         traces.extend(effort.every_exit.then_some(trace));
     }
@@ -200,19 +227,19 @@ pub fn check_kernel(
 
 /// One kernel after each pass for one target.
 pub struct Trace<'a> {
-    kernel: &'a Function,
-    target: &'static Target,
+    pub kernel: &'a Function,
+    target: Target,
     stages: Vec<(&'static str, Function)>,
     pub report: Report,
 }
 
 impl<'a> Trace<'a> {
-    pub fn new(kernel: &'a Function, target: &'static Target) -> Result<Self, Finding> {
+    pub fn new(kernel: &'a Function, target: &Target) -> Result<Self, Finding> {
         let mut stages = vec![("expose_checks", kernel.clone())];
         let compiled = catching(|| {
             pipeline::compile(kernel, target, &mut |pass, f| stages.push((pass, f.clone())))
         });
-        let mut trace = Self { kernel, target, stages, report: Report::default() };
+        let mut trace = Self { kernel, target: target.clone(), stages, report: Report::default() };
         // The pipeline shows each pass's output, and then panics unless the verifier accepts it.
         let report = compiled.map(|compiled| compiled.report).map_err(|panic| {
             let pass = trace.stages[trace.stages.len() - 1].0;
@@ -228,7 +255,7 @@ impl<'a> Trace<'a> {
     }
 
     fn blame(&self, culprit: &str, kind: Kind, details: String) -> Finding {
-        Finding { target: target_name(self.target), ..Finding::new(culprit, kind, details) }
+        Finding { target: target_name(&self.target), ..Finding::new(culprit, kind, details) }
     }
 
     /// What the emitter is given.
@@ -237,7 +264,7 @@ impl<'a> Trace<'a> {
     }
 
     /// Whether the C entry would hand this call to the last stage.
-    fn accepts(&self, case: &Case) -> bool {
+    pub fn accepts(&self, case: &Case) -> bool {
         case.shared.is_none_or(|pair| self.last().aliasing.pairs().contains(&pair))
     }
 
@@ -250,13 +277,13 @@ impl<'a> Trace<'a> {
             misalignment: rng.u32(..64),
             forced_exit: None,
             shared: case.shared,
-            punishes_nan: case.latitude < Latitude::Roundings,
+            punishes_nan: case.latitude() < Latitude::Roundings,
             step_limit,
         }
     }
 
-    /// Checks the last stage as it is, which gives the outcome, and then with a guard that fails or
-    /// at another address.
+    /// Checks the last stage as it is, which gives the outcome, and then at another address and
+    /// with a guard that fails.
     fn check_variants(
         &self,
         case: &Case,
@@ -264,19 +291,8 @@ impl<'a> Trace<'a> {
         rng: &mut fastrand::Rng,
     ) -> Result<Outcome, Finding> {
         let plain = self.check(case, &settings)?;
-        if case.latitude >= Latitude::Roundings {
-            let moved = Settings { misalignment: rng.u32(..64), ..settings };
-            let other = self.check(case, &moved)?;
-            return compare(self.kernel, &other, &plain, Latitude::Exact).map(|()| plain).map_err(
-                |text| {
-                    let input = show_arguments(self.kernel, &case.arguments);
-                    self.blame(
-                        "alignment",
-                        Kind::Mismatch,
-                        format!("{text}\n{settings:?}\n{moved:?}\n{input}"),
-                    )
-                },
-            );
+        if case.latitude() >= Latitude::Roundings {
+            self.check_alignment(case, &settings, &plain, rng)?;
         }
         let reached: Vec<_> =
             plain.guard_visits.iter().enumerate().filter(|guard| *guard.1 > 0).collect();
@@ -285,6 +301,23 @@ impl<'a> Trace<'a> {
             self.check(case, &Settings { forced_exit, ..settings })?;
         }
         Ok(plain)
+    }
+
+    /// Even open values must not depend on where the arrays lie. `plain` is the run under `settings`.
+    fn check_alignment(
+        &self,
+        case: &Case,
+        &settings: &Settings,
+        plain: &Outcome,
+        rng: &mut fastrand::Rng,
+    ) -> Result<(), Finding> {
+        let moved = Settings { misalignment: rng.u32(..64), ..settings };
+        let other = self.check(case, &moved)?;
+        compare(self.kernel, &other, plain, &Tolerance::uniform(Latitude::Exact)).map_err(|text| {
+            let input = show_arguments(self.kernel, &case.arguments);
+            let details = format!("{text}\n{settings:?}\n{moved:?}\n{input}");
+            self.blame("alignment", Kind::Mismatch, details)
+        })
     }
 
     /// Runs the last stage. If it is wrong, blames the first stage that is.

@@ -1,9 +1,10 @@
 //! What a kernel must do on one input, and how closely another run has to agree.
 
 use dslc::interpret::{self, Argument, Outcome, Settings, Stop};
-use dslc::ir::{ArrayId, FpFlags, Function, Inst, Number, Op, Scalar, Value};
+use dslc::ir::{ArrayId, Function};
 
 use crate::finding::{Kind, show_numbers};
+use crate::tolerance::{Adopted, Latitude, Observed, Tolerance, Witness, observe};
 
 /// No reference runs longer.
 pub const MOST_STEPS: u64 = 500_000;
@@ -14,21 +15,10 @@ pub struct Case {
     /// An input and an output that are one array.
     pub shared: Option<(ArrayId, ArrayId)>,
     pub expected: Outcome,
-    pub latitude: Latitude,
+    pub tolerance: Tolerance,
+    witnesses: Vec<Witness>,
     /// For each of the function's arrays, one past the last position that was touched.
     pub reach: Vec<usize>,
-}
-
-/// How much the language leaves open about a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Latitude {
-    /// Only the bits of NaNs.
-    Exact,
-    ZeroSigns,
-    /// A relaxed operation may round differently, so any value or branch may differ.
-    Roundings,
-    /// A flag's assumption is false, or the sign of a NaN or of a relaxed zero has come to matter.
-    Anything,
 }
 
 impl Case {
@@ -54,33 +44,47 @@ impl Case {
     }
 
     fn under(settings: &Settings, kernel: &Function, arguments: Vec<Argument>) -> Self {
-        let (mut latitude, mut reach) = (Latitude::Exact, vec![0; kernel.arrays.len()]);
-        let expected =
-            interpret::run_watched(
-                kernel,
-                &arguments,
-                settings,
-                &mut |inst, value| match inst.op {
-                    Op::Load(array) | Op::Store(array) => {
-                        let reach = &mut reach[array.0 as usize];
-                        *reach = (*reach).max(value(inst.args[0]).bits() as usize + 1);
-                    }
-                    _ if latitude == Latitude::Anything => {}
-                    _ => latitude = latitude.max(latitude_of(inst, value, latitude)),
-                },
-            );
-        Self { arguments, shared: settings.shared, expected, latitude, reach }
+        let Observed { outcome, tolerance, witnesses, reach } =
+            observe(kernel, &arguments, settings, &Adopted::default());
+        Self { arguments, shared: settings.shared, expected: outcome, tolerance, witnesses, reach }
+    }
+
+    /// The most that the language leaves open about any value of the run.
+    pub fn latitude(&self) -> Latitude {
+        self.tolerance.widest
     }
 
     /// Checks a run of some later form of `kernel`.
     pub fn judge(&self, kernel: &Function, got: &Outcome) -> Result<(), (Kind, String)> {
         match &got.result {
             Err(Stop::Fault(fault)) => Err((Kind::Fault, fault.clone())),
-            _ if self.latitude >= Latitude::Roundings => Ok(()),
-            Err(Stop::StepLimit) => Err((Kind::Endless, "the run does not end".into())),
-            _ => compare(kernel, got, &self.expected, self.latitude)
+            Err(Stop::StepLimit) if !self.tolerance.end_is_open => {
+                Err((Kind::Endless, "the run does not end".into()))
+            }
+            _ => compare(kernel, got, &self.expected, &self.tolerance)
+                .and_then(|()| self.has_one_value_for_all_uses(kernel, got))
                 .map_err(|text| (Kind::Mismatch, text)),
         }
+    }
+
+    /// Where `got` shows in an array what became of an open value, runs the reference again with
+    /// that value. Whatever follows from it is then no longer open.
+    fn has_one_value_for_all_uses(&self, kernel: &Function, got: &Outcome) -> Result<(), String> {
+        if self.witnesses.is_empty() || got.result.is_err() {
+            return Ok(());
+        }
+        let shown = self.witnesses.iter().map(|witness| match &got.arguments[witness.param] {
+            Argument::Array(elements) => (witness.source, elements[witness.position]),
+            Argument::Scalar(_) => unreachable!("a witness is an element"),
+        });
+        let step_limit = 1000 + 4 * self.expected.steps;
+        let settings = Settings { step_limit, shared: self.shared, ..Settings::default() };
+        let again = observe(kernel, &self.arguments, &settings, &shown.collect());
+        if again.outcome.result == Err(Stop::StepLimit) {
+            return Ok(());
+        }
+        compare(kernel, got, &again.outcome, &again.tolerance)
+            .map_err(|text| format!("{text}, given the relaxed values that were stored"))
     }
 }
 
@@ -89,14 +93,11 @@ pub fn compare(
     kernel: &Function,
     got: &Outcome,
     wanted: &Outcome,
-    latitude: Latitude,
+    tolerance: &Tolerance,
 ) -> Result<(), String> {
-    let agree = |(a, b): (&Number, &Number)| {
-        let both = |test: fn(f64) -> bool| test(a.as_float()) && test(b.as_float());
-        a == b || both(f64::is_nan) || (latitude > Latitude::Exact && both(|x| x == 0.0))
-    };
     let same_end = match (&got.result, &wanted.result) {
-        (Ok(a), Ok(b)) => a.iter().zip(b).all(agree),
+        (Ok(a), Ok(b)) => (0..a.len()).all(|k| tolerance.of_result(k).admits(a[k], b[k])),
+        _ if tolerance.end_is_open => return Ok(()),
         (a, b) => a == b,
     };
     if !same_end {
@@ -111,63 +112,14 @@ pub fn compare(
         else {
             continue;
         };
-        if let Some(at) = a.iter().zip(b).position(|pair| !agree(pair)) {
+        if let Some(at) = (0..a.len()).find(|&at| !tolerance.of_element(k, at).admits(a[at], b[at]))
+        {
             return Err(format!("{}[{at}]: got {}, wanted {}", param.name, a[at], b[at]));
         }
-        if let Some(at) = got.written[k].iter().zip(&wanted.written[k]).position(|(a, b)| a > b) {
+        let stray = got.written[k].iter().zip(&wanted.written[k]).position(|(a, b)| a > b);
+        if let Some(at) = stray.filter(|_| !tolerance.has_open_stores(k)) {
             return Err(format!("{}[{at}] is written, which the source does not do", param.name));
         }
     }
     Ok(())
-}
-
-/// What one executed operation leaves open, given what earlier ones did.
-fn latitude_of(inst: &Inst, value: &dyn Fn(Value) -> Number, so_far: Latitude) -> Latitude {
-    let arg = |k: usize| value(inst.args[k]);
-    let has_open_sign = |x: Number| {
-        x.ty().is_float()
-            && (x.as_float().is_nan() || (so_far > Latitude::Exact && x.as_float() == 0.0))
-    };
-    let shows_open_sign = match inst.op {
-        Op::Bitcast | Op::ToHalf => has_open_sign(arg(0)),
-        Op::CopySign => has_open_sign(arg(1)),
-        Op::Div => has_open_sign(arg(1)) && arg(1).as_float() == 0.0,
-        _ => false,
-    };
-    let may = |flags: FpFlags| inst.flags.intersects(flags);
-    if shows_open_sign || inst.flags.is_empty() {
-        return if shows_open_sign { Latitude::Anything } else { Latitude::Exact };
-    }
-    let floats =
-        || inst.args.iter().chain(&inst.results).map(|&v| value(v)).filter(|x| x.ty().is_float());
-    let is_exact = match inst.op {
-        Op::Add | Op::Sub | Op::Mul | Op::MulAdd if may(FpFlags::DEFAULT_MODE) => {
-            floats().all(is_tame)
-        }
-        Op::Div if may(FpFlags::ARCP | FpFlags::AFN) => {
-            floats().all(is_tame) && ((arg(1).as_float().abs() * 16.0) as u64).is_power_of_two()
-        }
-        Op::Sqrt => !may(FpFlags::AFN),
-        _ => true,
-    };
-    let gives_zero =
-        inst.results.iter().map(|&v| value(v)).any(|x| x.ty().is_float() && x.as_float() == 0.0);
-    let regroups = matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max);
-    let breaks_promise =
-        |x: f64| (may(FpFlags::NNAN) && x.is_nan()) || (may(FpFlags::NINF) && x.is_infinite());
-    if floats().map(Number::as_float).any(breaks_promise) {
-        Latitude::Anything
-    } else if !is_exact {
-        Latitude::Roundings
-    } else if gives_zero && (may(FpFlags::NSZ) || (regroups && may(FpFlags::REASSOC))) {
-        Latitude::ZeroSigns
-    } else {
-        Latitude::Exact
-    }
-}
-
-/// So few digits that sums and products of such numbers are exact in any order.
-fn is_tame(x: Number) -> bool {
-    let largest = if x.ty() == Scalar::F32 { 8192.0 } else { 1e9 };
-    x.as_float().abs() <= largest && (x.as_float() * 16.0).fract() == 0.0
 }

@@ -10,7 +10,7 @@ use crate::ir::*;
 pub(super) struct Interpreter<'a> {
     pub f: &'a Function,
     pub settings: &'a Settings,
-    watcher: Option<Watcher<'a>>,
+    watcher: Option<&'a mut dyn Watcher>,
     pub memory: Vec<Memory>,
     /// The lanes of all values.
     cells: Vec<Number>,
@@ -20,6 +20,7 @@ pub(super) struct Interpreter<'a> {
     /// By its address, the number of each guard among the guards, and of each loop among the loops.
     numbers: FxHashMap<*const Inst, usize>,
     guard_visits: Vec<u64>,
+    guard_failures: Vec<u64>,
     loop_trips: Vec<u64>,
     deoptimizations: u64,
     steps: u64,
@@ -51,7 +52,11 @@ enum Exit<'a> {
 pub(super) type Fault = String;
 
 impl<'a> Interpreter<'a> {
-    pub fn new(f: &'a Function, settings: &'a Settings, watcher: Option<Watcher<'a>>) -> Self {
+    pub fn new(
+        f: &'a Function,
+        settings: &'a Settings,
+        watcher: Option<&'a mut dyn Watcher>,
+    ) -> Self {
         let (mut cells, mut slots) = (Vec::new(), Vec::with_capacity(f.value_count()));
         for value in (0..f.value_count() as u32).map(Value) {
             let lanes = f.ty(value).lanes().map_or(1, |lanes| lanes.at(settings.vscale));
@@ -82,6 +87,7 @@ impl<'a> Interpreter<'a> {
             slots,
             pending: Vec::new(),
             numbers,
+            guard_failures: vec![0; guard_visits.len()],
             guard_visits,
             loop_trips,
             deoptimizations: 0,
@@ -107,8 +113,17 @@ impl<'a> Interpreter<'a> {
                 None => (argument.clone(), Vec::new()),
             });
         let (arguments, written) = after.unzip();
-        let Self { deoptimizations, guard_visits, loop_trips, steps, .. } = self;
-        Outcome { result, arguments, written, deoptimizations, guard_visits, loop_trips, steps }
+        let Self { deoptimizations, guard_visits, guard_failures, loop_trips, steps, .. } = self;
+        Outcome {
+            result,
+            arguments,
+            written,
+            deoptimizations,
+            guard_visits,
+            guard_failures,
+            loop_trips,
+            steps,
+        }
     }
 
     fn enter(&mut self, arguments: &[Argument]) -> Result<(), Fault> {
@@ -178,11 +193,26 @@ impl<'a> Interpreter<'a> {
 
     /// Assigns `from` to `to`, all at once, after the lanes that are pending already.
     fn pass(&mut self, from: &[Value], to: &[Value]) -> Result<(), Exit<'a>> {
+        if let Some(watcher) = &mut self.watcher {
+            watcher.passed(from, &to[to.len() - from.len()..]);
+        }
         for value in from {
             let Slot { start, end, .. } = self.slots[value.index()];
             self.pending.extend_from_slice(&self.cells[start..end]);
         }
         self.define(to).map_err(|fault| Exit::Stop(Stop::Fault(fault)))
+    }
+
+    fn note_decision(&mut self, inst: &Inst, values: &[Value]) {
+        if let Some(watcher) = &mut self.watcher {
+            watcher.decides(inst, values);
+        }
+    }
+
+    /// The condition of a branch or a check.
+    fn holds(&mut self, inst: &Inst) -> bool {
+        self.note_decision(inst, &inst.args);
+        self.scalar(inst.args[0]).is_true()
     }
 
     fn step(&mut self) -> Result<(), Exit<'a>> {
@@ -203,19 +233,21 @@ impl<'a> Interpreter<'a> {
         for &id in &block.insts {
             self.step()?;
             let inst = self.f.inst(id);
-            let holds = |this: &Self| this.scalar(inst.args[0]).is_true();
             match inst.op {
-                Op::If { .. } => self.branch(&inst.blocks[usize::from(!holds(self))], inst)?,
+                Op::If { .. } => {
+                    let arm = usize::from(!self.holds(inst));
+                    self.branch(&inst.blocks[arm], inst)?;
+                }
                 Op::Loop(_) => self.repeat(inst.as_loop().expect("it is a loop"))?,
                 Op::Speculate => self.speculate(inst)?,
                 Op::Guard => {
-                    if self.is_forced(inst) || !holds(self) {
+                    if self.fails(inst) {
                         self.block(&inst.blocks[0])?;
                         return Err(Exit::Resume(&inst.blocks[0].yields));
                     }
                 }
                 Op::Check(id) | Op::Require(id) => {
-                    if !holds(self) {
+                    if !self.holds(inst) {
                         return Err(Exit::Stop(self.failure(id, &inst.args[1..])));
                     }
                 }
@@ -244,10 +276,9 @@ impl<'a> Interpreter<'a> {
             }
             _ => self.compute_lanes(inst)?,
         }
-        if let Some(watcher) = &mut self.watcher {
-            watcher(inst, &|value| self.cells[self.slots[value.index()].start]);
-        }
-        Ok(())
+        let Some(watcher) = &mut self.watcher else { return Ok(()) };
+        let replaced = watcher.computed(inst, &|value| self.cells[self.slots[value.index()].start]);
+        replaced.map_or(Ok(()), |number| self.define_scalar(inst.result(), number))
     }
 
     #[inline(never)]
@@ -277,6 +308,7 @@ impl<'a> Interpreter<'a> {
     fn repeat(&mut self, parts: Loop<'a>) -> Result<(), Exit<'a>> {
         let [mut counter, end, step] = [parts.start, parts.end, parts.step].map(|v| self.index(v));
         let (mut carried, number) = (parts.initial, self.numbers[&std::ptr::from_ref(parts.inst)]);
+        self.note_decision(parts.inst, &[parts.start, parts.end]);
         while counter < end {
             self.step()?;
             self.loop_trips[number] += 1;
@@ -284,6 +316,7 @@ impl<'a> Interpreter<'a> {
             self.pass(carried, &parts.body.params)?;
             self.block(parts.body)?;
             carried = parts.next;
+            self.note_decision(parts.inst, &[parts.stop]);
             if self.scalar(parts.stop).is_true() {
                 break;
             }
@@ -305,14 +338,17 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    /// Counts a visit of `guard`, and tells whether the settings make this one fail.
-    fn is_forced(&mut self, guard: &Inst) -> bool {
+    /// Counts a visit of `guard`, and tells whether its condition or the settings make it fail.
+    fn fails(&mut self, guard: &Inst) -> bool {
         let number = self.numbers[&std::ptr::from_ref(guard)];
         self.guard_visits[number] += 1;
-        self.settings.forced_exit.is_some_and(|exit| {
-            exit.guard.is_none_or(|chosen| chosen == number)
-                && exit.visit == self.guard_visits[number]
-        })
+        let is_false = !self.holds(guard);
+        self.guard_failures[number] += u64::from(is_false);
+        is_false
+            || self.settings.forced_exit.is_some_and(|exit| {
+                exit.guard.is_none_or(|chosen| chosen == number)
+                    && exit.visit == self.guard_visits[number]
+            })
     }
 
     fn failure(&self, id: FailureId, details: &[Value]) -> Stop {

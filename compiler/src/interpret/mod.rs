@@ -64,6 +64,8 @@ pub struct Outcome {
     pub deoptimizations: u64,
     /// How often each guard was reached, numbered as in [`ForcedExit`].
     pub guard_visits: Vec<u64>,
+    /// How often each guard's condition was false.
+    pub guard_failures: Vec<u64>,
     /// How many iterations each loop ran, in the order of [`Function::walk`].
     pub loop_trips: Vec<u64>,
     pub steps: u64,
@@ -107,14 +109,24 @@ pub fn in_place(
     arguments
 }
 
-/// Sees each computation and access once it is done, and the first lane of any value.
-pub type Watcher<'a> = &'a mut dyn FnMut(&Inst, &dyn Fn(Value) -> Number);
+/// Follows the flow of data and control through a run.
+pub trait Watcher {
+    /// A computation or an access is done, and `value` gives the first lane of any value. A number
+    /// that is returned takes the place of the scalar result.
+    fn computed(&mut self, inst: &Inst, value: &dyn Fn(Value) -> Number) -> Option<Number>;
+
+    /// `from` is assigned to `to`, all at once. A loop's counter is in neither.
+    fn passed(&mut self, from: &[Value], to: &[Value]);
+
+    /// `values` are about to decide what a branch, a loop or a check does.
+    fn decides(&mut self, inst: &Inst, values: &[Value]);
+}
 
 pub fn run_watched(
     f: &Function,
     arguments: &[Argument],
     settings: &Settings,
-    watcher: Watcher<'_>,
+    watcher: &mut dyn Watcher,
 ) -> Outcome {
     control::Interpreter::new(f, settings, Some(watcher)).run(arguments)
 }

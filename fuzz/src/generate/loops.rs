@@ -170,7 +170,7 @@ impl Generator {
         }
     }
 
-    fn pragmas(&mut self, has_dependence: bool) -> String {
+    pub(super) fn pragmas(&mut self, has_dependence: bool) -> String {
         if self.chance(40) {
             return String::new();
         }

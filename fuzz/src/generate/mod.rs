@@ -5,9 +5,12 @@
 
 mod classics;
 mod expressions;
+mod ir;
 mod loops;
 mod motifs;
+mod pairs;
 mod places;
+mod rust;
 
 use dslc::ir::{PublicType, Scalar};
 use fastrand::Rng;
@@ -20,6 +23,30 @@ const U8: Ty = Ty::Scalar(Scalar::U8);
 
 /// Stands for the kernel's results until all of them are known.
 const RESULTS: &str = "$results";
+
+/// A way to make a file from a seed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Family {
+    /// Loops and nests that mix every kind of work.
+    Mixed,
+    /// Each ordered pair of recurrences in turn, joined in one loop.
+    Pairs,
+    /// IR files with operations and operands that lowering never makes.
+    Ir,
+    /// Kernels that are Rust too, with few parentheses and few stated types.
+    Rust,
+}
+
+impl Family {
+    pub fn file(self, seed: u64) -> String {
+        match self {
+            Self::Mixed => kernel(seed),
+            Self::Pairs => Generator::new(seed).pair(seed),
+            Self::Ir => ir::file(seed),
+            Self::Rust => rust::file(seed),
+        }
+    }
+}
 
 /// The source of a file with one kernel, named `k` and the seed.
 pub fn kernel(seed: u64) -> String {
@@ -114,6 +141,11 @@ impl Generator {
             let is_classic = self.is_textbook && self.chance(30);
             body.push(if is_classic { self.classic() } else { self.nest(depth) });
         }
+        self.assemble(name, &mode, body)
+    }
+
+    /// The file: `body` with all that it has declared.
+    fn assemble(self, name: &str, mode: &str, body: Vec<String>) -> String {
         let scalars = self.scalars.iter().map(|p| format!("{}: {}", p.name, name_of(p.ty)));
         let params: Vec<_> = scalars.chain(self.arrays.iter().map(places::Array::param)).collect();
         let tuple = |parts: Vec<&str>| match parts.len() {

@@ -23,7 +23,7 @@ impl Array {
 }
 
 impl Generator {
-    fn add_array(&mut self, ty: Ty, mutable: bool, extents: Vec<String>) -> String {
+    pub(super) fn add_array(&mut self, ty: Ty, mutable: bool, extents: Vec<String>) -> String {
         let name = self.fresh(if mutable { "y" } else { "x" });
         self.arrays.push(Array { name: name.clone(), ty, mutable, extents });
         name

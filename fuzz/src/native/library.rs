@@ -17,9 +17,13 @@ use super::{EMULATED_LINKER, EMULATED_TRIPLE, Platform};
 use crate::finding::{Finding, Kind, catching};
 use crate::passes::target_name;
 
+pub fn rustc() -> Command {
+    Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()))
+}
+
 pub fn build_runner(platform: Platform, folder: &Path) -> io::Result<PathBuf> {
     let runner = folder.join(format!("runner-{platform:?}"));
-    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+    let mut rustc = rustc();
     if platform == Platform::Emulated {
         rustc.args(["--target", EMULATED_TRIPLE, EMULATED_LINKER]);
     }
@@ -86,7 +90,7 @@ fn with_cargo(root: &str, folder: &Path) -> io::Result<Result<PathBuf, Finding>>
     Ok(run(&mut cargo).map(|()| folder.join("release/libfuzz.so")).map_err(|said| refused(&said)))
 }
 
-fn run(command: &mut Command) -> Result<(), String> {
+pub fn run(command: &mut Command) -> Result<(), String> {
     let output = command.output().map_err(|cause| format!("cannot run {command:?}: {cause}"))?;
     output
         .status

@@ -3,19 +3,23 @@
 mod count;
 mod library;
 mod protocol;
+mod rustc;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-use dslc::interpret::{self, Outcome, Settings};
+use dslc::interpret::{self, Settings};
 use dslc::ir::{Function, Op};
 use dslc::target::Target;
 
 use crate::finding::{Finding, Kind, show_arguments};
 use crate::passes::{self, Effort, Trace, target_name};
-use crate::reference::{Case, Latitude, compare};
+use crate::reference::{Case, compare};
+use crate::tolerance::{Latitude, Tolerance};
+
+pub use rustc::Rustc;
 
 /// Code for one target, on a real or emulated CPU.
 #[derive(Clone, Debug)]
@@ -250,34 +254,27 @@ impl Member<'_> {
                 step_limit: 1 << 26,
                 ..Settings::default()
             };
-            let agree = |line: &str, wanted: &Outcome, latitude| {
-                compare(
-                    &self.kernel,
-                    &protocol::outcome(&self.kernel, line, wanted),
-                    wanted,
-                    latitude,
-                )
-            };
-            let verdict = match (answers.get(position), case.latitude) {
-                (None, _) => Err((Kind::Fault, crash.to_owned())),
-                (_, Latitude::Anything) => Ok(()),
-                (_, Latitude::Roundings) if estimates => Ok(()),
-                // Every relaxation is explicit in the last stage, so that is the reference.
-                (Some(line), Latitude::Roundings) => {
-                    let wanted = interpret::run(trace.last(), &case.arguments, &settings);
-                    agree(line, &wanted, Latitude::ZeroSigns).map_err(|text| (Kind::Mismatch, text))
+            let verdict = answers.get(position).ok_or((Kind::Fault, crash.to_owned()));
+            let verdict = verdict.and_then(|line| {
+                case.judge(&self.kernel, &protocol::outcome(&self.kernel, line, &case.expected))?;
+                if case.latitude() != Latitude::Roundings || estimates || !trace.accepts(case) {
+                    return Ok(());
                 }
-                (Some(line), latitude) => {
-                    agree(line, &case.expected, latitude).map_err(|text| (Kind::Mismatch, text))
-                }
-            };
+                // Every relaxation is explicit in the last stage, so that settles the open values.
+                let wanted = interpret::run(trace.last(), &case.arguments, &settings);
+                let got = protocol::outcome(&self.kernel, line, &wanted);
+                compare(&self.kernel, &got, &wanted, &Tolerance::uniform(Latitude::ZeroSigns))
+                    .map_err(|text| (Kind::Mismatch, text))
+            });
             if let Err((kind, text)) = verdict {
-                trace.check(case, &settings)?;
+                if trace.accepts(case) {
+                    trace.check(case, &settings)?;
+                }
                 let input = show_arguments(&self.kernel, &case.arguments);
                 let details = format!(
                     "{text}\non {}, placement {placement}, {:?}\n{input}",
                     machine.name(),
-                    case.latitude
+                    case.latitude()
                 );
                 return Err(Finding {
                     target: target_name(machine.target),

@@ -35,6 +35,36 @@ fn differences_are_noticed_and_permitted_ones_are_not() {
 }
 
 #[test]
+fn a_relaxed_value_excuses_no_other() {
+    let beside = |strict: &str| {
+        format!("let a = x[i]; y[2 * i] = a * 0.1 + a; y[2 * i + 1] = fp(strict) {{ {strict} }};")
+    };
+    assert_eq!(verdict(&beside("a * 0.1 + a"), &beside("a.mul_add(0.1, a)")), Some(Kind::Mismatch));
+}
+
+#[test]
+fn fences_must_round() {
+    let fused = "let a = x[i]; y[i] = a.mul_add(0.1, a);";
+    assert_eq!(verdict("let a = x[i]; y[i] = a * 0.1 + a;", fused), None);
+    for fenced in ["y[i] = (a * 0.1) + a;", "let p = a * 0.1; y[i] = p + a;"] {
+        assert_eq!(verdict(&format!("let a = x[i]; {fenced}"), fused), Some(Kind::Mismatch));
+    }
+}
+
+#[test]
+fn every_use_must_see_one_value() {
+    let (plain, fused) = ("fp(strict) { a * 0.1 + a }", "a.mul_add(0.1, a)");
+    let right = "let a = x[i]; let m = a * 0.1 + a; y[2 * i] = m; y[2 * i + 1] = -m;";
+    let uses = |first, second| {
+        verdict(right, &format!("let a = x[i]; y[2 * i] = {first}; y[2 * i + 1] = -({second});"))
+    };
+    assert_eq!(
+        [uses(plain, plain), uses(fused, fused), uses(plain, fused)],
+        [None, None, Some(Kind::Mismatch)]
+    );
+}
+
+#[test]
 fn a_kernel_shrinks_to_the_part_that_matters() {
     let matters = |text: &str| text.contains("saturating_add(") && lower(text).is_ok();
     let text = (0..).map(generate::kernel).find(|text| text.len() > 900 && matters(text)).unwrap();

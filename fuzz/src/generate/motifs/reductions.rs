@@ -26,6 +26,7 @@ impl Generator {
             11 => format!("{s} += {e};\n{s} += {};", self.value(ty)),
             12 => format!("{s} += {} * {};", self.place(ty, false), self.place(ty, false)),
             13 => format!("{s} = {s} * {} + {e};", self.invariant(ty)),
+            14 if self.chance(50) => format!("{s} = ({s}) + {e};"),
             _ => format!("{s} += {e};"),
         }
     }
