@@ -79,6 +79,11 @@ impl Tiers {
         self
     }
 
+    /// Whether this `target_arch` has tiers of its own.
+    pub fn exist_for(arch: &str) -> bool {
+        Self::default().on(arch).0.iter().any(|target| target.cfg.is_some())
+    }
+
     /// Keeps the tiers that a bare `rustc` can compile.
     #[must_use]
     pub fn native(mut self) -> Self {
@@ -94,10 +99,8 @@ pub fn isa_of(target: &Target) -> Isa {
 /// Dispatch would never choose a variant that needs a feature which it cannot detect.
 #[test]
 fn the_runtime_knows_every_feature_of_every_target() {
-    let (_, table) = dslc_runtime::standalone::MODULES
-        .iter()
-        .find(|(path, _)| path.ends_with("cpu.rs"))
-        .unwrap();
+    let (_, table) =
+        dslc_runtime::standalone::MODULES.iter().find(|(name, _)| *name == "cpu").unwrap();
     for feature in target::ALL.iter().flat_map(|target| target.all_features()) {
         assert!(table.contains(&format!("{feature:?} ")), "{feature}");
     }

@@ -1,23 +1,14 @@
-//! This crate as text, for libraries that a bare `rustc` builds with no crate beside them.
+//! The module `support` as text, for generated code that has no crate beside it.
 
-/// What stands in for `lib.rs`. It is compiled with the `std` feature.
-pub const ROOT: &str = "\
-extern crate self as dslc_runtime;
-mod support;
-use support::{Error, Isa};
-";
+/// The module's own file, which declares the others.
+pub const SUPPORT: &str = include_str!("support/mod.rs");
 
-macro_rules! files {
-    ($($path:literal),*) => { &[$(($path, include_str!($path))),*] };
+macro_rules! modules {
+    ($($name:literal),*) => {
+        &[$(($name, include_str!(concat!("support/", $name, ".rs")))),*]
+    };
 }
 
-/// The path of each module below the root, and its text.
-pub const MODULES: &[(&str, &str)] = files![
-    "support/mod.rs",
-    "support/c.rs",
-    "support/cpu.rs",
-    "support/dispatch.rs",
-    "support/environment.rs",
-    "support/error.rs",
-    "support/isa.rs"
-];
+/// The name and text of each module in it.
+pub const MODULES: &[(&str, &str)] =
+    modules!["c", "cpu", "dispatch", "environment", "error", "isa"];

@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -41,6 +42,7 @@ pub enum Command {
     #[command(after_help = "\
 Examples:
   dslc build blas.dsl -o src/blas.rs
+  dslc build blas.dsl --standalone -o src/blas.rs
   dslc build blas.dsl --emit header -o blas.h
   dslc build blas.dsl --emit cdylib -o libblas.so
   dslc build blas.dsl --emit asm --isa sve --target aarch64-unknown-linux-gnu")]
@@ -93,15 +95,18 @@ pub struct Check {
 pub struct Build {
     /// A kernel file (.dsl) or an IR file (.ir)
     pub file: PathBuf,
-    /// What to make
-    #[arg(long, value_name = "KIND", default_value = "rust")]
-    pub emit: Emit,
+    /// What to make. Without it, what the extension of OUT suggests, or else `rust`
+    #[arg(long, value_name = "KIND")]
+    emit: Option<Emit>,
     /// Where to write. Without it text goes to standard output, and a library to this folder
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
     /// Add the C functions to `rust` and `asm` output
     #[arg(long)]
     pub c_interface: bool,
+    /// Make `rust` output that needs no crate, and so has no portable tier
+    #[arg(long)]
+    pub standalone: bool,
     /// Show the IR after each pass on standard error
     #[arg(long)]
     pub dump_passes: bool,
@@ -146,7 +151,7 @@ pub struct Run {
     pub kernel: String,
     /// Numbers, lists such as [1,2,3] or [0;100], or .npy files, in order or as NAME=VALUE. A
     /// mutable array that is left out is zeros, as long as its shape or else the longest array
-    #[arg(value_name = "ARG", allow_negative_numbers = true)]
+    #[arg(value_name = "ARG")]
     pub arguments: Vec<String>,
     /// Write a mutable array, `result` or `result.N` to a .npy file in place of printing it
     #[arg(long, value_name = "NAME=FILE", value_parser = name_and_file)]
@@ -163,7 +168,7 @@ pub struct Bench {
     /// Only this kernel
     pub kernel: Option<String>,
     /// Arguments as `run` takes them. The others are made up
-    #[arg(value_name = "ARG", allow_negative_numbers = true)]
+    #[arg(value_name = "ARG")]
     pub arguments: Vec<String>,
     /// About how many elements the arrays have
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "256,4096,65536")]
@@ -182,6 +187,34 @@ fn fp_words(value: &str) -> Result<String, String> {
         if value.contains('-') { options::words_of_flag(&format!("-f{value}"))? } else { value };
     FpFlags::empty().apply_words(words).map_err(|unknown| unknown.to_string())?;
     Ok(words.to_owned())
+}
+
+impl Arguments {
+    /// Reads the command line. To clap, `-inf` and `-1e-3` are options, unless a space comes first.
+    pub fn read() -> Self {
+        let is_negative_number = |word: &str| word.starts_with('-') && word.parse::<f64>().is_ok();
+        Self::parse_from(std::env::args_os().map(|word| match word.to_str() {
+            Some(number) if is_negative_number(number) => OsString::from(format!(" {number}")),
+            _ => word,
+        }))
+    }
+}
+
+impl Build {
+    pub fn emit(&self) -> Emit {
+        let name = self.output.as_deref().and_then(Path::file_name).unwrap_or_default();
+        let name = name.to_string_lossy().to_lowercase();
+        // A version may follow the extension, as in `libk.so.1`.
+        let extensions = name.split('.').skip(1).filter(|part| part.parse::<u32>().is_err());
+        self.emit.unwrap_or(match extensions.last() {
+            Some("so" | "dylib" | "dll" | "wasm") => Emit::Cdylib,
+            Some("a" | "lib") => Emit::Staticlib,
+            Some("h" | "hpp") => Emit::Header,
+            Some("s" | "asm") => Emit::Asm,
+            Some("ir") => Emit::Ir,
+            _ => Emit::Rust,
+        })
+    }
 }
 
 impl Shared {

@@ -1,9 +1,9 @@
 //! `dslc build`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use dslc::build::files;
-use dslc::build::rustc::{self, Product, Rustc};
+use dslc::build::rustc::{Product, Rustc};
 use dslc::driver::Program;
 use dslc::emit::interface::{self, Interface, names};
 use dslc::options::Tiers;
@@ -13,15 +13,22 @@ use crate::failure::Failure;
 use crate::terminal;
 
 pub fn build(options: &Build, shared: &Shared) -> Result<(), Failure> {
-    let product = match options.emit {
+    let emit = options.emit();
+    if options.standalone && emit != Emit::Rust {
+        return Err(Failure::usage("only Rust output can be `--standalone`", "leave that out"));
+    }
+    let product = match emit {
         Emit::Asm => Some(Product::Assembly),
         Emit::Staticlib => Some(Product::StaticLibrary),
         Emit::Cdylib => Some(Product::DynamicLibrary),
         Emit::Rust | Emit::Ir | Emit::Header => None,
     };
+    let rustc = Rustc::new(shared.target.as_deref());
     let stem = options.file.file_stem().unwrap_or_default().to_string_lossy();
-    let library = product.filter(|&product| product != Product::Assembly);
-    let usual_name = library.map(|product| PathBuf::from(rustc::file_name(&stem, product)));
+    let library =
+        product.filter(|&product| product != Product::Assembly && options.output.is_none());
+    let usual_name =
+        library.map(|product| rustc.file_name(&stem, product)).transpose()?.map(PathBuf::from);
     let output = options.output.as_deref().or(usual_name.as_deref());
     let program = shared.load_to_write(&options.file, output.as_slice())?;
     if options.dump_passes {
@@ -31,13 +38,10 @@ pub fn build(options: &Build, shared: &Shared) -> Result<(), Failure> {
         });
     }
     let contents = match product {
-        Some(product) => machine_code(&program, product, options, shared)?,
-        None if options.emit == Emit::Ir => program.module.to_string().into_bytes(),
-        None if options.emit == Emit::Header => interface::header(&program).into_bytes(),
-        None => {
-            let compilation = program.compile(&shared.tiers().with_scalar())?;
-            Interface::new(&compilation, options.c_interface).rust(None).into_bytes()
-        }
+        Some(product) => machine_code(&program, product, &rustc, output, options, shared)?,
+        None if emit == Emit::Ir => program.module.to_string().into_bytes(),
+        None if emit == Emit::Header => interface::header(&program).into_bytes(),
+        None => rust(&program, options, shared)?.into_bytes(),
     };
     crate::warn(&program);
     match output {
@@ -46,20 +50,42 @@ pub fn build(options: &Build, shared: &Shared) -> Result<(), Failure> {
     }
 }
 
+fn rust(program: &Program, options: &Build, shared: &Shared) -> Result<String, Failure> {
+    let tiers = if options.standalone { without_portable(shared.tiers())? } else { shared.tiers() };
+    let compilation = program.compile(&tiers.with_scalar())?;
+    let interface = Interface::new(&compilation, options.c_interface);
+    Ok(if options.standalone { interface.standalone() } else { interface.rust(None) })
+}
+
+/// The product's bytes. If it has an import library, that is written beside `output`.
 fn machine_code(
     program: &Program,
     product: Product,
+    rustc: &Rustc,
+    output: Option<&Path>,
     options: &Build,
     shared: &Shared,
 ) -> Result<Vec<u8>, Failure> {
-    let rustc = Rustc::new(shared.target.as_deref());
-    let tiers = native_tiers(shared.tiers(), &rustc.arch()?)?;
+    let tiers = native_tiers(shared.tiers(), &rustc.cfg("target_arch")?)?;
     let root = if product == Product::Assembly && !options.c_interface {
         Interface::new(&program.compile(&tiers)?, false).native_crate()
     } else {
         Interface::new(&program.compile(&tiers.with_scalar())?, true).library()
     };
-    Ok(rustc.compile(&names::ascii(&format!("dslc_{}", program.stem())), &root, product)?)
+    let name = names::ascii(&format!("dslc_{}", program.stem()));
+    let Some((output, file_name)) = output.and_then(|path| Some((path, path.file_name()?))) else {
+        return Ok(rustc.compile(&name, &root, product)?);
+    };
+    let (contents, import_library) =
+        rustc.compile_as(&name, &root, product, &file_name.to_string_lossy())?;
+    if let Some(library) = import_library {
+        let path = output.with_file_name(library.name);
+        let sources: Vec<_> =
+            program.sources.names().map(PathBuf::from).chain([options.file.clone()]).collect();
+        files::protect_sources(&path, &sources).map_err(Failure::input)?;
+        files::write(&path, &library.contents)?;
+    }
+    Ok(contents)
 }
 
 /// Those of the tiers that a bare `rustc` compiles for this architecture: at least one.
@@ -69,10 +95,14 @@ pub fn native_tiers(tiers: Tiers, arch: &str) -> Result<Tiers, Failure> {
         let message = format!("none of the chosen tiers exists on {arch}");
         return Err(Failure::usage(message, "name the other architecture with `--target`"));
     }
-    Some(on_arch.native()).filter(|tiers| !tiers.targets().is_empty()).ok_or_else(|| {
+    without_portable(on_arch)
+}
+
+fn without_portable(tiers: Tiers) -> Result<Tiers, Failure> {
+    Some(tiers.native()).filter(|tiers| !tiers.targets().is_empty()).ok_or_else(|| {
         Failure::usage(
             "the portable tier needs the `wide` crate, so only cargo can build it",
-            "use `dslc build --c-interface` in a crate that depends on dslc-runtime",
+            "put the output of a plain `dslc build` in a crate that depends on dslc-runtime",
         )
     })
 }

@@ -13,7 +13,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use arguments::{Arguments, Check, Command, Shared};
-use clap::Parser;
+
 use dslc::driver::Program;
 use dslc::driver::parallel::on_large_stack;
 use dslc_runtime::Isa;
@@ -24,7 +24,7 @@ use failure::Failure;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let Arguments { command, shared } = Arguments::parse();
+    let Arguments { command, shared } = Arguments::read();
     // The libraries that `run` and `bench` load are built for one tier each, and must use that one.
     // The runtime remembers what the variable said.
     Isa::current();

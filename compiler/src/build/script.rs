@@ -1,13 +1,13 @@
 //! The interface for build scripts.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use dslc_dsl::FpFlags;
 
 use super::files;
-use super::rustc::{self, Product, Rustc};
+use super::prebuild::Prebuilder;
+use super::rustc::Rustc;
 use crate::Error;
 use crate::driver::Program;
 use crate::driver::parallel::on_large_stack;
@@ -88,8 +88,8 @@ impl Build {
         self
     }
 
-    /// Whether the build script optimizes the kernels itself. By default it does so when the crate
-    /// is built at level 0 or 1, which keeps them fast in a debug build.
+    /// Whether the build script optimizes the kernels itself. By default it does so unless the
+    /// crate is built at level 3 without debug assertions, which keeps them fast in every profile.
     pub fn prebuild(&mut self, wanted: bool) -> &mut Self {
         self.prebuild = Some(wanted);
         self
@@ -167,16 +167,18 @@ impl Build {
 
         let folder = Path::new(&from_cargo("OUT_DIR")?).join("dslc");
         let (triple, arch) = match &self.target {
-            Some(triple) => (triple.clone(), Rustc::new(Some(triple)).arch()?),
+            Some(triple) => (triple.clone(), Rustc::new(Some(triple)).cfg("target_arch")?),
             None => (from_cargo("TARGET")?, from_cargo("CARGO_CFG_TARGET_ARCH")?),
         };
-        let is_slow = matches!(&*from_cargo("OPT_LEVEL")?, "0" | "1");
-        let is_interpreted = env::var_os("CARGO_CFG_MIRI").is_some();
-        let prebuilder = self.prebuild.unwrap_or(is_slow && !is_interpreted).then(|| {
-            let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
-            Rustc::new(Some(&triple)).with_flags(flags.split_terminator('\x1f'))
-        });
-        Ok(Session { fp, tiers: tiers.on(&arch), c_interface, folder, prebuilder })
+        let prebuilder = Some(Prebuilder::new(&triple))
+            .filter(|it| self.prebuild.unwrap_or_else(|| it.is_useful()));
+        let mut tiers = tiers.on(&arch);
+        // Only cargo can compile the portable tier. Where it would be the best there is, it must not
+        // take the place of optimized scalar code if it is not optimized at all.
+        if prebuilder.is_some() && from_cargo("OPT_LEVEL")? == "0" && !Tiers::exist_for(&arch) {
+            tiers = tiers.native();
+        }
+        Ok(Session { fp, tiers, c_interface, folder, prebuilder })
     }
 }
 
@@ -186,7 +188,7 @@ struct Session {
     tiers: Tiers,
     c_interface: bool,
     folder: PathBuf,
-    prebuilder: Option<Rustc>,
+    prebuilder: Option<Prebuilder>,
 }
 
 impl Session {
@@ -200,7 +202,9 @@ impl Session {
 
         let interface = Interface::new(&compilation, self.c_interface);
         let stem = program.stem();
-        let prebuilt = self.prebuilder.as_ref().map(|rustc| self.prebuild(rustc, stem, &interface));
+        let library_folder = folder.join("prebuilt").join(names::ascii(stem));
+        let prebuilt =
+            self.prebuilder.as_ref().map(|it| it.build(stem, &interface, &library_folder));
         let rust = interface.rust(prebuilt.transpose()?.as_deref());
         let write = |name: String, text: &str| {
             let path = folder.join(name);
@@ -215,28 +219,6 @@ impl Session {
             write(format!("{stem}.h"), &interface::header(program))?;
         }
         Ok(())
-    }
-
-    /// Compiles the native tiers into a crate of their own, and gives its name.
-    fn prebuild(
-        &self,
-        rustc: &Rustc,
-        stem: &str,
-        interface: &Interface<'_>,
-    ) -> Result<String, Error> {
-        // Cargo gives each version of each package its own folder, so the name is unique in a program.
-        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&self.folder);
-        let name = names::ascii(&format!("dslc_{stem}_{hash:016x}"));
-        let library = self.folder.join(rustc::file_name(&name, Product::RustLibrary));
-        let record = library.with_extension("source");
-        let source = format!("// {rustc:?}\n{}", interface.native_crate());
-        if !library.exists() || !fs::read(&record).is_ok_and(|old| old == source.as_bytes()) {
-            files::write(&record, b"")?;
-            files::write(&library, &rustc.compile(&name, &source, Product::RustLibrary)?)?;
-            files::write(&record, source.as_bytes())?;
-        }
-        println!("cargo::rustc-link-search=all={}", self.folder.display());
-        Ok(name)
     }
 }
 

@@ -253,7 +253,11 @@ impl<'a> Lowering<'a> {
             self.b.typed(Op::View(ViewOp::Get), &access.operands, self.b.elem(access.view.value));
         if let Some(name) = access.view.usize_array {
             let fits = self.is_not_negative(value);
-            self.check(fits, &[&format!("an element of `{name}` is too large for `index`")], &[]);
+            self.check(
+                fits,
+                &[&format!("an element of `{name}` is negative, or too large for `index`")],
+                &[],
+            );
         }
         value
     }

@@ -96,7 +96,11 @@ impl<'a> Lowering<'a> {
                     let mut value = scalars.next().expect("each scalar is a parameter of the body");
                     if is_index {
                         let fits = self.is_not_negative(value);
-                        self.require(fits, &[&format!("`{name}` is too large for `index`")], &[]);
+                        self.require(
+                            fits,
+                            &[&format!("`{name}` is negative, or too large for `index`")],
+                            &[],
+                        );
                         value = self.b.op_int(Op::And, value, i64::MAX.into());
                     }
                     Passed::Scalar(value)

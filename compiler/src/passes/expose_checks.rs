@@ -18,7 +18,8 @@ pub fn expose_checks(source: &Function) -> Function {
 struct Expose<'a> {
     rw: Rewriter<'a>,
     views: FxHashMap<Value, View>,
-    failures: FxHashMap<Failure, FailureId>,
+    /// By the message, and the type of its first detail.
+    failures: FxHashMap<(Failure, Option<Scalar>), FailureId>,
     /// The conditions that hold because a check in scope would have failed otherwise.
     checked: FxHashSet<Value>,
     checked_in_order: Vec<Value>,
@@ -41,6 +42,13 @@ struct View {
 struct Axis {
     extent: Value,
     step: Value,
+}
+
+#[derive(Clone, Copy)]
+struct Subscript {
+    position: Value,
+    /// What a message shows: a large `u64` would be negative as a position.
+    shown: Value,
 }
 
 impl<'a> Rewrite<'a> for Expose<'a> {
@@ -138,11 +146,11 @@ impl Expose<'_> {
         };
         let mut operands = self.rw.get_all(inst.args.get(1..).unwrap_or_default());
         let stored = operands.pop_if(|_| op == ViewOp::Set);
-        let operands: Vec<_> =
-            operands.into_iter().map(|v| self.rw.b.convert(v, Scalar::I64)).collect();
+        let operands: Vec<_> = operands.into_iter().map(|v| self.subscript(v)).collect();
+        let positions: Vec<_> = operands.iter().map(|operand| operand.position).collect();
         let made = match op {
             ViewOp::Whole(_) => view,
-            ViewOp::Shape { strided } => self.shape(view, &operands, strided),
+            ViewOp::Shape { strided } => self.shape(view, &positions, strided),
             ViewOp::Row => self.row(view, operands[0]),
             ViewOp::Slice => self.slice(view, operands[0], operands[1]),
             ViewOp::Len => {
@@ -163,6 +171,12 @@ impl Expose<'_> {
         self.views.insert(inst.result(), made);
     }
 
+    fn subscript(&mut self, value: Value) -> Subscript {
+        let position = self.rw.b.convert(value, Scalar::I64);
+        let is_kept = self.rw.b.range(value).fits(Scalar::I64);
+        Subscript { position, shown: if is_kept { position } else { value } }
+    }
+
     fn len(&mut self, view: &View) -> Value {
         let one = self.rw.b.index(1);
         view.axes.iter().fold(one, |product, axis| self.rw.b.op(Op::Mul, &[product, axis.extent]))
@@ -173,16 +187,16 @@ impl Expose<'_> {
         view.offset = self.rw.b.op(Op::Add, &[view.offset, distance]);
     }
 
-    fn row(&mut self, mut view: View, subscript: Value) -> View {
-        let operands = [subscript, view.axes[0].extent];
-        let in_range = self.rw.b.op(Op::InRange, &operands);
-        self.demand(Op::Check, in_range, &operands, |b| {
+    fn row(&mut self, mut view: View, subscript: Subscript) -> View {
+        let extent = view.axes[0].extent;
+        let in_range = self.rw.b.op(Op::InRange, &[subscript.position, extent]);
+        self.demand(Op::Check, in_range, &[subscript.shown, extent], |b| {
             format!(
                 "subscript \0 is out of range for {}, whose length is \0",
                 view.describe_axis(b)
             )
         });
-        self.advance(&mut view, subscript);
+        self.advance(&mut view, subscript.position);
         view.axes.remove(0);
         View {
             is_dense: view.is_dense || view.axes.len() == 1,
@@ -192,14 +206,15 @@ impl Expose<'_> {
     }
 
     /// Each of the three checks has the form of a subscript's, so that a guard can take its place.
-    fn slice(&mut self, mut view: View, start: Value, end: Value) -> View {
+    fn slice(&mut self, mut view: View, first: Subscript, last: Subscript) -> View {
+        let (start, end) = (first.position, last.position);
         let (b, extent) = (&mut self.rw.b, view.axes[0].extent);
         let below_top = b.op_int(Op::Min, extent, (i64::MAX - 1).into());
         let limit = b.op_int(Op::Add, below_top, 1);
         let len = difference(b, end, start);
-        for (bound, name) in [(start, "start"), (end, "end")] {
-            let in_range = self.rw.b.op(Op::InRange, &[bound, limit]);
-            self.demand(Op::Check, in_range, &[bound, extent], |b| {
+        for (bound, name) in [(first, "start"), (last, "end")] {
+            let in_range = self.rw.b.op(Op::InRange, &[bound.position, limit]);
+            self.demand(Op::Check, in_range, &[bound.shown, extent], |b| {
                 format!(
                     "the {name} \0 is out of range for {}, whose length is \0",
                     view.describe_axis(b)
@@ -377,8 +392,8 @@ impl Expose<'_> {
         }
         let b = &mut self.rw.b;
         let pieces = message(b).splitn(details.len() + 1, '\0').map(str::to_owned).collect();
-        let failure = self.failures.entry(Failure { span: b.span, pieces });
-        let id = *failure.or_insert_with_key(|failure| b.add_failure(failure.clone()));
+        let key = (Failure { span: b.span, pieces }, details.first().map(|&first| b.elem(first)));
+        let id = *self.failures.entry(key).or_insert_with_key(|key| b.add_failure(key.0.clone()));
         b.effect(op(id), &[&[condition], details].concat());
     }
 }

@@ -22,7 +22,7 @@ pub use avx2::{AVX2, AVX2_VNNI};
 pub use avx512::{AVX512, AVX512_EXTENDED};
 pub use key::{Class, Form, Key};
 pub use neon::{NEON, NEON_DOTPROD};
-pub use portable::PORTABLE;
+pub use portable::{PORTABLE, WIDE_HAS_VECTORS};
 pub use scalar::SCALAR;
 pub use sve::SVE;
 pub use table::{Row, Table};

@@ -1,4 +1,4 @@
-//! 128-bit vectors on any CPU, through the `wide` crate. Costs are those of SSE2.
+//! 128-bit vectors of SSE2, NEON or WebAssembly, through the `wide` crate. Costs are those of SSE2.
 //!
 //! Only operations that give the same bits everywhere have a row. That leaves out `wide`'s
 //! `mul_add`, float `min` and `max`, estimates and reductions. A mask is a signed vector whose
@@ -12,6 +12,13 @@ use crate::ir::{MachineOp::*, Op::*};
 
 pub static PORTABLE: Target =
     Target { tier: "portable", needs_crate: true, register_bits: 128, table: &TABLE, ..SCALAR };
+
+/// The `cfg` predicate under which `wide` has vector instructions. Elsewhere the tier is left out:
+/// it would be slower than `scalar`, and `wide` does not wrap in a dot product there.
+pub const WIDE_HAS_VECTORS: &str = concat!(
+    r#"any(target_feature = "sse2", target_feature = "simd128", "#,
+    r#"all(target_arch = "aarch64", target_feature = "neon"))"#,
+);
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut t = Table::new(128, affix);
@@ -110,7 +117,7 @@ fn conversions(t: &mut Table) {
     t.vector(Convert, "i32>f32", MULTIPLY, "$0.round_float()");
     t.vector(Convert, "f32>i32", c(1.75, 6.0), "$0.trunc_int()");
     t.vector(ConvertInRange, "f32>i32", MULTIPLY, "$0.fast_trunc_int()");
-    t.vector(RoundToInt, "f32", MULTIPLY, "$0.fast_round_int()");
+    t.vector(RoundToInt, "f32", MULTIPLY, "round_to_int($0)");
 
     t.vector(NarrowSaturate, "i16>u8", SHIFT, "u8x16::narrow_i16x8($0, $1)");
     t.vector(NarrowSaturate, "i16>i8", SHIFT, "i8x16::from_i16x16_saturate(cast([$0, $1]))");

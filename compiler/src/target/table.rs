@@ -34,7 +34,7 @@ pub struct Table {
     /// The `use` items that the spellings rely on.
     pub imports: &'static str,
     /// Functions and macros that the spellings may call: items, with an empty line between two.
-    pub helpers: Vec<&'static str>,
+    pub helpers: Vec<String>,
 }
 
 impl std::fmt::Debug for Table {
@@ -132,9 +132,9 @@ impl Table {
         self.rows.retain(|key, _| keep(key));
     }
 
-    /// Adds items to `helpers`.
-    pub fn define(&mut self, items: &'static str) {
-        self.helpers.extend(items.trim().split("\n\n"));
+    /// Adds items to `helpers`. They come from a file, whose lines may end as they do on Windows.
+    pub fn define(&mut self, items: &str) {
+        self.helpers.extend(items.trim().replace("\r\n", "\n").split("\n\n").map(str::to_owned));
     }
 
     pub fn get(&self, key: &Key) -> Option<&Row> {

@@ -153,9 +153,12 @@ fn an_index_must_fit_both_ways() {
     let kernel =
         Kernel::new("kernel k(n: index, x: &mut [index]) -> index { x[1] = x[0] - 1; n - 1 }");
     assert_eq!(kernel.show(&[&[1], &[1, 0]]), "0");
-    assert_eq!(kernel.show(&[&[1 << 63], &[1, 0]]), "`n` is too large for `index`");
+    assert_eq!(kernel.show(&[&[1 << 63], &[1, 0]]), "`n` is negative, or too large for `index`");
     assert_eq!(kernel.show(&[&[0], &[1, 0]]), "the `index` result -1 is negative");
-    assert_eq!(kernel.show(&[&[1], &[1 << 63, 0]]), "an element of `x` is too large for `index`");
+    assert_eq!(
+        kernel.show(&[&[1], &[1 << 63, 0]]),
+        "an element of `x` is negative, or too large for `index`"
+    );
     assert_eq!(kernel.show(&[&[1], &[0, 0]]), "the `index` -1 is negative, so `x` cannot hold it");
 }
 

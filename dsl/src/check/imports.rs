@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use bumpalo::Bump;
+use unicode_normalization::UnicodeNormalization;
 
 use super::Loader;
 use crate::diagnostic::Diagnostics;
@@ -54,7 +55,11 @@ impl Walk<'_, '_, '_> {
             self.diagnostics.push(Diagnostic::error(message));
             Vec::new()
         } else {
-            syntax::parse(file, self.texts.alloc_str(text), self.diagnostics).unwrap_or_default()
+            // As in Rust, `é` is one name whether it is saved as one character or as two.
+            let texts = self.texts;
+            let composed = |name: &str| &*texts.alloc_str(&name.nfc().collect::<String>());
+            syntax::parse(file, texts.alloc_str(text), &composed, self.diagnostics)
+                .unwrap_or_default()
         };
 
         self.open.push(name.clone());

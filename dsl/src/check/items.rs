@@ -106,7 +106,7 @@ impl<'a> Checker<'a> {
             self.library = Some(context.scope);
             self.scopes.push(Scope::default());
             for (file, (_, text)) in (self.first_library_file..).zip(self.library_files) {
-                let items = syntax::parse(file, text, &mut self.diagnostics);
+                let items = syntax::parse(file, text, &|name| name, &mut self.diagnostics);
                 self.declare(items.unwrap_or_default(), context, false);
             }
         }

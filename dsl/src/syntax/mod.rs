@@ -26,10 +26,12 @@ type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 /// Ample for [`MAX_NESTING`] levels in an unoptimized build. pest stops when it runs out.
 const PARSER_STACK: usize = 32 << 20;
 
-/// The items of a file, or `None` after reporting its syntax errors.
+/// The items of a file, or `None` after reporting its syntax errors. `respell` gives each name
+/// outside ASCII its one spelling.
 pub fn parse<'a>(
     file: u32,
     text: &'a str,
+    respell: &dyn Fn(&'a str) -> &'a str,
     diagnostics: &mut Diagnostics,
 ) -> Option<Vec<ast::Item<'a>>> {
     let positions = Positions::new(file, text);
@@ -50,7 +52,8 @@ pub fn parse<'a>(
         if errors::report(root.clone(), &positions, diagnostics) {
             return None;
         }
-        let mut builder = Builder { text, positions, diagnostics, depth: 0, end: 0, failed: false };
+        let mut builder =
+            Builder { text, respell, positions, diagnostics, depth: 0, end: 0, failed: false };
         let items = builder.items(root);
         (!builder.failed).then_some(items)
     })
@@ -59,6 +62,7 @@ pub fn parse<'a>(
 /// Turns pairs that are free of `missing_` and `stray_` matches into the tree.
 struct Builder<'a, 'd> {
     text: &'a str,
+    respell: &'d dyn Fn(&'a str) -> &'a str,
     positions: Positions,
     diagnostics: &'d mut Diagnostics,
     depth: u32,
@@ -84,7 +88,11 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn name(&mut self, pair: Pair<'a>) -> ast::Name<'a> {
-        ast::Name { text: pair.as_str(), span: self.token(&pair) }
+        let text = match pair.as_str() {
+            text if text.is_ascii() || pair.as_rule() == Rule::string => text,
+            text => (self.respell)(text),
+        };
+        ast::Name { text, span: self.token(&pair) }
     }
 
     /// Builds something `levels` further in, or refuses to.

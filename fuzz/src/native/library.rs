@@ -136,7 +136,7 @@ fn caller(sources: &[&Function]) -> String {
 fn namer(tiers: &Tiers) -> String {
     let tests = tiers.targets().iter().map(|target| {
         let (isa, extensions, name) = (isa_of(target), target.extensions, target_name(target));
-        format!("if ::dslc_runtime::support::can_run(::dslc_runtime::Isa::{isa:?}, &{extensions:?}) {{ c{name:?} }} else ")
+        format!("if dslc_runtime::support::can_run(dslc_runtime::Isa::{isa:?}, &{extensions:?}) {{ c{name:?} }} else ")
     });
     let head = "#[unsafe(no_mangle)]\nextern \"C\" fn target() -> *const ::core::ffi::c_char";
     format!("{head} {{\n({}{{ c\"none\" }}).as_ptr()\n}}\n", tests.collect::<String>())

@@ -41,7 +41,7 @@ macro_rules! dispatch {
                 #[allow(unused_labels)]
                 let entry: Entry = 'chosen: {
                     $($(#[$cfg])?
-                    if $crate::support::can_run($crate::Isa::$isa, &[$($extension),*]) {
+                    if ::dslc_runtime::support::can_run(::dslc_runtime::Isa::$isa, &[$($extension),*]) {
                         break 'chosen $candidate;
                     })*
                     $fallback
@@ -60,3 +60,7 @@ macro_rules! dispatch {
         }
     };
 }
+
+// A copy of this module exports no macro, and reaches this one by its path.
+#[allow(unused_imports)]
+pub(crate) use dispatch;

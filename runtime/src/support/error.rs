@@ -9,11 +9,17 @@ pub struct Site {
     line: u32,
     /// The message, cut where the numbers go.
     pieces: &'static [&'static str],
+    /// The first number is a `u64`.
+    starts_unsigned: bool,
 }
 
 impl Site {
     pub const fn new(file: &'static str, line: u32, pieces: &'static [&'static str]) -> Self {
-        Self { file, line, pieces }
+        Self { file, line, pieces, starts_unsigned: false }
+    }
+
+    pub const fn starting_unsigned(self) -> Self {
+        Self { starts_unsigned: true, ..self }
     }
 }
 
@@ -58,7 +64,11 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut pieces = self.site.pieces.iter();
         write!(f, "{}:{}: {}", self.file(), self.line(), pieces.next().unwrap_or(&""))?;
-        self.details.iter().zip(pieces).try_for_each(|(detail, piece)| write!(f, "{detail}{piece}"))
+        let mut details = self.details.map(i128::from);
+        if self.site.starts_unsigned {
+            details[0] = self.details[0].cast_unsigned().into();
+        }
+        details.iter().zip(pieces).try_for_each(|(detail, piece)| write!(f, "{detail}{piece}"))
     }
 }
 

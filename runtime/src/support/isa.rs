@@ -14,7 +14,8 @@ use super::cpu;
 pub enum Isa {
     /// One element at a time.
     Scalar,
-    /// The vectors that the `wide` crate finds in the build's own features.
+    /// The vectors that the `wide` crate finds in the build's own features: SSE2, NEON or
+    /// WebAssembly's `simd128`.
     Portable,
     /// AArch64's 128-bit vectors.
     Neon,
@@ -59,7 +60,13 @@ impl Isa {
 
     /// Whether this CPU has the tier's features, and `DSLC_DISABLE` hides none of them.
     pub fn is_available(self) -> bool {
-        cpu::has(self.features())
+        // Elsewhere `wide` works lane by lane, which is slower than scalar code.
+        let has_vectors = cfg!(any(
+            target_feature = "sse2",
+            target_feature = "simd128",
+            all(target_arch = "aarch64", target_feature = "neon")
+        ));
+        cpu::has(self.features()) && (self != Self::Portable || has_vectors)
     }
 
     /// The CPU features that the tier needs, as `#[target_feature]` spells them.

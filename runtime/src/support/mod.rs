@@ -1,11 +1,11 @@
-//! All that generated code calls. These modules are also compiled as text into C libraries, so
-//! they may use no other crate.
+//! All that generated code calls. These modules are also copied as text into C libraries and
+//! standalone modules, so they may use no other crate, and name each other only through `super`.
 
 #[macro_use]
 mod cpu;
 #[cfg(feature = "std")]
 pub mod c;
-mod dispatch;
+pub(crate) mod dispatch;
 #[cfg(feature = "std")]
 mod environment;
 mod error;

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::fmt::Display;
 
-use dslc::build::rustc::{self, Product, Rustc};
+use dslc::build::rustc::{Product, Rustc};
 use dslc::driver::Program;
 use dslc::emit::interface::{Interface, names};
 use dslc::interpret::Argument;
@@ -38,7 +38,7 @@ impl Native {
         let bytes = Rustc::new(None).compile("kernels", &root, Product::DynamicLibrary)?;
 
         let folder = tempfile::tempdir().map_err(cannot_load)?;
-        let path = folder.path().join(rustc::file_name("kernels", Product::DynamicLibrary));
+        let path = folder.path().join(libloading::library_filename("kernels"));
         std::fs::write(&path, bytes).map_err(cannot_load)?;
         let service = |name| names::c_service(program.stem(), name);
         // SAFETY: the library is the one just built. Loading it runs nothing of its own, its

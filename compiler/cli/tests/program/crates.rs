@@ -4,6 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use dslc_runtime::Isa;
+
 use crate::names::ODD;
 use crate::{BLAS, Folder, Ran, assert_mentions};
 
@@ -100,4 +102,51 @@ fn build_writes_what_the_program_does_and_only_on_change() {
     fails(build.clone().file(folder.path("other/blas.dsl")), &["has the name `blas` too"]);
     folder.write("blas.dsl", BLAS.replace("a * x", "b * x"));
     fails(&build, &["blas.dsl:4:17", "y[i] += b * x[i];"]);
+}
+
+#[test]
+fn standalone_output_needs_no_crate() {
+    let folder = Folder::new();
+    folder.run("dslc build blas.dsl --standalone -o blas.rs").ok();
+    let rustc = "rustc --edition=2021 -Dwarnings";
+    folder.run(&format!("{rustc} --crate-type=lib --emit=metadata blas.rs")).ok();
+
+    // Two of them, anywhere in a crate.
+    let main = "mod blas;
+        mod inner { pub mod exported; }
+        fn main() {
+            let error: blas::dslc_runtime::Error = blas::try_dot(&[1.0], &[]).unwrap_err();
+            let sum = blas::dot(&[2.0; 99], &[3.0; 99]) + inner::exported::dot(&[1.0], &[1.0]);
+            print!(\"{sum} {} {}\", error.line(), blas::dispatch::isa());
+        }";
+    folder.write("main.rs", main);
+    folder.write(
+        "inner/exported.rs",
+        folder.run("dslc build blas.dsl --standalone --c-interface --isa neon").ok(),
+    );
+    folder.run(&format!("{rustc} main.rs")).ok();
+    let best = Isa::ALL.iter().find(|&&isa| isa.is_available() && isa != Isa::Portable).unwrap();
+    assert_eq!(folder.run("./main").ok(), format!("595 11 {best}"));
+
+    let first_lines = |file| fs::read_to_string(folder.path(file)).unwrap()[..200].to_owned();
+    assert_mentions(&first_lines("blas.rs"), &["Rust 1.89"]);
+    assert_mentions(&first_lines("inner/exported.rs"), &["Rust 1.88"]);
+    folder.run("dslc build blas.dsl --standalone --isa portable").fails(2, &["`wide`"]);
+    folder.run("dslc build blas.dsl --standalone -o blas.h").fails(2, &["--standalone"]);
+}
+
+#[test]
+fn only_a_block_that_says_rust_is_a_documentation_test() {
+    let folder = Folder::new();
+    let comment = "Scales:\n\n    y = a x\n\n* as in\n\n      y_i := 2\n\n```\nno Rust\n```\n\n\
+        ```rust\nif true {\n\n    assert_eq!(k::one(), 1);\n}\n```\n\n>     nor this";
+    let comment: String = comment.lines().map(|line| format!("/// {line}\n")).collect();
+    folder.write("k.dsl", comment + "kernel one() -> i32 { 1 }");
+    folder.run("dslc build k.dsl --standalone --isa scalar -o k.rs").ok();
+    folder.run("rustc --edition=2021 --crate-type=lib k.rs").ok();
+    let tests = folder.run("rustdoc --edition=2021 --test k.rs --extern k=libk.rlib").ok();
+    assert_mentions(&tests, &["1 passed; 0 failed"]);
+    folder.run("rustdoc --edition=2021 -Dwarnings k.rs").ok();
+    let page = fs::read_to_string(folder.path("doc/k/fn.one.html")).unwrap();
+    assert_mentions(&page, &["<code>y = a x</code>"]);
 }

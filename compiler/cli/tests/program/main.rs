@@ -4,6 +4,8 @@ mod c_interface;
 mod commands;
 mod crates;
 mod names;
+#[cfg(unix)]
+mod other_systems;
 mod running;
 
 use std::fs;

@@ -58,3 +58,13 @@ fn a_file_name_cannot_end_a_comment() {
     assert_mentions(rust.lines().next().unwrap(), &["Edit that file"]);
     folder.run("dslc run a\nb\".dsl f []").fails(1, &["b\".dsl:1: subscript 0"]);
 }
+
+#[test]
+fn a_name_is_the_same_however_its_accents_are_saved() {
+    let folder = Folder::new();
+    folder.write("e\u{301}.dsl", "const \u{e9}: i32 = 7;");
+    folder.write("a.dsl", "use \"e\u{301}.dsl\"; kernel f() -> i32 { e\u{301} }");
+    assert_eq!(folder.run("dslc run a.dsl f --interpret").ok(), "result = 7\n");
+    folder.write("a.dsl", "kernel \u{e9}() {} kernel e\u{301}() {}");
+    folder.run("dslc check a.dsl").fails(1, &["`\u{e9}`"]);
+}

@@ -39,6 +39,19 @@ fn native_code_and_the_interpreter_give_one_message() {
 }
 
 #[test]
+fn numbers_keep_their_sign_in_arguments_and_in_messages() {
+    let folder = Folder::new();
+    assert_eq!(folder.run("dslc run blas.dsl saxpy -inf [1] [1] --interpret").ok(), "y = [-inf]\n");
+    assert_eq!(folder.run("dslc run blas.dsl saxpy -5e-1 [1] [1] --interpret").ok(), "y = [0.5]\n");
+    folder.write("get.dsl", "kernel get(u: u64, i: i64, x: &[u8]) -> u8 { x[u] + x[i] }");
+    for how in ["--interpret", "--isa=scalar"] {
+        let run = |u: u64, i: i64| folder.run(&format!("dslc run get.dsl get {u} {i} [1] {how}"));
+        run(u64::MAX, 0).fails(1, &["subscript 18446744073709551615 is"]);
+        run(0, -1).fails(1, &["subscript -1 is"]);
+    }
+}
+
+#[test]
 fn wrong_arguments_are_named() {
     let folder = Folder::new();
     folder.write("mixed.dsl", MIXED);

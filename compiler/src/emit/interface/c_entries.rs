@@ -123,10 +123,7 @@ fn with_status(call: &Call<'_>, tier: &Tier) -> String {
         "// SAFETY: the caller vouches for each pointer and count, and dispatch for the CPU.\n"
             .to_owned()
             + &block("unsafe", &outcome);
-    let features = match tier.target.all_features().collect::<Vec<_>>().join(",") {
-        none if none.is_empty() => none,
-        features => format!("#[target_feature(enable = {features:?})]\n"),
-    };
+    let features = tier.features();
     block(&head(&format!("{features}#[inline(never)]\npub "), &name, call), &body)
 }
 

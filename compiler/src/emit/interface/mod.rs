@@ -6,15 +6,20 @@
 //!         mod sites                     the messages of run-time errors
 //!         mod entries     safe.rs       dispatch
 //!         mod c           c_entries.rs  the exported C functions and their dispatch
+//!     mod dslc_runtime    standalone.rs a copy of the runtime, if the text is to need no crate
 //! ```
 
 mod c_entries;
 mod call;
 mod header;
 pub mod names;
+mod prebuilt;
 mod safe;
+mod standalone;
 mod text;
 mod tiers;
+
+use std::collections::BTreeSet;
 
 use call::Call;
 pub use header::header;
@@ -23,7 +28,7 @@ use text::{block, items, list, printable};
 use tiers::Tier;
 
 use crate::driver::{Compilation, Program};
-use crate::ir::{PublicType, Span};
+use crate::ir::{FailureId, Op, PublicType, Scalar, Span};
 use crate::options::isa_of;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -59,32 +64,68 @@ impl<'a> Interface<'a> {
     }
 
     /// Items for a crate that depends on `dslc-runtime`. With `prebuilt`, the native tiers come
-    /// from the crate of that name, whose text is [`Self::native_crate`].
+    /// from the static library of that name, whose text is [`Self::prebuilt_crate`].
     pub fn rust(&self, prebuilt: Option<&str>) -> String {
-        let module = names::ascii(&format!("dslc_{}", self.program.stem()));
+        let requirement = format!("::dslc_runtime::require_version!({VERSION:?});\n");
+        self.file(requirement, &self.rust_items(prebuilt))
+    }
+
+    /// Items that need no crate but `std`. Every tier must be native.
+    pub fn standalone(&self) -> String {
+        let oldest = standalone::oldest_rust(self.modules());
+        let requirement = format!(
+            "// It needs Rust {oldest} or later, in edition 2021 or later, and no crate but `std`.\n"
+        );
+        self.file(
+            requirement,
+            &standalone::with_runtime(&self.rust_items(None), self.overlap.is_some()),
+        )
+    }
+
+    fn rust_items(&self, prebuilt: Option<&str>) -> String {
         let entries = safe::entries(&self.calls, &self.tiers);
         let rest = [safe::SERVICES.to_owned(), self.tiers_module(entries, prebuilt)];
-        let body = items(self.calls.iter().map(safe::functions).chain(rest));
+        items(self.calls.iter().map(safe::functions).chain(rest))
+    }
+
+    /// `body` goes in a module, whose attributes reach no item of the user's.
+    fn file(&self, requirement: String, body: &str) -> String {
+        let module = names::ascii(&format!("dslc_{}", self.program.stem()));
         items([
             format!("// {}\n", origin(self.program)),
-            format!("::dslc_runtime::require_version!({VERSION:?});\n"),
+            requirement,
             format!("#[allow(unused_imports)]\npub use self::{module}::*;\n"),
-            format!("#[rustfmt::skip]\n{ALLOW}{}", block(&format!("mod {module}"), &body)),
+            format!("#[rustfmt::skip]\n{ALLOW}{}", block(&format!("mod {module}"), body)),
         ])
     }
 
-    /// The root of a crate that has only the C interface, and the runtime's modules beside it.
+    /// The root of a crate that has only the C interface, and needs no other.
     pub fn library(&self) -> String {
-        items([dslc_runtime::standalone::ROOT.to_owned(), self.tiers_module(String::new(), None)])
+        standalone::with_runtime(&self.tiers_module(String::new(), None), true)
+    }
+
+    /// The root of a crate that exports the native tiers' functions, as the library `name`.
+    pub fn prebuilt_crate(&self, name: &str) -> String {
+        let exports = self.native().map(|tier| prebuilt::exports(name, tier, &self.calls));
+        self.bare_crate(items([
+            prebuilt::export_count(name),
+            block("mod exports", &items(exports)),
+        ]))
     }
 
     /// The root of a crate with nothing but the native tiers' functions.
     pub fn native_crate(&self) -> String {
-        let native = || self.modules().filter(|tier| tier.is_native());
-        let pointers = items(native().map(|tier| tier.pointers(&self.calls)));
-        let head = ["#![no_std]\n".to_owned(), tiers::SHARED.to_owned()];
-        let modules = native().map(Tier::module);
-        items(head.into_iter().chain([block("pub mod pointers", &pointers)]).chain(modules))
+        let pointers = items(self.native().map(|tier| tier.pointers(&self.calls)));
+        self.bare_crate(block("pub mod pointers", &pointers))
+    }
+
+    fn bare_crate(&self, exports: String) -> String {
+        let head = ["#![no_std]\n".to_owned(), tiers::SHARED.to_owned(), exports];
+        items(head.into_iter().chain(self.native().map(Tier::module)))
+    }
+
+    fn native(&self) -> impl Iterator<Item = &Tier> {
+        self.modules().filter(|tier| tier.is_native())
     }
 
     fn modules(&self) -> impl Iterator<Item = &Tier> {
@@ -92,33 +133,30 @@ impl<'a> Interface<'a> {
     }
 
     fn tiers_module(&self, entries: String, prebuilt: Option<&str>) -> String {
-        let shared = prebuilt.map_or(tiers::SHARED.to_owned(), |name| {
-            format!(
-                "// Unoptimized intrinsics are slow, so the build script has compiled these.\n\
-                 extern crate {name} as prebuilt;\n\
-                 #[allow(unused_imports)]\n\
-                 use self::prebuilt::{{DEOPTIMIZATIONS, Fault, deoptimized, pointers::*}};\n"
-            )
-        });
         let c = self.overlap.as_ref().map_or_else(String::new, |overlap| {
             c_entries::module(self.program.stem(), &self.calls, &self.tiers, overlap)
         });
-        let in_source = self.modules().filter(|tier| prebuilt.is_none() || !tier.is_native());
-        let front = [shared, self.services(), self.sites(), entries, c];
-        block("mod tiers", &items(front.into_iter().chain(in_source.map(Tier::module))))
+        let modules = self.modules().map(|tier| match prebuilt {
+            Some(library) if tier.is_native() => prebuilt::imports(library, tier, &self.calls),
+            _ => tier.module(),
+        });
+        let front = [tiers::SHARED.to_owned(), self.services(prebuilt), self.sites(), entries, c];
+        block("mod tiers", &items(front.into_iter().chain(modules)))
     }
 
-    fn services(&self) -> String {
+    fn services(&self, prebuilt: Option<&str>) -> String {
         let tiers = self.tiers.iter().filter(|tier| tier.target.extensions.is_empty());
         let tiers: String = tiers
             .map(|tier| format!("{}::dslc_runtime::Isa::{:?},\n", tier.cfg(), isa_of(tier.target)))
             .flat_map(|item| item.lines().map(|line| format!("    {line}\n")).collect::<Vec<_>>())
             .collect();
         let isa = format!("::dslc_runtime::support::tier_among(&[\n{tiers}])");
-        let count = "DEOPTIMIZATIONS.load(::core::sync::atomic::Ordering::Relaxed)";
+        let mut count = "DEOPTIMIZATIONS.load(::core::sync::atomic::Ordering::Relaxed)".to_owned();
+        count.extend(prebuilt.map(|_| " + prebuilt_deoptimizations()"));
         items([
+            prebuilt.map(prebuilt::import_count).unwrap_or_default(),
             block("pub fn isa() -> ::dslc_runtime::Isa", &isa),
-            block("pub fn deoptimizations() -> usize", count),
+            block("#[inline(never)]\npub fn deoptimizations() -> usize", &count),
         ])
     }
 
@@ -136,9 +174,20 @@ impl<'a> Interface<'a> {
                     &["the `index` result ", " does not fit `usize`"].map(String::from),
                 )
             });
-            let sites = failures.iter().map(|each| site(each.span, &each.pieces)).chain(too_large);
+            let mut sites: Vec<_> =
+                failures.iter().map(|each| site(each.span, &each.pieces)).collect();
+            let unsigned = call.kernel.walk(&call.kernel.body).filter_map(|inst| {
+                let (Op::Check(FailureId(id)) | Op::Require(FailureId(id))) = inst.op else {
+                    return None;
+                };
+                (call.kernel.elem(*inst.args.get(1)?) == Scalar::U64).then_some(id as usize)
+            });
+            for id in BTreeSet::from_iter(unsigned) {
+                sites[id] += ".starting_unsigned()";
+            }
+            sites.extend(too_large);
             let open = format!("pub const {}: &[Site] = &[", call.name);
-            list(&open, &sites.collect::<Vec<_>>(), "];\n")
+            list(&open, &sites, "];\n")
         });
         let import = "#[allow(unused_imports)]\nuse ::dslc_runtime::support::Site;\n".to_owned();
         block("pub mod sites", &items([import].into_iter().chain(tables)))

@@ -26,7 +26,8 @@ const C_WORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool cas
     wint_t xor xor_eq";
 
 /// Items that generated code has in scope beside a kernel's parameters.
-const GENERATED: &[&str] = &["DSLC_SLOT", "choose_and_call", "regions", "values"];
+const GENERATED: &[&str] =
+    &["DSLC_SLOT", "choose_and_call", "dslc_fault", "dslc_import", "regions", "values"];
 
 fn is_among(words: &str, name: &str) -> bool {
     words.split(' ').any(|word| word == name)

@@ -43,9 +43,33 @@ pub fn printable(text: &str) -> String {
     line.trim_end().to_owned()
 }
 
-/// A Rust documentation comment.
+/// A Rust documentation comment. rustdoc would test a block that is indented, or fenced without a
+/// language, as Rust. So it sees no line that could open one while it looks for tests.
 pub fn rust_doc(text: &str) -> String {
-    text.lines().map(|line| printable(&format!("/// {line}")) + "\n").collect()
+    let mut comment = String::new();
+    let mut open_fence: Option<&str> = None;
+    for line in text.lines() {
+        let info = line.trim_start_matches(['`', '~']);
+        let fence = &line[..line.len() - info.len()];
+        let is_in_named_block = match open_fence {
+            Some(open) => {
+                open_fence.take_if(|_| line.trim_start().starts_with(open));
+                true
+            }
+            None => {
+                open_fence = (fence.len() >= 3 && !info.trim().is_empty()).then_some(fence);
+                open_fence.is_some()
+            }
+        };
+        let line = printable(line);
+        if !is_in_named_block && ["    ", "```", "~~~"].iter().any(|mark| line.contains(mark)) {
+            comment += &format!("#[cfg_attr(not(doctest), doc = {line:?})]\n");
+        } else {
+            comment += format!("/// {line}").trim_end();
+            comment.push('\n');
+        }
+    }
+    comment
 }
 
 /// A C comment. Spaces part whatever would close it, open another, or be a trigraph.

@@ -14,6 +14,7 @@ use crate::{emit, pipeline};
 /// What the tiers' functions expect of the module around theirs.
 pub const SHARED: &str = "\
 /// A run-time error: which of the kernel's sites failed, and the numbers for its message.
+#[repr(C)]
 pub struct Fault {
     pub site: u32,
     pub details: [i64; 2],
@@ -24,7 +25,12 @@ pub static DEOPTIMIZATIONS: ::core::sync::atomic::AtomicUsize =
 
 #[inline]
 pub fn deoptimized() {
-    DEOPTIMIZATIONS.fetch_add(1, ::core::sync::atomic::Ordering::Relaxed);
+    use ::core::sync::atomic::Ordering::Relaxed;
+    #[cfg(target_has_atomic = \"ptr\")]
+    DEOPTIMIZATIONS.fetch_add(1, Relaxed);
+    // An interrupt between the two may lose a count.
+    #[cfg(not(target_has_atomic = \"ptr\"))]
+    DEOPTIMIZATIONS.store(DEOPTIMIZATIONS.load(Relaxed).wrapping_add(1), Relaxed);
 }
 ";
 
@@ -114,7 +120,17 @@ impl Tier {
 
     /// The attribute that keeps the tier to its architecture, with its line's end.
     pub fn cfg(&self) -> String {
-        self.target.cfg.map_or_else(String::new, |cfg| format!("#[cfg({cfg})]\n"))
+        let cfg =
+            self.target.cfg.or(self.target.needs_crate.then_some(crate::target::WIDE_HAS_VECTORS));
+        cfg.map_or_else(String::new, |cfg| format!("#[cfg({cfg})]\n"))
+    }
+
+    /// The attribute that gives a function the tier's features, with its line's end.
+    pub fn features(&self) -> String {
+        match self.target.all_features().collect::<Vec<_>>().join(",") {
+            none if none.is_empty() => none,
+            features => format!("#[target_feature(enable = {features:?})]\n"),
+        }
     }
 
     /// The kernels that have a function here.
@@ -129,8 +145,7 @@ impl Tier {
         self.cfg() + &block(&format!("mod {}", self.name), &body)
     }
 
-    /// A module with a pointer to each function. Another crate that named the function itself would
-    /// compile it again, at its own level of optimization.
+    /// A module with a pointer to each function, without which `rustc` would compile none of them.
     pub fn pointers(&self, calls: &[Call<'_>]) -> String {
         let statics = self.members(calls).map(|call| {
             let name = call.function();

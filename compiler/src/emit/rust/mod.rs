@@ -34,10 +34,10 @@ pub fn prelude(target: &Target, functions: &[String]) -> String {
     let mut used: FxHashSet<&str> = functions.iter().flat_map(|text| words(text)).collect();
     let mut is_needed = vec![false; table.helpers.len()];
     while let Some(next) =
-        (0..is_needed.len()).find(|&k| !is_needed[k] && used.contains(item_name(table.helpers[k])))
+        (0..is_needed.len()).find(|&k| !is_needed[k] && used.contains(item_name(&table.helpers[k])))
     {
         is_needed[next] = true;
-        used.extend(words(table.helpers[next]));
+        used.extend(words(&table.helpers[next]));
     }
     let imports = table.imports.lines().map(|line| format!("#[allow(unused_imports)]\n{line}\n"));
     let helpers = table.helpers.iter().zip(is_needed).filter(|(_, is_needed)| *is_needed);
@@ -180,7 +180,7 @@ impl<'a> Printer<'a> {
         if self.target.cfg.is_none() {
             let (value, site) = (self.operand(value), self.f.failures.len());
             self.code.line("#[cfg(not(target_pointer_width = \"64\"))]");
-            self.code.open(&format!("if usize::try_from({value}).is_err() {{"));
+            self.code.open(&format!("if {value} as u64 > usize::MAX as u64 {{"));
             self.code
                 .line(&format!("return Err(Fault {{ site: {site}, details: [{value}, 0] }});"));
             self.code.close("}");

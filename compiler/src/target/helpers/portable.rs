@@ -23,3 +23,13 @@ fn singles(low: f64x2, high: f64x2) -> f32x4 {
     let ([a, b], [c, d]) = (low.to_array(), high.to_array());
     f32x4::from_array([a as f32, b as f32, c as f32, d as f32])
 }
+
+/// Rounds ties to even, which `wide`'s own conversions to the nearest integer do not promise.
+#[inline(always)]
+fn round_to_int(x: f32x4) -> i32x4 {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    // SAFETY: the build has SSE2, and all these types are 16 bytes of plain data.
+    return unsafe { cast(::core::arch::x86_64::_mm_cvtps_epi32(cast(x))) };
+    #[allow(unreachable_code)]
+    x.round_ties_even().fast_trunc_int()
+}

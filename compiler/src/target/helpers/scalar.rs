@@ -1,4 +1,4 @@
-/// The square root, from the architecture's baseline instructions where there is one.
+/// The square root, which `core` lacks.
 #[inline]
 fn square_root(x: f64) -> f64 {
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
@@ -13,20 +13,13 @@ fn square_root(x: f64) -> f64 {
         use ::core::arch::aarch64::{vdup_n_f64, vget_lane_f64, vsqrt_f64};
         vget_lane_f64::<0>(vsqrt_f64(vdup_n_f64(x)))
     };
-    #[allow(unreachable_code)]
-    integer_square_root(x)
-}
-
-#[inline]
-fn integer_square_root(x: f64) -> f64 {
-    if x <= 0.0 || !x.is_finite() {
-        return if x < 0.0 { f64::NAN } else { x };
+    // LLVM knows this function of C, and puts the target's instruction in its place. Where no C
+    // library has it, Rust's own builtins do.
+    unsafe extern "C" {
+        safe fn sqrt(x: f64) -> f64;
     }
-    let (digits, exponent) = decompose(x);
-    let shift = 60 + (exponent & 1);
-    let square = digits << shift;
-    let root = square.isqrt();
-    compose(root | u128::from(root * root != square), (exponent - shift) / 2)
+    #[allow(unreachable_code)]
+    sqrt(x)
 }
 
 /// `a * b + c` rounded once, in integers.
