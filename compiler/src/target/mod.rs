@@ -59,6 +59,10 @@ impl Target {
         self.table.get(&Key::new(&op.into(), Form::Plain, &[Class::Vector(elem)])).is_some()
     }
 
+    pub fn is_x86(&self) -> bool {
+        self.cfg == x86::CFG
+    }
+
     /// What `#[target_feature]` enables: the features that dispatch tests for.
     pub fn all_features(&self) -> impl Iterator<Item = &'static str> {
         let isa: dslc_runtime::Isa = self.tier.parse().expect("the runtime knows every tier");

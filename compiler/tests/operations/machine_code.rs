@@ -172,13 +172,15 @@ mod x86 {
     }
 }
 
+const AARCH64: &str = "aarch64-unknown-linux-gnu";
+
 static NEON: LazyLock<Assembly> = LazyLock::new(|| {
     let source = "
         kernel negated(a: f32, b: f32, c: f32) -> f32 { -mul_add(a, b, c) }
         kernel transpose(x: &[f32; h, w], y: &mut [f32; w, h], h: index, w: index) {
             for i in 0..h { for j in 0..w { y[j, i] = x[i, j]; } }
         }";
-    Assembly::new("neon", Some("aarch64-unknown-linux-gnu"), source)
+    Assembly::new("neon", Some(AARCH64), source)
 });
 
 #[test]
@@ -192,5 +194,31 @@ fn aarch64_a_negation_is_not_fused() {
 fn aarch64_a_transposition_stays_zips() {
     for body in NEON.of("transpose").loops_with("zip1") {
         body.lacks(".s[");
+    }
+}
+
+/// Arm's minimum and maximum order the two zeros, which a comparison takes for equal.
+#[test]
+#[ignore = "needs Rust's AArch64 target: .ci/aarch64 runs it"]
+fn aarch64_a_choice_of_zero_stays_a_comparison() {
+    let choices = [
+        "if v < 0.0 { v } else { 0.0 }",
+        "if v < 0.0 { 0.0 } else { v }",
+        "if v >= 0.0 { 0.0 } else { v }",
+        "if v > -0.0 { v } else { -0.0 }",
+    ];
+    let kernel = |(k, choice)| {
+        format!(
+            "kernel choice{k}(x: &mut [f32]) {{
+                for i in 0..x.len() {{ let v = x[i]; x[i] = {choice}; }}
+            }}"
+        )
+    };
+    let source: String = choices.iter().enumerate().map(kernel).collect();
+    for tier in ["neon", "scalar"] {
+        let assembly = Assembly::new(tier, Some(AARCH64), &source);
+        for k in 0..choices.len() {
+            assembly.of(&format!("choice{k}")).has("fcm").lacks("fmin").lacks("fmax");
+        }
     }
 }

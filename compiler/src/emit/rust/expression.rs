@@ -9,12 +9,30 @@ impl Printer<'_> {
     /// A name, a literal or a call.
     pub(super) fn operand(&self, value: Value) -> String {
         let Some(number) = self.f.constant(value) else { return self.names.of(value).to_owned() };
-        let class = Class::of(self.f.ty(value), self.target.register_bits);
+        self.in_every_lane(value, literal(number))
+    }
+
+    /// An operand of `inst`, but a zero that floats are compared with is hidden from LLVM.
+    fn argument(&self, inst: &Inst, value: Value) -> String {
+        let compares = matches!(inst.op, Op::Lt | Op::Le | Op::Lesser | Op::Greater);
+        let is_zero = |number: &Number| number.ty().is_float() && number.as_float() == 0.0;
+        match self.f.constant(value).filter(is_zero) {
+            Some(zero) if compares && !self.target.is_x86() => {
+                let sign = if zero.as_float().is_sign_negative() { "-" } else { "" };
+                self.in_every_lane(value, format!("{sign}{}::from(hidden_zero())", zero.ty()))
+            }
+            _ => self.operand(value),
+        }
+    }
+
+    /// The expression `scalar`, as the type of `like`.
+    fn in_every_lane(&self, like: Value, scalar: String) -> String {
+        let class = Class::of(self.f.ty(like), self.target.register_bits);
         if let Class::Scalar(_) = class {
-            return literal(number);
+            return scalar;
         }
         let splat = self.target.table.best(&Key::new(&Op::Splat, Form::Plain, &[class]), true);
-        fill(&splat.expect("a table can splat every vector").spelling, |_| literal(number))
+        fill(&splat.expect("a table can splat every vector").spelling, |_| scalar.clone())
     }
 
     pub(super) fn expression(&self, inst: &Inst) -> String {
@@ -56,7 +74,7 @@ impl Printer<'_> {
             ('s', Op::Machine(MachineOp::Shuffle(pattern))) => {
                 list(settle(pattern).iter().map(u8::to_string))
             }
-            _ => self.operand(inst.args[hole.to_digit(10).expect("a known hole") as usize]),
+            _ => self.argument(inst, inst.args[hole.to_digit(10).expect("a known hole") as usize]),
         })
     }
 

@@ -20,6 +20,22 @@ fn keep_loop() {
     }
 }
 
+/// Zero, to compare with. Where a CPU has an instruction for the minimum that puts -0 below +0, as
+/// Arm's do, LLVM uses it for `if x < 0.0 { x } else { 0.0 }`, which then gives the wrong zero.
+#[inline(always)]
+fn hidden_zero() -> f32 {
+    #[allow(unused_mut)]
+    let mut zero: f32 = 0.0;
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon", not(miri)))]
+    // SAFETY: there is no instruction.
+    unsafe {
+        ::core::arch::asm!("/* {:s} */", inout(vreg) zero, options(pure, nomem, nostack));
+    }
+    #[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon"))))]
+    let zero = ::core::hint::black_box(zero);
+    zero
+}
+
 /// Gives the caller an aligned frame. Without one, LLVM spills vectors to slots that straddle cache
 /// lines and, in some runs, pages.
 #[inline(always)]
