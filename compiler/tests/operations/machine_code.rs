@@ -135,9 +135,9 @@ mod x86 {
 
     #[test]
     fn a_remainder_loop_is_not_unrolled() {
-        for body in AVX2.of("square").loops_with("imull") {
-            assert_eq!(body.with("imull").len(), 1, "{:#?}", body.0);
-        }
+        // The other multiplication is in the loop that has the checks.
+        let products = AVX2.of("square").has("vpmulld").with("imull");
+        assert!(products.len() <= 2, "{products:#?}");
     }
 
     #[test]

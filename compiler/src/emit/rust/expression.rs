@@ -19,7 +19,12 @@ impl Printer<'_> {
         match self.f.constant(value).filter(is_zero) {
             Some(zero) if compares && !self.target.is_x86() => {
                 let sign = if zero.as_float().is_sign_negative() { "-" } else { "" };
-                self.in_every_lane(value, format!("{sign}{}::from(hidden_zero())", zero.ty()))
+                let hidden = if zero.ty().bits() == 32 {
+                    "hidden_zero()"
+                } else {
+                    "f64::from(hidden_zero())"
+                };
+                self.in_every_lane(value, format!("{sign}{hidden}"))
             }
             _ => self.operand(value),
         }

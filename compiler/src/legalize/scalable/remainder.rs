@@ -32,6 +32,5 @@ pub(super) fn float_remainder(b: &mut Builder, x: Value, y: Value) -> Value {
     });
 
     let signed = b.op(Op::CopySign, &[rest[0], x]);
-    let remainder = b.op(Op::Select, &[is_defined, signed, nan]);
-    remainder
+    b.op(Op::Select, &[is_defined, signed, nan])
 }
