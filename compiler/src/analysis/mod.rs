@@ -8,3 +8,4 @@ pub mod in_place;
 pub mod invariance;
 pub mod polynomial;
 pub mod sets;
+pub mod stack;

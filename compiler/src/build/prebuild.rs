@@ -67,7 +67,8 @@ impl Prebuilder {
 
         let library = folder.join(self.0.file_name(&name, Product::StaticLibrary)?);
         if !library.exists() {
-            let archive = self.archive(self.0.objects(&name, &interface.prebuilt_crate(&name))?)?;
+            let archive =
+                self.archive(&name, self.0.objects(&name, &interface.prebuilt_crate(&name))?)?;
             // What is left of earlier versions only takes up room.
             _ = fs::remove_dir_all(folder);
             fs::create_dir_all(folder).map_err(|cause| Error::file("create", folder, cause))?;
@@ -78,7 +79,7 @@ impl Prebuilder {
     }
 
     /// `rustc` makes static libraries too, but puts a second standard library in them.
-    fn archive(&self, objects: Vec<Output>) -> Result<Vec<u8>, Error> {
+    fn archive(&self, name: &str, objects: Vec<Output>) -> Result<Vec<u8>, Error> {
         let kind = match [self.0.cfg("target_vendor")?, self.0.cfg("target_env")?]
             .each_ref()
             .map(String::as_str)
@@ -89,10 +90,14 @@ impl Prebuilder {
             _ => ArchiveKind::Gnu,
         };
         // Under LTO, rustc leaves out any member whose name makes it look like one of Rust's own.
-        let member = |Output { name, contents }| {
-            NewArchiveMember::new(contents, &DEFAULT_OBJECT_READER, name.replace(".rcgu", ""))
+        let member = |(number, object): (usize, Output)| {
+            NewArchiveMember::new(
+                object.contents,
+                &DEFAULT_OBJECT_READER,
+                format!("{name}-{number}.o"),
+            )
         };
-        let members: Vec<_> = objects.into_iter().map(member).collect();
+        let members: Vec<_> = objects.into_iter().enumerate().map(member).collect();
         let mut archive = Cursor::new(Vec::new());
         ar_archive_writer::write_archive_to_stream(&mut archive, &members, kind, false, None)
             .map_err(|cause| Error::new(format!("cannot archive the kernels: {cause}")))?;

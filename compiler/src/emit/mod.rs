@@ -3,3 +3,4 @@
 pub mod interface;
 pub mod rust;
 pub mod sve;
+pub mod tables;

@@ -305,4 +305,9 @@ impl Function {
         }
         counts
     }
+
+    /// The arrays that some instruction names, in their order.
+    pub fn used_arrays(&self) -> std::collections::BTreeSet<ArrayId> {
+        self.walk(&self.body).filter_map(|inst| inst.op.array()).collect()
+    }
 }

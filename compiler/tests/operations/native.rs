@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::process::Command;
 
 use dslc::emit;
+use dslc::emit::tables::Tables;
 use dslc::interpret::Argument;
 use dslc::ir::{Number, Scalar};
 use dslc::target::Target;
@@ -62,9 +63,11 @@ fn program(target: &Target, cases: &[Case]) -> String {
             format!("assert!(unsafe {{ tier::case_{k}({}) }}.is_ok())", args.collect::<String>());
         writeln!(calls, "    run(&{sizes:?}, |p| {call}); // {}", case.name).unwrap();
     }
-    let functions = functions.join("\n");
+    let tables: Vec<_> =
+        cases.iter().zip(&functions).map(|(case, text)| Tables::of(&case.function, text)).collect();
+    let (tables, functions) = (Tables::from_iter(&tables).definitions(), functions.join("\n"));
     format!(
-        "{FRAME}\nmod tier {{\n#[allow(unused_imports)]\nuse super::*;\n{prelude}\n{functions}}}\n\nfn main() {{\n{calls}}}\n"
+        "{FRAME}\n{tables}\nmod tier {{\n#[allow(unused_imports)]\nuse super::*;\n{prelude}\n{functions}}}\n\nfn main() {{\n{calls}}}\n"
     )
 }
 

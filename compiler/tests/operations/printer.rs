@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use dslc::emit::tables::Tables;
 use dslc::target::{AVX2, SCALAR};
 use dslc::{emit, lower, passes, pipeline};
 
@@ -30,6 +31,7 @@ fn awkward_names_compile_cleanly_in_both_editions() {
     let mut text =
         "#![no_std]\npub struct Fault { pub site: u32, pub details: [i64; 2] }\n".to_owned();
     text += "pub fn deoptimized() {}\n";
+    let mut tables = Vec::new();
     for target in [&SCALAR, &AVX2] {
         let compiled = pipeline::compile(&kernel, target, &mut |_, _| ());
         let function = [emit::rust::function(&compiled.function, target, "run")];
@@ -37,7 +39,9 @@ fn awkward_names_compile_cleanly_in_both_editions() {
             (target.cfg.unwrap_or("all()"), emit::rust::prelude(target, &function));
         text += &format!("#[cfg({cfg})]\n#[allow(dead_code)]\nmod {} {{\n", target.tier);
         text += &format!("use super::*;\n{prelude}\n{}}}\n", function[0]);
+        tables.push(Tables::of(&compiled.function, &function[0]));
     }
+    text += &Tables::from_iter(&tables).definitions();
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("lib.rs"), &text).unwrap();
     for edition in ["2021", "2024"] {

@@ -1,5 +1,6 @@
 //! The report for programs: one object for each source loop and tier.
 
+use dslc::analysis::stack;
 use dslc::driver::Compilation;
 use dslc::report::LoopReport;
 use serde_json::{Value, json};
@@ -8,9 +9,14 @@ pub fn describe(compilation: &Compilation<'_>) -> Value {
     let mut objects = Vec::new();
     for kernel in &compilation.kernels {
         for version in kernel.tiers() {
+            let on_stack: usize =
+                stack::arrays(&version.compiled.function).into_iter().map(stack::bytes).sum();
             objects.extend(version.compiled.report.loops.iter().map(|entry| {
                 let file = compilation.program.sources.name(entry.span.file);
-                object(&kernel.exposed.signature.name, file, version.target.tier, entry)
+                let mut object =
+                    object(&kernel.exposed.signature.name, file, version.target.tier, entry);
+                object["stack_bytes"] = on_stack.into();
+                object
             }));
         }
     }

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use anstyle::{AnsiColor, Style};
-use dslc::driver::{Compilation, Kernel};
-use dslc::ir::{Lanes, Span};
+use dslc::analysis::stack;
+use dslc::driver::{Compilation, Kernel, Version};
+use dslc::ir::{Lanes, Span, Storage};
 use dslc::report::LoopReport;
 use dslc_dsl::Sources;
 
@@ -30,6 +31,7 @@ fn describe_kernel(kernel: &Kernel, sources: &Sources) -> String {
     if tiers.len() > 1 {
         tiers.retain(|version| version.target.register_bits > 0);
     }
+    text += &describe_stack(&tiers);
     let mut loops: BTreeMap<Span, Vec<(&str, &LoopReport)>> = BTreeMap::new();
     for version in tiers {
         for entry in &version.compiled.report.loops {
@@ -44,6 +46,30 @@ fn describe_kernel(kernel: &Kernel, sources: &Sources) -> String {
         text += &describe_loop(entries, sources);
     }
     text
+}
+
+/// A line for each set of tiers that keep the same arrays on the stack.
+fn describe_stack(tiers: &[&Version]) -> String {
+    let arrays = |version: &Version| {
+        let (own, scratch): (Vec<_>, Vec<_>) = stack::arrays(&version.compiled.function)
+            .into_iter()
+            .partition(|array| matches!(array.storage, Storage::Local { .. }));
+        let own = own
+            .into_iter()
+            .map(|array| format!("{} bytes for `{}`", stack::bytes(array), array.name));
+        let scratch: usize = scratch.into_iter().map(stack::bytes).sum();
+        own.chain((scratch > 0).then(|| format!("{scratch} bytes of working space")))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let all: Vec<_> = tiers.iter().map(|version| (version.target.tier, arrays(version))).collect();
+    let groups = all.chunk_by(|a, b| a.1 == b.1).filter(|group| !group[0].1.is_empty());
+    groups
+        .map(|group| {
+            let names: Vec<_> = group.iter().map(|&(tier, _)| tier).collect();
+            format!("  arrays on the stack, on {}: {}\n", names.join(", "), group[0].1)
+        })
+        .collect()
 }
 
 /// What differs between the tiers stands under each, and what they all share stands once.

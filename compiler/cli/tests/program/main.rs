@@ -7,6 +7,7 @@ mod names;
 #[cfg(unix)]
 mod other_systems;
 mod running;
+mod sizes;
 
 use std::fs;
 use std::path::PathBuf;

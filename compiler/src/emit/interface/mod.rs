@@ -24,7 +24,7 @@ use std::collections::BTreeSet;
 use call::Call;
 pub use header::header;
 use names::Scope;
-use text::{block, items, list, printable};
+use text::{block, items, list, printable, with_tabs};
 use tiers::Tier;
 
 use crate::driver::{Compilation, Program};
@@ -95,7 +95,10 @@ impl<'a> Interface<'a> {
             format!("// {}\n", origin(self.program)),
             requirement,
             format!("#[allow(unused_imports)]\npub use self::{module}::*;\n"),
-            format!("#[rustfmt::skip]\n{ALLOW}{}", block(&format!("mod {module}"), body)),
+            format!(
+                "#[rustfmt::skip]\n{ALLOW}{}",
+                with_tabs(&block(&format!("mod {module}"), body))
+            ),
         ])
     }
 
@@ -120,8 +123,8 @@ impl<'a> Interface<'a> {
     }
 
     fn bare_crate(&self, exports: String) -> String {
-        let head = ["#![no_std]\n".to_owned(), tiers::SHARED.to_owned(), exports];
-        items(head.into_iter().chain(self.native().map(Tier::module)))
+        let modules = Tier::modules(&self.native().collect::<Vec<_>>());
+        items(["#![no_std]\n".to_owned(), tiers::SHARED.to_owned(), exports, modules])
     }
 
     fn native(&self) -> impl Iterator<Item = &Tier> {
@@ -136,12 +139,16 @@ impl<'a> Interface<'a> {
         let c = self.overlap.as_ref().map_or_else(String::new, |overlap| {
             c_entries::module(self.program.stem(), &self.calls, &self.tiers, overlap)
         });
-        let modules = self.modules().map(|tier| match prebuilt {
-            Some(library) if tier.is_native() => prebuilt::imports(library, tier, &self.calls),
-            _ => tier.module(),
+        let imports = prebuilt.into_iter().flat_map(|library| {
+            self.native().map(move |tier| prebuilt::imports(library, tier, &self.calls))
         });
+        let in_source: Vec<_> =
+            self.modules().filter(|tier| prebuilt.is_none() || !tier.is_native()).collect();
         let front = [tiers::SHARED.to_owned(), self.services(prebuilt), self.sites(), entries, c];
-        block("mod tiers", &items(front.into_iter().chain(modules)))
+        block(
+            "mod tiers",
+            &items(front.into_iter().chain([items(imports), Tier::modules(&in_source)])),
+        )
     }
 
     fn services(&self, prebuilt: Option<&str>) -> String {

@@ -56,7 +56,7 @@ fn relative_paths(text: &str) -> String {
         changed.push('\n');
         if opens_module(code) {
             let indent = &line[..line.len() - code.len()];
-            changed += &format!("{indent}\t#[allow(unused_imports)] use super::dslc_runtime;\n");
+            changed += &format!("{indent}    #[allow(unused_imports)] use super::dslc_runtime;\n");
         }
     }
     changed

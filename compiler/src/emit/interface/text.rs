@@ -12,6 +12,17 @@ pub fn block(head: &str, body: &str) -> String {
     text + "}\n"
 }
 
+/// The text with a tab for each level of indentation. In spaces, that is half of a file's size.
+pub fn with_tabs(text: &str) -> String {
+    let mut indented = String::with_capacity(text.len());
+    for line in text.lines() {
+        let rest = line.trim_start_matches("    ");
+        indented.extend(std::iter::repeat_n('\t', (line.len() - rest.len()) / 4));
+        indented.extend([rest, "\n"]);
+    }
+    indented
+}
+
 /// The items that are not empty, with an empty line between them.
 pub fn items(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().filter(|item| !item.is_empty()).collect::<Vec<_>>().join("\n")

@@ -6,9 +6,10 @@ use super::call::Call;
 use super::names;
 use super::text::{block, items, list};
 use crate::driver::{Compilation, parallel};
+use crate::emit::tables::Tables;
 use crate::ir::{Aliasing, Function};
 use crate::options::isa_of;
-use crate::target::Target;
+use crate::target::{SCALAR, Target};
 use crate::{emit, pipeline};
 
 /// What the tiers' functions expect of the module around theirs.
@@ -34,7 +35,7 @@ pub fn deoptimized() {
 }
 ";
 
-const IMPORTS: &str = "#[allow(unused_imports)]\nuse super::{Fault, deoptimized};\n";
+const IMPORTS: &str = "#[allow(unused_imports)]\nuse super::*;\n";
 
 pub struct Tier {
     pub target: &'static Target,
@@ -44,6 +45,7 @@ pub struct Tier {
     pub functions: Vec<Option<String>>,
     /// For each kernel, what memory its function lets the arrays share.
     pub aliasing: Vec<Aliasing>,
+    tables: Tables,
 }
 
 impl Tier {
@@ -97,11 +99,14 @@ impl Tier {
     ) -> Self {
         let print = if target.scalable { emit::sve::function } else { emit::rust::function };
         let printed = parallel::map(kernels, |kernel| match code(kernel) {
-            Some((f, call)) => (Some(print(&f, target, &call.function())), f.aliasing.clone()),
-            None => (None, Aliasing::NONE),
+            Some((f, call)) => {
+                let text = print(&f, target, &call.function());
+                (Tables::of(&f, &text), (Some(text), f.aliasing.clone()))
+            }
+            None => (Tables::default(), (None, Aliasing::NONE)),
         });
-        let (functions, aliasing) = printed.into_iter().unzip();
-        Self { target, name, functions, aliasing }
+        let (tables, (functions, aliasing)): (Vec<_>, _) = printed.into_iter().unzip();
+        Self { target, name, functions, aliasing, tables: tables.iter().collect() }
     }
 
     pub fn is_native(&self) -> bool {
@@ -138,11 +143,30 @@ impl Tier {
         kernels.iter().zip(&self.functions).filter_map(|(kernel, f)| f.as_ref().map(|_| kernel))
     }
 
-    pub fn module(&self) -> String {
-        let functions: Vec<_> = self.functions.iter().flatten().cloned().collect();
-        let prelude = emit::rust::prelude(self.target, &functions);
-        let body = items([IMPORTS.to_owned(), prelude].into_iter().chain(functions));
-        self.cfg() + &block(&format!("mod {}", self.name), &body)
+    /// The modules of `tiers`, with one copy of the helpers and tables that they have in common.
+    pub fn modules(tiers: &[&Self]) -> String {
+        // The scalar tier's helpers are those that need no CPU feature and no import.
+        let common = &SCALAR.table.helpers;
+        let is_common = |helper: &str| common.iter().any(|known| known == helper);
+        let mut used = Vec::new();
+        let modules = tiers.iter().map(|tier| {
+            let functions = tier.functions.iter().flatten();
+            let helpers = emit::rust::helpers(tier.target, functions.clone().map(String::as_str));
+            let (shared, own): (Vec<_>, Vec<_>) = helpers.into_iter().partition(|it| is_common(it));
+            used.extend(shared);
+            let front = [IMPORTS.to_owned()].into_iter().chain(emit::rust::imports(tier.target));
+            let body =
+                front.chain(own.into_iter().map(emit::rust::definition)).chain(functions.cloned());
+            tier.cfg() + &block(&format!("mod {}", tier.name), &items(body))
+        });
+        let modules = items(modules);
+        let helpers = common.iter().filter(|helper| used.contains(&helper.as_str()));
+        let tables: Tables = tiers.iter().map(|tier| &tier.tables).collect();
+        items([
+            items(helpers.map(|helper| emit::rust::definition(helper))),
+            modules,
+            tables.definitions(),
+        ])
     }
 
     /// A module with a pointer to each function, without which `rustc` would compile none of them.

@@ -1,5 +1,7 @@
 //! Statements: bindings, checks, branches, loops, and guards as breaks out of labelled blocks.
 
+use super::frames::Stretch;
+use super::nesting::tight;
 use super::{Printer, tuple};
 use crate::ir::{Block, FailureId, Inst, Loop, LoopRole, Op, Scalar, Value};
 
@@ -8,7 +10,26 @@ const LONGEST_TRAIL: u32 = 128;
 
 impl<'a> Printer<'a> {
     pub(super) fn statements(&mut self, block: &'a Block) {
-        for inst in self.f.insts(block) {
+        let insts: Vec<_> = self.f.insts(block).collect();
+        for stretch in self.stretches(&insts) {
+            match stretch {
+                Stretch::Inline(insts) => self.sequence(insts),
+                Stretch::Apart(insts) => self.apart(insts),
+            }
+        }
+    }
+
+    fn sequence(&mut self, insts: &[&'a Inst]) {
+        for &inst in insts {
+            let is_unused = inst.results.iter().all(|result| self.use_counts[result.index()] == 0);
+            let is_control = !inst.blocks.is_empty() || inst.op.may_exit();
+            if is_unused && !is_control && !inst.results.is_empty() {
+                continue;
+            }
+            self.take_operands(inst);
+            if is_control || inst.results.is_empty() {
+                self.bind_deferred();
+            }
             match inst.op {
                 Op::Check(failure) | Op::Require(failure) => self.check(inst, failure),
                 Op::If { rare } => self.branch(inst, rare),
@@ -16,17 +37,35 @@ impl<'a> Printer<'a> {
                 Op::Speculate => self.speculate(inst),
                 Op::Guard => self.guard(inst),
                 _ if inst.results.is_empty() => self.code.line(&(self.expression(inst) + ";")),
-                _ if inst.results.iter().all(|result| self.use_counts[result.index()] == 0) => {}
                 _ if self.is_alias(inst) => {
                     self.trails[inst.result().index()] = self.trails[inst.args[0].index()];
                     self.names.set(inst.result(), self.operand(inst.args[0]));
                 }
-                _ => {
-                    let stem = inst.op.reads().map(|array| self.names.array(array).to_owned());
-                    let binding = self.bind_results(inst, stem.as_deref());
-                    self.code.line(&format!("{binding}{};", self.expression(inst)));
-                }
+                _ => self.defer_or_bind(inst),
             }
+        }
+        self.bind_deferred();
+    }
+
+    /// Instructions that get a frame of their own in a debug build, and hand on what is used later.
+    fn apart(&mut self, insts: &[&'a Inst]) {
+        let handed_on = self.used_outside(insts);
+        let names: Vec<_> = handed_on.iter().map(|_| self.names.numbered("kept")).collect();
+        let binding = if names.is_empty() {
+            String::new()
+        } else {
+            format!("let {} = ", tuple(names.clone()))
+        };
+        self.code.open(&format!("{binding}apart! {{"));
+        self.is_cut = false;
+        self.sequence(insts);
+        self.is_cut = true;
+        if !names.is_empty() {
+            self.code.line(&self.all(&handed_on));
+        }
+        self.code.close("};");
+        for (value, name) in handed_on.into_iter().zip(names) {
+            self.names.set(value, name);
         }
     }
 
@@ -54,11 +93,10 @@ impl<'a> Printer<'a> {
     /// Like [`Self::bind`]. Clippy follows the operand of each cast through every `let` behind it,
     /// along all paths, which takes exponential time in a polynomial. It stops at a `let` with no
     /// value, so one of those ends each long trail.
-    fn bind_results(&mut self, inst: &Inst, stem: Option<&str>) -> String {
+    pub(super) fn bind_results(&mut self, inst: &Inst, stem: Option<&str>) -> String {
         let binding = self.bind(&inst.results, stem);
         let &[result] = inst.results.as_slice() else { return binding };
-        let behind = inst.args.iter().map(|arg| self.trails[arg.index()]);
-        let trail = 1 + behind.sum::<u32>();
+        let trail = self.trail(inst);
         if trail <= LONGEST_TRAIL && inst.blocks.iter().all(|block| block.insts.len() <= 2) {
             let yielded = inst.blocks.iter().flat_map(|block| &block.yields);
             self.trails[result.index()] =
@@ -68,6 +106,10 @@ impl<'a> Printer<'a> {
         let name = self.operand(result);
         self.code.line(&format!("let {name};"));
         format!("{name} = ")
+    }
+
+    pub(super) fn trail(&self, inst: &Inst) -> u32 {
+        1 + inst.args.iter().map(|arg| self.trails[arg.index()]).sum::<u32>()
     }
 
     fn all(&self, values: &[Value]) -> String {
@@ -91,7 +133,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn always_ends(&self, block: &Block) -> bool {
+    pub(super) fn always_ends(&self, block: &Block) -> bool {
         let fails = |inst: &Inst| matches!(inst.op, Op::Check(_) | Op::Require(_));
         !self.may_leave(block) && !self.f.walk(block).any(fails)
     }
@@ -101,7 +143,7 @@ impl<'a> Printer<'a> {
     }
 
     fn unless(&mut self, condition: Value) {
-        self.code.open(&format!("if !{} {{", self.operand(condition)));
+        self.code.open(&format!("if !{} {{", tight(self.operand(condition))));
         self.code.line("cold();");
     }
 

@@ -1,12 +1,13 @@
 //! Fills the holes in the spelling of one instruction.
 
 use super::Printer;
+use super::nesting::tight;
 use crate::ir::machine::ANY_LANE;
 use crate::ir::{ArrayId, Inst, MachineOp, Number, Op, Value};
 use crate::target::{Class, Form, Key};
 
 impl Printer<'_> {
-    /// A name, a literal or a call.
+    /// A name, a literal, or the expression that makes the value.
     pub(super) fn operand(&self, value: Value) -> String {
         let Some(number) = self.f.constant(value) else { return self.names.of(value).to_owned() };
         self.in_every_lane(value, literal(number))
@@ -90,7 +91,7 @@ impl Printer<'_> {
         match self.f.int_constant(position) {
             Some(0) => base.to_owned(),
             Some(at @ 1..0x8000) => format!("{base}.{method}({at})"),
-            _ => format!("{base}.{method}({} as isize)", self.operand(position)),
+            _ => format!("{base}.{method}({} as isize)", tight(self.operand(position))),
         }
     }
 }
@@ -103,11 +104,13 @@ fn fill(spelling: &str, hole: impl Fn(char) -> String) -> String {
     let mut pieces = spelling.split('$');
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let (filling, rest) = (hole(piece.as_bytes()[0].into()), &piece[1..]);
-        // A sign binds less tightly than a method call.
-        let (open, close) =
-            if filling.starts_with('-') && rest.starts_with('.') { ("(", ")") } else { ("", "") };
-        text.extend([open, &filling, close, rest]);
+        let (name, rest) = (char::from(piece.as_bytes()[0]), &piece[1..]);
+        let stands_alone = (text.is_empty()
+            || ["(", "[", "{ ", ", ", " = "].iter().any(|it| text.ends_with(it)))
+            && (rest.is_empty() || rest.trim_start().starts_with([')', ']', '}', ',']));
+        text +=
+            &if stands_alone || !name.is_ascii_digit() { hole(name) } else { tight(hole(name)) };
+        text += rest;
     }
     text
 }
@@ -131,7 +134,7 @@ pub(super) fn literal(number: Number) -> String {
 }
 
 /// A constant for a place whose type is known.
-pub(super) fn untyped(number: Number) -> String {
+pub(in crate::emit) fn untyped(number: Number) -> String {
     let (ty, float) = (number.ty(), number.as_float());
     match ty {
         _ if float.is_nan() => format!("{ty}::from_bits({:#x})", number.bits()),

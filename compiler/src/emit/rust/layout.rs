@@ -1,13 +1,13 @@
 //! Indents lines, and breaks long ones at their brackets.
 
-/// Leaves room for the module that the code goes in.
-const WIDTH: usize = 96;
+/// Not counting the indentation: deep code would be all narrow columns.
+const WIDTH: usize = 100;
 const INDENT: &str = "    ";
 /// Deeper code is not indented further, so that its size stays linear.
 const DEEPEST: usize = 16;
 
 #[derive(Default)]
-pub(super) struct Code {
+pub(in crate::emit) struct Code {
     text: String,
     depth: usize,
 }
@@ -38,27 +38,31 @@ impl Code {
         self.depth += 1;
     }
 
-    fn room(&self) -> usize {
-        WIDTH - INDENT.len() * self.depth.min(DEEPEST)
-    }
-
     pub fn line(&mut self, line: &str) {
-        let list = (line.len() > self.room()).then(|| longest_list(line)).flatten();
+        let list = (line.len() > WIDTH).then(|| longest_list(line)).flatten();
         let Some((start, end)) = list else { return self.verbatim(line) };
         self.verbatim(&line[..start]);
         self.depth += 1;
         let items = items(&line[start..end]);
         let is_number = |item: &&str| item.trim_start_matches('-').starts_with(char::is_numeric);
-        let fills_lines = items.iter().all(is_number);
+        if items.iter().all(is_number) {
+            self.fill(items);
+        } else {
+            items.into_iter().for_each(|item| self.line(&format!("{item},")));
+        }
+        self.close(&line[end..]);
+    }
+
+    /// Short items, as many to a line as fit.
+    pub fn fill<'a>(&mut self, items: impl IntoIterator<Item = &'a str>) {
         let mut pending = String::new();
         for item in items {
-            if !pending.is_empty() && (!fills_lines || pending.len() + item.len() >= self.room()) {
-                self.line(std::mem::take(&mut pending).trim_end());
+            if pending.len() + item.len() >= WIDTH {
+                self.verbatim(std::mem::take(&mut pending).trim_end());
             }
             pending.extend([item, ", "]);
         }
-        self.line(pending.trim_end());
-        self.close(&line[end..]);
+        self.verbatim(pending.trim_end());
     }
 }
 

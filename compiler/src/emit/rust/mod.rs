@@ -1,20 +1,22 @@
 //! Prints legalized functions as Rust, for every tier whose table spells Rust.
 //!
 //! The text needs only `core`. It goes in a module that also has `Fault` and `deoptimized` in
-//! scope.
+//! scope, and whose parent has the [tables](super::tables).
 
 mod control;
 mod expression;
 mod frames;
 mod layout;
 mod names;
+mod nesting;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{ArrayId, Block, Function, Number, PublicType, Storage, Type, Value};
+use crate::ir::{ArrayId, Block, Function, Inst, Number, PublicType, Storage, Type, Value};
 use crate::target::{Class, Target, words};
-use expression::{literal, untyped};
-use layout::Code;
+use expression::literal;
+pub(super) use expression::untyped;
+pub(super) use layout::Code;
 use names::Names;
 
 /// Lints that judge the kernel's own arithmetic, or the shape that SSA gives to code.
@@ -30,8 +32,23 @@ const SAFETY: &str = "\
 
 /// The imports and helpers that `functions`, printed by [`function`], rely on.
 pub fn prelude(target: &Target, functions: &[String]) -> String {
+    let helpers = helpers(target, functions.iter().map(String::as_str)).into_iter().map(definition);
+    imports(target).chain(helpers).collect::<Vec<_>>().join("\n")
+}
+
+pub fn imports(target: &Target) -> impl Iterator<Item = String> {
+    target.table.imports.lines().map(|line| format!("#[allow(unused_imports)]\n{line}\n"))
+}
+
+pub fn definition(helper: &str) -> String {
+    // A variable or a comment may share a helper's name.
+    format!("#[allow(unused)]\n{helper}\n")
+}
+
+/// The helpers that `functions` use, and those that these use, in the table's order.
+pub fn helpers<'a>(target: &Target, functions: impl Iterator<Item = &'a str>) -> Vec<&'static str> {
     let table = &**target.table;
-    let mut used: FxHashSet<&str> = functions.iter().flat_map(|text| words(text)).collect();
+    let mut used: FxHashSet<&str> = functions.flat_map(words).collect();
     let mut is_needed = vec![false; table.helpers.len()];
     while let Some(next) =
         (0..is_needed.len()).find(|&k| !is_needed[k] && used.contains(item_name(&table.helpers[k])))
@@ -39,11 +56,12 @@ pub fn prelude(target: &Target, functions: &[String]) -> String {
         is_needed[next] = true;
         used.extend(words(&table.helpers[next]));
     }
-    let imports = table.imports.lines().map(|line| format!("#[allow(unused_imports)]\n{line}\n"));
-    let helpers = table.helpers.iter().zip(is_needed).filter(|(_, is_needed)| *is_needed);
-    // A variable or a comment may share a helper's name.
-    let helpers = helpers.map(|(item, _)| format!("#[allow(unused)]\n{item}\n"));
-    imports.chain(helpers).collect::<Vec<_>>().join("\n")
+    table
+        .helpers
+        .iter()
+        .zip(is_needed)
+        .filter_map(|(item, is_needed)| is_needed.then_some(item.as_str()))
+        .collect()
 }
 
 fn item_name(item: &str) -> &str {
@@ -75,6 +93,10 @@ struct Printer<'a> {
     loop_depth: usize,
     /// See [`frames::own_frames`].
     frames: FxHashMap<*const Block, Vec<ArrayId>>,
+    /// Whether blocks are cut into stretches: see [`frames`].
+    is_cut: bool,
+    /// The latest instructions with their expressions, if those are not written yet: see [`nesting`].
+    deferred: Vec<(&'a Inst, String)>,
 }
 
 impl<'a> Printer<'a> {
@@ -91,6 +113,8 @@ impl<'a> Printer<'a> {
             resume_labels: Vec::new(),
             loop_depth: 0,
             frames: frames::own_frames(f),
+            is_cut: frames::is_long(f, target.register_bits),
+            deferred: Vec::new(),
         }
     }
 
@@ -151,11 +175,7 @@ impl<'a> Printer<'a> {
         for (value, _) in self.scalar_params().filter(|&(_, ty)| ty == PublicType::Index) {
             self.code.line(&format!("let {0} = {0} as i64;", self.names.of(value)));
         }
-        let mut used: Vec<ArrayId> =
-            self.f.walk(&self.f.body).filter_map(|inst| inst.op.array()).collect();
-        used.sort();
-        used.dedup();
-        used.into_iter().for_each(|array| self.declare(array));
+        self.f.used_arrays().into_iter().for_each(|array| self.declare(array));
 
         SAFETY.lines().for_each(|line| self.code.verbatim(line));
         self.code.open("unsafe {");
@@ -202,11 +222,8 @@ impl<'a> Printer<'a> {
             Storage::Scratch { len } => {
                 format!("::core::mem::MaybeUninit::<Aligned<[{elem}; {len}]>>::uninit()")
             }
-            Storage::Constant(data) => {
-                let entries = data.iter().map(|&n| untyped(n)).collect::<Vec<_>>().join(", ");
-                let table = format!("static TABLE_{}: Aligned<[{elem}; {}]>", id.0, data.len());
-                self.code.line(&format!("{table} = Aligned([{entries}]);"));
-                return self.code.line(&format!("let {name} = TABLE_{}.0.as_ptr();", id.0));
+            Storage::Constant(_) => {
+                return self.code.line(&format!("let {name} = {};", super::tables::pointer(array)));
             }
         };
         self.code.line(&format!("let mut {name} = {memory};"));

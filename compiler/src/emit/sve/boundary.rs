@@ -14,6 +14,9 @@ pub const REGISTER_WORDS: usize = 14;
 /// one more than the site of the fault.
 pub const DETAILS: usize = 2;
 
+/// A longer table is the one that the whole file shares, at the cost of a register.
+const MOST_COPIED_ENTRIES: usize = 256;
+
 /// Outputs count down from x15, so that few push an input out of its register.
 pub fn output_register(position: usize) -> usize {
     15 - position
@@ -75,6 +78,9 @@ impl Boundary {
         let array = f.array(id);
         let (region, alignment) = match array.storage {
             Storage::Param { .. } => return,
+            Storage::Constant(ref data) if data.len() > MOST_COPIED_ENTRIES => {
+                return self.inputs.push(Input::Pointer(id));
+            }
             Storage::Constant(_) => (Region::Tables, 1),
             Storage::Local { .. } => (Region::Locals, 1),
             Storage::Scratch { .. } => (Region::Scratch, 8),

@@ -5,7 +5,8 @@ use regalloc2::{PReg, PRegSet};
 use super::boundary::{Boundary, Input, REGISTER_WORDS, Region, output_register};
 use super::code::{GENERAL, PREDICATE};
 use super::frame::{self, ALL_TRUE, DEOPTIMIZATIONS, SCRATCH, SPILL_BASE, Spills};
-use crate::ir::{Function, PublicType, Scalar};
+use crate::emit::tables;
+use crate::ir::{Array, Function, PublicType, Scalar, Storage};
 use crate::target::Target;
 
 #[derive(Debug)]
@@ -89,7 +90,12 @@ fn word(f: &Function, input: Input) -> String {
             PublicType::Scalar(Scalar::F32) => format!("scalar{position}.to_bits() as u64"),
             _ => format!("scalar{position} as u64"),
         },
-        Input::Pointer(array) => format!("array{} as u64", array.0),
+        Input::Pointer(array) => match f.array(array) {
+            table @ Array { storage: Storage::Constant(_), .. } => {
+                tables::pointer(table) + " as u64"
+            }
+            _ => format!("array{} as u64", array.0),
+        },
         Input::Len(array) => format!("len{} as u64", array.0),
         Input::Region(Region::Tables) => "TABLES.as_ptr() as u64".into(),
         Input::Region(Region::Locals) => "locals.as_mut_ptr() as u64".into(),

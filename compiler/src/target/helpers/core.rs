@@ -49,6 +49,17 @@ fn in_own_frame<R>(job: impl FnOnce() -> R) -> R {
     job()
 }
 
+/// The statements as they are; but in a debug build, whose frames are large, in a frame of their own.
+macro_rules! apart {
+    ($($statements:tt)*) => {{
+        #[cfg(debug_assertions)]
+        let values = (|| { $($statements)* })();
+        #[cfg(not(debug_assertions))]
+        let values = { $($statements)* };
+        values
+    }};
+}
+
 #[repr(C, align(64))]
 struct Aligned<T>(T);
 

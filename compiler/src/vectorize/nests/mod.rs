@@ -33,6 +33,7 @@ use super::isolate::{Isolated, the_loop};
 use super::prepare::unchecked_loops;
 use crate::analysis::dependence::emit_condition;
 use crate::analysis::polynomial::Polynomials;
+use crate::analysis::stack;
 use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Span, Value};
 use crate::legalize::Pricer;
 use crate::passes::{hoist, remove_dead_code, simplify};
@@ -166,7 +167,12 @@ impl<'a> Reshape<'a, '_, '_> {
                 });
                 None
             }
-            None if self.may_jam => versions::choose(&nest, !self.is_in_lanes, self.pricer),
+            None if self.may_jam => match versions::choose(&nest, !self.is_in_lanes, self.pricer) {
+                Some(all) if !all.iter().all(|it| stack::fits(&it.variant.function.arrays)) => {
+                    versions::choose(&nest, false, self.pricer)
+                }
+                versions => versions,
+            },
             None => versions::reordered(&nest, self.pricer),
         };
         let Some(versions) = versions else { return false };

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{inside_demanded, small_loops, versions};
 use crate::analysis::polynomial::Polynomials;
+use crate::analysis::stack;
 use crate::ir::*;
 use crate::report::{RemarkKind, Report};
 
@@ -132,6 +133,12 @@ impl<'a> Spread<'a> {
     fn versions(&mut self, l: Loop<'a>, update: Update<'a>) {
         let (array, bounds) =
             (update.store.op.writes().expect("it is a store"), self.rw.get_all(&[l.end, l.start]));
+        let elem = self.rw.source.array(array).elem;
+        let storage = Storage::Scratch { len: (COPIES * pitch(&update)) as u32 };
+        let copies = Array { name: "copies".to_owned(), elem, storage };
+        if !stack::fits(self.rw.b.arrays.iter().chain([&copies])) {
+            return self.copy(l.inst);
+        }
         let mut extents = vec![self.rw.b.typed(Op::Len(array), &[], Type::INDEX)];
         extents.extend(update.checks.iter().map(|&(_, extent)| self.rw.get(extent)));
         let b = &mut self.rw.b;
@@ -145,14 +152,18 @@ impl<'a> Spread<'a> {
             pass.copy(l.inst);
             pass.rw.get_all(&l.inst.results)
         };
-        versions(self, l.inst, pays, |pass| pass.spread(l, array, update), plain);
+        versions(self, l.inst, pays, |pass| pass.spread(l, array, copies, update), plain);
     }
 
-    fn spread(&mut self, l: Loop<'a>, table: ArrayId, update: Update<'a>) -> Vec<Value> {
+    fn spread(
+        &mut self,
+        l: Loop<'a>,
+        table: ArrayId,
+        copies: Array,
+        update: Update<'a>,
+    ) -> Vec<Value> {
         let (combine, entries, pitch) = (update.combine, update.entries, pitch(&update));
-        let elem = self.rw.source.array(table).elem;
-        let storage = Storage::Scratch { len: (COPIES * pitch) as u32 };
-        let copies = self.rw.b.add_array(Array { name: "copies".to_owned(), elem, storage });
+        let (elem, copies) = (copies.elem, self.rw.b.add_array(copies));
         let identity = self.rw.b.number(elem, combine.identity(elem));
         let span = update.store.span;
         each_below(&mut self.rw.b, span, COPIES * pitch, |b, at| {
