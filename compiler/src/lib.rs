@@ -17,6 +17,7 @@ pub mod interpret;
 pub mod ir;
 #[doc(hidden)]
 pub mod legalize;
+mod loops;
 #[doc(hidden)]
 pub mod lower;
 mod math;

@@ -1,8 +1,8 @@
 //! The passes, in order, from a kernel with exposed checks to the code of one tier.
 
 use crate::analysis::in_place;
-use crate::ir::{Aliasing, FpFlags, Function, Permissions, Span, verify};
-use crate::report::{Reason, Report};
+use crate::ir::{Aliasing, FpFlags, Function, Permissions, verify};
+use crate::report::Report;
 use crate::target::Target;
 use crate::{guards, legalize, passes, vectorize};
 
@@ -49,19 +49,14 @@ pub struct Runner<'a> {
     pub report: Report,
     observer: Observer<'a>,
     permissions: Permissions,
-    /// Those of the source's loops. Passes make loops of their own, which no report shows.
-    loops: Vec<Span>,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(kernel: &Function, target: &'a Target, observer: Observer<'a>) -> Self {
-        let mut report = Report::default();
-        for inst in kernel.walk(&kernel.body).filter(|inst| inst.as_loop().is_some()) {
-            report.of(inst.span);
-        }
-        let loops = report.loops.iter().map(|entry| entry.span).collect();
-        let permissions = Permissions::of(kernel);
-        Self { target, function: kernel.clone(), report, observer, permissions, loops }
+        let mut function = kernel.clone();
+        function.number_loops();
+        let (report, permissions) = (Report::new(&function), Permissions::of(kernel));
+        Self { target, function, report, observer, permissions }
     }
 
     pub fn pass(
@@ -95,11 +90,7 @@ impl<'a> Runner<'a> {
     }
 
     pub fn finish(mut self) -> Compiled {
-        self.report.loops.retain(|entry| self.loops.binary_search(&entry.span).is_ok());
-        for entry in self.report.loops.iter_mut().filter(|entry| entry.lanes.is_none()) {
-            let span = entry.span;
-            entry.reason.get_or_insert_with(|| Reason::new(span, "no loop is left of it"));
-        }
+        self.report.finish();
         Compiled { function: self.function, report: self.report }
     }
 }

@@ -12,7 +12,7 @@ use dslc::target::Target;
 use crate::reference::Case;
 use crate::tolerance::Latitude;
 
-/// Words from the report's sentence for each thing that a plan can do.
+/// The report's kind for each thing that a plan can do.
 const PLAN_FEATURES: &[&str] = &[
     "interleaved",
     "operation: alignment_gap",
@@ -21,46 +21,46 @@ const PLAN_FEATURES: &[&str] = &[
     "tail: a last vector that overlaps",
     "tail: a first vector that overlaps",
     "tail: scalar",
-    "Transformation: a reduction",
-    "Relaxation: a reduction",
-    "Transformation: a running value",
-    "Relaxation: a running value",
-    "in their own narrow types",
-    "in source order",
+    "Reduction { is_float: false",
+    "Reduction { is_float: true",
+    "Scan { is_float: false",
+    "Scan { is_float: true",
+    "WideningSum",
+    "OrderedSum",
     "Horner",
-    "shifted into the lanes",
-    "packed into bits",
-    "a filter moves",
-    "an extreme is located only in vectors",
-    "an extreme is located once",
-    "the last match is located",
-    "apart from the rest of the loop",
-    "only in steps that change it",
-    "only in steps whose positions collide",
-    "a count meets its limit",
-    "looked for from the end",
-    "several copies of their table",
-    "is done lane by lane",
-    "a check on data",
-    "do not collide",
-    "at least a vector apart",
-    "does not start as NaN",
-    "its positions fit",
-    "a table is whole",
-    "have a version of their own",
-    "the loop is cut into",
-    "known to be in range",
-    "long enough for every search",
-    "runs on the vectors of the loop",
-    "the nest is interchanged",
-    "the two are interchanged",
-    "unrolled and jammed",
-    "copied into panels",
-    "it runs in blocks of",
-    "the nest has a version of its own",
-    "share their loads",
-    "runs by itself",
-    "run last, one by one",
+    "FirstOrderRecurrence",
+    "PacksBits",
+    "Compresses",
+    "ArgminInLoop",
+    "ArgminAfterLoop",
+    "FindsLast",
+    "SerialRecurrence",
+    "SerialIfChanged",
+    "SerialIfColliding",
+    "CountsToLimit",
+    "SearchesBackward",
+    "Privatized",
+    "Scalarized",
+    "ChecksWholeVectors",
+    "TestsNoAlias",
+    "TestsDistance",
+    "TestsNotNan",
+    "TestsIndexWidth",
+    "TestsTableLength",
+    "VersionForUnitStrides",
+    "SplitAtEdges",
+    "Clipped",
+    "VersionForLongArrays",
+    "InsideVectorLoop",
+    "Interchanged",
+    "InnerIsShorter",
+    "Jammed",
+    "Packed",
+    "Blocked",
+    "FewIterations",
+    "SharesWindow",
+    "PeelsCollision",
+    "LatestResultsLast",
 ];
 
 #[derive(Debug, Default)]
@@ -124,10 +124,11 @@ impl Coverage {
         for entry in &report.loops {
             self.loops += 1;
             self.vectorized += u64::from(entry.lanes.is_some());
+            let remarks = entry.remarks.iter().map(|(_, remark)| format!("{remark:?}"));
             let remarks =
-                entry.remarks.iter().map(|remark| format!("{:?}: {}", remark.kind, remark.text));
+                remarks.chain(entry.id.version().map(|(when, _)| format!("version: {when:?}")));
             let tail = entry.tail.iter().map(|tail| format!("tail: {tail}"));
-            let reason = entry.reason.iter().map(|reason| format!("scalar: {}", reason.text));
+            let reason = entry.reason.iter().map(|reason| format!("scalar: {:?}", reason.obstacle));
             let interleaved = (entry.interleave > 1).then(|| "interleaved".to_owned());
             features.extend(
                 remarks.chain(tail).chain(reason).chain(interleaved).map(|text| pattern(&text)),
@@ -201,15 +202,9 @@ impl Visits {
     }
 }
 
-/// A sentence without its names and numbers.
+/// A kind without its names and numbers.
 fn pattern(text: &str) -> String {
-    let nameless = match (text.find('`'), text.rfind('`')) {
-        (Some(first), Some(last)) => format!("{}_{}", &text[..first], &text[last + 1..]),
-        _ => text.to_owned(),
-    };
-    let words =
-        nameless.split(' ').map(|word| if word.contains(char::is_numeric) { "N" } else { word });
-    words.collect::<Vec<_>>().join(" ")
+    text.split('"').next().unwrap_or(text).replace(char::is_numeric, "")
 }
 
 /// With `{:#}`, each feature too.

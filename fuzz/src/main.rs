@@ -60,7 +60,7 @@ struct Options {
     every_exit: bool,
     /// Tests each kernel on one target only, and lets the targets take turns.
     #[arg(long)]
-    in_turns: bool,
+    scheduling_barriers: bool,
     /// Starts no more kernels after this time.
     #[arg(long)]
     seconds: Option<u64>,
@@ -159,7 +159,7 @@ impl Campaign {
                 .take(if options.native || options.rustc { BATCH } else { 1 })
                 .collect();
             let mut effort = effort.clone();
-            if self.options.in_turns {
+            if self.options.scheduling_barriers {
                 effort.targets = turns.next().into_iter().collect();
             }
             for (position, finding) in self.check(&batch, &effort, &mut coverage)? {

@@ -57,7 +57,10 @@ impl Default for Effort {
 
 impl Effort {
     fn adapted(&self, target: &Target) -> Target {
-        Target { cache_divisor: if self.small_caches { 64 } else { 1 }, ..target.clone() }
+        let (mut target, divisor) = (target.clone(), if self.small_caches { 64 } else { 1 });
+        target.cpu.l1_bytes /= divisor;
+        target.cpu.l2_bytes /= divisor;
+        target
     }
 }
 

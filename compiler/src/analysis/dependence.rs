@@ -6,11 +6,10 @@
 
 mod wrapping;
 
-pub use self::wrapping::emit_condition;
 use self::wrapping::{MODEST, sum_of_products};
 use super::polynomial::{Polynomial, Polynomials};
 use crate::ir::{ArrayId, Block, Function, Inst, Loop, Op};
-use crate::report::Reason;
+use crate::report::{Obstacle, Reason};
 
 /// Comparing accesses takes quadratic time, so an array with more is not analysed.
 const MAX_ACCESSES: usize = 256;
@@ -79,9 +78,10 @@ impl<'a> Accesses<'a> {
         let arrays = sorted.chunk_by(|a, b| a.array == b.array);
         for same in arrays.filter(|same| same.iter().any(|access| access.writes)) {
             if let Some(excess) = same.get(MAX_ACCESSES) {
-                let name = &self.f.array(excess.array).name;
-                let text = format!("`{name}` is accessed in more than {MAX_ACCESSES} places");
-                return Err(Reason::new(excess.inst.span, text).help("split the loop"));
+                let array = self.f.array(excess.array).name.clone();
+                return Err(
+                    Obstacle::TooManyAccesses { array, limit: MAX_ACCESSES }.at(excess.inst.span)
+                );
             }
             for (k, &first) in same.iter().enumerate() {
                 pairs.extend(
@@ -109,11 +109,8 @@ impl<'a> Accesses<'a> {
     }
 
     pub fn collision(&self, access: &Access<'_>) -> Reason {
-        let name = &self.f.array(access.array).name;
-        Reason::new(
-            access.inst.span,
-            format!("an iteration may depend on another through `{name}`"),
-        )
+        let array = self.f.array(access.array).name.clone();
+        Obstacle::MayDepend { array, promise_helps: false }.at(access.inst.span)
     }
 
     /// Whether `polynomial` is the same throughout the loop.

@@ -12,13 +12,13 @@ use crate::ir::{Function, Interval, Op, Scalar, Value};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Exact {
     /// Sorted by product, each product once, and no coefficient zero.
-    shape: Vec<Term>,
+    shape: Vec<Monomial>,
     constant: i128,
     lost: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Term {
+pub struct Monomial {
     product: Product,
     pub coefficient: i64,
 }
@@ -52,7 +52,7 @@ impl Iterator for Product {
     }
 }
 
-impl Term {
+impl Monomial {
     pub fn atoms(self) -> impl Iterator<Item = Value> {
         self.product
     }
@@ -75,7 +75,7 @@ impl Exact {
 
     pub fn atom(atom: Value) -> Self {
         let product = Product(u128::from(atom.0) + 1);
-        Self { shape: vec![Term { product, coefficient: 1 }], ..Self::default() }
+        Self { shape: vec![Monomial { product, coefficient: 1 }], ..Self::default() }
     }
 
     /// All arithmetic comes down to this. A product of too many atoms is `None`.
@@ -95,7 +95,7 @@ impl Exact {
         match i64::try_from(coefficient + i128::from(before)) {
             Ok(0) => {}
             Ok(coefficient) if self.shape.len() < MOST_TERMS => {
-                self.shape.insert(position, Term { product, coefficient });
+                self.shape.insert(position, Monomial { product, coefficient });
             }
             _ => self.lost = true,
         }
@@ -119,7 +119,7 @@ impl Exact {
     }
 
     /// All but the constant term.
-    pub fn shape(&self) -> &[Term] {
+    pub fn shape(&self) -> &[Monomial] {
         &self.shape
     }
 
@@ -167,7 +167,7 @@ impl Exact {
 
     /// Whether this inequality and `other` differ only in sign and constant, and cannot both hold.
     pub fn excludes(&self, other: &Self) -> bool {
-        let cancel = |(a, b): (&Term, &Term)| {
+        let cancel = |(a, b): (&Monomial, &Monomial)| {
             a.product == b.product && a.coefficient.checked_add(b.coefficient) == Some(0)
         };
         self.constant + other.constant < 0

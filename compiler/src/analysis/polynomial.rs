@@ -24,6 +24,11 @@ impl Polynomial {
         Self::default().with_term(vec![value], 1)
     }
 
+    /// An integer of `f` that is not looked into: a constant or an atom.
+    pub fn opaque(f: &Function, value: Value) -> Self {
+        f.int_constant(value).map_or_else(|| Self::atom(value), |it| Self::constant(it as i64))
+    }
+
     fn with_term(mut self, mut product: Vec<Value>, coefficient: i64) -> Self {
         product.sort();
         let sum = self.terms.remove(&product).unwrap_or(0).wrapping_add(coefficient);

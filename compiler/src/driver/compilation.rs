@@ -110,20 +110,22 @@ impl Compilation<'_> {
             let found = loops.filter_map(|entry| entry.unmet.as_ref());
             unmet.extend(found.map(|(pragma, reason)| (*pragma, reason, version.target.tier)));
         }
-        unmet.sort_by_key(|&(pragma, reason, tier)| (pragma, reason.span, &reason.text, tier));
+        unmet.sort_by_key(|&(pragma, reason, tier)| (pragma, reason.span, &reason.obstacle, tier));
         unmet.dedup();
         let groups = unmet.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1));
         groups
             .map(|group| {
                 let (pragma, reason, _) = group[0];
                 let tiers: Vec<_> = group.iter().map(|&(.., tier)| tier).collect();
-                let mut error =
-                    Diagnostic::error(format!("this pragma cannot be honoured: {}", reason.text))
-                        .label(pragma, format!("not met on {}", tiers.join(", ")));
+                let mut error = Diagnostic::error(format!(
+                    "this pragma cannot be honoured: {}",
+                    reason.obstacle
+                ))
+                .label(pragma, format!("not met on {}", tiers.join(", ")));
                 if reason.span != pragma && reason.span.line > 0 {
                     error = error.label(reason.span, "because of this");
                 }
-                Diagnostic { help: reason.help.clone(), ..error }
+                Diagnostic { help: reason.obstacle.help().map(str::to_owned), ..error }
             })
             .collect()
     }

@@ -1,9 +1,10 @@
 //! Restates a hazard as cases in which a loop's counter is the only thing that varies.
 
-use super::hazard::{Crossing, Hazard, MOST_PARTS, Parts, SAFE_MAGNITUDE};
+use super::hazard::{Crossing, MOST_PARTS};
 use crate::analysis::exact::{Bound, Exact};
 use crate::analysis::facts::{Facts, Literal};
-use crate::ir::{Op, Scalar, Value};
+use crate::ir::{Interval, Op, Scalar, Value};
+use crate::loops::{Hazard, Parts};
 
 /// How many cases are looked at for one hazard and one loop.
 const MOST_STEPS: usize = 24;
@@ -125,7 +126,8 @@ fn with_ideal(
         *part = (&(&slope * ideal) + &rest).reduced();
     }
     let ty = facts.function().elem(atom);
-    let (least, most) = (ty.lowest().max(-SAFE_MAGNITUDE), ty.highest().min(SAFE_MAGNITUDE));
+    let (least, most) =
+        (ty.lowest().max(Interval::NO_WRAP.low), ty.highest().min(Interval::NO_WRAP.high));
     // A branch may be there to keep the arithmetic from wrapping.
     let mut context = hazard.context.clone();
     context.inequalities.retain(|part| !part.mentions(atom));

@@ -2,11 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::hazard::SAFE_MAGNITUDE;
 use super::prove::tested_values;
 use crate::analysis::exact::{Bound, Exact};
 use crate::analysis::facts::{Facts, Literal};
-use crate::ir::{Block, Function, Inst, Loop, LoopRole, Op, Type, Value};
+use crate::ir::{Block, Function, Inst, Interval, Loop, LoopRole, Op, Type, Value};
 
 /// A loop's parts, in order. A threshold is the first counter at which its lower bound holds.
 #[derive(Debug, Default)]
@@ -201,7 +200,7 @@ impl<'a> Finder<'a> {
         }
         let soon = &offset + &lp.start.plus(SHORT);
         if !position.fits(self.f) {
-            self.wish(position.below(&Exact::constant(SAFE_MAGNITUDE)), Wish::Unwrapped);
+            self.wish(position.below(&Exact::constant(Interval::NO_WRAP.high)), Wish::Unwrapped);
         }
         if self.facts.proves(&(&soon - size)) {
             self.wish_in_range(&position - size, size, Wish::True);

@@ -3,26 +3,8 @@
 use super::cases::in_terms_of_counter;
 use crate::analysis::exact::{Bound, Exact};
 use crate::analysis::facts::{Facts, Literal, conjuncts};
-use crate::ir::{Op, Type, Value};
-
-/// A check can fail only where all the parts of one of its hazards hold.
-///
-/// Any part may be dropped without letting a failure through, but then a program that is correct
-/// might deoptimize. So a hazard crosses a loop only if it stays about as sharp as it was.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Hazard {
-    /// What is wrong.
-    pub violation: Parts,
-    /// When the check is reached at all.
-    pub context: Parts,
-}
-
-/// A conjunction.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Parts {
-    pub inequalities: Vec<Exact>,
-    pub literals: Vec<Literal>,
-}
+use crate::ir::{Interval, Op, Type, Value};
+use crate::loops::{Hazard, Parts};
 
 /// A loop that a hazard is to leave.
 #[derive(Clone, Debug)]
@@ -45,9 +27,6 @@ pub struct Clip {
 
 pub const MOST_PARTS: usize = 16;
 const MOST_CASES: usize = 8;
-
-/// Arithmetic that might wrap is asked to stay within this.
-pub const SAFE_MAGNITUDE: i128 = 1 << 60;
 
 impl Parts {
     pub fn of(inequality: Exact) -> Self {
@@ -262,7 +241,7 @@ fn needs(facts: &mut Facts<'_>, literal: Literal) -> Option<Vec<Exact>> {
     let (least, most) = (facts.unwrapped(low), facts.unwrapped(high));
     let mut all = vec![(&most - &least).plus(-i128::from(gap))];
     if facts.value(low) != least || facts.value(high) != most {
-        all.extend([least.plus(SAFE_MAGNITUDE), (-&most).plus(SAFE_MAGNITUDE)]);
+        all.extend([least.plus(Interval::NO_WRAP.high), (-&most).plus(Interval::NO_WRAP.high)]);
     }
     Some(all)
 }

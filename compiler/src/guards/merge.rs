@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::copies::{Verbatim, guard};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
-use crate::ir::{Block, Function, Inst, Op, Rewrite, Rewriter, Value};
+use crate::ir::{Block, Function, Inst, Interval, Op, Rewrite, Rewriter, Value};
+use crate::loops::{Verbatim, guard};
 
 pub fn has_any_outside_loops(f: &Function, block: &Block) -> bool {
     f.insts(block).any(|inst| match inst.op {
@@ -29,9 +29,6 @@ struct Group {
     /// Each check's offset, and its position in the run.
     members: Vec<(i64, usize)>,
 }
-
-/// Two subscripts in range that are less than this apart have no wrapping between them.
-const LARGEST_OFFSET: u64 = 1 << 60;
 
 impl<'a> Rewrite<'a> for Merge<'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
@@ -96,7 +93,8 @@ impl<'a> Merge<'a> {
             };
             let subscript = self.polynomials.of(subscript);
             let offset = subscript.constant_term();
-            if offset.unsigned_abs() < LARGEST_OFFSET {
+            // Two subscripts in range that are so close have no wrapping between them.
+            if Interval::NO_WRAP.contains(Interval::point(offset.into())) {
                 let base = subscript.plus(-offset);
                 let position = *positions.entry((base.clone(), extent)).or_insert_with(|| {
                     groups.push(Group { base, extent, members: Vec::new() });

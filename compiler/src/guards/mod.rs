@@ -4,9 +4,9 @@
 //! loop, with a copy of the loop as written behind it. What is left stays where it is.
 
 mod cases;
-mod copies;
+
 mod cuts;
-mod formula;
+
 mod hazard;
 mod merge;
 mod offsets;
@@ -17,8 +17,6 @@ mod requires;
 mod searches;
 mod split;
 mod widen;
-
-pub(crate) use copies::{Verbatim, loop_over};
 
 use self::remarks::Remarks;
 use crate::pipeline::Runner;

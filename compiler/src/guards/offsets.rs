@@ -3,11 +3,11 @@
 //! An `index` may be so large that the sum turns negative. That alone would keep the check, and a
 //! signed division, in the loop.
 
-use super::copies::Verbatim;
-use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Type, Value};
+use crate::ir::{Function, Inst, Interval, Loop, LoopRole, Op, Rewrite, Rewriter, Type, Value};
+use crate::loops::{Assumption, Fallback, version_loop};
 
 /// No array is this long, and the sum of two such numbers is safe to reason about.
-const LARGEST: i128 = (1 << 58) - 1;
+const LARGEST: i128 = Interval::NO_WRAP.high / 4 - 1;
 
 pub fn bound(f: &Function) -> Option<Function> {
     let mut loops = f.walk(&f.body).filter_map(Inst::as_loop);
@@ -49,27 +49,21 @@ impl<'a> Rewrite<'a> for Versions<'a> {
         let (f, rw) = (self.rw.source, &mut self.rw);
         let loops = [nest].into_iter().chain(f.walk(nest.body).filter_map(Inst::as_loop));
         let old: Vec<Value> = loops.flat_map(|lp| summands(f, nest, lp)).collect();
-        if old.is_empty() {
+        if old.is_empty() || nest.info.role != LoopRole::Source {
             return rw.copy(inst);
         }
-        let whole = rw.get_all(&old);
-        let tests = whole.iter().map(|&value| rw.b.op_int(Op::Le, value, LARGEST)).collect();
-        let are_small = rw.b.all(tests);
-
-        rw.b.open(&[]);
-        let masked: Vec<_> = whole.iter().map(|&x| rw.b.op_int(Op::And, x, LARGEST)).collect();
-        rw.set_all(&old, &masked);
-        rw.copy(inst);
-        let results = rw.get_all(&inst.results);
-        let usual = rw.b.close(results);
-
-        rw.b.open(&[]);
-        rw.set_all(&old, &whole);
-        Verbatim::conservative(rw).inst(inst);
-        let results = rw.get_all(&inst.results);
-        let huge = rw.b.close(results);
-
-        let results = rw.b.control(Op::If { rare: false }, &[are_small], vec![usual, huge]);
-        rw.set_all(&inst.results, &results);
+        let are_small: Vec<_> = old
+            .iter()
+            .map(|&value| Assumption::value_within(f, value, Interval::at_most(LARGEST)))
+            .collect();
+        version_loop(rw, nest, &are_small, Fallback::Conservative, |rw| {
+            // The mask changes nothing but the intervals.
+            let whole = rw.get_all(&old);
+            let masked: Vec<_> = whole.iter().map(|&x| rw.b.op_int(Op::And, x, LARGEST)).collect();
+            rw.set_all(&old, &masked);
+            let results = rw.copied(inst);
+            rw.set_all(&old, &whole);
+            results
+        });
     }
 }

@@ -2,15 +2,16 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::copies::has_stop;
-use super::hazard::{Clip, Crossing, Hazard, Parts};
-use super::remarks::{Outcome, Remarks};
+use super::hazard::{Clip, Crossing};
+use super::remarks::Remarks;
 use super::searches::Ample;
 use crate::analysis::facts::{Facts, Literal};
-use crate::ir::{Block, Function, Inst, InstId, Loop, LoopRole, Op, Span, Value};
+use crate::ir::{Block, Function, Inst, InstId, Loop, LoopId, LoopRole, Op, Value};
+use crate::loops::{Hazard, Parts, can_afford_version, has_stop};
+use crate::report::CheckOutcome as Outcome;
 
 #[derive(Debug, Default)]
-pub struct Plan {
+pub struct Placement {
     /// The checks that fast code does without.
     pub covered: FxHashSet<InstId>,
     /// By the counter of their loop.
@@ -35,11 +36,9 @@ const MOST_COMPARED: usize = 24;
 /// A guard costs a copy of its loop. With guards only at loops that have at most so many levels
 /// inside them, no statement is copied more often than that.
 const MOST_LEVELS_COPIED: u32 = 8;
-/// The most operations in a loop that gets a version for its searches.
-const MOST_VERSIONED: usize = 200;
 
-pub fn plan(f: &Function, remarks: &mut Remarks) -> Plan {
-    let (facts, plan) = (Facts::new(f), Plan::default());
+pub fn plan(f: &Function, remarks: &mut Remarks) -> Placement {
+    let (facts, plan) = (Facts::new(f), Placement::default());
     let mut planner = Planner { f, facts, plan, remarks, loops: Vec::new(), branches: Vec::new() };
     planner.block(&f.body);
     planner.plan
@@ -48,7 +47,7 @@ pub fn plan(f: &Function, remarks: &mut Remarks) -> Plan {
 struct Planner<'a, 'r> {
     f: &'a Function,
     facts: Facts<'a>,
-    plan: Plan,
+    plan: Placement,
     remarks: &'r mut Remarks,
     /// The enclosing loops, outermost first.
     loops: Vec<OpenLoop>,
@@ -58,7 +57,8 @@ struct Planner<'a, 'r> {
 
 struct OpenLoop {
     crossing: Crossing,
-    keyword: Span,
+    id: LoopId,
+    line: u32,
     may_clip: bool,
     is_too_tall: bool,
     /// It is small, and the loops in it have none inside them.
@@ -112,11 +112,11 @@ impl<'a> Planner<'a, '_> {
         let (bounds, depth) = (self.facts.enter(lp), self.loops.len() as u32);
         self.loops.push(OpenLoop {
             crossing: Crossing { counter: lp.counter, bounds, depth, has_stop },
-            keyword: lp.inst.span,
+            id: lp.id(),
+            line: lp.inst.span.line,
             may_clip: has_stop || self.f.walk(lp.body).all(|inst| inst.as_loop().is_none()),
             is_too_tall: has_more_levels(self.f, lp.body, MOST_LEVELS_COPIED),
-            may_version: self.f.walk(lp.body).nth(MOST_VERSIONED).is_none()
-                && !has_more_levels(self.f, lp.body, 1),
+            may_version: can_afford_version(self.f, lp) && !has_more_levels(self.f, lp.body, 1),
             is_endless: self.f.int_constant(lp.end) == Some(i64::MAX.into()),
             ample: Ample::default(),
             branches: self.branches.len(),
@@ -138,7 +138,7 @@ impl<'a> Planner<'a, '_> {
 
     /// Whether every way in which `check` can fail is now dealt with outside its loop.
     fn cover(&mut self, check: &Inst) -> bool {
-        let Some(keyword) = self.loops.last().map(|lp| lp.keyword) else { return false };
+        let Some(id) = self.loops.last().map(|lp| lp.id) else { return false };
         let hazards = Hazard::all_of(&mut self.facts, check.args[0]);
         let places: Option<Vec<Place>> = hazards.into_iter().map(|one| self.place(one)).collect();
         let is_covered = places.is_some();
@@ -155,14 +155,16 @@ impl<'a> Planner<'a, '_> {
                 }
             }
         }
-        let outcome = match innermost.map(|depth| self.loops[depth].keyword) {
+        let outcome = match innermost {
             _ if !is_covered => Outcome::Stays,
             _ if clips => Outcome::Clipped,
-            Some(outer) if outer != keyword => Outcome::WidenedToLine(outer.line),
+            Some(depth) if depth + 1 < self.loops.len() => {
+                Outcome::WidenedToLine(self.loops[depth].line)
+            }
             Some(_) => Outcome::Widened,
             None => Outcome::Proved,
         };
-        self.remarks.add(self.f, keyword, check, outcome);
+        self.remarks.add(self.f, id, check, outcome);
         if let Some(hazards) =
             (outcome == Outcome::Clipped).then(|| self.around_search(check)).flatten()
         {

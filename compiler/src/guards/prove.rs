@@ -1,8 +1,9 @@
 //! Removes the checks that cannot fail, and folds whatever else the facts decide.
 
-use super::remarks::{Outcome, Remarks};
+use super::remarks::Remarks;
 use crate::analysis::facts::{Facts, Literal};
-use crate::ir::{Block, Function, Inst, Op, Rewrite, Rewriter, Span, Type, Value};
+use crate::ir::{Block, Function, Inst, LoopId, Op, Rewrite, Rewriter, Type, Value};
+use crate::report::CheckOutcome;
 
 pub fn prove(f: &Function, remarks: &mut Remarks) -> Function {
     let (rw, facts, tested) = (Rewriter::new(f), Facts::new(f), tested_values(f));
@@ -25,8 +26,7 @@ struct Prove<'a> {
     facts: Facts<'a>,
     tested: Vec<bool>,
     remarks: &'a mut Remarks,
-    /// The keyword of the enclosing loop.
-    innermost: Option<Span>,
+    innermost: Option<LoopId>,
     may_wrap: bool,
 }
 
@@ -37,7 +37,7 @@ impl<'a> Rewrite<'a> for Prove<'a> {
 
     fn inst(&mut self, inst: &'a Inst) {
         if let Some(lp) = inst.as_loop() {
-            let (mark, outer) = (self.facts.mark(), self.innermost.replace(inst.span));
+            let (mark, outer) = (self.facts.mark(), self.innermost.replace(lp.id()));
             self.facts.enter(lp);
             self.copy(inst);
             self.facts.forget(mark);
@@ -63,8 +63,8 @@ impl<'a> Prove<'a> {
             self.copy(inst);
         } else if let Op::Check(_) = inst.op {
             self.may_wrap |= self.facts.orders_wrapped(inst.args[0]);
-            if let Some(keyword) = self.innermost {
-                self.remarks.add(self.rw.source, keyword, inst, Outcome::Proved);
+            if let Some(id) = self.innermost {
+                self.remarks.add(self.rw.source, id, inst, CheckOutcome::Proved);
             }
         }
         self.facts.assume(passes);

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::formula::Formulas;
 use crate::analysis::invariance::Levels;
 use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter};
+use crate::loops::Formulas;
 
 pub fn has_any_in_a_loop(f: &Function) -> bool {
     let loops = f.walk(&f.body).filter_map(Inst::as_loop);

@@ -6,12 +6,9 @@
 use dslc_dsl::Vectorize;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::copies::loop_over;
-use super::formula::Formulas;
-use super::hazard::Hazard;
-use super::widen::none_of;
-use crate::ir::{Function, Inst, Op, Rewrite, Rewriter, Value};
-use crate::report::{RemarkKind, Report};
+use crate::ir::{Function, Inst, Rewrite, Rewriter, Value, When};
+use crate::loops::{Assumption, Fallback, Hazard, version_loop};
+use crate::report::{Remark, Report};
 
 /// The checks of one loop's searches, and the hazards without which none of them fails.
 #[derive(Debug, Default)]
@@ -46,25 +43,18 @@ impl<'a> Rewrite<'a> for Versioner<'a, '_> {
         else {
             return self.copy(inst);
         };
-        let is_ample = none_of(&mut Formulas::new(&mut self.rw, lp.body), &ample.hazards);
-        if self.rw.b.int_constant(is_ample) == Some(0) {
-            return self.copy(inst);
-        }
         // Only the first version can be vectorized as a pragma demands.
-        let (args, mut clipped) = (self.rw.get_all(&inst.args), *lp.info);
-        if clipped.hints.vectorize.is_some_and(|asked| asked != Vectorize::Disable) {
-            clipped.hints = Default::default();
+        let mut clipped = *lp.info;
+        if clipped.pragmas.vectorize.is_some_and(|asked| asked != Vectorize::Disable) {
+            clipped.pragmas = Default::default();
         }
-        let text =
-            "arrays that are long enough for every search inside it have a version without checks";
-        self.report.of(inst.span).remark(RemarkKind::Guard, inst.span, text);
-        let blocks = [(Some(ample), *lp.info), (None, clipped)].map(|(current, info)| {
-            self.current = current;
-            self.rw.b.open(&[]);
-            let results = loop_over(self, inst, info, &args);
-            self.rw.b.close(results)
-        });
-        let results = self.rw.b.control(Op::If { rare: false }, &[is_ample], blocks.into());
-        self.rw.set_all(&inst.results, &results);
+        self.report.remark(lp.id(), inst.span, Remark::VersionForLongArrays);
+        let (is_ample, fallback) = (
+            [Assumption::NoHazard(ample.hazards.clone())],
+            Fallback::Planned(When::LongArrays, clipped),
+        );
+        self.current = Some(ample);
+        version_loop(self, lp, &is_ample, fallback, |pass| pass.copied(inst));
+        self.current = None;
     }
 }

@@ -4,11 +4,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::copies::{Verbatim, loop_over, resumed, unless_stopped};
 use super::cuts::Cuts;
-use super::formula::Formulas;
-use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Value};
-use crate::report::{RemarkKind, Report};
+use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+use crate::loops::{Formulas, Part, split_range};
+use crate::report::{Remark, Report};
 
 pub fn split(f: &Function, cuts: &FxHashMap<Value, Cuts>, report: &mut Report) -> Function {
     Split { rw: Rewriter::new(f), cuts, report }.run()
@@ -20,11 +19,8 @@ struct Split<'a> {
     report: &'a mut Report,
 }
 
-#[derive(Clone, Copy)]
-struct Part {
-    start: Value,
-    end: Value,
-    may_be_long: bool,
+fn part(range: [Value; 2], may_be_long: bool) -> Part {
+    if may_be_long { Part::Long(range) } else { Part::Edge(range) }
 }
 
 impl<'a> Rewrite<'a> for Split<'a> {
@@ -39,15 +35,8 @@ impl<'a> Rewrite<'a> for Split<'a> {
             return self.copy(inst);
         };
         let parts = self.parts(lp, cuts);
-        let initial = self.rw.get_all(lp.initial);
-        let results = self.chain(lp, &parts, &initial);
-        self.rw.set_all(&inst.results, &results);
-        let text = format!(
-            "the loop is cut into {} parts, so that its main part need not compare the counter \
-             with the edges",
-            parts.len()
-        );
-        self.report.of(inst.span).remark(RemarkKind::Guard, inst.span, text);
+        split_range(&mut self.rw, lp, &parts, |_, _| ());
+        self.report.remark(lp.id(), inst.span, Remark::SplitAtEdges { parts: parts.len() });
     }
 }
 
@@ -67,26 +56,11 @@ impl<'a> Split<'a> {
             let b = &mut formulas.rw.b;
             let cut = all.into_iter().reduce(|x, y| b.op(choice.clone(), &[x, y]));
             if let Some(cut) = cut.filter(|_| last_may_be_long) {
-                parts.push(Part { start, end: b.op(Op::Min, &[cut, end]), may_be_long: before });
+                parts.push(part([start, b.op(Op::Min, &[cut, end])], before));
                 (start, last_may_be_long) = (b.op(Op::Max, &[start, cut]), after);
             }
         }
-        parts.push(Part { start, end, may_be_long: last_may_be_long });
+        parts.push(part([start, end], last_may_be_long));
         parts
-    }
-
-    /// Runs `parts` until one stops, and returns what the whole loop would.
-    fn chain(&mut self, lp: Loop<'a>, parts: &[Part], carried: &[Value]) -> Vec<Value> {
-        let Some((part, later)) = parts.split_first() else {
-            let bounds = self.rw.get_all(&[lp.start, lp.end]);
-            return [&[self.rw.b.op(Op::Max, &bounds)], carried].concat();
-        };
-        let args = resumed(&[&[part.start], carried].concat(), part.end, self.rw.get(lp.step));
-        let last = if part.may_be_long {
-            loop_over(&mut self.rw, lp.inst, *lp.info, &args)
-        } else {
-            Verbatim { rw: &mut self.rw, role: LoopRole::Remainder }.loop_over(lp.inst, &args)
-        };
-        unless_stopped(self, lp, last, part.end, |this, last| this.chain(lp, later, &last[1..]))
     }
 }

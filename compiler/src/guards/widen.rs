@@ -1,22 +1,21 @@
 //! Replaces the checks in loops by guards around them.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
 
-use super::copies::{Verbatim, guard, has_stop, loop_over, resumed, unless_stopped};
-use super::formula::Formulas;
-use super::hazard::{Clip, Hazard};
-use super::plan::{Plan, Speculation};
-use crate::ir::{Block, Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Value};
+use super::hazard::Clip;
+use super::plan::{Placement, Speculation};
+use crate::ir::{Block, Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+use crate::loops::{
+    Assumption, Formulas, Iterations, Verbatim, guard, has_stop, loop_over, unless_stopped,
+};
 
-pub fn widen(f: &Function, plan: &Plan) -> Function {
+pub fn widen(f: &Function, plan: &Placement) -> Function {
     Widen { rw: Rewriter::new(f), plan }.run()
 }
 
 struct Widen<'a> {
     rw: Rewriter<'a>,
-    plan: &'a Plan,
+    plan: &'a Placement,
 }
 
 impl<'a> Rewrite<'a> for Widen<'a> {
@@ -45,18 +44,19 @@ impl<'a> Rewrite<'a> for Widen<'a> {
 impl<'a> Widen<'a> {
     /// A loop that is not clipped resumes only from its start, and so needs no state.
     fn speculate(&mut self, lp: Loop<'a>, speculation: &Speculation) {
-        let args = self.rw.get_all(&lp.inst.args);
-        let (start, end, step) = (args[0], args[1], args[2]);
+        let header = self.rw.header(lp);
+        let [start, end] = header.range();
         let is_clipped = !speculation.clips.is_empty();
-        let first = [&[start], &args[3..]].concat();
+        let first = header.entry_state();
         let state = if is_clipped { first.as_slice() } else { &[] };
 
         self.rw.b.open(&[]);
+        let no_hazard = Assumption::NoHazard(speculation.hazards.clone());
+        let is_safe = Iterations::of(&mut self.rw, lp).test(&mut self.rw, [&no_hazard]);
+        guard(&mut self.rw.b, is_safe, state);
         let mut formulas = Formulas::new(&mut self.rw, lp.body);
-        let is_safe = none_of(&mut formulas, &speculation.hazards);
-        guard(&mut formulas.rw.b, is_safe, state);
         let safe_end = clipped(&mut formulas, &speculation.clips, start, end);
-        let mut last = loop_over(self, lp.inst, *lp.info, &resumed(&first, safe_end, step));
+        let mut last = loop_over(self, lp, *lp.info, &header.over([start, safe_end]));
         if is_clipped {
             let may_stop_first = has_stop(self.rw.source, lp)
                 && speculation.clips.iter().any(|clip| clip.is_conditional);
@@ -65,8 +65,8 @@ impl<'a> Widen<'a> {
         let fast = self.rw.b.close(last);
 
         let state = self.rw.b.open(&self.rw.b.types(state));
-        let rest = resumed(if is_clipped { &state } else { &first }, end, step);
-        let last = Verbatim::conservative(&mut self.rw).loop_over(lp.inst, &rest);
+        let rest = header.resumed(if is_clipped { &state } else { &first }, end);
+        let last = Verbatim::conservative(&mut self.rw).loop_over(lp, &rest);
         let conservative = self.rw.b.close(last);
 
         let results = self.rw.b.control(Op::Speculate, &[], vec![fast, conservative]);
@@ -86,13 +86,14 @@ impl<'a> Widen<'a> {
         may_stop_first: bool,
     ) -> Vec<Value> {
         unless_stopped(self, lp, last, reached, |this, last| {
-            let (end, step) = (this.rw.get(lp.end), this.rw.get(lp.step));
+            let header = this.rw.header(lp);
+            let (end, step) = (header.end(), header.step());
             let b = &mut this.rw.b;
             if may_stop_first {
                 let next = b.op(Op::Add, &[last[0], step]);
                 let next = b.op(Op::Min, &[next, end]);
-                let mut edge = Verbatim { rw: &mut this.rw, role: LoopRole::Remainder };
-                let last = edge.loop_over(lp.inst, &resumed(&last, next, step));
+                let last =
+                    Verbatim::remainder(&mut this.rw).loop_over(lp, &header.resumed(&last, next));
                 return this.after_clip(lp, last, next, false);
             }
             let is_done = b.op(Op::Le, &[end, last[0]]);
@@ -100,26 +101,6 @@ impl<'a> Widen<'a> {
             last
         })
     }
-}
-
-/// A `bool` that is true only if no hazard holds. Those with one context share its test.
-pub fn none_of(formulas: &mut Formulas<'_, '_>, hazards: &[Hazard]) -> Value {
-    let mut by_context = BTreeMap::<_, Vec<_>>::new();
-    for hazard in hazards {
-        by_context.entry(&hazard.context).or_default().push(&hazard.violation);
-    }
-    let mut all = formulas.rw.b.bool(true);
-    for (context, violations) in by_context {
-        let mut is_right = formulas.rw.b.bool(true);
-        for violation in violations {
-            let absent = formulas.rules_out(violation);
-            is_right = formulas.and(is_right, absent);
-        }
-        let is_unreached = formulas.rules_out(context);
-        let is_safe = formulas.or(is_right, is_unreached);
-        all = formulas.and(all, is_safe);
-    }
-    all
 }
 
 /// The first iteration in which a clip's hazard may hold, or `end`.

@@ -84,6 +84,16 @@ impl Builder {
         built
     }
 
+    /// A point in the building, for [`Self::amend_loops`].
+    pub fn mark(&self) -> InstId {
+        InstId(self.function.insts.len() as u32)
+    }
+
+    /// Changes the description of every loop that was built since `mark`.
+    pub fn amend_loops(&mut self, mark: InstId, amend: impl FnMut(&mut LoopInfo)) {
+        self.function.amend_loops_from(mark.0 as usize, amend);
+    }
+
     pub fn add_array(&mut self, array: Array) -> ArrayId {
         self.function.arrays.push(array);
         ArrayId(self.arrays.len() as u32 - 1)

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Aliasing, FpFlags, Interval, LoopInfo, Number, Op, Scalar, Span, Type};
+use super::{Aliasing, FpFlags, Interval, Loop, LoopId, LoopInfo, Number, Op, Scalar, Span, Type};
 
 /// The kernels of one file.
 #[derive(Clone, Debug, Default)]
@@ -168,22 +168,6 @@ pub(super) enum Origin {
     Param,
 }
 
-/// The parts of an [`Op::Loop`] by name.
-#[derive(Clone, Copy, Debug)]
-pub struct Loop<'a> {
-    pub inst: &'a Inst,
-    pub info: &'a LoopInfo,
-    pub body: &'a Block,
-    pub start: Value,
-    pub end: Value,
-    pub step: Value,
-    pub counter: Value,
-    pub stop: Value,
-    pub initial: &'a [Value],
-    pub carried: &'a [Value],
-    pub next: &'a [Value],
-}
-
 impl Inst {
     pub fn result(&self) -> Value {
         self.results[0]
@@ -287,6 +271,28 @@ impl Function {
     /// Whether `value` is defined in `block`, at any depth.
     pub fn is_inside(&self, value: Value, block: &Block) -> bool {
         block.scope.contains(&value.0) && self.constant(value).is_none()
+    }
+
+    /// The loops of `block` at any depth, each before those inside it.
+    pub fn loops<'a>(&'a self, block: &'a Block) -> impl Iterator<Item = Loop<'a>> {
+        self.walk(block).filter_map(Inst::as_loop)
+    }
+
+    /// Gives each loop an identity of its own.
+    pub fn number_loops(&mut self) {
+        let mut number = 0;
+        self.amend_loops_from(0, |info| {
+            info.id = LoopId::of_source(number);
+            number += 1;
+        });
+    }
+
+    pub(super) fn amend_loops_from(&mut self, first: usize, mut amend: impl FnMut(&mut LoopInfo)) {
+        for inst in &mut self.insts[first..] {
+            if let Op::Loop(info) = &mut inst.op {
+                amend(info);
+            }
+        }
     }
 
     pub fn array(&self, id: ArrayId) -> &Array {

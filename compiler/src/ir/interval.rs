@@ -6,13 +6,28 @@ use super::{Array, Function, Inst, Op, Scalar, Storage};
 const HUGE: i128 = 1 << 125;
 
 /// Both ends are included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Interval {
     pub low: i128,
     pub high: i128,
 }
 
 impl Interval {
+    /// Up to seven such numbers can be added or subtracted without wrapping, and no array is this long.
+    pub const NO_WRAP: Self = Self::new(-(1 << 60), 1 << 60);
+
+    pub const fn at_least(low: i128) -> Self {
+        Self::new(low, i64::MAX as i128)
+    }
+
+    pub const fn at_most(high: i128) -> Self {
+        Self::new(i64::MIN as i128, high)
+    }
+
+    pub const fn contains(self, other: Self) -> bool {
+        other.within(self.low, self.high)
+    }
+
     pub const fn new(low: i128, high: i128) -> Self {
         Self { low, high }
     }

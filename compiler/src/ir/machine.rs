@@ -1,4 +1,4 @@
-//! The operations that legalization adds, on whole registers. Only `InTurn` and `Shuffle` come
+//! The operations that legalization adds, on whole registers. Only `SchedulingBarrier` and `Shuffle` come
 //! earlier too, the latter on fixed vectors of up to [`MOST_SHUFFLED`] lanes.
 //!
 //! After legalization every vector fills exactly one register, so a mask's lane count tells the
@@ -55,7 +55,7 @@ pub enum MachineOp {
     /// [vector]: the same, which the tier's own compiler must not merge with what uses it.
     Opaque,
     /// [vector]: the same, which the tier's own compiler must compute before the next such one.
-    InTurn,
+    SchedulingBarrier,
     /// [mask]: signed integers of its width, all ones or zero, on a target that holds masks so.
     MaskAsNumbers,
     /// [vector]: the inverse.
@@ -170,7 +170,7 @@ impl MachineOp {
             Self::DotAdjacent => "dot_adjacent",
             Self::NarrowTwice => "narrow_twice",
             Self::Opaque => "opaque",
-            Self::InTurn => "in_turn",
+            Self::SchedulingBarrier => "scheduling_barrier",
             Self::MaskAsNumbers => "mask_as_numbers",
             Self::NumbersAsMask => "numbers_as_mask",
             Self::StoreFirst(_) => "store_first",

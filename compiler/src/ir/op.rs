@@ -1,6 +1,6 @@
 //! The operations. Operands are listed in brackets; `mask?` may be left out.
 
-use super::{ArrayId, FailureId, Lanes, LoopHints, MachineOp, Scalar};
+use super::{ArrayId, FailureId, Lanes, LoopInfo, MachineOp, Scalar};
 
 /// What an instruction does.
 ///
@@ -197,8 +197,7 @@ pub enum Op {
     /// ```
     ///
     /// The step is 1 until vectorization, and always positive; the counter never wraps. A `while`
-    /// loop runs from 0 to `i64::MAX`. The span is that of the loop's keyword, and identifies the
-    /// source loop in every copy.
+    /// loop runs from 0 to `i64::MAX`. The span is that of the loop's keyword.
     Loop(Box<LoopInfo>),
     /// A fast block and a conservative one, either of which yields the results. The conservative
     /// block takes the resume state of the guard that failed, and runs in source order with every
@@ -297,34 +296,6 @@ pub enum ViewOp {
     Get,
     /// [view, subscripts.., value]
     Set,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct LoopInfo {
-    pub hints: LoopHints,
-    pub role: LoopRole,
-    /// No iteration depends on another through memory.
-    pub is_independent: bool,
-    /// It steps over tiles of a source loop, and so is not the one to vectorize.
-    pub is_tiling: bool,
-    /// Between the runs of its inner loops it rounds what they accumulate, so terms may be regrouped
-    /// within each run but not across them.
-    pub rounds_accumulator: bool,
-    /// For the cost model, where the bounds do not show it.
-    pub expected_trips: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum LoopRole {
-    /// Scalar, and open to planning.
-    #[default]
-    Source,
-    /// Vector code, or a loop inside it.
-    Vector,
-    /// Scalar code for a few iterations at an edge. It should stay small.
-    Remainder,
-    /// Part of a conservative block. It should stay small.
-    Conservative,
 }
 
 impl Op {

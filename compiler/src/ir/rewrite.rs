@@ -1,6 +1,6 @@
 //! The skeleton of a pass: copy a function, and differ where there is something to gain.
 
-use super::{Block, Builder, FpFlags, Function, Inst, Op, Value};
+use super::{Block, Builder, FpFlags, Function, Header, Inst, Loop, Op, Value};
 use crate::analysis::polynomial::Polynomial;
 
 /// A source function, the builder of its successor, and what each old value has become.
@@ -26,6 +26,15 @@ impl<'a> Rewriter<'a> {
 
     pub fn get_all(&mut self, old: &[Value]) -> Vec<Value> {
         old.iter().map(|&value| self.get(value)).collect()
+    }
+
+    /// The operands of a plain copy of `l`.
+    pub fn header(&mut self, l: Loop<'_>) -> Header {
+        Header::new(
+            [self.get(l.start), self.get(l.end)],
+            self.get(l.step),
+            &self.get_all(l.initial),
+        )
     }
 
     pub fn set(&mut self, old: Value, new: Value) {
@@ -86,7 +95,13 @@ pub trait Rewrite<'a> {
         self.copy_as(inst.op.clone(), inst);
     }
 
-    /// Likewise, with another operation of the same form.
+    /// Likewise, and returns the copy's results.
+    fn copied(&mut self, inst: &'a Inst) -> Vec<Value> {
+        self.copy(inst);
+        self.rewriter().get_all(&inst.results)
+    }
+
+    /// Like [`Self::copy`], with another operation of the same form.
     fn copy_as(&mut self, op: Op, inst: &'a Inst) {
         self.copy_with(op, inst, inst.flags);
     }

@@ -1,6 +1,6 @@
 //! What is plain to see about a float, which lets comparisons and conversions skip their corners.
 
-use super::term::Term;
+use super::expr::Expr;
 use crate::ir::{MachineOp, Op};
 
 /// Every lane is within `low..=high`, or a NaN if that is allowed.
@@ -15,11 +15,11 @@ impl Bounds {
     pub const ANY: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY, may_be_nan: true };
     pub const NUMBER: Self = Self { may_be_nan: false, ..Self::ANY };
 
-    pub fn of(x: Term<'_>) -> Self {
+    pub fn of(x: Expr<'_>) -> Self {
         Self::looking(x, 4)
     }
 
-    fn looking(x: Term<'_>, depth: u32) -> Self {
+    fn looking(x: Expr<'_>, depth: u32) -> Self {
         if let Some(number) = x.constant().map(|number| number.as_float()) {
             let point = Self { low: number, high: number, may_be_nan: false };
             return if number.is_nan() { Self::ANY } else { point };

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::bounds::Bounds;
 use super::expand;
-use super::term::Term;
+use super::expr::Expr;
 use crate::ir::*;
 use crate::target::{Class, Form, Key, Row, Target};
 
@@ -48,11 +48,11 @@ impl<'a> Machine<'a> {
         self.builder.borrow_mut()
     }
 
-    pub fn term(&self, value: Value) -> Term<'_> {
-        Term { m: self, value }
+    pub fn term(&self, value: Value) -> Expr<'_> {
+        Expr { m: self, value }
     }
 
-    pub fn terms(&self, values: Vec<Value>) -> Vec<Term<'_>> {
+    pub fn terms(&self, values: Vec<Value>) -> Vec<Expr<'_>> {
         values.into_iter().map(|value| self.term(value)).collect()
     }
 
@@ -72,35 +72,35 @@ impl<'a> Machine<'a> {
         )
     }
 
-    pub fn number(&self, ty: impl Into<Type>, number: Number) -> Term<'_> {
+    pub fn number(&self, ty: impl Into<Type>, number: Number) -> Expr<'_> {
         let value = self.builder().number(ty, number);
         self.term(value)
     }
 
-    pub fn int(&self, ty: impl Into<Type>, value: i128) -> Term<'_> {
+    pub fn int(&self, ty: impl Into<Type>, value: i128) -> Expr<'_> {
         let ty = ty.into();
         self.number(ty, Number::int(ty.elem(), value))
     }
 
-    pub fn index(&self, value: impl Into<i128>) -> Term<'_> {
+    pub fn index(&self, value: impl Into<i128>) -> Expr<'_> {
         self.int(Type::INDEX, value.into())
     }
 
     /// The number of lanes at run time.
-    pub fn count(&self, lanes: Lanes) -> Term<'_> {
+    pub fn count(&self, lanes: Lanes) -> Expr<'_> {
         let value = self.builder().typed(Op::LaneCount(lanes), &[], Type::INDEX);
         self.term(value)
     }
 
     /// A fixed register with `lane(j)` in lane `j`.
-    pub fn constants(&self, elem: Scalar, lane: impl Fn(u32) -> i128) -> Term<'_> {
+    pub fn constants(&self, elem: Scalar, lane: impl Fn(u32) -> i128) -> Expr<'_> {
         let lanes: Vec<_> =
             (0..self.lanes_of(elem.bits())).map(|j| self.int(elem, lane(j))).collect();
         self.build(&lanes)
     }
 
     /// A register with `scalars` in its low lanes.
-    pub fn build(&self, scalars: &[Term<'_>]) -> Term<'_> {
+    pub fn build(&self, scalars: &[Expr<'_>]) -> Expr<'_> {
         let elem = scalars[0].elem();
         if scalars.iter().all(|scalar| scalar.value == scalars[0].value) {
             return self.typed(Op::Splat, &scalars[..1], self.register(elem));
@@ -121,20 +121,20 @@ impl<'a> Machine<'a> {
     }
 
     /// The row that `op(args)` would use.
-    pub fn row_for(&self, op: &Op, args: &[Term<'_>], result: Option<Type>) -> Option<&'a Row> {
+    pub fn row_for(&self, op: &Op, args: &[Expr<'_>], result: Option<Type>) -> Option<&'a Row> {
         let key = Key::of(&self.f(), self.target.register_bits, op, &values(args), result);
         self.target.table.best(&key, args.last().is_some_and(|last| last.constant().is_some()))
     }
 
     /// `op(args)` if one row does it.
-    pub fn native(&self, op: impl Into<Op>, args: &[Term<'_>], ty: Type) -> Option<Term<'_>> {
+    pub fn native(&self, op: impl Into<Op>, args: &[Expr<'_>], ty: Type) -> Option<Expr<'_>> {
         let op = op.into();
         self.row_for(&op, args, Some(ty))?;
         Some(self.verbatim(op, args, ty))
     }
 
     /// Likewise for a store. Tells whether there was a row.
-    pub fn native_effect(&self, op: impl Into<Op>, args: &[Term<'_>]) -> bool {
+    pub fn native_effect(&self, op: impl Into<Op>, args: &[Expr<'_>]) -> bool {
         let op = op.into();
         let exists = self.row_for(&op, args, None).is_some();
         if exists {
@@ -143,19 +143,19 @@ impl<'a> Machine<'a> {
         exists
     }
 
-    pub fn verbatim(&self, op: impl Into<Op>, args: &[Term<'_>], ty: impl Into<Type>) -> Term<'_> {
+    pub fn verbatim(&self, op: impl Into<Op>, args: &[Expr<'_>], ty: impl Into<Type>) -> Expr<'_> {
         let value = self.builder().typed(op.into(), &values(args), ty);
         self.term(value)
     }
 
-    pub fn effect(&self, op: impl Into<Op>, args: &[Term<'_>]) {
+    pub fn effect(&self, op: impl Into<Op>, args: &[Expr<'_>]) {
         self.builder().effect(op.into(), &values(args));
     }
 
     /// A pure operation: folded, by its row, by an expansion, or lane by lane.
-    pub fn typed(&self, op: impl Into<Op>, args: &[Term<'_>], ty: impl Into<Type>) -> Term<'_> {
+    pub fn typed(&self, op: impl Into<Op>, args: &[Expr<'_>], ty: impl Into<Type>) -> Expr<'_> {
         let (op, ty) = (op.into(), ty.into());
-        let mut args: Vec<Term<'_>> = args.iter().map(|arg| self.term(arg.value)).collect();
+        let mut args: Vec<Expr<'_>> = args.iter().map(|arg| self.term(arg.value)).collect();
         if op.may_swap(ty.elem()) && args[0].constant().is_some() {
             args.swap(0, 1);
         }
@@ -169,7 +169,7 @@ impl<'a> Machine<'a> {
     }
 
     /// [`Self::typed`], for an operation whose operands settle the type of its result.
-    pub fn op(&self, op: impl Into<Op>, args: &[Term<'_>]) -> Term<'_> {
+    pub fn op(&self, op: impl Into<Op>, args: &[Expr<'_>]) -> Expr<'_> {
         let op = op.into();
         let ty = self.f().result_type(&op, &values(args));
         self.typed(op, args, ty)
@@ -186,10 +186,10 @@ impl<'a> Machine<'a> {
     /// An `If`, or just one side of it if the condition is known.
     pub fn branch<'m>(
         &'m self,
-        condition: Term<'m>,
-        yes: impl FnOnce() -> Vec<Term<'m>>,
-        no: impl FnOnce() -> Vec<Term<'m>>,
-    ) -> Vec<Term<'m>> {
+        condition: Expr<'m>,
+        yes: impl FnOnce() -> Vec<Expr<'m>>,
+        no: impl FnOnce() -> Vec<Expr<'m>>,
+    ) -> Vec<Expr<'m>> {
         if let Some(known) = condition.constant() {
             return if known.is_true() { yes() } else { no() };
         }
@@ -199,15 +199,15 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs `yes` or `no` for its effects.
-    pub fn either(&self, condition: Term<'_>, yes: impl FnOnce(), no: impl FnOnce()) {
-        fn effects<'m>(body: impl FnOnce()) -> Vec<Term<'m>> {
+    pub fn either(&self, condition: Expr<'_>, yes: impl FnOnce(), no: impl FnOnce()) {
+        fn effects<'m>(body: impl FnOnce()) -> Vec<Expr<'m>> {
             body();
             Vec::new()
         }
         self.branch(self.term(condition.value), || effects(yes), || effects(no));
     }
 
-    fn block<'m>(&'m self, body: impl FnOnce() -> Vec<Term<'m>>) -> Block {
+    fn block<'m>(&'m self, body: impl FnOnce() -> Vec<Expr<'m>>) -> Block {
         self.builder().open(&[]);
         let yields = values(&body());
         self.builder().close(yields)
@@ -216,10 +216,10 @@ impl<'a> Machine<'a> {
     /// A loop over the numbers of the set bits of a `u64`, from the lowest, which carries `state`.
     pub fn for_each_bit<'m>(
         &'m self,
-        bits: Term<'m>,
-        state: &[Term<'m>],
-        body: impl FnOnce(Term<'m>, &[Term<'m>]) -> Vec<Term<'m>>,
-    ) -> Vec<Term<'m>> {
+        bits: Expr<'m>,
+        state: &[Expr<'m>],
+        body: impl FnOnce(Expr<'m>, &[Expr<'m>]) -> Vec<Expr<'m>>,
+    ) -> Vec<Expr<'m>> {
         self.went_lane_by_lane.set(true);
         let count = bits.apply(Op::CountOnes).convert(Scalar::I64);
         let args = values(&[&[self.index(0), count, self.index(1), bits], state].concat());
@@ -242,6 +242,6 @@ impl<'a> Machine<'a> {
     }
 }
 
-pub(super) fn values(terms: &[Term<'_>]) -> Vec<Value> {
+pub(super) fn values(terms: &[Expr<'_>]) -> Vec<Value> {
     terms.iter().map(|term| term.value).collect()
 }

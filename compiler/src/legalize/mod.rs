@@ -6,11 +6,11 @@
 
 mod bounds;
 mod expand;
+mod expr;
 mod machine;
 mod price;
 mod scalable;
 mod split;
-mod term;
 mod wide;
 
 pub use price::Pricer;

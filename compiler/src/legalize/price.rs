@@ -40,10 +40,9 @@ enum Operand {
 
 /// Marks the instruction being priced, as against those that make its operands.
 const PRICED: Span = Span { file: 0, line: 1, column: 0, len: 0 };
-const BRANCH: f32 = 0.5;
+
 /// A loop over the active lanes is taken to run this often, and to end with a wrong guess.
 const ACTIVE_LANES: f32 = 8.0;
-const WRONG_GUESS: f32 = 12.0;
 
 impl<'a> Pricer<'a> {
     pub fn new(target: &'a Target) -> Self {
@@ -66,7 +65,7 @@ impl<'a> Pricer<'a> {
     /// on constants alone is free.
     pub fn cost(&mut self, f: &Function, inst: &Inst) -> Cost {
         if inst.op.may_exit() {
-            return Cost::compute(BRANCH, 0.0);
+            return Cost::compute(self.target.cpu.branch, 0.0);
         }
         if !inst.args.iter().chain(&inst.results).any(|&value| f.ty(value).is_vector()) {
             match self.target.table.row(f, inst) {
@@ -238,8 +237,11 @@ impl Tally<'_> {
         let times =
             |cost: Cost, count: f32| Cost::compute(cost.compute * count, cost.latency * count);
         match &inst.op {
-            Op::Loop(_) => Cost::compute(WRONG_GUESS + ACTIVE_LANES * BRANCH, WRONG_GUESS),
-            Op::If { .. } => Cost::compute(BRANCH, 0.0),
+            Op::Loop(_) => {
+                let cpu = &self.target.cpu;
+                Cost::compute(cpu.misprediction + ACTIVE_LANES * cpu.branch, cpu.misprediction)
+            }
+            Op::If { .. } => Cost::compute(self.target.cpu.branch, 0.0),
             op if op.is_pure() && inst.args.iter().all(is_constant) => Cost::FREE,
             // The address does this sum.
             Op::Add if self.is_access && self.f.ty(inst.result()) == Type::INDEX => Cost::FREE,

@@ -1,8 +1,8 @@
 //! Vectors of any length as lists of registers.
 
 use super::expand::lanes::shuffle;
+use super::expr::Expr;
 use super::machine::Machine;
-use super::term::Term;
 use crate::ir::{Lanes, MachineOp, Op, Scalar, Type};
 
 /// A vector or mask that fills its registers, or lies in the low lanes of one. The other lanes hold
@@ -12,7 +12,7 @@ use crate::ir::{Lanes, MachineOp, Op, Scalar, Type};
 #[derive(Clone)]
 pub(super) struct Wide<'m> {
     pub lanes: Lanes,
-    pub parts: Vec<Term<'m>>,
+    pub parts: Vec<Expr<'m>>,
 }
 
 impl Machine<'_> {
@@ -26,7 +26,7 @@ impl Machine<'_> {
         &'m self,
         lanes: Lanes,
         width: u32,
-        mut part: impl FnMut(usize, Term<'m>) -> Term<'m>,
+        mut part: impl FnMut(usize, Expr<'m>) -> Expr<'m>,
     ) -> Wide<'m> {
         let step = self.count(lanes.with_min(self.lanes_of(width)));
         Wide {
@@ -36,7 +36,7 @@ impl Machine<'_> {
     }
 
     /// The mask of the lanes below `count`.
-    pub fn first_lanes<'m>(&'m self, count: Term<'m>, width: u32) -> Term<'m> {
+    pub fn first_lanes<'m>(&'m self, count: Expr<'m>, width: u32) -> Expr<'m> {
         match count.constant().filter(|_| !self.target.scalable && !self.target.predicated) {
             Some(count) => self
                 .constants(Scalar::int(width, true), |j| {
@@ -72,16 +72,16 @@ impl<'m> Wide<'m> {
     }
 
     /// The number of the first lane of register `k`.
-    pub fn start(&self, k: usize) -> Term<'m> {
+    pub fn start(&self, k: usize) -> Expr<'m> {
         self.m().count(self.live()) * k as u32
     }
 
-    pub fn map(&self, change: impl Fn(Term<'m>) -> Term<'m>) -> Self {
+    pub fn map(&self, change: impl Fn(Expr<'m>) -> Expr<'m>) -> Self {
         Self { lanes: self.lanes, parts: self.parts.iter().map(|&part| change(part)).collect() }
     }
 
     /// With `fill` in the lanes that do not matter; in a mask, false.
-    pub fn padded(&self, fill: Term<'m>) -> Self {
+    pub fn padded(&self, fill: Expr<'m>) -> Self {
         if self.is_full() {
             return self.clone();
         }
@@ -115,7 +115,7 @@ impl<'m> Wide<'m> {
     }
 
     /// At half the width, by something that makes one register of two.
-    pub fn narrow(&self, join: impl Fn(Term<'m>, Term<'m>) -> Term<'m>) -> Self {
+    pub fn narrow(&self, join: impl Fn(Expr<'m>, Expr<'m>) -> Expr<'m>) -> Self {
         let parts = self.parts.chunks(2).map(|pair| join(pair[0], pair[pair.len() - 1]));
         Self { lanes: self.lanes, parts: parts.collect() }
     }

@@ -141,7 +141,10 @@ impl<'a> Lowering<'a> {
         }
         let user_call =
             self.frame.user_call.or(function.in_library.then_some((call.span, call.flags)));
-        Ok(self.inline(function, passed, user_call))
+        let mark = self.b.mark();
+        let results = self.inline(function, passed, user_call);
+        self.b.amend_loops(mark, |info| info.call = Some(call.span));
+        Ok(results)
     }
 
     fn inline(

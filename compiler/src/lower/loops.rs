@@ -136,7 +136,7 @@ impl<'a> Lowering<'a> {
 
     fn push_loop(&mut self, hints: LoopHints, args: &[Value], body: Block) -> Vec<Value> {
         self.b.control(
-            Op::Loop(Box::new(LoopInfo { hints, ..LoopInfo::default() })),
+            Op::Loop(Box::new(LoopInfo { pragmas: hints, ..LoopInfo::default() })),
             args,
             vec![body],
         )

@@ -19,7 +19,7 @@ pub fn with_loads(f: &Function) -> Option<Function> {
 
 fn run(f: &Function, may_test: bool) -> Option<Function> {
     let (depths, moved) = (vec![0; f.value_count()], vec![false; f.value_count()]);
-    let mut plan = Plan {
+    let mut plan = Placement {
         f,
         may_test,
         writes: loop_writes(f),
@@ -32,7 +32,7 @@ fn run(f: &Function, may_test: bool) -> Option<Function> {
     (!plan.before.is_empty()).then(|| Hoister { rw: Rewriter::new(f), plan }.run())
 }
 
-struct Plan<'a> {
+struct Placement<'a> {
     f: &'a Function,
     may_test: bool,
     writes: LoopWrites,
@@ -56,7 +56,7 @@ struct Place<'a> {
     owner: Option<Loop<'a>>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> Placement<'a> {
     fn block(&mut self, block: &'a Block, place: Place<'a>) {
         let f = self.f;
         self.settle(&block.params, place.depth);
@@ -137,7 +137,7 @@ fn is_sure_to_run(f: &Function, it: &Loop<'_>) -> bool {
 
 struct Hoister<'a> {
     rw: Rewriter<'a>,
-    plan: Plan<'a>,
+    plan: Placement<'a>,
 }
 
 impl<'a> Rewrite<'a> for Hoister<'a> {
@@ -160,11 +160,11 @@ impl<'a> Rewrite<'a> for Hoister<'a> {
         self.copy(inst);
         if needs_test {
             let rw = &mut self.rw;
-            let (args, results) = (rw.get_all(&inst.args), rw.get_all(&inst.results));
+            let (header, results) = (rw.header(it), rw.get_all(&inst.results));
             let run = rw.b.close(results);
             rw.b.open(&[]);
-            let skip = rw.b.close([&args[..1], &args[3..]].concat());
-            let runs = rw.b.op(Op::Lt, &args[..2]);
+            let skip = rw.b.close(header.entry_state());
+            let runs = rw.b.op(Op::Lt, &header.range());
             let results = rw.b.control(Op::If { rare: false }, &[runs], vec![run, skip]);
             rw.set_all(&inst.results, &results);
         }

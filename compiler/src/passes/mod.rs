@@ -24,9 +24,9 @@ mod support;
 mod unroll;
 mod unswitch;
 
-use crate::ir::{Aliasing, Function};
+use crate::ir::{Aliasing, Function, LoopRole};
 use crate::pipeline::Runner;
-use crate::report::LoopReport;
+
 pub use apply_fp_words::apply_fp_words;
 pub use expose_checks::expose_checks;
 pub use simplify::Canonical;
@@ -43,7 +43,7 @@ pub fn settle_roundings(run: &mut Runner<'_>) {
     run.optional("round_recurrences", |f, _| round_recurrences::run(f));
     run.optional("simplify", |f, _| simplify::run(f));
     let are_apart = run.function.aliasing != Aliasing::Any;
-    if are_apart && run.optional("count_loops", |f, _| count_loops::run(f)) {
+    if are_apart && run.optional("count_loops", |f, _| count_loops::exactly(f)) {
         run.optional("unroll", unroll::fully);
         run.optional("promote_locals", |f, _| promote_locals::run(f));
         run.optional("simplify", |f, _| simplify::run(f));
@@ -60,7 +60,7 @@ pub fn prepare(run: &mut Runner<'_>) {
     // Hoisting shows more steps and conditions to be invariant, one loop of a nest at a time.
     let mut is_untidy = run.optional("unswitch", unswitch::run);
     for _ in 0..DEEPEST_COUNTED_NEST {
-        is_untidy |= run.optional("count_loops", |f, _| count_loops::run(f));
+        is_untidy |= run.optional("count_loops", |f, _| count_loops::with_versions(f));
         if !std::mem::take(&mut is_untidy) {
             break;
         }
@@ -92,7 +92,9 @@ pub fn optimize(run: &mut Runner<'_>) {
 
 /// After vectorization.
 pub fn tidy(run: &mut Runner<'_>) {
-    if run.optional("unroll", unroll::as_asked) || run.report.loops.iter().any(is_planned) {
+    let f = &run.function;
+    let has_vectors = f.loops(&f.body).any(|l| l.info.role == LoopRole::Vector);
+    if run.optional("unroll", unroll::as_asked) || has_vectors {
         run.optional("simplify", |f, _| simplify::run(f));
     }
     clean_up(run, hoist::with_loads);
@@ -104,10 +106,6 @@ pub fn tidy(run: &mut Runner<'_>) {
 /// After legalization. Makes no operation that the target lacks.
 pub fn finish(run: &mut Runner<'_>) {
     clean_up(run, hoist::with_loads);
-}
-
-fn is_planned(entry: &LoopReport) -> bool {
-    entry.lanes.is_some() || entry.interleave > 1
 }
 
 fn clean_up(run: &mut Runner<'_>, hoist: fn(&Function) -> Option<Function>) {

@@ -6,17 +6,13 @@ use rustc_hash::FxHashMap;
 use super::Canonical;
 use super::support::{either_order, exact_operands, hot, narrowest, with_constant};
 use crate::ir::*;
-use crate::report::{RemarkKind, Report};
+use crate::report::{Remark, Report};
 
 pub fn run(f: &Function, report: &mut Report) -> Option<Function> {
     let mut idioms = FxHashMap::default();
     for (inst, it) in hot::instructions(f).into_iter().filter(|(inst, _)| inst.op.is_lanewise()) {
         if let Some(idiom) = recognise(f, inst) {
-            report.of(it.inst.span).remark(
-                RemarkKind::Transformation,
-                inst.span,
-                idiom.description(),
-            );
+            report.remark(it.id(), inst.span, idiom.remark());
             idioms.insert(inst.result(), idiom);
         }
     }
@@ -48,15 +44,15 @@ impl Idiom {
         Self::Binary { op, args, ty, shift: 0 }
     }
 
-    fn description(&self) -> &'static str {
+    fn remark(&self) -> Remark {
         match self {
-            Self::Saturate(..) => "narrows with saturation",
-            Self::Magnitude(..) => "takes a magnitude without widening",
+            Self::Saturate(..) => Remark::NarrowsWithSaturation,
+            Self::Magnitude(..) => Remark::NarrowMagnitude,
             Self::Binary { op: Op::Average, .. } | Self::RoundingShift { .. } => {
-                "uses a rounding average"
+                Remark::RoundingAverage
             }
-            Self::Binary { op: Op::MulHigh, .. } => "computes only the high half of a product",
-            Self::Binary { .. } => "uses saturating arithmetic",
+            Self::Binary { op: Op::MulHigh, .. } => Remark::HighProduct,
+            Self::Binary { .. } => Remark::SaturatingArithmetic,
         }
     }
 }

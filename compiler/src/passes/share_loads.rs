@@ -12,7 +12,6 @@ use crate::ir::*;
 use crate::legalize::{BLOCK_BITS, Pricer};
 use crate::target::Target;
 
-const LINE_BITS: f32 = 512.0;
 /// The work of a shuffle within blocks.
 const SHUFFLE: f32 = 0.5;
 
@@ -95,7 +94,8 @@ fn candidates<'a>(f: &Function, line: &Line<'a>) -> Vec<(&'a Inst, Between<'a>)>
 
 /// How many loads like `load` can become shuffles before those take longer than the loads did.
 fn affordable(f: &Function, l: Loop<'_>, load: &Inst, pricer: &mut Pricer<'_>) -> usize {
-    let crossing = 1.0 + pricer.target.register_bits as f32 / LINE_BITS;
+    let crossing =
+        1.0 + pricer.target.register_bits as f32 / (8 * pricer.target.cpu.line_bytes) as f32;
     let gives_vector = |inst: &&Inst| inst.results.iter().any(|&result| f.ty(result).is_vector());
     let costs = f.insts(l.body).filter(gives_vector).map(|inst| pricer.cost(f, inst));
     let slack: f32 = costs.map(|cost| cost.load * crossing - cost.compute).sum();

@@ -6,11 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::support::{hot, with_constant};
 use crate::ir::*;
+use crate::loops::{Assumption, Fallback, can_afford_version, version_loop};
 
 /// Counters and their offsets are held to this, so that their sum fits `i32`.
 const REACH: i128 = (1 << 30) - 1;
-/// The most instructions in a nest that is copied.
-const MOST_COPIED: usize = 500;
 
 pub fn run(f: &Function) -> Option<Function> {
     let mut conversions = FxHashMap::default();
@@ -30,15 +29,15 @@ pub fn run(f: &Function) -> Option<Function> {
         }
     }
     (!conversions.is_empty())
-        .then(|| Shortener { rw: Rewriter::new(f), conversions, copy: None }.run())
+        .then(|| Shortener { rw: Rewriter::new(f), conversions, nest: None }.run())
 }
 
 struct Shortener<'a> {
     rw: Rewriter<'a>,
     /// By their results, with the loop whose counter each converts.
     conversions: FxHashMap<Value, Loop<'a>>,
-    /// The nest that is being copied, and whether its counters are short in this copy.
-    copy: Option<(Loop<'a>, bool)>,
+    /// The nest whose version for short ranges is being made.
+    nest: Option<Loop<'a>>,
 }
 
 impl<'a> Rewrite<'a> for Shortener<'a> {
@@ -47,15 +46,9 @@ impl<'a> Rewrite<'a> for Shortener<'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        match (self.copy, inst.as_loop()) {
-            (None, Some(nest)) => self.split(nest),
-            (Some((_, false)), Some(it)) if it.info.role == LoopRole::Source => {
-                self.copy_as(
-                    Op::Loop(Box::new(LoopInfo { role: LoopRole::Remainder, ..*it.info })),
-                    inst,
-                );
-            }
-            (Some((nest, true)), None) if self.tested_loop(inst, &nest).is_some() => {
+        match (self.nest, inst.as_loop()) {
+            (None, Some(nest)) => self.version(nest),
+            (Some(nest), None) if self.tested_loop(inst, &nest).is_some() => {
                 let long = self.rw.get(inst.args[0]);
                 let short = self.rw.b.convert(long, Scalar::I32);
                 let float = self.rw.b.convert(short, self.rw.source.elem(inst.result()));
@@ -76,34 +69,19 @@ impl<'a> Shortener<'a> {
             .filter(|it| is_known(it.start) && is_known(it.end))
     }
 
-    fn split(&mut self, nest: Loop<'a>) {
-        let f = self.rw.source;
-        let is_small = f.walk(nest.body).nth(MOST_COPIED).is_none();
+    fn version(&mut self, nest: Loop<'a>) {
+        let (f, is_small) = (self.rw.source, can_afford_version(self.rw.source, nest));
         let tested = f
             .walk(nest.body)
             .take_while(|_| is_small)
             .filter_map(|inst| self.tested_loop(inst, &nest));
-        let ranges: Vec<[Value; 2]> = tested.map(|it| [it.start, it.end]).collect();
-        if ranges.is_empty() {
-            return self.copy(nest.inst);
-        }
-        let mut is_long = self.rw.b.bool(false);
-        for range in ranges {
-            let (range, b) = (self.rw.get_all(&range), &mut self.rw.b);
-            let reach = b.int(Type::INDEX, REACH);
-            for outside in [b.op_int(Op::Lt, range[0], -REACH), b.op(Op::Lt, &[reach, range[1]])] {
-                is_long = b.op(Op::Or, &[is_long, outside]);
-            }
-        }
-        let copies = [false, true].map(|is_short| {
-            self.copy = Some((nest, is_short));
-            self.rw.b.open(&[]);
-            self.inst(nest.inst);
-            let results = self.rw.get_all(&nest.inst.results);
-            self.rw.b.close(results)
+        let bounds = tested.flat_map(|it| {
+            [(it.start, Interval::at_least(-REACH)), (it.end, Interval::at_most(REACH))]
         });
-        self.copy = None;
-        let results = self.rw.b.control(Op::If { rare: true }, &[is_long], copies.into());
-        self.rw.set_all(&nest.inst.results, &results);
+        let are_short: Vec<_> =
+            bounds.map(|(bound, range)| Assumption::value_within(f, bound, range)).collect();
+        self.nest = Some(nest).filter(|_| !are_short.is_empty());
+        version_loop(self, nest, &are_short, Fallback::Conservative, |pass| pass.copied(nest.inst));
+        self.nest = None;
     }
 }

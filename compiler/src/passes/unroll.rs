@@ -7,7 +7,7 @@ use dslc_dsl::{Unroll, Vectorize};
 
 use crate::analysis::polynomial::Polynomials;
 use crate::ir::*;
-use crate::report::{Reason, RemarkKind, Report};
+use crate::report::{Obstacle, Remark, Report, Verdict};
 
 /// The most iterations, and the most instructions in all, of a loop that is unrolled unasked.
 const SHORT_TRIPS: u64 = 16;
@@ -39,10 +39,13 @@ pub fn as_asked(f: &Function, report: &mut Report) -> Option<Function> {
 
 fn request(it: &Loop<'_>) -> Option<Unroll> {
     let is_main = matches!(it.info.role, LoopRole::Source | LoopRole::Vector);
-    it.info
-        .hints
-        .unroll
-        .filter(|unroll| is_main && !matches!(unroll, Unroll::Disable | Unroll::Count(0 | 1)))
+    let asked = match (it.info.pragmas.unroll, it.info.directives.unroll) {
+        (Some(Unroll::Count(times)), Some(count)) => {
+            Some(Unroll::Count(times.saturating_mul(count)))
+        }
+        (asked, count) => count.map(Unroll::Count).or(asked),
+    };
+    asked.filter(|unroll| is_main && !matches!(unroll, Unroll::Disable | Unroll::Count(0 | 1)))
 }
 
 /// The iterations of a loop with the operands `args`, unless it stops early.
@@ -91,7 +94,7 @@ impl<'a> Rewrite<'a> for Unroller<'a, '_> {
 
     fn inst(&mut self, inst: &'a Inst) {
         let Some(it) = inst.as_loop() else { return self.copy(inst) };
-        let args = self.rw.get_all(&inst.args);
+        let args = self.rw.header(it);
         let trips = trips(&self.rw.b, &args);
         let copies = if self.is_vectorized {
             self.late_copies(&it, trips)
@@ -131,7 +134,7 @@ impl<'a, 'r> Unroller<'a, 'r> {
     }
 
     fn early_copies(&mut self, it: &Loop<'a>, trips: Option<u64>) -> Option<u64> {
-        let (hints, trips) = (&it.info.hints, trips?);
+        let (hints, trips) = (&it.info.pragmas, trips?);
         match hints.unroll {
             _ if is_for_vectorizer(hints) => None,
             Some(Unroll::Full) => self.afford(it, trips),
@@ -153,11 +156,7 @@ impl<'a, 'r> Unroller<'a, 'r> {
             (Unroll::Full, Some(trips)) => trips,
             // The source loop's length is constant, but the vector's is not.
             (Unroll::Full, None) if self.rw.source.int_constant(it.step).is_none() => return None,
-            (Unroll::Full, None) => {
-                let reason =
-                    Reason::new(it.inst.span, "the number of its iterations is not a constant");
-                return self.refuse(it, reason.help("ask for `unroll_count(N)`"));
-            }
+            (Unroll::Full, None) => return self.refuse(it, Obstacle::UnknownTripCount),
             _ => Some(DEFAULT_COUNT).filter(|count| {
                 count * self.size(it.body) <= DEFAULT_SIZE && self.growth(it, *count) <= self.budget
             })?,
@@ -169,12 +168,7 @@ impl<'a, 'r> Unroller<'a, 'r> {
     fn afford(&mut self, it: &Loop<'a>, copies: u64) -> Option<u64> {
         let Some(left) = self.budget.checked_sub(self.growth(it, copies)) else {
             self.is_over_budget = true;
-            let text =
-                format!("unrolling would add more than {MOST_ADDED} operations to the kernel");
-            return self.refuse(
-                it,
-                Reason::new(it.inst.span, text).help("ask for a smaller `unroll_count`"),
-            );
+            return self.refuse(it, Obstacle::UnrolledTooLarge { limit: MOST_ADDED });
         };
         self.budget = left;
         Some(copies)
@@ -184,8 +178,8 @@ impl<'a, 'r> Unroller<'a, 'r> {
         copies.saturating_mul(self.rw.source.walk(it.body).count() as u64 + 1)
     }
 
-    fn refuse(&mut self, it: &Loop<'a>, reason: Reason) -> Option<u64> {
-        self.report.of(it.inst.span).unmet.get_or_insert((it.info.hints.span, reason));
+    fn refuse(&mut self, it: &Loop<'a>, obstacle: Obstacle) -> Option<u64> {
+        self.report.refuse(*it, obstacle.at(it.inst.span));
         None
     }
 
@@ -247,41 +241,41 @@ impl<'a, 'r> Unroller<'a, 'r> {
         }
         let is_short = |inner: Loop| {
             let length = f.range(inner.end).high - f.range(inner.start).low;
-            length <= SHORT_TRIPS.into() && !is_for_vectorizer(&inner.info.hints)
+            length <= SHORT_TRIPS.into() && !is_for_vectorizer(&inner.info.pragmas)
         };
         let is_innermost = f.walk(it.body).filter_map(Inst::as_loop).all(is_short);
         !walks_rows && (reaches_local || (is_innermost && !self.counters.is_empty()))
     }
 
     /// Puts `copies` of the body in the place of the loop.
-    fn replace(&mut self, it: &Loop<'a>, args: &[Value], copies: u64) {
-        let state = self.iterate(it, args[2], &[&args[..1], &args[3..]].concat(), copies);
+    fn replace(&mut self, it: &Loop<'a>, args: &Header, copies: u64) {
+        let state = self.iterate(it, args.step(), &args.entry_state(), copies);
         self.rw.set_all(&it.inst.results, &state[1..]);
-        let (span, entry) = (it.inst.span, self.report.of(it.inst.span));
+        let span = it.inst.span;
         if self.is_vectorized {
-            entry.remark(RemarkKind::Transformation, span, "fully unrolled");
+            self.report.remark(it.id(), span, Remark::FullyUnrolled);
         } else {
-            entry.reason = Some(Reason::new(span, "it is fully unrolled"));
+            let reason = Obstacle::FullyUnrolled.at(span);
+            self.report.verdict(it.id(), Verdict::Scalar { reason, interleave: 1 });
         }
     }
 
     /// Emits a loop with `copies` of the body, and the plain loop for the iterations that are left.
-    fn widen(&mut self, it: &Loop<'a>, args: &[Value], copies: u64) {
-        let (start, end, step) = (args[0], args[1], args[2]);
-        let hints = LoopHints { unroll: Some(Unroll::Disable), ..it.info.hints };
+    fn widen(&mut self, it: &Loop<'a>, args: &Header, copies: u64) {
+        let ([start, end], step, mut info) = (args.range(), args.step(), *it.info);
+        (info.pragmas.unroll, info.directives.unroll) = (None, None);
         let b = &mut self.rw.b;
         let reach = b.op_int(Op::Mul, step, i128::from(copies) - 1);
         let cannot_wrap = b.range(end).minus(b.range(reach)).fits(Scalar::I64);
         let wide_end = b.op(if cannot_wrap { Op::Sub } else { Op::SaturatingSub }, &[end, reach]);
         let (wide_step, running) = (b.op(Op::Add, &[reach, step]), b.bool(false));
-        let wide_args = [&[start, wide_end, wide_step, running, start], &args[3..]].concat();
+        let wide_args = [&[start, wide_end, wide_step, running, start], args.initial()].concat();
         let params = b.open_loop(&wide_args);
         let state = self.iterate(it, step, &[&params[..1], &params[3..]].concat(), copies);
         self.rw.stand_at(it.inst);
         let b = &mut self.rw.b;
         let body = b.close([&state[..1], &state].concat());
-        let results =
-            b.control(Op::Loop(Box::new(LoopInfo { hints, ..*it.info })), &wide_args, vec![body]);
+        let results = b.control(Op::Loop(Box::new(info)), &wide_args, vec![body]);
 
         let may_stop = b.int_constant(state[0]) != Some(0);
         let (stopped, resume) =
@@ -293,13 +287,12 @@ impl<'a, 'r> Unroller<'a, 'r> {
             if it.info.role == LoopRole::Source { LoopRole::Remainder } else { it.info.role };
         self.rw.stand_at(it.inst);
         let results = self.rw.b.control(
-            Op::Loop(Box::new(LoopInfo { hints, role, ..LoopInfo::default() })),
+            Op::Loop(Box::new(LoopInfo { role, ..LoopInfo::default() })),
             &rest_args,
             vec![body],
         );
         self.rw.set_all(&it.inst.results, &results);
-        let text = format!("unrolled {copies} times");
-        self.report.of(it.inst.span).remark(RemarkKind::Transformation, it.inst.span, text);
+        self.report.remark(it.id(), it.inst.span, Remark::Unrolled { times: copies });
     }
 
     /// Runs the body `copies` times from `params`, each time unless it has stopped.

@@ -1,24 +1,28 @@
-//! Takes a branch whose condition never changes out of a small loop, by making two copies of it.
+//! Loop unswitching: takes a branch on a loop-invariant condition out of a small loop.
+//!
+//! ```text
+//! for i in 0..n { if c { a } else { b } }   =>   if c { for i in 0..n { a } } else { for i in 0..n { b } }
+//! ```
+//!
+//! It only makes the two copies. Simplification then folds the branch in each. It runs after
+//! hoisting, and splits a nest at its outermost loop that it can, at most once.
 
 use crate::ir::*;
-use crate::report::{RemarkKind, Report};
+use crate::loops::{Assumption, Fallback, version_loop};
+use crate::report::{Remark, Report};
 
-/// The most instructions in a loop that is copied.
+/// A larger loop gains too little from losing one branch.
 const MOST_COPIED: usize = 100;
 
-/// Runs after hoisting, and splits a nest at its outermost loop that it can, at most once.
 pub fn run(f: &Function, report: &mut Report) -> Option<Function> {
-    let has_work =
-        f.walk(&f.body).filter_map(Inst::as_loop).any(|it| steady_condition(f, &it).is_some());
+    let has_work = f.loops(&f.body).any(|it| invariant_branch(f, it).is_some());
     has_work.then(|| Unswitcher { rw: Rewriter::new(f), report }.run())
 }
 
-fn steady_condition(f: &Function, it: &Loop<'_>) -> Option<Value> {
-    if f.walk(it.body).nth(MOST_COPIED).is_some() {
-        return None;
-    }
-    let branches = f.walk(it.body).filter(|inst| inst.op == Op::If { rare: false });
-    branches.map(|inst| inst.args[0]).find(|&condition| !f.is_inside(condition, it.body))
+fn invariant_branch<'a>(f: &'a Function, it: Loop<'a>) -> Option<&'a Inst> {
+    let is_open = it.info.role == LoopRole::Source && f.walk(it.body).nth(MOST_COPIED).is_none();
+    let mut insts = f.walk(it.body).take_while(|_| is_open);
+    insts.find(|inst| inst.op == Op::If { rare: false } && !f.is_inside(inst.args[0], it.body))
 }
 
 struct Unswitcher<'a, 'r> {
@@ -31,23 +35,16 @@ impl<'a> Rewrite<'a> for Unswitcher<'a, '_> {
         &mut self.rw
     }
 
-    /// Simplification then folds the branch in each copy, where its condition is known.
     fn inst(&mut self, inst: &'a Inst) {
-        let Some(condition) = inst.as_loop().and_then(|it| steady_condition(self.rw.source, &it))
+        let Some((it, branch)) =
+            inst.as_loop().and_then(|it| Some((it, invariant_branch(self.rw.source, it)?)))
         else {
             return self.copy(inst);
         };
-        let rw = &mut self.rw;
-        let copies = [(); 2].map(|()| {
-            rw.b.open(&[]);
-            rw.copy(inst);
-            let results = rw.get_all(&inst.results);
-            rw.b.close(results)
+        let fallback = Fallback::Planned(When::Condition(branch.span.line), *it.info);
+        version_loop(&mut self.rw, it, &[Assumption::Holds(branch.args[0])], fallback, |rw| {
+            rw.copied(inst)
         });
-        let condition = rw.get(condition);
-        let results = rw.b.control(Op::If { rare: false }, &[condition], copies.into());
-        rw.set_all(&inst.results, &results);
-        let text = "has a copy for each outcome of a condition that does not change in it";
-        self.report.of(inst.span).remark(RemarkKind::Transformation, inst.span, text);
+        self.report.remark(it.id(), inst.span, Remark::Unswitched);
     }
 }

@@ -134,7 +134,12 @@ fn floats(t: &mut Table) {
     t.vector(ToIntOrLowest { rounds: false }, "f32", MULTIPLY, "{mm}_cvttps_epi32($0)");
     t.vector(ToIntOrLowest { rounds: true }, "f32", MULTIPLY, "{mm}_cvtps_epi32($0)");
     let file = register_file(t);
-    t.vector(InTurn, "float", Cost::FREE, &format!("in_turn!({{reg}} in {file}, $0)"));
+    t.vector(
+        SchedulingBarrier,
+        "float",
+        Cost::FREE,
+        &format!("scheduling_barrier!({{reg}} in {file}, $0)"),
+    );
     t.vector(Neg, "float", c(0.1, 1.0), "{mm}_xor_{s}($0, {mm}_set1_{s}(-0.0))");
     t.vector(Abs, "float", SIMPLE, "{mm}_andnot_{s}({mm}_set1_{s}(-0.0), $0)");
 }

@@ -6,6 +6,7 @@
 mod avx;
 mod avx2;
 mod avx512;
+pub mod cpu;
 mod key;
 mod neon;
 mod portable;
@@ -20,6 +21,7 @@ use std::sync::LazyLock;
 use crate::ir::{Op, Scalar};
 pub use avx2::{AVX2, AVX2_VNNI};
 pub use avx512::{AVX512, AVX512_EXTENDED};
+pub use cpu::Cpu;
 pub use key::{Class, Form, Key};
 pub use neon::{NEON, NEON_DOTPROD};
 pub use portable::{PORTABLE, WIDE_HAS_VECTORS};
@@ -47,9 +49,7 @@ pub struct Target {
     pub has_fma: bool,
     /// The correct bits in `RecipEstimate` and `RsqrtEstimate` of `f32`, if there are any.
     pub estimate_bits: Option<u32>,
-    /// 1, but for tests: caches this many times smaller let small inputs reach the code for large
-    /// ones.
-    pub cache_divisor: u32,
+    pub cpu: Cpu,
     pub table: &'static LazyLock<Table>,
 }
 

@@ -16,7 +16,7 @@ pub static SCALAR: Target = Target {
     predicated: false,
     has_fma: false,
     estimate_bits: None,
-    cache_divisor: 1,
+    cpu: super::cpu::ZEN_3,
     table: &TABLE,
 };
 

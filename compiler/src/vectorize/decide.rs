@@ -1,27 +1,26 @@
 //! Decides, for every loop of a nest, whether it is the one to vectorize.
 
-use dslc_dsl::{Unroll, Vectorize};
+use dslc_dsl::Vectorize;
 use rustc_hash::FxHashMap;
 
 use super::estimate::{self, NOMINAL_VSCALE};
-use super::flatten::flatten;
+use super::if_conversion::if_convert;
 use super::isolate::Isolated;
 use super::legality::{Analysis, Body};
+use super::load_speculation::speculate_loads;
 use super::plan::{Plan, Planner};
-use super::release::release_loads;
 use super::seal::seal_recurrences;
 use crate::analysis::polynomial::Polynomials;
-use crate::ir::{Block, Function, Inst, Loop, LoopHints, LoopRole, Value};
+use crate::ir::{Block, Function, Inst, Loop, LoopInfo, LoopRole, Value};
 use crate::legalize::Pricer;
-use crate::report::Reason;
+use crate::report::{Obstacle, Reason};
 use crate::target::Target;
 
 /// Without a pragma, a loop with more levels of loops inside it is not tried.
 const MAX_HEIGHT: u32 = 4;
 /// Vector code must win by this much, for its tails and its size.
 const MARGIN: f32 = 0.92;
-/// Each run of an inner vector loop pays this many cycles to find its tail, and a vector to run it.
-const TAIL_TESTS: f32 = 6.0;
+
 /// An inner search often ends within its first vector, which wastes the other lanes. Against lanes
 /// along a loop around it, it counts as this many times as dear.
 const EARLY_EXIT: f32 = 4.0;
@@ -52,7 +51,7 @@ pub fn with_body<R>(
     job: impl FnOnce(Result<&Body<'_>, Reason>, &[Value]) -> R,
 ) -> R {
     let isolated = Isolated::new(f, l);
-    let mut flat = release_loads(flatten(&isolated.function));
+    let mut flat = speculate_loads(if_convert(&isolated.function));
     loop {
         let polynomials = Polynomials::new(&flat);
         let body = Analysis::new(&flat, &polynomials, target).legalize();
@@ -64,29 +63,24 @@ pub fn with_body<R>(
 }
 
 pub fn is_demanded(l: Loop<'_>) -> bool {
-    matches!(l.info.hints.vectorize, Some(Vectorize::Enable | Vectorize::AssumeSafety))
+    matches!(l.info.pragmas.vectorize, Some(Vectorize::Enable | Vectorize::AssumeSafety))
 }
 
 /// Why `l` may not be vectorized, if a pragma on a loop inside it could not be honoured then.
 /// Interleaving can be, by unrolling, but only a pragma on `l` itself outranks it.
 fn tuned_inside(f: &Function, l: Loop<'_>) -> Option<Reason> {
-    let mut inner = f.walk(l.body).filter_map(Inst::as_loop).map(|inner| inner.info.hints);
+    let mut inner = f.walk(l.body).filter_map(Inst::as_loop).map(|inner| inner.info.pragmas);
     let tuned = inner.find(|hints| {
         hints.predicate == Some(true) || (hints.interleave == Some(true) && !is_demanded(l))
     })?;
-    let reason = Reason::new(tuned.span, "this pragma is about the vectors of a loop inside it");
-    Some(reason.help("only one loop of a nest can be vectorized"))
+    Some(Obstacle::TunedInside.at(tuned.span))
 }
 
-/// The hints of a loop that is not vectorized itself, for which interleaving is unrolling.
-pub fn interleaved_by_unrolling(mut hints: LoopHints) -> (LoopHints, u32) {
-    let count =
-        hints.interleave_count.unwrap_or(if hints.interleave == Some(true) { 2 } else { 1 });
-    if count > 1 {
-        let times = if let Some(Unroll::Count(times)) = hints.unroll { times } else { 1 };
-        hints.unroll = Some(Unroll::Count(count.saturating_mul(times)));
-    }
-    (hints, count)
+/// The description of a loop that is not vectorized itself, for which interleaving is unrolling.
+pub fn interleaved_by_unrolling(mut info: LoopInfo) -> LoopInfo {
+    let unspecified = (info.pragmas.interleave == Some(true)).then_some(2);
+    info.directives.unroll = info.interleave_count().or(unspecified).filter(|&count| count > 1);
+    info
 }
 
 impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
@@ -133,25 +127,28 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         let (inner_height, is_demanded_inside) = self.within(l.body, false);
         let planned = |inst: &Inst| Some(self.by_loop.get(&inst.as_loop()?.counter)?.cycles);
         let scalar = estimate::cycles(self.f, &[l.inst], &l.inst.results, self.pricer, &planned);
-        let (target, here) = (self.pricer.target, |text: &str| Reason::new(l.inst.span, text));
-        let planned = if target.register_bits == 0 {
-            Err(here("this tier has no vectors"))
-        } else if l.info.hints.vectorize == Some(Vectorize::Disable) {
-            Err(Reason::new(l.info.hints.span, "a pragma turns vectorization off"))
-        } else if l.info.is_tiling {
-            Err(here("it steps over tiles, which the loops inside it fill"))
+        let (target, here) =
+            (self.pricer.target, |obstacle: Obstacle| Err(obstacle.at(l.inst.span)));
+        let mut planned = if target.register_bits == 0 {
+            here(Obstacle::NoVectors)
+        } else if l.info.pragmas.vectorize == Some(Vectorize::Disable) {
+            Err(Obstacle::Disabled.at(l.info.pragmas.span))
+        } else if l.info.directives.stays_scalar {
+            here(Obstacle::Tiling)
         } else if is_demanded_inside {
-            Err(here("a pragma vectorizes a loop inside this one")
-                .help("only one loop of a nest can be vectorized"))
+            here(Obstacle::DemandedInside)
         } else if let Some(reason) = tuned_inside(self.f, l) {
             Err(reason)
         } else if inner_height > MAX_HEIGHT && !is_demanded(l) {
-            Err(here("the nest inside this loop is too deep to be worth trying"))
+            here(Obstacle::TooDeep)
         } else {
             with_body(self.f, l, target, |body, _| {
                 self.plan(body?, scalar, inner_height, is_outermost)
             })
         };
+        if let Err(Reason { obstacle: Obstacle::Recurrence { is_nested, .. }, .. }) = &mut planned {
+            *is_nested = !is_outermost;
+        }
         Decision {
             cycles: planned.as_ref().map_or(scalar, |&(_, cycles)| cycles),
             plan: planned.map(|(plan, _)| plan),
@@ -169,7 +166,7 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
     ) -> Result<(Plan, f32), Reason> {
         self.pricer.lacking = None;
         let (l, mut planner) = (body.of.l, Planner::new(body, self.pricer, is_outermost));
-        let distribute = l.info.hints.distribute;
+        let distribute = l.info.pragmas.distribute;
         if let Some(obstacle) = &body.obstacle
             && !distribute.unwrap_or(!is_demanded(l))
         {
@@ -180,25 +177,17 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         let has_tail = f.range(l.end).minus(f.range(l.start)).single().is_none();
         if has_tail && !is_outermost && inner_height == 0 {
             let vectors = estimate::trips(f, l) / plan.stride.at(NOMINAL_VSCALE) as f32;
-            cycles += TAIL_TESTS + cycles / (vectors + 1.0);
+            // Finding the tail costs about as much as entering a loop, and running it a vector.
+            cycles += body.of.target.cpu.loop_entry + cycles / (vectors + 1.0);
         }
         // Inner loops that are vectorized instead have tails of their own.
         let margin = if inner_height > 0 { 1.0 } else { MARGIN };
         if cycles > scalar * margin && !is_demanded(l) && distribute != Some(true) {
             let dearer = match self.pricer.lacking.take() {
-                _ if inner_height > 0 => {
-                    Reason::new(l.inst.span, "the loops inside it are the better choice")
-                }
-                Some((span, what)) => Reason::new(
-                    span,
-                    format!(
-                        "scalar code is as fast on this tier, which has no instruction for {what}"
-                    ),
-                ),
-                None => Reason::new(l.inst.span, "scalar code is as fast on this tier"),
+                _ if inner_height > 0 => Obstacle::InnerIsBetter.at(l.inst.span),
+                Some((span, what)) => Obstacle::NotProfitable { lacks: Some(what) }.at(span),
+                None => Obstacle::NotProfitable { lacks: None }.at(l.inst.span),
             };
-            let dearer =
-                dearer.help("`#pragma clang loop vectorize(enable)` overrules the cost model");
             return Err(body.obstacle.clone().unwrap_or(dearer));
         }
         if body.of.has_exit() && !is_outermost && inner_height == 0 {

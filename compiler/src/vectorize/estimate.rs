@@ -8,27 +8,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{ArrayId, Block, Function, Inst, Loop, LoopRole, Op, Scalar, Type, Value};
 use crate::legalize::Pricer;
+use crate::target::Cpu;
 
 /// The iterations that a loop is taken to have when its bounds do not tell.
 pub const NOMINAL_TRIPS: f32 = 128.0;
 /// Scalable vectors are priced at 256 bits.
 pub const NOMINAL_VSCALE: u32 = 2;
-/// Counting and branching, for each iteration.
-const LOOP_STEP: f32 = 0.5;
-/// Setting up, and the mispredicted exit, for each run of a loop.
-const LOOP_ENTRY: f32 = 6.0;
-/// The mispredictions of a branch on data.
-const BRANCH: f32 = 2.0;
+/// How often a rare branch is taken.
 const RARELY: f32 = 0.03;
-/// The units share a front end, so not all can be busy at once.
-const FRONT_END: f32 = 0.55;
-/// A load that moves to another row of a matrix with each iteration is not prefetched.
-const ROW_WALK: f32 = 0.8;
-
-/// The cycles of work that a core can hold while they wait for their operands.
-const WINDOW: f32 = 40.0;
-/// A shorter chain inside an iteration is as good as hidden.
-const LONG_PATH: f32 = 32.0;
 
 /// The work of one iteration of an open loop.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +44,7 @@ struct Timing {
 
 pub struct Estimator<'e, 't> {
     f: &'e Function,
+    cpu: &'t Cpu,
     pricer: &'e mut Pricer<'t>,
     /// The cycles of inner loops that have plans of their own.
     planned: &'e dyn Fn(&Inst) -> Option<f32>,
@@ -129,15 +117,16 @@ fn guards_loop(f: &Function, inst: &Inst) -> bool {
 }
 
 impl Level {
-    fn is_long(&self) -> bool {
-        self.path > LONG_PATH
+    fn is_long(&self, cpu: &Cpu) -> bool {
+        self.path > cpu.hidden_latency
     }
 
-    fn cycles(&self, chain: f32) -> f32 {
-        let issue = (self.compute + self.load + self.store) * FRONT_END;
+    fn cycles(&self, chain: f32, cpu: &Cpu) -> f32 {
+        let issue = (self.compute + self.load + self.store) * cpu.front_end_share;
         let busiest = self.compute.max(self.load).max(self.store).max(issue);
         // Only the iterations that fit in the window hide each other's latency.
-        let exposed = if self.is_long() { self.compute / (self.compute + WINDOW) } else { 0.0 };
+        let exposed =
+            if self.is_long(cpu) { self.compute / (self.compute + cpu.window) } else { 0.0 };
         let busiest = busiest + self.path * exposed;
         // Work and waiting never overlap perfectly.
         busiest.max(chain) + 0.1 * busiest.min(chain) + self.serial
@@ -153,6 +142,7 @@ impl<'e, 't> Estimator<'e, 't> {
         let (live, timings) = Default::default();
         Self {
             f,
+            cpu: &pricer.target.cpu,
             pricer,
             planned,
             is_legalized: false,
@@ -167,7 +157,7 @@ impl<'e, 't> Estimator<'e, 't> {
         self.live.extend(results);
         insts.iter().rev().for_each(|inst| self.mark(inst));
         insts.iter().for_each(|inst| self.inst(inst, 1.0));
-        self.levels[0].cycles(0.0)
+        self.levels[0].cycles(0.0, self.cpu)
     }
 
     fn is_live(&self, inst: &Inst) -> bool {
@@ -226,8 +216,9 @@ impl<'e, 't> Estimator<'e, 't> {
             Op::If { rare } => {
                 let is_on_data = self.timing(inst.args[0]).depth == innermost && !rare;
                 let is_skip = self.f.operands::<1>(inst.args[0], &Op::Any).is_some();
-                self.levels[innermost].compute += weight * LOOP_STEP;
-                self.levels[innermost].serial += if is_on_data { weight * BRANCH } else { 0.0 };
+                self.levels[innermost].compute += weight * self.cpu.branch;
+                self.levels[innermost].serial +=
+                    if is_on_data { weight * self.cpu.branch_on_data } else { 0.0 };
                 let taken = if rare {
                     RARELY
                 } else if is_skip {
@@ -249,7 +240,7 @@ impl<'e, 't> Estimator<'e, 't> {
                 self.after(inst.blocks[0].yields.iter().copied(), innermost, 0.0)
             }
             Op::Guard | Op::Check(_) | Op::Require(_) => {
-                return self.levels[innermost].compute += weight * LOOP_STEP;
+                return self.levels[innermost].compute += weight * self.cpu.branch;
             }
             _ => self.operation(inst, weight),
         };
@@ -288,7 +279,7 @@ impl<'e, 't> Estimator<'e, 't> {
             && self.timing(inst.args[0]).walks_rows
             && self.timing(inst.args[0]).depth == innermost
         {
-            cost.load += ROW_WALK;
+            cost.load += self.cpu.unprefetched_load;
         }
         timing.walks_rows &= is_index;
         let level = &mut self.levels[timing.depth];
@@ -302,7 +293,12 @@ impl<'e, 't> Estimator<'e, 't> {
     fn whole_loop(&mut self, l: Loop<'e>) -> f32 {
         let (f, depth) = (self.f, self.levels.len());
         let written = f.walk(l.body).filter_map(|inst| inst.op.writes()).collect();
-        self.levels.push(Level { compute: LOOP_STEP, serial: 0.1, written, ..Level::default() });
+        self.levels.push(Level {
+            compute: self.cpu.branch,
+            serial: 0.1,
+            written,
+            ..Level::default()
+        });
         self.timings.insert(l.counter, Timing { depth, ..Timing::default() });
         self.timings.extend(
             l.carried
@@ -325,18 +321,20 @@ impl<'e, 't> Estimator<'e, 't> {
             // With no register to spare, LLVM spills an accumulator.
             () if others == available && carried >= crowded => available / 4.0,
             // Spills cost less where the units wait anyway.
-            () if level.is_long() => excess / 2.0,
+            () if level.is_long(self.cpu) => excess / 2.0,
             () => excess,
         };
         // A vector loop that runs once waits for no earlier iteration, and its exit is predicted.
         let runs_once = l.info.role == LoopRole::Vector && trips(f, l) <= 1.0;
-        let (entry, chain) = if runs_once { (0.0, 0.0) } else { (LOOP_ENTRY, chain) };
+        let (entry, chain) = if runs_once { (0.0, 0.0) } else { (self.cpu.loop_entry, chain) };
         // On average, half a step is left for narrower code, which runs its inner loops no faster.
-        let is_wide_nest = level.serial > LOOP_ENTRY
+        let is_wide_nest = level.serial > self.cpu.loop_entry
             && f.int_constant(l.step) != Some(1)
             && l.info.expected_trips.is_none();
         let trips = trips(f, l) * if depth == 1 && is_long(f, l) { self.length } else { 1.0 };
-        entry + (trips + if is_wide_nest { 0.5 } else { 0.0 }) * level.cycles(chain).max(1.0)
+        entry
+            + (trips + if is_wide_nest { 0.5 } else { 0.0 })
+                * level.cycles(chain, self.cpu).max(1.0)
     }
 
     /// The vector registers that a loop's invariants take, and the most that its own values do.

@@ -1,6 +1,6 @@
 //! Plans loops and turns them into vector code.
 //!
-//! Each loop of a nest is lifted out (`isolate`), its branches become conditions (`flatten`), and
+//! Each loop of a nest is lifted out (`isolate`), its branches become conditions (`if_conversion`), and
 //! `legality` finds the order in which its parts can run for many iterations at once. `plan` emits
 //! candidates and has them priced (`estimate`); `decide` picks one loop of each nest; and `apply`
 //! has `emit` put the winner in place.
@@ -9,13 +9,13 @@ mod apply;
 mod decide;
 mod emit;
 mod estimate;
-mod flatten;
+mod if_conversion;
 mod isolate;
 mod legality;
+mod load_speculation;
 mod nests;
 mod plan;
 mod prepare;
-mod release;
 mod seal;
 
 use crate::legalize::Pricer;
@@ -40,7 +40,8 @@ pub fn stage(run: &mut Runner<'_>) {
         changed |= run.optional("part_extremes", |f, _| prepare::part_extremes(f));
         changed |= run.optional("assume_numbers", |f, _| prepare::assume_numbers(f));
         changed |= run.optional("narrow_extremes", |f, _| prepare::narrow_extremes(f));
-        changed |= run.optional("spread_updates", prepare::spread_updates);
+        changed |=
+            run.optional("privatize", |f, report| prepare::privatize(f, &target.cpu, report));
     }
     if changed {
         run.pass("simplify", |f, _, _| nests::tidied(f.clone()));

@@ -19,7 +19,7 @@
 //! | `run: ARGUMENTS => TEXT` | Each gives an outcome that contains `TEXT`, such as `(3, 1.5)`, `y = [1 2]` or `error: ..`. |
 //! | `fast: ARGUMENTS` | Like `run`, with no error and no deoptimization. |
 //! | `needs: FLAGS` | The views are as expected under just these flags, and not under `fast` less any one. |
-//! | `error: TEXT` | A pragma cannot be honoured on some tier, for a reason that contains `TEXT`. |
+//! | `error: KIND` | A pragma cannot be honoured on some tier, because of this kind of `Obstacle`. |
 //!
 //! A view is `source`, `prepare`, `optimize` or `final` for the IR at the end of that stage,
 //! `after PASS` for the IR after that pass last ran, `code` for the emitted code, or `report`. IR is

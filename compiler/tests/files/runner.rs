@@ -73,7 +73,8 @@ impl File<'_> {
             .iter()
             .flat_map(|views| &views.compiled.report.loops)
             .filter_map(|entry| entry.unmet.as_ref());
-        let unmet: Vec<&str> = unmet.map(|(_, reason)| reason.text.as_str()).collect();
+        let unmet: Vec<String> =
+            unmet.map(|(_, reason)| format!("{:?}", reason.obstacle)).collect();
 
         let (name, mut failures) = (&kernel.signature.name, Vec::new());
         for expectation in expectations {

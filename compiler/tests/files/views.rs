@@ -58,7 +58,7 @@ impl<'a> Views<'a> {
     }
 
     /// For each loop, `line N: 8 lanes, interleave 2`, `.. 4 scalable lanes ..` or `.. scalar ..`, and then
-    /// its tail, reason and remarks, each on a line that starts alike.
+    /// its version, call, tail, obstacle and remarks by their kinds, each on a line that starts alike.
     fn report(&self) -> String {
         let mut lines = Vec::new();
         for entry in &self.compiled.report.loops {
@@ -68,8 +68,15 @@ impl<'a> Views<'a> {
             let sentences = [format!("{lanes}, interleave {}", entry.interleave)].into_iter();
             let sentences = sentences
                 .chain(entry.tail.iter().map(|tail| format!("tail {tail}")))
-                .chain(entry.reason.iter().map(|reason| reason.text.clone()))
-                .chain(entry.remarks.iter().map(|remark| remark.text.clone()));
+                .chain(
+                    entry
+                        .id
+                        .version()
+                        .map(|(when, holds)| format!("version {when:?} {holds}: {lanes}")),
+                )
+                .chain(entry.call.map(|call| format!("called from {}: {lanes}", call.line)))
+                .chain(entry.reason.iter().map(|reason| format!("{:?}", reason.obstacle)))
+                .chain(entry.remarks.iter().map(|(_, remark)| format!("{remark:?}")));
             lines.extend(sentences.map(|sentence| format!("line {}: {sentence}", entry.span.line)));
         }
         lines.join("\n")

@@ -1,6 +1,7 @@
 //! Where the guards of ordinary kernels stand, and that those kernels do not deoptimize.
 
 use dslc::ir::{Op, Scalar};
+use dslc::report::{CheckOutcome, Remark};
 
 use crate::harness::Deoptimizes::{AtExtremes, Freely};
 use crate::harness::{Kernel, integers};
@@ -242,12 +243,15 @@ fn a_require_leaves_its_loops_unless_a_store_comes_first() {
 #[test]
 fn remarks_name_the_arrays() {
     let kernel = flat("for i in 0..z.len() { y[i] = x[i] + z[i] / x[z[i]]; }");
-    let remarks: Vec<&str> =
-        kernel.report.loops[0].remarks.iter().map(|x| x.text.as_str()).collect();
+    let remarks: Vec<_> = kernel.report.loops[0].remarks.iter().map(|(_, it)| it.clone()).collect();
+    let checks = |outcome, subjects: &[&str]| Remark::Checks {
+        outcome,
+        subjects: subjects.iter().map(|&it| it.to_owned()).collect(),
+    };
     let expected = [
-        "the check of `z` cannot fail, and is left out",
-        "the checks of `x` and `y` are made once, before the loop",
-        "the checks of `x` and the divisor are made in each iteration",
+        checks(CheckOutcome::Proved, &["`z`"]),
+        checks(CheckOutcome::Widened, &["`x`", "`y`"]),
+        checks(CheckOutcome::Stays, &["`x`", "the divisor"]),
     ];
     assert_eq!(remarks, expected);
 }

@@ -21,10 +21,12 @@ impl Catalogue<'_> {
             let name = format!("mixture {number}");
             (self.visit)(Case::new(name, Some(lanes), self.vscale, |s| mixture(s, narrowest)));
         }
-        for elem in FLOATS.into_iter().filter(|&elem| self.target.has(MachineOp::InTurn, elem)) {
-            self.vectors(&format!("InTurn {elem}"), elem.bits(), |s| {
+        for elem in
+            FLOATS.into_iter().filter(|&elem| self.target.has(MachineOp::SchedulingBarrier, elem))
+        {
+            self.vectors(&format!("SchedulingBarrier {elem}"), elem.bits(), |s| {
                 let x = s.input(elem);
-                s.output_op(MachineOp::InTurn.into(), &[x]);
+                s.output_op(MachineOp::SchedulingBarrier.into(), &[x]);
             });
         }
         for elem in [I32, F32, F64] {

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use dslc::driver::parallel;
 use dslc::ir::{Block, FpFlags, Function, LoopRole};
-use dslc::target::{self, Target};
+use dslc::target::{self, Cpu, Target};
 use dslc::{build, passes, pipeline};
 
 /// The loops of `block` and their steps, as `line` for scalar code and `line*step` for vector code.
@@ -65,4 +65,18 @@ fn plans_are_as_recorded() {
         format!("{}\n{plans}", kernel.signature.name)
     });
     expect_test::expect_file!["snapshot.txt"].assert_eq(&plans.concat());
+}
+
+#[test]
+fn tiles_follow_the_cache() {
+    let text = "kernel product(n: index, a: &[f32; n, n], b: &[f32; n, n], c: &mut [f32; n, n]) {
+        for i in 0..n { for j in 0..n { for k in 0..n { c[i, j] += a[i, k] * b[k, j]; } } }
+    }";
+    let kernel = passes::expose_checks(&dslc::lower::for_test(text).kernels[0]);
+    let panel = |l1_bytes| {
+        let target = Target { cpu: Cpu { l1_bytes, ..target::AVX2.cpu }, ..target::AVX2.clone() };
+        let f = pipeline::compile(&kernel, &target, &mut |_, _| ()).function;
+        f.arrays.iter().filter_map(|array| array.fixed_len()).max().unwrap()
+    };
+    assert_eq!([panel(32 << 10), panel(16 << 10)], [8192, 4096]);
 }

@@ -5,7 +5,7 @@ use std::fs;
 use dslc::driver::parallel;
 use dslc::interpret::Argument;
 use dslc::ir::{Function, Number};
-use dslc::report::{LoopReport, Report};
+use dslc::report::{LoopReport, Remark, Report};
 use dslc::target::{AVX2, NEON, SCALAR, SVE, Target};
 use dslc_fuzz::passes::{expose, lower};
 
@@ -72,7 +72,10 @@ fn report(kernel: &Function, target: &Target) -> Report {
 
 /// A loop such as a histogram's, whose recurrence stays scalar, has nothing to gain by this measure.
 fn is_vectorized(entry: &LoopReport) -> bool {
-    let is_serial = entry.remarks.iter().any(|remark| remark.text.contains("a recurrence runs"));
+    let is_serial = entry
+        .remarks
+        .iter()
+        .any(|(_, it)| matches!(it, Remark::SerialRecurrence | Remark::SerialIfChanged));
     entry.lanes.is_some() && !is_serial
 }
 
@@ -96,7 +99,8 @@ fn check_loops(kernel: &Function, x86: &Report, own: &Report) -> Result<(), Stri
     for entry in
         own.loops.iter().filter(|entry| wanted(entry.span) && !served.contains(&entry.span))
     {
-        let reason = entry.reason.as_ref().map_or("", |reason| &reason.text);
+        let reason =
+            entry.reason.as_ref().map_or(String::new(), |reason| reason.obstacle.to_string());
         if !reason.contains("no instruction") {
             return Err(format!("the loop of line {} is scalar: {reason}", entry.span.line));
         }

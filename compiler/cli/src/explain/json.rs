@@ -1,4 +1,4 @@
-//! The report for programs: one object for each source loop and tier.
+//! The report for programs: one object for each version of a loop and each tier.
 
 use dslc::analysis::stack;
 use dslc::driver::Compilation;
@@ -30,19 +30,21 @@ fn object(kernel: &str, file: Option<&str>, tier: &str, entry: &LoopReport) -> V
         "file": file,
         "line": entry.span.line,
         "isa": tier,
+        "call_line": entry.call.map(|call| call.line),
+        "version": entry.condition(),
         "vectorized": entry.lanes.is_some(),
         "width": entry.lanes.map_or(1, |lanes| lanes.min),
         "scalable": entry.lanes.is_some_and(|lanes| lanes.scalable),
         "interleave": entry.interleave,
         "tail": entry.tail,
-        "reason": reason.map(|reason| &reason.text),
+        "reason": reason.map(|reason| reason.obstacle.to_string()),
         "reason_line": reason.map(|reason| reason.span.line),
-        "help": reason.and_then(|reason| reason.help.as_ref()),
+        "help": reason.and_then(|reason| reason.obstacle.help()),
     });
     for (kind, _, key) in super::REMARKS {
-        let remarks = entry.remarks.iter().filter(|remark| remark.kind == kind);
+        let remarks = entry.remarks.iter().filter(|(_, remark)| remark.category() == kind);
         object[key] = remarks
-            .map(|remark| json!({ "line": remark.span.line, "text": remark.text }))
+            .map(|(span, remark)| json!({ "line": span.line, "text": remark.to_string() }))
             .collect();
     }
     object

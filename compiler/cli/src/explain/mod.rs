@@ -3,7 +3,7 @@
 mod json;
 mod text;
 
-use dslc::report::RemarkKind;
+use dslc::report::Category;
 
 use crate::arguments::{Explain, Format, Shared};
 use crate::failure::Failure;
@@ -25,9 +25,9 @@ pub fn explain(options: &Explain, shared: &Shared) -> Result<(), Failure> {
 }
 
 /// Each kind of remark, with its heading in text and its key in JSON.
-const REMARKS: [(RemarkKind, &str, &str); 4] = [
-    (RemarkKind::Transformation, "change", "transformations"),
-    (RemarkKind::Guard, "checks", "guards"),
-    (RemarkKind::Relaxation, "relaxed", "relaxations"),
-    (RemarkKind::LaneByLane, "lane by lane", "lane_by_lane"),
+const REMARKS: [(Category, &str, &str); 4] = [
+    (Category::Transformation, "change", "transformations"),
+    (Category::Guard, "checks", "guards"),
+    (Category::Relaxation, "relaxed", "relaxations"),
+    (Category::LaneByLane, "lane by lane", "lane_by_lane"),
 ];

@@ -32,17 +32,21 @@ fn describe_kernel(kernel: &Kernel, sources: &Sources) -> String {
         tiers.retain(|version| version.target.register_bits > 0);
     }
     text += &describe_stack(&tiers);
-    let mut loops: BTreeMap<Span, Vec<(&str, &LoopReport)>> = BTreeMap::new();
+    let mut loops: BTreeMap<_, Vec<(&str, &LoopReport)>> = BTreeMap::new();
     for version in tiers {
         for entry in &version.compiled.report.loops {
-            loops.entry(entry.span).or_default().push((version.target.tier, entry));
+            loops
+                .entry((entry.span, entry.call, entry.id.source))
+                .or_default()
+                .push((version.target.tier, entry));
         }
     }
     if loops.is_empty() {
         text += "  has no loops\n";
     }
-    for (span, entries) in &loops {
+    for ((span, call, _), entries) in &loops {
         text += &format!("\n{}", source_line(*span, sources));
+        text.extend(call.map(|call| format!("       called from line {}\n", call.line)));
         text += &describe_loop(entries, sources);
     }
     text
@@ -105,10 +109,11 @@ fn verdict(entry: &LoopReport) -> String {
             format!("{GOOD}vectorized{GOOD:#}, {min} {unit}{per}")
         }
     };
-    match entry.interleave {
+    let plan = match entry.interleave {
         0 | 1 => width,
         copies => format!("{width}, interleaved {copies} times"),
-    }
+    };
+    entry.condition().map_or(plan.clone(), |condition| format!("{condition}: {plan}"))
 }
 
 fn details(entry: &LoopReport, sources: &Sources) -> Vec<String> {
@@ -116,22 +121,20 @@ fn details(entry: &LoopReport, sources: &Sources) -> Vec<String> {
     let is_elsewhere = |span: Span| span.line > 0 && span.line != entry.span.line;
     let mut details = Vec::new();
     if let Some(reason) = entry.reason.as_ref().filter(|_| entry.lanes.is_none()) {
-        let mut text = detail("because", &reason.text);
+        let mut text = detail("because", &reason.obstacle.to_string());
         if is_elsewhere(reason.span) {
             text += &format!("       {}", source_line(reason.span, sources));
         }
         details.push(text);
-        details.extend(reason.help.iter().map(|help| detail("help", help)));
+        details.extend(reason.obstacle.help().map(|help| detail("help", help)));
     }
     details.extend(entry.tail.iter().map(|tail| detail("tail", tail)));
     for (kind, heading, _) in super::REMARKS {
-        details.extend(entry.remarks.iter().filter(|remark| remark.kind == kind).map(|remark| {
-            if is_elsewhere(remark.span) && remark.span.file == entry.span.file {
-                detail(&format!("{heading} (line {})", remark.span.line), &remark.text)
-            } else {
-                detail(heading, &remark.text)
-            }
-        }));
+        for (span, remark) in entry.remarks.iter().filter(|(_, remark)| remark.category() == kind) {
+            let has_line = is_elsewhere(*span) && span.file == entry.span.file;
+            let line = if has_line { format!(" (line {})", span.line) } else { String::new() };
+            details.push(detail(&format!("{heading}{line}"), &remark.to_string()));
+        }
     }
     details
 }

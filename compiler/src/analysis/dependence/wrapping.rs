@@ -3,10 +3,10 @@
 
 use super::{Access, Accesses, Digit};
 use crate::analysis::polynomial::Polynomial;
-use crate::ir::{Op, Rewriter, Scalar, Value};
+use crate::ir::{Interval, Scalar};
 
 /// Coefficients wrap, but not in a few sums of polynomials whose own add up to at most this.
-pub(super) const MODEST: i64 = 1 << 60;
+pub(super) const MODEST: i64 = Interval::NO_WRAP.high as i64;
 
 impl<'a> Accesses<'a> {
     /// The conditions under which the position of `access` does not wrap.
@@ -60,31 +60,4 @@ pub(super) fn sum_of_products<'p>(
         sum = &sum + &(a * b);
     }
     (weight <= MODEST as u128).then_some(sum)
-}
-
-/// Whether `condition`, a polynomial over the source of `rw`, is exactly zero or more. Where
-/// intervals do not rule out wrapping, its atoms must be small enough to.
-pub fn emit_condition(rw: &mut Rewriter<'_>, condition: &Polynomial) -> Value {
-    let (zero, value) = (rw.b.index(0), rw.evaluate(condition));
-    let mut holds = rw.b.op(Op::Le, &[zero, value]);
-    if condition.range(rw.source).fits(Scalar::I64) {
-        return holds;
-    }
-    // A modest constant leaves the other terms their room.
-    let constant = condition.constant_term().clamp(-2 * MODEST, 2 * MODEST);
-    let weight = condition.plus(-constant).weight().max(1);
-    let limit =
-        1_i128 << (61_u32.saturating_sub(weight.ilog2()) / condition.rank().0.max(1) as u32);
-    for atom in condition.atoms() {
-        let is_unsigned = rw.source.elem(atom).is_unsigned();
-        let (factor, b) = (rw.evaluate(&Polynomial::atom(atom)), &mut rw.b);
-        // A large `u64` would pass as a small negative number.
-        let least = if is_unsigned { -1 } else { -limit };
-        let (least, most) = (b.int(Scalar::I64, least), b.int(Scalar::I64, limit));
-        for pair in [[least, factor], [factor, most]] {
-            let bounded = b.op(Op::Lt, &pair);
-            holds = b.op(Op::And, &[holds, bounded]);
-        }
-    }
-    holds
 }

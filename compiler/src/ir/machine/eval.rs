@@ -27,7 +27,7 @@ impl MachineOp {
             Self::WidenLow => convert(a[j], ty),
             Self::WidenHigh => convert(a[count + j], ty),
             Self::Narrow => convert(joined(j), ty),
-            Self::Opaque | Self::InTurn => a[j],
+            Self::Opaque | Self::SchedulingBarrier => a[j],
             Self::MinOrNan | Self::MaxOrNan => {
                 let pair = [a[j], args[1][j]];
                 let op = if *self == Self::MinOrNan { Op::Min } else { Op::Max };

@@ -50,7 +50,7 @@ impl MachineOp {
                 (Build, _) => args == vec![ty.elem().into(); lanes(ty) as usize],
                 (MaskAsNumbers, &[a]) => a == ty.with_elem(Scalar::Bool) && ty.elem().is_signed(),
                 (NumbersAsMask, &[a]) => ty == a.with_elem(Scalar::Bool) && a.elem().is_signed(),
-                (Opaque | InTurn, _) => args == [ty],
+                (Opaque | SchedulingBarrier, _) => args == [ty],
                 (MinOrNan | MaxOrNan, _) => args == [ty, ty] && ty.elem().is_float(),
                 (NarrowTwice, &[a, ..]) => {
                     args == [a; 4] && same_size(a, ty) && lanes(ty) == 4 * lanes(a)

@@ -164,7 +164,7 @@ impl<'a, 'b> Printer<'a, 'b> {
             write!(self.out, " fp({})", inst.flags.words().collect::<Vec<_>>().join(" "))?;
         }
         if let Op::Loop(info) = &inst.op {
-            self.hints(&info.hints)?;
+            self.hints(&info.pragmas)?;
         }
         self.span(inst.span)
     }

@@ -103,7 +103,7 @@ impl<'a, 'c> BodyReader<'a, 'c> {
         let args = self.operands()?;
         let flags = flags(self.cursor)?;
         if let Op::Loop(info) = &mut op {
-            info.hints = hints(self.cursor, self.file_count)?;
+            info.pragmas = hints(self.cursor, self.file_count)?;
         }
         let span = span(self.cursor, self.file_count)?;
         let blocks = match op {

@@ -74,7 +74,7 @@ fn instruction(
         Op::Loop(info) => {
             ensure(f.int_constant(inst.args[2]) == Some(1), "the step must be the constant 1")?;
             ensure(info.role == LoopRole::Source, "the loop is not of source form")?;
-            hints(&info.hints)
+            hints(&info.pragmas)
         }
         Op::Len(_) | Op::Check(_) | Op::Require(_) | Op::If { .. } => Ok(()),
         op => ensure(op.is_lanewise(), "the operation is not of source form"),

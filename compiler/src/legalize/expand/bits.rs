@@ -2,9 +2,9 @@
 
 use super::{lanes, widths};
 use crate::ir::{MachineOp, Op, Scalar};
-use crate::legalize::term::Term;
+use crate::legalize::expr::Expr;
 
-pub(super) fn expand<'m>(op: &Op, args: &[Term<'m>]) -> Option<Term<'m>> {
+pub(super) fn expand<'m>(op: &Op, args: &[Expr<'m>]) -> Option<Expr<'m>> {
     let (x, elem) = (args[0], args[0].elem());
     let result = match op {
         Op::Shl | Op::Shr => return shift(op, x, args[1]),
@@ -26,11 +26,11 @@ pub(super) fn expand<'m>(op: &Op, args: &[Term<'m>]) -> Option<Term<'m>> {
 }
 
 /// `change(x)`, done on the scalar if `x` is a splat.
-fn keeping_uniform<'m>(x: Term<'m>, change: impl Fn(Term<'m>) -> Term<'m>) -> Term<'m> {
+fn keeping_uniform<'m>(x: Expr<'m>, change: impl Fn(Expr<'m>) -> Expr<'m>) -> Expr<'m> {
     x.uniform().filter(|_| x.is_vector()).map_or_else(|| change(x), |scalar| change(scalar).splat())
 }
 
-fn shift<'m>(op: &Op, x: Term<'m>, amount: Term<'m>) -> Option<Term<'m>> {
+fn shift<'m>(op: &Op, x: Expr<'m>, amount: Expr<'m>) -> Option<Expr<'m>> {
     let (m, elem, width) = (x.m, x.elem(), x.width());
     if !x.is_vector() {
         return None;
@@ -45,7 +45,7 @@ fn shift<'m>(op: &Op, x: Term<'m>, amount: Term<'m>) -> Option<Term<'m>> {
         return Some(shifted);
     }
     if elem.is_signed() {
-        let amount = keeping_uniform(amount, Term::unsigned);
+        let amount = keeping_uniform(amount, Expr::unsigned);
         let logical = x.unsigned().with(op.clone(), amount).signed();
         if *op == Op::Shl || x.range().low >= 0 {
             return Some(logical);
@@ -66,7 +66,7 @@ fn shift<'m>(op: &Op, x: Term<'m>, amount: Term<'m>) -> Option<Term<'m>> {
 }
 
 /// For a scalar below 16, a constant is the table of counts. That beats a row that takes many steps.
-pub(super) fn count_few_ones(x: Term<'_>) -> Option<Term<'_>> {
+pub(super) fn count_few_ones(x: Expr<'_>) -> Option<Expr<'_>> {
     let is_slow = x.m.row_for(&Op::CountOnes, &[x], Some(x.ty()))?.cost.compute > 1.0;
     (is_slow && !x.is_vector() && x.range().within(0, 15)).then(|| {
         let counts = x.m.int(Scalar::U64, 0x4332_3221_3221_2110);
@@ -74,7 +74,7 @@ pub(super) fn count_few_ones(x: Term<'_>) -> Option<Term<'_>> {
     })
 }
 
-fn count_ones(x: Term<'_>) -> Term<'_> {
+fn count_ones(x: Expr<'_>) -> Expr<'_> {
     let (m, elem) = (x.m, x.elem());
     if x.is_vector() && elem != Scalar::U8 {
         let counts = m.with_live_bits(u32::MAX, || x.view(Scalar::U8).apply(Op::CountOnes));
@@ -92,7 +92,7 @@ fn count_ones(x: Term<'_>) -> Term<'_> {
     })
 }
 
-fn swap_bytes(x: Term<'_>) -> Term<'_> {
+fn swap_bytes(x: Expr<'_>) -> Expr<'_> {
     let bytes = x.width() / 8;
     if x.is_vector() && !x.m.target.scalable {
         let count = x.m.lanes_of(8);

@@ -3,10 +3,10 @@
 
 use crate::ir::{FpFlags, MachineOp, Op};
 use crate::legalize::bounds::Bounds;
-use crate::legalize::term::Term;
+use crate::legalize::expr::Expr;
 
 /// `Lesser` or `Greater` by one of those instructions, where that gives the same.
-pub(super) fn cheaper<'m>(op: &Op, a: Term<'m>, b: Term<'m>) -> Option<Term<'m>> {
+pub(super) fn cheaper<'m>(op: &Op, a: Expr<'m>, b: Expr<'m>) -> Option<Expr<'m>> {
     let (ignoring, keeping) = match op {
         Op::Lesser => (Op::Min, MachineOp::MinOrNan),
         _ => (Op::Max, MachineOp::MaxOrNan),
@@ -16,7 +16,7 @@ pub(super) fn cheaper<'m>(op: &Op, a: Term<'m>, b: Term<'m>) -> Option<Term<'m>>
     }
     let (flags, first, second) = (a.m.flags.get(), Bounds::of(a), Bounds::of(b));
     // Of two zeros the comparison gives `b`, and the instruction the one on its own side.
-    let is_on_own_side = |x: Term<'_>| {
+    let is_on_own_side = |x: Expr<'_>| {
         x.constant().map(|number| number.as_float().is_sign_negative() == (*op == Op::Lesser))
     };
     let zeros_agree = is_on_own_side(b) == Some(true) || is_on_own_side(a) == Some(false);

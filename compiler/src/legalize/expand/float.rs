@@ -3,9 +3,9 @@
 use super::widths;
 use crate::ir::{FpFlags, Op, Scalar};
 use crate::legalize::bounds::Bounds;
-use crate::legalize::term::Term;
+use crate::legalize::expr::Expr;
 
-pub(super) fn expand<'m>(op: &Op, args: &[Term<'m>]) -> Option<Term<'m>> {
+pub(super) fn expand<'m>(op: &Op, args: &[Expr<'m>]) -> Option<Expr<'m>> {
     let (a, b, elem) = (args[0], args[args.len() - 1], args[0].elem());
     let sign = elem.signed().lowest();
     Some(match op {
@@ -47,7 +47,7 @@ fn fraction_bits(elem: Scalar) -> i32 {
 }
 
 /// `Min` or `Max`: one comparison, and more only for the corners that may arise.
-fn extreme<'m>(is_min: bool, a: Term<'m>, b: Term<'m>) -> Term<'m> {
+fn extreme<'m>(is_min: bool, a: Expr<'m>, b: Expr<'m>) -> Expr<'m> {
     let flags = a.m.flags.get();
     let may_be_nan = |x| Bounds::of(x).may_be_nan;
     let zeros_may_meet = Bounds::of(a).may_be_zero() && Bounds::of(b).may_be_zero();
@@ -67,9 +67,9 @@ fn extreme<'m>(is_min: bool, a: Term<'m>, b: Term<'m>) -> Term<'m> {
     result
 }
 
-fn scale<'m>(x: Term<'m>, n: Term<'m>) -> Term<'m> {
+fn scale<'m>(x: Expr<'m>, n: Expr<'m>) -> Expr<'m> {
     let bias: i128 = if x.elem() == Scalar::F32 { 127 } else { 1023 };
-    let power = |biased: Term<'m>| (biased << fraction_bits(x.elem())).view(x.elem());
+    let power = |biased: Expr<'m>| (biased << fraction_bits(x.elem())).view(x.elem());
     if n.range().within(1 - bias, bias) {
         return x * power(n + bias);
     }
@@ -79,7 +79,7 @@ fn scale<'m>(x: Term<'m>, n: Term<'m>) -> Term<'m> {
 
 /// `a + b` rounded to the neighbour whose last digit is odd, after which a narrower rounding gives
 /// what it would of the exact sum.
-fn odd_sum<'m>(a: Term<'m>, b: Term<'m>) -> Term<'m> {
+fn odd_sum<'m>(a: Expr<'m>, b: Expr<'m>) -> Expr<'m> {
     let sum = a + b;
     let share = sum - a;
     let error = (a - (sum - share)) + (b - share);

@@ -1,9 +1,9 @@
 //! Integer comparisons and additive operations.
 
 use crate::ir::Op;
-use crate::legalize::term::Term;
+use crate::legalize::expr::Expr;
 
-pub(super) fn expand<'m>(op: &Op, args: &[Term<'m>]) -> Option<Term<'m>> {
+pub(super) fn expand<'m>(op: &Op, args: &[Expr<'m>]) -> Option<Expr<'m>> {
     let (a, b, elem) = (args[0], args[args.len() - 1], args[0].elem());
     Some(match op {
         Op::Not => a ^ -1,
@@ -33,8 +33,8 @@ pub(super) fn expand<'m>(op: &Op, args: &[Term<'m>]) -> Option<Term<'m>> {
 }
 
 /// Whether both have their top bit clear, so that signedness does not matter.
-fn are_small<'m>(a: Term<'m>, b: Term<'m>) -> bool {
-    let is_magnitude = |x: Term<'_>| {
+fn are_small<'m>(a: Expr<'m>, b: Expr<'m>) -> bool {
+    let is_magnitude = |x: Expr<'_>| {
         x.operands(&Op::Bitcast).is_some_and(|[float]| {
             float.elem().is_float() && float.operands::<1>(&Op::Abs).is_some()
         })
@@ -42,7 +42,7 @@ fn are_small<'m>(a: Term<'m>, b: Term<'m>) -> bool {
     [a, b].into_iter().all(|x| x.range().fits(x.elem().signed()) || is_magnitude(x))
 }
 
-fn at_most<'m>(a: Term<'m>, b: Term<'m>) -> Term<'m> {
+fn at_most<'m>(a: Expr<'m>, b: Expr<'m>) -> Expr<'m> {
     let elem = a.elem();
     if elem.is_unsigned() && !are_small(a, b) && a.has(Op::Min) {
         return a.min(b).equals(a);
@@ -55,7 +55,7 @@ fn at_most<'m>(a: Term<'m>, b: Term<'m>) -> Term<'m> {
 }
 
 /// `wrapped`, unless its sign differs from that of `a` where the sign bit of `may_overflow` is set.
-fn saturated<'m>(a: Term<'m>, wrapped: Term<'m>, may_overflow: Term<'m>) -> Term<'m> {
+fn saturated<'m>(a: Expr<'m>, wrapped: Expr<'m>, may_overflow: Expr<'m>) -> Expr<'m> {
     let limit = (a.unsigned() >> (a.width() - 1)).signed() + a.elem().highest();
     ((wrapped ^ a) & may_overflow).below(0).select(limit, wrapped)
 }

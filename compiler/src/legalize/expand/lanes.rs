@@ -2,16 +2,16 @@
 
 use crate::ir::machine::ANY_LANE;
 use crate::ir::{MachineOp, Op, Scalar, Type};
+use crate::legalize::expr::Expr;
 use crate::legalize::machine::Machine;
-use crate::legalize::term::Term;
 use crate::target::{Class, Form};
 
 pub(super) fn expand<'m>(
     m: &'m Machine<'m>,
     op: &Op,
-    args: &[Term<'m>],
+    args: &[Expr<'m>],
     ty: Type,
-) -> Option<Term<'m>> {
+) -> Option<Expr<'m>> {
     let count = ty.lanes()?.min;
     let numbers = m.register(Class::of(ty, m.target.register_bits).elem());
     let from = |source: &dyn Fn(u32) -> u32| shuffle(args, count, |j| Some(source(j)));
@@ -43,14 +43,14 @@ fn zipped(j: u32, start: u32, count: u32) -> u32 {
 
 /// A `u64` whose bit `j`, below `lanes`, tells whether `j < count`. The registers of one vector
 /// have counts that differ by constants, and share the work.
-fn first_bits(count: Term<'_>, lanes: u32) -> Term<'_> {
+fn first_bits(count: Expr<'_>, lanes: u32) -> Expr<'_> {
     let ones = count.m.int(Scalar::U64, -1);
     let with_constant = |op, most: u32| {
         let [whole, k] = count.operands(op)?;
         Some((whole, u32::try_from(k.constant()?.as_int()).ok().filter(|&k| k <= most)?))
     };
     let never_wraps =
-        |&(whole, k): &(Term<'_>, u32)| whole.range().low - i128::from(k) >= i64::MIN.into();
+        |&(whole, k): &(Expr<'_>, u32)| whole.range().low - i128::from(k) >= i64::MIN.into();
     if let Some((whole, start)) = with_constant(&Op::Sub, 64 - lanes).filter(never_wraps) {
         return first_bits(whole, lanes + start) >> start;
     }
@@ -64,10 +64,10 @@ fn first_bits(count: Term<'_>, lanes: u32) -> Term<'_> {
 /// A register whose lane `j`, below `count`, is lane `source(j)` of the registers laid end to end.
 /// The other lanes, and those with no source, hold anything.
 pub(in crate::legalize) fn shuffle<'m>(
-    registers: &[Term<'m>],
+    registers: &[Expr<'m>],
     count: u32,
     source: impl Fn(u32) -> Option<u32>,
-) -> Term<'m> {
+) -> Expr<'m> {
     let (m, like) = (registers[0].m, registers[0]);
     let size = m.lanes_of(like.width());
     let locate = |k: u32| (registers[(k / size) as usize], k % size);
@@ -81,7 +81,7 @@ pub(in crate::legalize) fn shuffle<'m>(
         let mut read = lanes.iter().flatten().map(|&(x, _)| x);
         let Some(a) = read.next() else { return like };
         let b = read.find(|x| x.value != a.value).unwrap_or(a);
-        let number = |lane: &Option<(Term<'m>, u32)>| match *lane {
+        let number = |lane: &Option<(Expr<'m>, u32)>| match *lane {
             Some((x, k)) if x.value == a.value => k as u8,
             Some((x, k)) if x.value == b.value => (size + k) as u8,
             _ => ANY_LANE,

@@ -14,12 +14,12 @@ pub(super) mod lanes;
 mod multiply;
 pub(super) mod widths;
 
+use super::expr::Expr;
 use super::machine::Machine;
-use super::term::Term;
 use crate::ir::{MachineOp, Op, Scalar, Type};
 
 /// Something better than the row, for operands that are known in part.
-pub(super) fn cheaper<'m>(op: &Op, args: &[Term<'m>], ty: Type) -> Option<Term<'m>> {
+pub(super) fn cheaper<'m>(op: &Op, args: &[Expr<'m>], ty: Type) -> Option<Expr<'m>> {
     match (op, args) {
         (Op::Fence(_), &[x]) => Some(x),
         (Op::Mul, &[x, factor]) if ty.is_vector() && ty.elem().is_int() => {
@@ -38,7 +38,7 @@ pub(super) fn cheaper<'m>(op: &Op, args: &[Term<'m>], ty: Type) -> Option<Term<'
             low.m.native(MachineOp::NarrowTwice, &[first?, second?].concat(), ty)
         }
         (Op::Select, &[mask, yes, no]) if !ty.is_mask() && mask.has(MachineOp::MaskAsNumbers) => {
-            let is_zero = |x: Term<'m>| x.constant().is_some_and(|number| number.bits() == 0);
+            let is_zero = |x: Expr<'m>| x.constant().is_some_and(|number| number.bits() == 0);
             // A true lane is -1.
             if let Some([_, one]) = yes
                 .operands(&Op::Add)
@@ -64,9 +64,9 @@ pub(super) fn cheaper<'m>(op: &Op, args: &[Term<'m>], ty: Type) -> Option<Term<'
 pub(super) fn expand<'m>(
     m: &'m Machine<'m>,
     op: &Op,
-    args: &[Term<'m>],
+    args: &[Expr<'m>],
     ty: Type,
-) -> Option<Term<'m>> {
+) -> Option<Expr<'m>> {
     use MachineOp::*;
     match op {
         Op::Machine(op @ (WidenLow | WidenHigh | Narrow | NarrowSaturate)) => {
@@ -89,7 +89,7 @@ pub(super) fn expand<'m>(
     }
 }
 
-fn logic<'m>(op: &Op, args: &[Term<'m>]) -> Option<Term<'m>> {
+fn logic<'m>(op: &Op, args: &[Expr<'m>]) -> Option<Expr<'m>> {
     Some(match (op, args) {
         (Op::Not, &[a]) => a ^ 1,
         (Op::Ne, &[a, b]) => a ^ b,
@@ -107,9 +107,9 @@ fn logic<'m>(op: &Op, args: &[Term<'m>]) -> Option<Term<'m>> {
 pub(super) fn lane_by_lane<'m>(
     m: &'m Machine<'m>,
     op: &Op,
-    args: &[Term<'m>],
+    args: &[Expr<'m>],
     ty: Type,
-) -> Term<'m> {
+) -> Expr<'m> {
     assert!(op.is_lanewise() && ty.is_vector(), "`{}` lacks {op:?} for {ty}", m.target.tier);
     m.went_lane_by_lane.set(true);
     let width = args[0].width();

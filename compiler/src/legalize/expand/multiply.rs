@@ -2,11 +2,11 @@
 
 use super::widths::{self, in_pairs};
 use crate::ir::{MachineOp, Op, Scalar};
-use crate::legalize::term::Term;
+use crate::legalize::expr::Expr;
 
 const LOW_HALF: i128 = 0xffff_ffff;
 
-pub(super) fn expand<'m>(op: &Op, args: &[Term<'m>]) -> Option<Term<'m>> {
+pub(super) fn expand<'m>(op: &Op, args: &[Expr<'m>]) -> Option<Expr<'m>> {
     let &[a, b] = args else { return None };
     let width = a.width();
     let has_halves = a.m.has(MachineOp::MulHalves, &[Scalar::U64]);
@@ -23,7 +23,7 @@ pub(super) fn expand<'m>(op: &Op, args: &[Term<'m>]) -> Option<Term<'m>> {
             if width == 32 && a.m.has(MachineOp::MulHalves, &[widths::doubled(a.elem())]) =>
         {
             let wide = widths::doubled(a.elem());
-            let odd = |x: Term<'m>| match x.uniform() {
+            let odd = |x: Expr<'m>| match x.uniform() {
                 Some(_) => x.view(wide),
                 None => (x.view(Scalar::U64) >> 32).view(wide),
             };
@@ -37,11 +37,11 @@ pub(super) fn expand<'m>(op: &Op, args: &[Term<'m>]) -> Option<Term<'m>> {
     })
 }
 
-fn halves<'m>(a: Term<'m>, b: Term<'m>) -> Term<'m> {
+fn halves<'m>(a: Expr<'m>, b: Expr<'m>) -> Expr<'m> {
     if a.range().high == 0 && a.range().low == 0 { a } else { a.with(MachineOp::MulHalves, b) }
 }
 
-fn long_product<'m>(a: Term<'m>, b: Term<'m>) -> Term<'m> {
+fn long_product<'m>(a: Expr<'m>, b: Expr<'m>) -> Expr<'m> {
     let both = a.range().union(b.range());
     if both.low < 0 && both.fits(Scalar::I32) && a.signed().has(MachineOp::MulHalves) {
         return halves(a.signed(), b.signed());
@@ -50,7 +50,7 @@ fn long_product<'m>(a: Term<'m>, b: Term<'m>) -> Term<'m> {
     halves(a, b) + ((halves(a >> 32, b) + halves(b >> 32, a)) << 32)
 }
 
-fn long_high_product<'m>(a: Term<'m>, b: Term<'m>) -> Term<'m> {
+fn long_high_product<'m>(a: Expr<'m>, b: Expr<'m>) -> Expr<'m> {
     let (x, y) = (a.unsigned(), b.unsigned());
     let first = halves(x >> 32, y) + (halves(x, y) >> 32);
     let second = halves(y >> 32, x) + (first & LOW_HALF);
@@ -62,10 +62,10 @@ fn long_high_product<'m>(a: Term<'m>, b: Term<'m>) -> Term<'m> {
 }
 
 /// A float with more digits than the dividend cannot round its quotient up to the next integer.
-fn quotient<'m>(a: Term<'m>, b: Term<'m>) -> Term<'m> {
+fn quotient<'m>(a: Expr<'m>, b: Expr<'m>) -> Expr<'m> {
     let elem = a.elem();
     if a.range().union(b.range()).within(-(1 << 23), 1 << 23) {
-        let float = |x: Term<'m>| x.signed().convert(Scalar::F32);
+        let float = |x: Expr<'m>| x.signed().convert(Scalar::F32);
         return (float(a) / float(b)).cast(Op::ConvertInRange, Scalar::I32).view(elem);
     }
     if elem.is_signed() {
@@ -76,6 +76,6 @@ fn quotient<'m>(a: Term<'m>, b: Term<'m>) -> Term<'m> {
     // The conversions are signed, so the numbers go through them less this much.
     let (bias, offset) = (Scalar::I32.lowest(), 2f64.powi(31));
     let biased = [a, b].map(|x| x.signed() ^ bias);
-    let divide = |[a, b]: [Term<'m>; 2]| ((a + offset) / (b + offset)).apply(Op::Trunc) - offset;
+    let divide = |[a, b]: [Expr<'m>; 2]| ((a + offset) / (b + offset)).apply(Op::Trunc) - offset;
     (widths::widened(biased, Scalar::F64, Scalar::I32, divide) ^ bias).unsigned()
 }

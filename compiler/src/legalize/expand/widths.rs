@@ -2,7 +2,7 @@
 
 use super::convert;
 use crate::ir::{Interval, MachineOp, MachineOp::*, Op, Scalar, Type};
-use crate::legalize::term::Term;
+use crate::legalize::expr::Expr;
 use crate::target::Class;
 
 pub(in crate::legalize) fn doubled(elem: Scalar) -> Scalar {
@@ -10,7 +10,7 @@ pub(in crate::legalize) fn doubled(elem: Scalar) -> Scalar {
 }
 
 /// The even and the odd lanes of an integer vector, each extended over the pair.
-pub(in crate::legalize) fn pairs(x: Term<'_>) -> [Term<'_>; 2] {
+pub(in crate::legalize) fn pairs(x: Expr<'_>) -> [Expr<'_>; 2] {
     let (wide, width) = (doubled(x.elem()), x.width());
     if let Some(scalar) = x.uniform() {
         return [scalar.convert(wide).splat(); 2];
@@ -24,9 +24,9 @@ pub(in crate::legalize) fn pairs(x: Term<'_>) -> [Term<'_>; 2] {
 
 /// `operation` on integers of twice the width, truncated. No lane changes its place.
 pub(super) fn in_pairs<'m, const N: usize>(
-    args: [Term<'m>; N],
-    operation: impl Fn([Term<'m>; N]) -> Term<'m>,
-) -> Term<'m> {
+    args: [Expr<'m>; N],
+    operation: impl Fn([Expr<'m>; N]) -> Expr<'m>,
+) -> Expr<'m> {
     let (halves, width) = (args.map(pairs), args[0].width());
     let [even, odd] = [0, 1].map(|k| operation(halves.map(|pair| pair[k])));
     ((even & ((1i128 << width) - 1)) | (odd << width)).view(args[0].elem())
@@ -34,11 +34,11 @@ pub(super) fn in_pairs<'m, const N: usize>(
 
 /// `operation` on the operands as `wide` floats, converted to `narrow`.
 pub(super) fn widened<'m, const N: usize>(
-    args: [Term<'m>; N],
+    args: [Expr<'m>; N],
     wide: Scalar,
     narrow: Scalar,
-    operation: impl Fn([Term<'m>; N]) -> Term<'m>,
-) -> Term<'m> {
+    operation: impl Fn([Expr<'m>; N]) -> Expr<'m>,
+) -> Expr<'m> {
     let m = args[0].m;
     if !args[0].is_vector() {
         return operation(args.map(|arg| arg.convert(wide))).convert(narrow);
@@ -54,7 +54,7 @@ pub(super) fn widened<'m, const N: usize>(
 }
 
 /// In each lane of `to`, the sum of the narrower integers that it lies over.
-pub(in crate::legalize) fn sum_adjacent(x: Term<'_>, to: Scalar) -> Term<'_> {
+pub(in crate::legalize) fn sum_adjacent(x: Expr<'_>, to: Scalar) -> Expr<'_> {
     let m = x.m;
     if x.width() == to.bits() {
         return x.view(to);
@@ -74,10 +74,10 @@ pub(in crate::legalize) fn sum_adjacent(x: Term<'_>, to: Scalar) -> Term<'_> {
 }
 
 /// `WidenLow`, `WidenHigh`, `Narrow` or `NarrowSaturate`.
-pub(super) fn resize<'m>(op: &MachineOp, args: &[Term<'m>], ty: Type) -> Term<'m> {
+pub(super) fn resize<'m>(op: &MachineOp, args: &[Expr<'m>], ty: Type) -> Expr<'m> {
     let (m, from, to) = (args[0].m, args[0].elem(), ty.elem());
-    let each = |change: &dyn Fn(Term<'m>) -> Term<'m>| args.iter().map(|&x| change(x)).collect();
-    let again = |args: Vec<Term<'m>>, to: Scalar| m.typed(op.clone(), &args, m.register(to));
+    let each = |change: &dyn Fn(Expr<'m>) -> Expr<'m>| args.iter().map(|&x| change(x)).collect();
+    let again = |args: Vec<Expr<'m>>, to: Scalar| m.typed(op.clone(), &args, m.register(to));
     if let Some(number) =
         args[0].constant().filter(|_| args.iter().all(|x| x.value == args[0].value))
     {
@@ -86,7 +86,7 @@ pub(super) fn resize<'m>(op: &MachineOp, args: &[Term<'m>], ty: Type) -> Term<'m
     match (op, from, to) {
         (_, Scalar::Bool, _) => {
             let lanes = Class::of(ty, m.target.register_bits).elem();
-            again(each(&Term::as_numbers), lanes).back_to(args[0])
+            again(each(&Expr::as_numbers), lanes).back_to(args[0])
         }
         (_, Scalar::U16, Scalar::F32) => convert::from_half(again(args.to_vec(), Scalar::U32)),
         (_, Scalar::F32, Scalar::U16) => again(each(&convert::to_half), to),
@@ -109,7 +109,7 @@ pub(super) fn resize<'m>(op: &MachineOp, args: &[Term<'m>], ty: Type) -> Term<'m
     }
 }
 
-fn resize_each<'m>(op: &MachineOp, args: &[Term<'m>], to: Scalar) -> Term<'m> {
+fn resize_each<'m>(op: &MachineOp, args: &[Expr<'m>], to: Scalar) -> Expr<'m> {
     let (m, count) = (args[0].m, args[0].m.lanes_of(64));
     m.went_lane_by_lane.set(true);
     let first = if *op == WidenHigh { count } else { 0 };
@@ -119,11 +119,11 @@ fn resize_each<'m>(op: &MachineOp, args: &[Term<'m>], to: Scalar) -> Term<'m> {
 
 /// `Narrow` of integers whose lanes, as far as they matter, are in `range`.
 pub(in crate::legalize) fn narrow<'m>(
-    low: Term<'m>,
-    high: Term<'m>,
+    low: Expr<'m>,
+    high: Expr<'m>,
     to: Scalar,
     range: Interval,
-) -> Term<'m> {
+) -> Expr<'m> {
     let m = low.m;
     let packed = || {
         let fitting = [to.signed(), to.unsigned()].into_iter().find(|&elem| range.fits(elem))?;
@@ -137,7 +137,7 @@ pub(in crate::legalize) fn narrow<'m>(
     }
 }
 
-fn truncate<'m>(low: Term<'m>, high: Term<'m>, to: Scalar) -> Term<'m> {
+fn truncate<'m>(low: Expr<'m>, high: Expr<'m>, to: Scalar) -> Expr<'m> {
     let (m, kept) = (low.m, Interval::of(to.unsigned()));
     if m.has(NarrowSaturate, &[low.elem().signed(), to.unsigned()]) {
         return narrow(low & kept.high, high & kept.high, to, kept);

@@ -2,7 +2,7 @@
 
 use crate::ir::{ArrayId, Lanes, MachineOp, Op, Scalar, Storage, Type};
 use crate::legalize::expand::lanes::shuffle;
-use crate::legalize::term::Term;
+use crate::legalize::expr::Expr;
 use crate::legalize::wide::Wide;
 use crate::target::{Class, Form};
 
@@ -16,17 +16,17 @@ pub(super) enum Active<'m> {
     /// Those below `count`, which may be any number. It `varies` if branches on it would be
     /// guesses.
     First {
-        count: Term<'m>,
+        count: Expr<'m>,
         varies: bool,
     },
-    Mask(Term<'m>),
+    Mask(Expr<'m>),
 }
 
 /// The consecutive elements that the first `live` lanes of a register of `elem` stand for.
 #[derive(Clone, Copy)]
 pub(super) struct Access<'m> {
     pub array: ArrayId,
-    pub position: Term<'m>,
+    pub position: Expr<'m>,
     pub elem: Scalar,
     pub live: Lanes,
     pub active: Active<'m>,
@@ -42,7 +42,7 @@ impl<'m> Access<'m> {
     }
 
     /// The mask to give an instruction, unless every lane of the register takes part.
-    pub fn mask(self) -> Option<Term<'m>> {
+    pub fn mask(self) -> Option<Expr<'m>> {
         let (m, width) = (self.position.m, self.elem.bits());
         let is_full = self.ty().lanes() == Some(self.live);
         Some(match self.active {
@@ -57,7 +57,7 @@ impl<'m> Access<'m> {
     }
 
     /// A bit for each lane that takes part.
-    pub fn bits(self) -> Term<'m> {
+    pub fn bits(self) -> Expr<'m> {
         let mask = self
             .mask()
             .unwrap_or_else(|| self.position.m.int(self.position.m.mask(self.elem.bits()), 1));
@@ -65,7 +65,7 @@ impl<'m> Access<'m> {
     }
 
     /// `count` lanes from `position` on, all taking part.
-    pub fn piece(self, position: Term<'m>, count: u32) -> Self {
+    pub fn piece(self, position: Expr<'m>, count: u32) -> Self {
         Self { position, live: Lanes::fixed(count), active: Active::All, ..self }
     }
 
@@ -79,7 +79,7 @@ impl<'m> Access<'m> {
     }
 
     /// By one instruction, if there is one.
-    pub fn native_load(self) -> Option<Term<'m>> {
+    pub fn native_load(self) -> Option<Expr<'m>> {
         let (m, array) = (self.position.m, self.array);
         let low =
             |bytes| m.native(MachineOp::LoadLow { array, bytes }, &[self.position], self.ty());
@@ -97,7 +97,7 @@ impl<'m> Access<'m> {
         })
     }
 
-    pub fn load(self) -> Term<'m> {
+    pub fn load(self) -> Expr<'m> {
         let m = self.position.m;
         let zero = m.int(self.ty(), 0);
         let whole = || vec![self.piece(self.position, self.live.min).load()];
@@ -121,7 +121,7 @@ impl<'m> Access<'m> {
     }
 
     /// One piece for each bit of `count`, from the last and smallest, each pushing up those before.
-    fn load_pieces(self, count: Term<'m>) -> Term<'m> {
+    fn load_pieces(self, count: Expr<'m>) -> Expr<'m> {
         let m = count.m;
         let (zero, size) = (m.int(self.ty(), 0), m.lanes_of(self.elem.bits()));
         (0..self.live.min.ilog2()).map(|k| 1u32 << k).fold(zero, |later, piece| {
@@ -139,10 +139,10 @@ impl<'m> Access<'m> {
     /// Loads the lanes whose `bits` are set, one at a time, into `others`.
     pub fn load_each(
         self,
-        bits: Term<'m>,
-        position: impl Fn(Term<'m>) -> Term<'m>,
-        others: Term<'m>,
-    ) -> Term<'m> {
+        bits: Expr<'m>,
+        position: impl Fn(Expr<'m>) -> Expr<'m>,
+        others: Expr<'m>,
+    ) -> Expr<'m> {
         let (m, numbers) = (bits.m, self.elem.signed());
         let iota = m.typed(Op::Iota, &[], m.register(numbers));
         m.for_each_bit(bits, &[others], |lane, vector| {
@@ -151,11 +151,11 @@ impl<'m> Access<'m> {
         })[0]
     }
 
-    pub fn load_element(self, position: Term<'m>) -> Term<'m> {
+    pub fn load_element(self, position: Expr<'m>) -> Expr<'m> {
         position.m.verbatim(Op::Load(self.array), &[position], self.stored()).convert(self.elem)
     }
 
-    pub fn store_element(self, position: Term<'m>, element: Term<'m>) {
+    pub fn store_element(self, position: Expr<'m>, element: Expr<'m>) {
         let element = if self.stored() == Scalar::Bool { element.differs(0) } else { element };
         position.m.effect(Op::Store(self.array), &[position, element]);
     }
@@ -169,16 +169,16 @@ impl<'m> Access<'m> {
         }
     }
 
-    fn store_args(self, value: Term<'m>) -> Vec<Term<'m>> {
+    fn store_args(self, value: Expr<'m>) -> Vec<Expr<'m>> {
         [self.position, value].into_iter().chain(self.mask()).collect()
     }
 
     /// The cycles of the one instruction that does this store, if there is one.
-    pub fn store_cycles(self, value: Term<'m>) -> Option<f32> {
+    pub fn store_cycles(self, value: Expr<'m>) -> Option<f32> {
         Some(value.m.row_for(&self.store_op(), &self.store_args(value), None)?.cost.store)
     }
 
-    pub fn store(self, value: Term<'m>) {
+    pub fn store(self, value: Expr<'m>) {
         let (m, array) = (value.m, self.array);
         let low =
             |bytes| m.native_effect(MachineOp::StoreLow { array, bytes }, &[self.position, value]);
@@ -220,7 +220,7 @@ impl<'m> Access<'m> {
     }
 
     /// LLVM makes a masked store of a blend with what the memory held, even where that is slow.
-    fn kept_whole(self, value: Term<'m>) -> Term<'m> {
+    fn kept_whole(self, value: Expr<'m>) -> Expr<'m> {
         let masked = value.m.row(Op::Store(self.array), Form::Masked, &[Class::Vector(self.elem)]);
         let is_slow = masked.is_some_and(|row| row.cost.store >= SLOW_STORE);
         let mut source = value;
@@ -231,7 +231,7 @@ impl<'m> Access<'m> {
     }
 
     /// One piece for each bit of `count`, from the first and largest.
-    fn store_pieces(self, value: Term<'m>, count: Term<'m>) {
+    fn store_pieces(self, value: Expr<'m>, count: Expr<'m>) {
         (0..self.live.min.ilog2()).rev().map(|k| 1u32 << k).fold(value, |rest, piece| {
             let store = || {
                 self.piece(self.position + (count & (self.live.min - 2 * piece)), piece)
@@ -245,9 +245,9 @@ impl<'m> Access<'m> {
     /// Stores the lanes whose `bits` are set, one at a time from the first.
     pub fn store_each(
         self,
-        bits: Term<'m>,
-        position: impl Fn(Term<'m>) -> Term<'m>,
-        value: Term<'m>,
+        bits: Expr<'m>,
+        position: impl Fn(Expr<'m>) -> Expr<'m>,
+        value: Expr<'m>,
     ) {
         // To take a lane from the register, LLVM would put all of it on the stack again for each.
         let copy = Scratch::holding(&Wide { lanes: self.live, parts: vec![value] });
@@ -275,7 +275,7 @@ impl Scratch {
         scratch
     }
 
-    pub fn at<'m>(&self, position: Term<'m>, count: u32) -> Access<'m> {
+    pub fn at<'m>(&self, position: Expr<'m>, count: u32) -> Access<'m> {
         Access {
             array: self.array,
             position,

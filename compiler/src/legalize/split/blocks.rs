@@ -4,7 +4,7 @@ use super::reorder::BLOCK_BITS;
 use crate::ir::{Interval, MachineOp, Op, Scalar};
 use crate::legalize::expand::lanes::shuffle;
 use crate::legalize::expand::{convert, widths};
-use crate::legalize::term::Term;
+use crate::legalize::expr::Expr;
 use crate::legalize::wide::Wide;
 
 impl<'m> Wide<'m> {
@@ -53,7 +53,7 @@ impl<'m> Wide<'m> {
             self.resize(Scalar::int(natural, from.is_signed()), range)
         } else if width < to.bits() {
             let upper =
-                |x: Term<'m>| if range.low < 0 { x.below(0).as_numbers() } else { x.like(0) };
+                |x: Expr<'m>| if range.low < 0 { x.below(0).as_numbers() } else { x.like(0) };
             let unpacked = self.unpack(upper, widths::doubled(from));
             unpacked.parts.iter().for_each(|x| x.assume(range));
             unpacked
@@ -85,7 +85,7 @@ impl<'m> Wide<'m> {
         if own == width || own.max(width) <= natural {
             return self.at_width(width);
         }
-        let numbers = || self.map(Term::as_numbers);
+        let numbers = || self.map(Expr::as_numbers);
         let resized = match () {
             () if own < natural => {
                 return self.at_width(natural).at_width_in_blocks(width, natural);
@@ -97,7 +97,7 @@ impl<'m> Wide<'m> {
     }
 
     /// Each lane with that of `upper` above it, as one of type `wide`.
-    fn unpack(&self, upper: impl Fn(Term<'m>) -> Term<'m>, wide: Scalar) -> Self {
+    fn unpack(&self, upper: impl Fn(Expr<'m>) -> Expr<'m>, wide: Scalar) -> Self {
         self.beside(&self.map(|x| upper(x).view(x.elem()))).map(|x| x.view(wide))
     }
 

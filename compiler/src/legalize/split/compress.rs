@@ -9,7 +9,7 @@ use crate::ir::{
     ArrayId, Function, Inst, Interval, Lanes, MachineOp, Number, Op, Scalar, Storage, Value,
 };
 use crate::legalize::expand::lanes::shuffle;
-use crate::legalize::term::Term;
+use crate::legalize::expr::Expr;
 use crate::legalize::wide::Wide;
 
 /// The most lanes that one table serves.
@@ -26,7 +26,7 @@ struct Chunked<'m> {
 
 impl<'m> Splitter<'m> {
     fn chunked(&self, inst: &Inst) -> Chunked<'m> {
-        let data = self.vector_at(inst.args[0], self.width(inst.result())).map(Term::as_numbers);
+        let data = self.vector_at(inst.args[0], self.width(inst.result())).map(Expr::as_numbers);
         let unit = permute_unit(data.parts[0]);
         let size = match unit {
             _ if data.parts[0].has(inst.op.clone()) => data.live().min,
@@ -82,7 +82,7 @@ impl<'m> Splitter<'m> {
     }
 
     /// Stores the chunks of `compress` where they belong, so that they need not meet in a register.
-    pub(super) fn store_compressed(&self, compress: &Inst, array: ArrayId, position: Term<'m>) {
+    pub(super) fn store_compressed(&self, compress: &Inst, array: ArrayId, position: Expr<'m>) {
         let chunked = self.chunked(compress);
         let live = Lanes::fixed(chunked.size);
         chunked.store(Access {
@@ -107,7 +107,7 @@ impl<'m> Splitter<'m> {
 
 impl<'m> Chunked<'m> {
     /// The permuted chunk `x` that starts at lane `start`, and how many lanes it chooses.
-    fn moved(&self, x: Term<'m>, start: u32) -> (Term<'m>, Term<'m>) {
+    fn moved(&self, x: Expr<'m>, start: u32) -> (Expr<'m>, Expr<'m>) {
         let live = self.data.live().min;
         let part = self.mask.part((start / live) as usize);
         if x.has(self.op.clone()) {
@@ -153,7 +153,7 @@ pub(super) fn stored_whole(f: &Function) -> FxHashSet<Value> {
 }
 
 /// The lanes in which the target can permute `x`, if any.
-fn permute_unit(x: Term<'_>) -> Option<Scalar> {
+fn permute_unit(x: Expr<'_>) -> Option<Scalar> {
     let permutes = |elem: Scalar| x.m.has(MachineOp::Permute { tables: 1 }, &[elem]);
     if x.width() >= 32 && x.m.target.register_bits > BLOCK_BITS && permutes(Scalar::U32) {
         return Some(Scalar::U32);
@@ -162,7 +162,7 @@ fn permute_unit(x: Term<'_>) -> Option<Scalar> {
 }
 
 /// `op` on the first `size` lanes of `x`, for the mask with these `bits`.
-fn permute<'m>(op: &Op, x: Term<'m>, bits: Term<'m>, size: u32, unit: Option<Scalar>) -> Term<'m> {
+fn permute<'m>(op: &Op, x: Expr<'m>, bits: Expr<'m>, size: u32, unit: Option<Scalar>) -> Expr<'m> {
     let m = x.m;
     let units = unit.map_or(1, |unit| x.width() / unit.bits());
     let row = |mask: u32| {

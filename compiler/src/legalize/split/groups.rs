@@ -7,8 +7,8 @@ use super::memory::in_register;
 use super::reorder::BLOCK_BITS;
 use crate::ir::{ArrayId, Inst, Interval, Lanes, MachineOp, Op, Scalar, Value};
 use crate::legalize::expand::lanes::shuffle;
+use crate::legalize::expr::Expr;
 use crate::legalize::machine::values;
-use crate::legalize::term::Term;
 use crate::legalize::wide::Wide;
 
 impl<'m> Splitter<'m> {
@@ -92,7 +92,7 @@ impl<'m> Splitter<'m> {
         }
     }
 
-    fn has_group_row(&self, inst: &Inst, args: &[Term<'m>]) -> bool {
+    fn has_group_row(&self, inst: &Inst, args: &[Expr<'m>]) -> bool {
         let elem =
             self.f.array(inst.op.reads().or(inst.op.writes()).expect("it is an access")).elem;
         elem != Scalar::Bool
@@ -170,7 +170,7 @@ struct Group<'m> {
 }
 
 impl<'m> Group<'m> {
-    fn operands(&self, data: &[Term<'m>]) -> Vec<Term<'m>> {
+    fn operands(&self, data: &[Expr<'m>]) -> Vec<Expr<'m>> {
         [self.first.position].iter().chain(data).copied().chain(self.first.mask()).collect()
     }
 
@@ -199,7 +199,7 @@ impl<'m> Group<'m> {
     }
 
     /// The chunks, with their blocks dealt out. Two loads into one register are cheaper than that.
-    fn load(&self) -> Vec<Term<'m>> {
+    fn load(&self) -> Vec<Expr<'m>> {
         let (first, span, factor) = (self.first, self.span(), self.factor);
         if first.live.min != 2 * span || !matches!(first.active, Active::All) {
             let chunks: Vec<_> = (0..factor).map(|c| self.chunk(c, u32::MAX).load()).collect();
@@ -226,7 +226,7 @@ impl<'m> Group<'m> {
     }
 
     /// Puts span `k * factor + c` of memory in span `k` of register `c`, or moves it `back`.
-    fn move_blocks(&self, registers: &[Term<'m>], back: bool) -> Vec<Term<'m>> {
+    fn move_blocks(&self, registers: &[Expr<'m>], back: bool) -> Vec<Expr<'m>> {
         let (live, span, factor) = (self.first.live.min, self.span(), self.factor);
         let (spans, size) = (live / span, registers[0].m.lanes_of(self.first.elem.bits()));
         let source = |c: u32, j: u32| {
@@ -240,7 +240,7 @@ impl<'m> Group<'m> {
     }
 
     /// A shuffle that does the same in every span: lane `j` takes a lane of one of `registers`.
-    fn in_spans(&self, registers: &[Term<'m>], source: impl Fn(u32) -> (u32, u32)) -> Term<'m> {
+    fn in_spans(&self, registers: &[Expr<'m>], source: impl Fn(u32) -> (u32, u32)) -> Expr<'m> {
         let (span, size) = (self.span(), registers[0].m.lanes_of(self.first.elem.bits()));
         shuffle(registers, self.first.live.min, |j| {
             let (register, lane) = source(j % span);
@@ -250,7 +250,7 @@ impl<'m> Group<'m> {
 
     /// From chunks to members. An even number is halved by unzipping. With an odd number, each lane
     /// holds a given member in exactly one chunk, so blends and one permute gather it.
-    fn separate(&self, chunks: &[Term<'m>]) -> Vec<Term<'m>> {
+    fn separate(&self, chunks: &[Expr<'m>]) -> Vec<Expr<'m>> {
         let (span, count) = (self.span(), chunks.len() as u32);
         if count % 2 == 0 {
             let [even, odd] = [0, 1].map(|r| {
@@ -271,17 +271,17 @@ impl<'m> Group<'m> {
     }
 
     /// The inverse of [`Self::separate`].
-    fn weave(&self, members: &[Term<'m>]) -> Vec<Term<'m>> {
+    fn weave(&self, members: &[Expr<'m>]) -> Vec<Expr<'m>> {
         let (span, count) = (self.span(), members.len() as u32);
         if count % 2 == 0 {
             let [even, odd] = [0, 1]
                 .map(|r| self.weave(&members[r..].iter().copied().step_by(2).collect::<Vec<_>>()));
-            let zip = |pair: [Term<'m>; 2]| {
+            let zip = |pair: [Expr<'m>; 2]| {
                 [0, span].map(|at| self.in_spans(&pair, |j| ((at + j) % 2, (at + j) / 2)))
             };
             return even.into_iter().zip(odd).flat_map(|pair| zip(pair.into())).collect();
         }
-        let placed = |(r, &member): (u32, &Term<'m>)| {
+        let placed = |(r, &member): (u32, &Expr<'m>)| {
             let lane = |at: u32| {
                 (0..span).find(|j| (j * count + r) % span == at).expect("the numbers are coprime")
             };

@@ -8,7 +8,7 @@ use super::memory::in_register;
 use super::reorder::BLOCK_BITS;
 use crate::ir::{ArrayId, Function, Inst, Interval, Lanes, MachineOp, Op, Scalar, Value};
 use crate::legalize::expand::lanes::shuffle;
-use crate::legalize::term::Term;
+use crate::legalize::expr::Expr;
 use crate::legalize::wide::Wide;
 use crate::target::{Class, Form};
 
@@ -16,7 +16,7 @@ use crate::target::{Class, Form};
 pub(super) struct Indexed<'i, 'm> {
     pub inst: &'i Inst,
     pub array: ArrayId,
-    pub position: Term<'m>,
+    pub position: Expr<'m>,
     pub offsets: Wide<'m>,
     pub range: Interval,
     pub mask: Option<&'i Value>,
@@ -106,7 +106,7 @@ impl<'m> Splitter<'m> {
         access: &Indexed<'_, 'm>,
         elem: Scalar,
         data: Option<&Wide<'m>>,
-    ) -> Vec<Vec<Term<'m>>> {
+    ) -> Vec<Vec<Expr<'m>>> {
         let offsets = access.offsets.resize(elem.signed(), access.range);
         let parts =
             self.accesses(access.inst, access.mask, offsets.lanes, elem).into_iter().enumerate();
@@ -121,12 +121,12 @@ impl<'m> Splitter<'m> {
     fn by_lane(
         &self,
         access: &Indexed<'_, 'm>,
-    ) -> impl Iterator<Item = (Access<'m>, impl Fn(Term<'m>) -> Term<'m>)> {
+    ) -> impl Iterator<Item = (Access<'m>, impl Fn(Expr<'m>) -> Expr<'m>)> {
         self.m.went_lane_by_lane.set(true);
         let elem = in_register(self.f.array(access.array).elem);
         let parts = self.accesses(access.inst, access.mask, access.offsets.lanes, elem);
         (0u32..).zip(parts).map(move |(k, part)| {
-            let position = move |lane: Term<'m>| {
+            let position = move |lane: Expr<'m>| {
                 let lane = lane + k * part.live.min;
                 let reloaded =
                     access.source.and_then(|source| Some(self.reload(source, lane, false)?[0]));
@@ -139,7 +139,7 @@ impl<'m> Splitter<'m> {
 
     /// Lanes of a vector that [`is_reloadable`], from memory, which is cheaper than a register:
     /// `lane`, and the next if a `pair` is wanted and costs only one load.
-    fn reload(&self, vector: Value, lane: Term<'m>, pair: bool) -> Option<Vec<Term<'m>>> {
+    fn reload(&self, vector: Value, lane: Expr<'m>, pair: bool) -> Option<Vec<Expr<'m>>> {
         let (m, def, elem) = (self.m, self.f.def(vector)?, self.f.elem(vector));
         let Op::Load(array) = def.op else {
             let lanes = self.reload(def.args[0], lane, pair)?;
@@ -159,7 +159,7 @@ impl<'m> Splitter<'m> {
         access: &Indexed<'_, 'm>,
         k: u32,
         count: u32,
-    ) -> Option<Vec<Term<'m>>> {
+    ) -> Option<Vec<Expr<'m>>> {
         let source = access.source.filter(|_| count > 1)?;
         let pair = |j: u32| self.reload(source, self.m.index(k * count + j), true);
         let offsets: Vec<_> = (0..count).step_by(2).map(pair).collect::<Option<_>>()?;
@@ -210,7 +210,7 @@ impl<'m> Splitter<'m> {
         let m = self.m;
         if let Some((op, elem)) = self.instruction(access, false) {
             let bits =
-                || data.map(Term::unsigned).resize(elem, Interval::of(data.elem().unsigned()));
+                || data.map(Expr::unsigned).resize(elem, Interval::of(data.elem().unsigned()));
             let data = if elem == data.elem() { data.clone() } else { bits() };
             return self
                 .operands(access, elem, Some(&data))
@@ -283,7 +283,7 @@ const CYCLES_FOR_A_RELOADED_LANE: f32 = 0.8;
 /// A lookup in a table of bytes, whose block at each offset `table` gives. A negative index picks
 /// zero, so with the index lowered by a block each time, only the blocks up to the right one count;
 /// and each is stored as its difference from the one before.
-fn look_up_bytes<'m>(offsets: Term<'m>, entries: u32, table: &dyn Fn(u32) -> Term<'m>) -> Term<'m> {
+fn look_up_bytes<'m>(offsets: Expr<'m>, entries: u32, table: &dyn Fn(u32) -> Expr<'m>) -> Expr<'m> {
     const HALF: u32 = 128;
     let block = BLOCK_BITS / 8;
     let within = if entries > HALF { offsets & (HALF - 1) } else { offsets };
@@ -304,12 +304,12 @@ fn look_up_bytes<'m>(offsets: Term<'m>, entries: u32, table: &dyn Fn(u32) -> Ter
 
 /// For offsets in `start..end`, the `chunk` that holds each. Chunks have `size` entries.
 fn choose<'m>(
-    offsets: Term<'m>,
+    offsets: Expr<'m>,
     start: u32,
     end: u32,
     size: u32,
-    chunk: &dyn Fn(u32) -> Term<'m>,
-) -> Term<'m> {
+    chunk: &dyn Fn(u32) -> Expr<'m>,
+) -> Expr<'m> {
     if end - start <= size {
         return chunk(start);
     }

@@ -3,7 +3,7 @@
 use super::Splitter;
 use crate::ir::{Function, Inst, Interval, Loop, Op, Scalar, Type, Value};
 use crate::legalize::expand::lanes::shuffle;
-use crate::legalize::term::Term;
+use crate::legalize::expr::Expr;
 use crate::legalize::wide::Wide;
 
 impl<'m> Splitter<'m> {
@@ -26,7 +26,7 @@ impl<'m> Splitter<'m> {
 }
 
 /// `count - start`, which does not wrap from far below zero.
-pub(super) fn beyond<'m>(count: Term<'m>, start: Term<'m>) -> Term<'m> {
+pub(super) fn beyond<'m>(count: Expr<'m>, start: Expr<'m>) -> Expr<'m> {
     let may_wrap = count.range().low - start.range().high < Scalar::I64.lowest();
     (if may_wrap { count.max(0) } else { count }) - start
 }
@@ -54,7 +54,7 @@ pub(super) fn iterations_left(f: &Function, l: &Loop<'_>, inst: &Inst) -> Option
     Some(Interval::new(1, most.max(1)))
 }
 
-fn from_bits(bits: Term<'_>, width: u32) -> Term<'_> {
+fn from_bits(bits: Expr<'_>, width: u32) -> Expr<'_> {
     let (m, elem) = (bits.m, Scalar::int(width, false));
     m.native(Op::MaskFromBits, &[bits], m.mask(width)).unwrap_or_else(|| {
         let count = m.lanes_of(width);
@@ -70,12 +70,12 @@ fn from_bits(bits: Term<'_>, width: u32) -> Term<'_> {
 
 impl<'m> Wide<'m> {
     /// `MaskToBits`.
-    pub(super) fn bits(&self) -> Term<'m> {
+    pub(super) fn bits(&self) -> Expr<'m> {
         let (m, width, live) = (self.m(), self.width(), self.live().min);
         if !self.parts[0].has(Op::MaskToBits) && live > width {
             return self.at_width(2 * width).bits();
         }
-        let of_part = |&part: &Term<'m>| match m.native(Op::MaskToBits, &[part], Scalar::U64.into())
+        let of_part = |&part: &Expr<'m>| match m.native(Op::MaskToBits, &[part], Scalar::U64.into())
         {
             Some(bits) if self.is_full() => bits,
             Some(bits) => bits & ((1i128 << live) - 1),
@@ -94,7 +94,7 @@ impl<'m> Wide<'m> {
     }
 
     /// `Any`, `CountTrue`, `FirstTrue` or `LastTrue`.
-    pub(super) fn query(&self, op: &Op) -> Term<'m> {
+    pub(super) fn query(&self, op: &Op) -> Expr<'m> {
         let (m, count) = (self.m(), self.parts.len());
         let of = |k: usize, op: &Op| self.part(k).query(op);
         let has_row = self.parts[0].has(op.clone());
@@ -122,7 +122,7 @@ impl<'m> Wide<'m> {
         }
     }
 
-    fn query_bits(&self, op: &Op) -> Term<'m> {
+    fn query_bits(&self, op: &Op) -> Expr<'m> {
         let bits = self.bits();
         match op {
             Op::Any => bits.differs(0),

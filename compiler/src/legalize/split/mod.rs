@@ -22,11 +22,11 @@ pub(super) use reorder::moves_in_registers;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bounds::Bounds;
+use super::expr::Expr;
 use super::machine::{Machine, values};
-use super::term::Term;
 use super::wide::Wide;
 use crate::ir::*;
-use crate::report::{RemarkKind, Report};
+use crate::report::{Remark, Report};
 use crate::target::Target;
 
 pub(super) fn split(f: &Function, target: &Target, report: &mut Report) -> (Function, bool) {
@@ -74,7 +74,7 @@ struct Splitter<'m> {
     m: &'m Machine<'m>,
     report: &'m mut Report,
     /// What each value of `f` has become.
-    registers: Vec<Vec<Term<'m>>>,
+    registers: Vec<Vec<Expr<'m>>>,
     mask_widths: Vec<Option<u32>>,
     /// See [`memory::extensions`].
     extensions: Vec<Option<u32>>,
@@ -96,7 +96,7 @@ struct Splitter<'m> {
 }
 
 impl<'m> Splitter<'m> {
-    fn scalar(&self, value: Value) -> Term<'m> {
+    fn scalar(&self, value: Value) -> Expr<'m> {
         match self.f.constant(value) {
             Some(number) => self.m.number(self.f.ty(value), number),
             None => self.registers[value.index()][0],
@@ -202,8 +202,7 @@ impl<'m> Splitter<'m> {
     fn remark(&mut self, inst: &Inst) {
         self.went_lane_by_lane |= self.m.went_lane_by_lane.get();
         if let (true, Some(l)) = (self.m.went_lane_by_lane.take(), self.loops.last()) {
-            let text = format!("{} is done lane by lane", describe(self.f, inst));
-            self.report.of(l.inst.span).remark(RemarkKind::LaneByLane, inst.span, text);
+            self.report.remark(l.id(), inst.span, Remark::Scalarized(describe(self.f, inst)));
         }
     }
 

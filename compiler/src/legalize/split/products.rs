@@ -273,9 +273,10 @@ impl<'m> Splitter<'m> {
             return m.wide(lanes, own.bits(), joined).map(|x| x.view(elem));
         }
         if self.alternates[sum.index()] {
-            let in_turn = a.parts.iter().zip(&b.parts).flat_map(|(&even, &odd)| [even, odd]);
+            let scheduling_barrier =
+                a.parts.iter().zip(&b.parts).flat_map(|(&even, &odd)| [even, odd]);
             return match are_adjacent {
-                true => Wide { lanes, parts: in_turn.collect() },
+                true => Wide { lanes, parts: scheduling_barrier.collect() },
                 false => a.evens_first().beside(&b.evens_first()),
             };
         }

@@ -5,12 +5,12 @@ use crate::ir::{Combine, FpFlags, Inst, Lanes, MachineOp, Op, Scalar};
 use crate::legalize::bounds::Bounds;
 use crate::legalize::expand::lanes::shuffle;
 use crate::legalize::expand::widths::{pairs, sum_adjacent};
-use crate::legalize::term::Term;
+use crate::legalize::expr::Expr;
 use crate::legalize::wide::Wide;
 
 impl<'m> Splitter<'m> {
     /// An instruction that makes a scalar of vectors.
-    pub(super) fn summarize(&self, inst: &Inst) -> Term<'m> {
+    pub(super) fn summarize(&self, inst: &Inst) -> Expr<'m> {
         if inst.op == Op::OrderedSum {
             return self.ordered_sum(inst);
         }
@@ -28,7 +28,7 @@ impl<'m> Splitter<'m> {
         }
     }
 
-    fn ordered_sum(&self, inst: &Inst) -> Term<'m> {
+    fn ordered_sum(&self, inst: &Inst) -> Expr<'m> {
         let (m, terms) = (self.m, self.vector(inst.args[1]));
         let mask = inst.args.get(2).map(|&mask| self.vector_at(mask, terms.width()));
         let nothing = m.number(terms.parts[0].ty(), Combine::Add.identity(terms.elem()));
@@ -63,7 +63,7 @@ impl<'m> Splitter<'m> {
         });
         let operands = gap.as_ref().map_or(&inst.args[1..], |operands| operands);
         let operands: Vec<_> = operands.iter().map(|&operand| terms(operand)).collect();
-        let add = |sums: Term<'m>, k: usize| {
+        let add = |sums: Expr<'m>, k: usize| {
             let (x, y) = (operands[0].parts[k], operands[operands.len() - 1].parts[k]);
             match inst.op {
                 Op::WideningDot => dot(sums, x, y),
@@ -85,10 +85,10 @@ impl<'m> Splitter<'m> {
     }
 }
 
-fn dot<'m>(sums: Term<'m>, x: Term<'m>, y: Term<'m>) -> Term<'m> {
+fn dot<'m>(sums: Expr<'m>, x: Expr<'m>, y: Expr<'m>) -> Expr<'m> {
     let m = sums.m;
     // A factor that is small and not negative may count as either kind.
-    let readings = |x: Term<'m>| {
+    let readings = |x: Expr<'m>| {
         let kinds = [x.elem(), x.elem().signed(), x.elem().unsigned()];
         kinds.into_iter().filter(move |&elem| x.range().fits(elem))
     };
@@ -121,7 +121,7 @@ fn dot<'m>(sums: Term<'m>, x: Term<'m>, y: Term<'m>) -> Term<'m> {
 
 impl<'m> Wide<'m> {
     /// One register from all, by a halving tree.
-    pub(super) fn combine_parts(&self, op: &Op) -> Term<'m> {
+    pub(super) fn combine_parts(&self, op: &Op) -> Expr<'m> {
         let mut parts = self.parts.clone();
         while parts.len() > 1 {
             let upper = parts.split_off(parts.len() / 2);
@@ -130,7 +130,7 @@ impl<'m> Wide<'m> {
         parts[0]
     }
 
-    pub(super) fn reduce(&self, combine: Combine) -> Term<'m> {
+    pub(super) fn reduce(&self, combine: Combine) -> Expr<'m> {
         let (m, elem) = (self.m(), self.elem());
         let x = self.combine_parts(&combine.op());
         if x.has(Op::Reduce(combine)) && (self.is_full() || m.target.scalable) {
@@ -152,7 +152,7 @@ impl<'m> Wide<'m> {
     }
 
     /// A register whose first `count` lanes combine all, by a halving tree.
-    fn fold_to(&self, count: u32, op: &Op) -> Term<'m> {
+    fn fold_to(&self, count: u32, op: &Op) -> Expr<'m> {
         let (m, elem) = (self.m(), self.elem());
         let halves = (count.ilog2()..self.live().min.ilog2()).rev().map(|k| 1 << k);
         halves.fold(self.combine_parts(op), |x, half| {
@@ -168,7 +168,7 @@ impl<'m> Wide<'m> {
         })
     }
 
-    pub(super) fn extract(&self, lane: Term<'m>) -> Term<'m> {
+    pub(super) fn extract(&self, lane: Expr<'m>) -> Expr<'m> {
         let size = self.live().min;
         match lane.constant().map(|lane| lane.bits() as u32 % self.lanes.min) {
             _ if self.parts.len() == 1 => self.parts[0].lane(lane),

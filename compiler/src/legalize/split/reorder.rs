@@ -2,7 +2,7 @@
 
 use super::Splitter;
 use crate::ir::{Function, Inst, MachineOp, Op, Scalar, Type};
-use crate::legalize::term::Term;
+use crate::legalize::expr::Expr;
 use crate::legalize::wide::Wide;
 
 /// Shuffles are cheapest within blocks of this many bits, on every fixed tier.
@@ -46,7 +46,7 @@ impl<'m> Splitter<'m> {
                 if self.has_two_blocks(&lasts) { (swap_blocks(&lasts), 0) } else { (lasts, block) };
             let source =
                 |j: u32| if j & k != 0 { (0, j / k * k - back + j % block) } else { (1, j) };
-            return Wide::arrange(&[&moved, &vectors[1].map(Term::opaque)], count, source);
+            return Wide::arrange(&[&moved, &vectors[1].map(Expr::opaque)], count, source);
         }
         if inst.op == Op::Spread
             && k == 1
@@ -112,7 +112,7 @@ impl<'m> Splitter<'m> {
         let filling = (m.target.register_bits / lanes.min).min(64);
         let width = self.width(inst.result());
         let operand = |k: usize| self.vector_at(inst.args[k], width.max(filling));
-        let moved = |op: Op, vectors: &[Term<'m>]| {
+        let moved = |op: Op, vectors: &[Expr<'m>]| {
             let k = inst.args.get(2).map(|&k| self.scalar(k));
             let is_native = vectors[0].has(op.clone());
             let numbers = vectors.iter().map(|&x| if is_native { x } else { x.as_numbers() });
@@ -167,7 +167,7 @@ impl<'m> Splitter<'m> {
 /// In each lane, the last of its block.
 fn block_lasts<'m>(vector: &Wide<'m>) -> Wide<'m> {
     let block = BLOCK_BITS / vector.width();
-    Wide::arrange(&[vector], vector.lanes.min, |j| (0, j | (block - 1))).map(Term::opaque)
+    Wide::arrange(&[vector], vector.lanes.min, |j| (0, j | (block - 1))).map(Expr::opaque)
 }
 
 fn swap_blocks<'m>(vector: &Wide<'m>) -> Wide<'m> {
@@ -177,7 +177,7 @@ fn swap_blocks<'m>(vector: &Wide<'m>) -> Wide<'m> {
 /// A shuffle of a register's two blocks. Given two sources, LLVM picks the instruction that AMD's
 /// cores run in one step.
 fn move_blocks<'m>(vector: &Wide<'m>, source: impl Fn(u32) -> u32) -> Wide<'m> {
-    let (copy, count) = (vector.map(Term::opaque), vector.lanes.min);
+    let (copy, count) = (vector.map(Expr::opaque), vector.lanes.min);
     Wide::arrange(&[vector, &copy], count, |j| (usize::from(j >= count / 2), source(j)))
-        .map(Term::opaque)
+        .map(Expr::opaque)
 }

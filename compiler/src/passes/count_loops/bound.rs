@@ -6,9 +6,6 @@ use crate::ir::*;
 use crate::passes::support::conditions::are_opposite;
 use crate::passes::support::with_constant;
 
-/// Where a count could overflow, the start is held to this and the limit is cut at four times as much.
-/// The loop then ends at the cut only after more iterations than any machine runs.
-const FAR: i128 = 1 << 60;
 const WIDEST_STEP: i128 = 1 << 8;
 
 /// The loop goes on while `sign * (variable + offset) < sign * limit`, where `sign` is that of `step`.
@@ -22,7 +19,8 @@ pub struct Bound {
     step: i128,
     offset: i128,
     limit: Value,
-    is_cut: bool,
+    /// Unless any limit will do, the furthest for which neither the count nor the variable wraps.
+    furthest: Option<i128>,
 }
 
 impl Bound {
@@ -90,17 +88,26 @@ impl Bound {
         let is_countable =
             (step, offset) == (1, 0) || distance.union(distance.plus(rounding)).fits(Scalar::I64);
         let is_exact = never_wraps && is_countable && ty != Scalar::U64;
-        let may_be_cut = ty == Scalar::I64 && first.within(-FAR, FAR) && added.abs() <= WIDEST_STEP;
+        let may_be_tested =
+            ty == Scalar::I64 && Interval::NO_WRAP.contains(first) && added.abs() <= WIDEST_STEP;
+        let behind = if step > 0 { -first.low } else { first.high };
+        let furthest = step.signum() * (ty.highest() - behind.max(0) - 4 * WIDEST_STEP);
         let test = compare.result();
-        (is_exact || may_be_cut).then_some(Self {
+        (is_exact || may_be_tested).then_some(Self {
             test,
             truth,
             variable,
             step,
             offset,
             limit,
-            is_cut: !is_exact,
+            furthest: (!is_exact).then_some(furthest),
         })
+    }
+
+    /// The limit and the interval that a run-time test must hold it to, if one must.
+    pub fn countable_limits(&self) -> Option<(Value, Interval)> {
+        let side = if self.step > 0 { Interval::at_most } else { Interval::at_least };
+        Some((self.limit, side(self.furthest?)))
     }
 
     /// The truth of `inst` in the counted loop, if it is the test or its opposite.
@@ -115,9 +122,12 @@ impl Bound {
         let limit = rw.get(self.limit);
         let b = &mut rw.b;
         let [first, mut limit] = [first, limit].map(|value| b.convert(value, Scalar::I64));
-        if self.is_cut {
-            limit = b.op_int(Op::Min, limit, 4 * FAR);
-            limit = b.op_int(Op::Max, limit, -4 * FAR);
+        if let Some(furthest) = self.furthest {
+            // The first changes nothing but the intervals. Beyond the second, no iteration runs anyway.
+            let [ahead, behind] =
+                if self.step > 0 { [Op::Min, Op::Max] } else { [Op::Max, Op::Min] };
+            limit = b.op_int(ahead, limit, furthest);
+            limit = b.op_int(behind, limit, self.step.signum() * 2 * Interval::NO_WRAP.low);
         }
         if self.step == 1 {
             return [first, b.op_int(Op::Sub, limit, self.offset)];

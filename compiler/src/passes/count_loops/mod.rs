@@ -8,14 +8,25 @@ use rustc_hash::FxHashMap;
 
 use super::Canonical;
 use crate::ir::*;
+use crate::loops::{Assumption, Fallback, version_loop};
 use bound::Bound;
 use cases::{Cases, Step};
 
-/// Runs before vectorization, while every loop's step is 1.
-pub fn run(f: &Function) -> Option<Function> {
-    let loops = f.walk(&f.body).filter_map(Inst::as_loop);
-    let plans: FxHashMap<Value, Plan> =
-        loops.filter_map(|it| Some((it.counter, Plan::of(f, it)?))).collect();
+/// Counts the loops that need no run-time test. Runs before vectorization, while every step is 1.
+pub fn exactly(f: &Function) -> Option<Function> {
+    run(f, false)
+}
+
+/// Counts the others too. Runs after hoisting, so that one test before a nest serves all its loops.
+pub fn with_versions(f: &Function) -> Option<Function> {
+    run(f, true)
+}
+
+fn run(f: &Function, may_version: bool) -> Option<Function> {
+    let loops = f.loops(&f.body).filter(|it| it.info.role == LoopRole::Source);
+    let mut plans: FxHashMap<Value, Counting> =
+        loops.filter_map(|it| Some((it.counter, Counting::of(f, it)?))).collect();
+    plans.retain(|_, plan| may_version || plan.untested.is_none());
     (!plans.is_empty()).then(|| Counter { rw: Rewriter::new(f), plans }.run())
 }
 
@@ -28,13 +39,15 @@ struct Induction {
     steps_at_stop: Option<bool>,
 }
 
-struct Plan {
+struct Counting {
     /// Those that the counter stands in for.
     inductions: Vec<Induction>,
     bound: Option<Bound>,
+    /// The limit, and the interval in which it must lie for the count to be right.
+    untested: Option<(Value, Interval)>,
 }
 
-impl Plan {
+impl Counting {
     fn of(f: &Function, it: Loop<'_>) -> Option<Self> {
         let mut cases = Cases::new(f, it);
         let never_stops = f.int_constant(it.stop) == Some(0);
@@ -60,14 +73,15 @@ impl Plan {
             };
             f.ty(variable) == Type::INDEX || (is_bounded && f.walk(it.body).any(widens))
         });
-        (bound.is_some() || !inductions.is_empty()).then_some(Self { inductions, bound })
+        let untested = bound.and_then(|bound| bound.countable_limits());
+        (bound.is_some() || !inductions.is_empty()).then_some(Self { inductions, bound, untested })
     }
 }
 
 struct Counter<'a> {
     rw: Rewriter<'a>,
     /// By the loop's counter.
-    plans: FxHashMap<Value, Plan>,
+    plans: FxHashMap<Value, Counting>,
 }
 
 impl<'a> Rewrite<'a> for Counter<'a> {
@@ -76,23 +90,33 @@ impl<'a> Rewrite<'a> for Counter<'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        match inst.as_loop().and_then(|it| Some((it, self.plans.remove(&it.counter)?))) {
-            Some((it, plan)) => self.count(&it, &plan),
-            None => self.copy(inst),
+        let Some(nest) = inst.as_loop() else { return self.copy(inst) };
+        let (f, mut assumptions) = (self.rw.source, Vec::new());
+        for it in f.loops(nest.body).chain([nest]) {
+            let is_known = |&mut (limit, _): &mut (Value, Interval)| !f.is_inside(limit, nest.body);
+            let due =
+                self.plans.get_mut(&it.counter).and_then(|plan| plan.untested.take_if(is_known));
+            assumptions.extend(due.map(|(limit, range)| Assumption::value_within(f, limit, range)));
         }
+        version_loop(self, nest, &assumptions, Fallback::Conservative, |pass| {
+            match pass.plans.remove(&nest.counter) {
+                Some(plan) => pass.count(&nest, &plan),
+                None => pass.copy(inst),
+            }
+            pass.rw.get_all(&inst.results)
+        });
     }
 }
 
 impl<'a> Counter<'a> {
-    fn count(&mut self, it: &Loop<'a>, plan: &Plan) {
-        let mut args = self.rw.get_all(&it.inst.args);
+    fn count(&mut self, it: &Loop<'a>, plan: &Counting) {
+        let mut args = self.rw.header(*it);
         if let Some(bound) = plan.bound {
-            let range = bound.emit(&mut self.rw, args[3 + bound.variable]);
-            args[..2].copy_from_slice(&range);
+            args = args.over(bound.emit(&mut self.rw, args.initial()[bound.variable]));
         }
         // The source's counter, which differs only for a `while` loop.
         let old_counter = |b: &mut Builder, counter| match plan.bound {
-            Some(_) => b.op(Op::Sub, &[counter, args[0]]),
+            Some(_) => b.op(Op::Sub, &[counter, args.start()]),
             None => counter,
         };
 
@@ -124,7 +148,7 @@ impl<'a> Counter<'a> {
             let Some(steps_at_stop) = induction.steps_at_stop else { continue };
             let b = &mut self.rw.b;
             let stopped =
-                if steps_at_stop { b.op(Op::Lt, &[last, args[1]]) } else { b.bool(false) };
+                if steps_at_stop { b.op(Op::Lt, &[last, args.end()]) } else { b.bool(false) };
             let extra = b.convert(stopped, Scalar::I64);
             let counter = b.op(Op::Add, &[last, extra]);
             results[1 + induction.position] = self.value_at(induction, &args, counter);
@@ -133,15 +157,15 @@ impl<'a> Counter<'a> {
     }
 
     /// The variable when the new loop, with the operands `args`, is at `counter`.
-    fn value_at(&mut self, induction: &Induction, args: &[Value], counter: Value) -> Value {
+    fn value_at(&mut self, induction: &Induction, args: &Header, counter: Value) -> Value {
         let (op, amount) = match induction.step {
             Step::Plus(amount) => (Op::Add, self.rw.get(amount)),
             Step::Minus(amount) => (Op::Sub, self.rw.get(amount)),
-            Step::Zero => return args[3 + induction.position],
+            Step::Zero => return args.initial()[induction.position],
         };
-        let (b, first) = (&mut self.rw.b, args[3 + induction.position]);
+        let (b, first) = (&mut self.rw.b, args.initial()[induction.position]);
         let [wide_first, amount] = [first, amount].map(|value| b.convert(value, Scalar::I64));
-        let done = b.op(Op::Sub, &[counter, args[0]]);
+        let done = b.op(Op::Sub, &[counter, args.start()]);
         let change = b.op(Op::Mul, &[done, amount]);
         let value = b.canonical(op, &[wide_first, change]);
         b.convert(value, b.elem(first))

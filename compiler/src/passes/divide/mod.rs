@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::support::{either_order, exact_operands, hot, narrowest};
 use crate::ir::*;
-use crate::report::{RemarkKind, Report};
+use crate::report::{Remark, Report};
 use by_invariant::Reciprocal;
 
 /// Runs after hoisting, so that invariant divisors are outside their loops.
@@ -30,8 +30,7 @@ pub fn run(f: &Function, report: &mut Report) -> Option<Function> {
         None => true,
     });
     for (inst, it) in &divisions {
-        let text = "divides by multiplying and shifting";
-        report.of(it.inst.span).remark(RemarkKind::Transformation, inst.span, text);
+        report.remark(it.id(), inst.span, Remark::DividesByMultiplying);
     }
     let chosen: FxHashSet<Value> = divisions.iter().map(|(inst, _)| inst.result()).collect();
     let (use_counts, reciprocals) = (f.use_counts(), FxHashMap::default());

@@ -6,7 +6,7 @@ mod xor;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Canonical;
-use super::support::chains::{Chains, Term, balanced, share_repeats, take_pairs};
+use super::support::chains::{Chains, Leaf, balanced, share_repeats, take_pairs};
 use super::support::hot;
 use super::support::ranks::Rank;
 use crate::ir::*;
@@ -28,7 +28,7 @@ pub fn run(f: &Function) -> Option<Function> {
         Chains::new(f, |inst, _| kind(f, inst).filter(|_| !positions[inst.result().index()]));
     let roots = f.walk(&f.body).filter(|inst| is_link(inst) && !chains.is_interior(inst.result()));
     let plans = roots.filter_map(|root| Some((root.result(), plan(f, &chains, root)?)));
-    let plans: FxHashMap<Value, Plan> = plans.collect();
+    let plans: FxHashMap<Value, Regrouping> = plans.collect();
     (!plans.is_empty()).then(|| Regrouper { rw: Rewriter::new(f), plans }.run())
 }
 
@@ -42,15 +42,15 @@ fn kind(f: &Function, inst: &Inst) -> Option<Combine> {
 }
 
 /// What a chain becomes, in the source's values.
-struct Plan {
+struct Regrouping {
     kind: Combine,
-    terms: Vec<Term>,
+    terms: Vec<Leaf>,
     /// Further terms, each under a mask.
-    masked: Vec<(Term, u64)>,
+    masked: Vec<(Leaf, u64)>,
     constant: Number,
 }
 
-fn plan(f: &Function, chains: &Chains<'_>, root: &Inst) -> Option<Plan> {
+fn plan(f: &Function, chains: &Chains<'_>, root: &Inst) -> Option<Regrouping> {
     let (kind, ty) = (kind(f, root)?, f.elem(root.result()));
     let (mut terms, _) = chains.terms(root);
     let (count, depth) = (terms.len(), chains.ranks[root.result().index()].depth);
@@ -77,12 +77,17 @@ fn plan(f: &Function, chains: &Chains<'_>, root: &Inst) -> Option<Plan> {
         }
     }
     let is_shorter = terms.len() + constants.min(1) < count;
-    (frees_invariants || merges || is_shorter).then_some(Plan { kind, terms, masked, constant })
+    (frees_invariants || merges || is_shorter).then_some(Regrouping {
+        kind,
+        terms,
+        masked,
+        constant,
+    })
 }
 
 struct Regrouper<'a> {
     rw: Rewriter<'a>,
-    plans: FxHashMap<Value, Plan>,
+    plans: FxHashMap<Value, Regrouping>,
 }
 
 impl<'a> Rewrite<'a> for Regrouper<'a> {
@@ -100,12 +105,12 @@ impl<'a> Rewrite<'a> for Regrouper<'a> {
         terms.iter_mut().for_each(|term| term.value = rw.get(term.value));
         for (term, mask) in plan.masked {
             let value = rw.get(term.value);
-            terms.push(Term { value: rw.b.op_int(Op::And, value, mask.into()), ..term });
+            terms.push(Leaf { value: rw.b.op_int(Op::And, value, mask.into()), ..term });
         }
         let (as_written, b) = (rw.get(inst.result()), &mut rw.b);
         share_repeats(&mut terms, |half| combine(b, kind, half));
         let constant = b.number(b.ty(as_written), plan.constant);
-        terms.push(Term { rank: Rank::default(), value: constant, inverted: false });
+        terms.push(Leaf { rank: Rank::default(), value: constant, inverted: false });
         let total = combine(b, kind, terms);
         let regrouped = if total.inverted { b.op(Op::Neg, &[total.value]) } else { total.value };
 
@@ -118,18 +123,18 @@ impl<'a> Rewrite<'a> for Regrouper<'a> {
 }
 
 /// Combines what is known early first, and a carried value last.
-fn combine(b: &mut Builder, kind: Combine, mut terms: Vec<Term>) -> Term {
-    let order = |term: &Term| (term.rank.is_carried(), term.rank);
+fn combine(b: &mut Builder, kind: Combine, mut terms: Vec<Leaf>) -> Leaf {
+    let order = |term: &Leaf| (term.rank.is_carried(), term.rank);
     terms.sort_by_key(|term| (order(term), term.inverted, term.value));
-    let mut link = |x: Term, y: Term| {
+    let mut link = |x: Leaf, y: Leaf| {
         let value = match (x.inverted, y.inverted) {
             (false, true) => b.canonical(Op::Sub, &[x.value, y.value]),
             (true, false) => b.canonical(Op::Sub, &[y.value, x.value]),
             _ => b.op(kind.op(), &[x.value, y.value]),
         };
-        Term { rank: x.rank.max(y.rank), value, inverted: x.inverted && y.inverted }
+        Leaf { rank: x.rank.max(y.rank), value, inverted: x.inverted && y.inverted }
     };
     let groups = terms.chunk_by(|x, y| order(x) == order(y));
-    let groups: Vec<Term> = groups.map(|group| balanced(group, &mut link)).collect();
+    let groups: Vec<Leaf> = groups.map(|group| balanced(group, &mut link)).collect();
     groups.into_iter().reduce(link).expect("a chain has terms")
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use crate::ir::*;
-use crate::passes::support::chains::{Chains, Term};
+use crate::passes::support::chains::{Chains, Leaf};
 use crate::passes::support::with_constant;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,10 +34,10 @@ impl Form {
 pub fn combine_masks(
     f: &Function,
     chains: &Chains<'_>,
-    terms: &mut Vec<Term>,
+    terms: &mut Vec<Leaf>,
     constant: &mut Number,
-) -> (Vec<(Term, u64)>, bool) {
-    let mut groups: BTreeMap<Value, Vec<(Term, Form)>> = BTreeMap::new();
+) -> (Vec<(Leaf, u64)>, bool) {
+    let mut groups: BTreeMap<Value, Vec<(Leaf, Form)>> = BTreeMap::new();
     for term in terms.drain(..) {
         let and = with_constant(f, term.value, &Op::And).map(|(x, c)| (x, Form::and(c as u64)));
         let or = with_constant(f, term.value, &Op::Or).map(|(x, c)| (x, Form::or(c as u64)));
@@ -51,7 +51,7 @@ pub fn combine_masks(
     for (x, group) in groups {
         let form = group.iter().fold(Form::default(), |all, &(_, form)| all.xor(form));
         let (mask, flips) = (bits(form.mask), bits(form.flips ^ constant.bits()));
-        let is_freed = |term: &Term| term.value != x && chains.uses[term.value.index()] == 1;
+        let is_freed = |term: &Leaf| term.value != x && chains.uses[term.value.index()] == 1;
         let freed = group.len()
             + group.iter().filter(|(term, _)| is_freed(term)).count()
             + usize::from(constant.bits() != 0);
@@ -61,7 +61,7 @@ pub fn combine_masks(
             .count();
         let cancels_constant = flips == 0 && constant.bits() != 0;
         if (group.len() > 1 || cancels_constant) && added <= freed {
-            masked.push((Term { value: x, ..group[0].0 }, mask));
+            masked.push((Leaf { value: x, ..group[0].0 }, mask));
             *constant = Number::from_bits(ty, flips);
             changed = true;
         } else {

@@ -6,6 +6,7 @@ use crate::ir::*;
 use crate::legalize::Pricer;
 use crate::passes::support::float_bounds::FloatBounds;
 use crate::passes::support::unfenced;
+use crate::report::Remark;
 
 impl Relaxer<'_, '_> {
     /// Appends an operation on floats, or something simpler that equals it.
@@ -57,7 +58,7 @@ impl Relaxer<'_, '_> {
             }
             _ => return None,
         };
-        self.remark(text);
+        self.remark(Remark::Identity(text));
         Some(result)
     }
 

@@ -11,14 +11,14 @@ mod sums;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::support::chains::{Chains, Term};
+use super::support::chains::{Chains, Leaf};
 use super::support::conditions::arms;
 use super::support::float_bounds::{AllFloatBounds, FloatBounds};
 use super::support::hot;
 use super::support::ranks::Rank;
 use super::support::unfenced;
 use crate::ir::*;
-use crate::report::{RemarkKind, Report};
+use crate::report::{Remark, Report};
 use crate::target::Target;
 
 pub fn run(f: &Function, target: &Target, report: &mut Report) -> Option<Function> {
@@ -43,7 +43,7 @@ struct Relaxer<'a, 'r> {
     /// The values that the new loops carry.
     carried: FxHashSet<Value>,
     /// The innermost loop.
-    enclosing: Option<Span>,
+    enclosing: LoopId,
 }
 
 impl<'a> Rewrite<'a> for Relaxer<'a, '_> {
@@ -120,7 +120,7 @@ impl<'a, 'r> Relaxer<'a, 'r> {
             use_counts: f.use_counts(),
             shared: FxHashSet::default(),
             carried: FxHashSet::default(),
-            enclosing: None,
+            enclosing: LoopId::default(),
         }
     }
 
@@ -136,7 +136,7 @@ impl<'a, 'r> Relaxer<'a, 'r> {
             }
         }
         self.carried.extend(&params[1..]);
-        let outer = self.enclosing.replace(it.inst.span);
+        let outer = std::mem::replace(&mut self.enclosing, it.id());
         let yields = self.inline(it.body, &params);
         self.enclosing = outer;
         self.rw.stand_at(it.inst);
@@ -146,7 +146,7 @@ impl<'a, 'r> Relaxer<'a, 'r> {
     }
 
     /// The new values of the chain that ends in `root`, with the one that it updates ranked last.
-    fn terms(&mut self, root: &Inst) -> (Vec<Term>, FpFlags) {
+    fn terms(&mut self, root: &Inst) -> (Vec<Leaf>, FpFlags) {
         let (mut terms, flags) = self.chains.terms(root);
         if let Some(&carried) = self.updates.get(&root.result()) {
             let own = terms.iter().position(|term| Some(term.value) == carried);
@@ -167,10 +167,8 @@ impl<'a, 'r> Relaxer<'a, 'r> {
         self.emit(op, args, self.rw.b.ty(args[0]), flags)
     }
 
-    fn remark(&mut self, text: &str) {
-        if let Some(enclosing) = self.enclosing {
-            self.report.of(enclosing).remark(RemarkKind::Relaxation, self.rw.b.span, text);
-        }
+    fn remark(&mut self, remark: Remark) {
+        self.report.remark(self.enclosing, self.rw.b.span, remark);
     }
 }
 

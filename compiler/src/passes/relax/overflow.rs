@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::*;
-use crate::passes::support::chains::{Chains, Term};
+use crate::passes::support::chains::{Chains, Leaf};
 
 /// Whether that is so of the chain that ends in `root`. `updates` are the results that update a
 /// variable or an element, with the carried value that each becomes.
@@ -27,7 +27,7 @@ pub fn is_possible(
     // Every partial product lies between these two.
     let product = |keep: fn(&&f64) -> bool| constants.iter().filter(keep).product::<f64>();
     let extremes = [product(|it| **it > 1.0), product(|it| **it < 1.0)];
-    let is_accumulator = |term: &Term| match f.def(term.value) {
+    let is_accumulator = |term: &Leaf| match f.def(term.value) {
         Some(load) if load.op.reads().is_some() => {
             term.rank.is_carried() && chains.ranks[load.args[0].index()].depth < term.rank.depth
         }

@@ -5,9 +5,10 @@ use rustc_hash::FxHashMap;
 use super::Relaxer;
 use super::overflow::is_normal;
 use crate::ir::*;
-use crate::passes::support::chains::{Term, balanced, share_repeats};
+use crate::passes::support::chains::{Leaf, balanced, share_repeats};
 use crate::passes::support::ranks::Rank;
 use crate::passes::support::unfenced;
+use crate::report::Remark;
 
 /// With fewer bits, refining an estimate takes as long as the exact operations.
 const USEFUL_ESTIMATE_BITS: u32 = 11;
@@ -47,31 +48,31 @@ impl Divisors {
 
 impl Relaxer<'_, '_> {
     /// `flags` are those of every link of the chain.
-    pub(super) fn product(&mut self, mut terms: Vec<Term>, flags: FpFlags) -> Value {
+    pub(super) fn product(&mut self, mut terms: Vec<Leaf>, flags: FpFlags) -> Value {
         for term in terms.iter_mut().filter(|term| term.inverted) {
-            self.remark("multiplies by a reciprocal instead of dividing (arcp)");
+            self.remark(Remark::MultipliesByReciprocal);
             let one = self.rw.b.float(self.rw.b.ty(term.value), 1.0);
             // The chain may have links without `arcp`, but none of them is a division.
             term.value = self.arithmetic(Op::Div, &[one, term.value], flags);
             term.inverted = false;
         }
         if terms.len() > 2 {
-            self.remark("regroups a product (reassoc)");
+            self.remark(Remark::RegroupsProduct);
             share_repeats(&mut terms, |half| self.multiply(half, flags));
         }
         self.multiply(terms, flags).value
     }
 
     /// Multiplies what is known early first.
-    fn multiply(&mut self, mut terms: Vec<Term>, flags: FpFlags) -> Term {
+    fn multiply(&mut self, mut terms: Vec<Leaf>, flags: FpFlags) -> Leaf {
         terms.sort();
-        let mut times = |a: Term, b: Term| Term {
+        let mut times = |a: Leaf, b: Leaf| Leaf {
             value: self.arithmetic(Op::Mul, &[a.value, b.value], flags),
             ..a.max(b)
         };
         let mut total = None;
         for group in terms.chunk_by(|a, b| a.rank == b.rank) {
-            let factors: Vec<Term> = total.into_iter().chain(group.iter().copied()).collect();
+            let factors: Vec<Leaf> = total.into_iter().chain(group.iter().copied()).collect();
             total = Some(balanced(&factors, &mut times));
         }
         total.expect("a chain has terms")
@@ -90,11 +91,11 @@ impl Relaxer<'_, '_> {
         if !flags.contains(FpFlags::AFN)
             || !is_normal
             || !self.target.has_fma
-            || self.enclosing.is_none()
+            || self.enclosing.source.is_none()
         {
             return None;
         }
-        self.remark("refines an estimate of `1 / sqrt(x)` (afn)");
+        self.remark(Remark::RefinesEstimate);
         let b = &mut self.rw.b;
 
         // With `e = 1 - x * r * r`, the result is `r / sqrt(1 - e) = r + r/2 * e + 3/8 r * e * e + ..`.

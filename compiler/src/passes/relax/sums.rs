@@ -8,9 +8,10 @@ use std::collections::BTreeMap;
 use super::Relaxer;
 use super::overflow::is_finite;
 use crate::ir::*;
-use crate::passes::support::chains::{Term, balanced, share_repeats, take_pairs};
+use crate::passes::support::chains::{Leaf, balanced, share_repeats, take_pairs};
 use crate::passes::support::ranks::Rank;
 use crate::passes::support::unfenced;
+use crate::report::Remark;
 
 /// The most fused multiplications that wait for one another in a long sum of products.
 const LONGEST_FUSED_RUN: usize = 8;
@@ -30,7 +31,7 @@ fn is_negated(f: &Function, value: Value, depth: u32) -> bool {
 
 impl Relaxer<'_, '_> {
     /// `flags` are those of every link of the chain.
-    pub(super) fn sum(&mut self, mut terms: Vec<Term>, flags: FpFlags) -> Value {
+    pub(super) fn sum(&mut self, mut terms: Vec<Leaf>, flags: FpFlags) -> Value {
         if flags.contains(FpFlags::ALGEBRA) {
             self.collect_like_terms(&mut terms, flags);
         } else if self.target.has_fma && flags.contains(FpFlags::CONTRACT) {
@@ -49,9 +50,9 @@ impl Relaxer<'_, '_> {
     /// subtracted ones'. Equal products then cancel, as they would not if only one were rounded.
     ///
     /// In a longer chain, a multiple of a carried value stays apart, to be fused last.
-    fn subtract_products_unfused(&mut self, terms: &mut Vec<Term>, flags: FpFlags) {
+    fn subtract_products_unfused(&mut self, terms: &mut Vec<Leaf>, flags: FpFlags) {
         let is_pair = terms.len() == 2;
-        let sign = |term: &Term| {
+        let sign = |term: &Leaf| {
             let product = unfenced(&self.rw.b, term.value);
             let factors = self.rw.b.operands::<2>(product, &Op::Mul)?;
             let is_carried = factors.iter().any(|factor| self.carried.contains(factor));
@@ -70,28 +71,28 @@ impl Relaxer<'_, '_> {
         terms.push(self.add(added, subtracted, flags - FpFlags::CONTRACT));
     }
 
-    fn regroup(&mut self, mut terms: Vec<Term>, flags: FpFlags) -> Term {
-        self.remark("regroups a sum (reassoc)");
+    fn regroup(&mut self, mut terms: Vec<Leaf>, flags: FpFlags) -> Leaf {
+        self.remark(Remark::RegroupsSum);
         if flags.contains(FpFlags::NNAN | FpFlags::NINF)
             && let Some(pair) = take_pairs(&mut terms, |a, b| a.inverted != b.inverted).first()
         {
             let value = self.rw.b.float(self.rw.b.ty(pair.value), 0.0);
-            terms.push(Term { rank: Rank::default(), value, inverted: false });
+            terms.push(Leaf { rank: Rank::default(), value, inverted: false });
         }
         share_repeats(&mut terms, |half| {
             let half = self.in_rank_order(half, flags);
-            Term { value: self.signed(half, flags), inverted: false, ..half }
+            Leaf { value: self.signed(half, flags), inverted: false, ..half }
         });
         self.in_rank_order(terms, flags)
     }
 
     /// Sums what is known early first, so that constants fold, invariants leave loops, and a carried
     /// value waits for one addition.
-    fn in_rank_order(&mut self, mut terms: Vec<Term>, flags: FpFlags) -> Term {
+    fn in_rank_order(&mut self, mut terms: Vec<Leaf>, flags: FpFlags) -> Leaf {
         terms.sort();
-        let mut total: Option<Term> = None;
+        let mut total: Option<Leaf> = None;
         for group in terms.chunk_by(|a, b| a.rank == b.rank) {
-            let (products, plain): (Vec<Term>, Vec<Term>) =
+            let (products, plain): (Vec<Leaf>, Vec<Leaf>) =
                 group.iter().partition(|term| self.fusable(term.value, flags).is_some());
             let mut runs = products.chunks(LONGEST_FUSED_RUN);
             let first = self
@@ -107,9 +108,9 @@ impl Relaxer<'_, '_> {
         total.expect("a chain has terms")
     }
 
-    fn tree(&mut self, terms: Vec<Term>, flags: FpFlags) -> Option<Term> {
+    fn tree(&mut self, terms: Vec<Leaf>, flags: FpFlags) -> Option<Leaf> {
         // Each subtracted term goes beside an added one, where it needs no negation.
-        let (subtracted, added): (Vec<Term>, Vec<Term>) =
+        let (subtracted, added): (Vec<Leaf>, Vec<Leaf>) =
             terms.iter().partition(|term| term.inverted);
         let mut parts = if added.is_empty() {
             subtracted[..subtracted.len().min(1)].to_vec()
@@ -124,7 +125,7 @@ impl Relaxer<'_, '_> {
     }
 
     /// One addition or subtraction. If both terms can be fused into it, `late` is.
-    fn add(&mut self, early: Term, late: Term, flags: FpFlags) -> Term {
+    fn add(&mut self, early: Leaf, late: Leaf, flags: FpFlags) -> Leaf {
         let rank = early.rank.max(late.rank);
         for (product, addend) in [(late, early), (early, late)] {
             // A recurrence waits less for an addition, if the product is made for another use too.
@@ -134,7 +135,7 @@ impl Relaxer<'_, '_> {
             if let Some((mut factors, flags)) =
                 self.fusable(product.value, flags).filter(|_| !is_at_hand)
             {
-                self.remark("fuses a multiplication into an addition (contract)");
+                self.remark(Remark::Contracts);
                 if product.inverted {
                     // The negation of a constant or of an older value costs nothing in a loop.
                     factors.sort_by_key(|&factor| (self.rw.b.constant(factor).is_none(), factor));
@@ -149,7 +150,7 @@ impl Relaxer<'_, '_> {
                 } else {
                     self.arithmetic(Op::MulAdd, &args, flags)
                 };
-                return Term { rank, value, inverted: false };
+                return Leaf { rank, value, inverted: false };
             }
         }
         let (op, args, inverted) = match (early.inverted, late.inverted) {
@@ -161,10 +162,10 @@ impl Relaxer<'_, '_> {
             }
             (true, true) => (Op::Sub, [self.signed(early, flags), late.value], false),
         };
-        Term { rank, value: self.arithmetic(op, &args, flags), inverted }
+        Leaf { rank, value: self.arithmetic(op, &args, flags), inverted }
     }
 
-    fn signed(&mut self, term: Term, flags: FpFlags) -> Value {
+    fn signed(&mut self, term: Leaf, flags: FpFlags) -> Value {
         if term.inverted { self.arithmetic(Op::Neg, &[term.value], flags) } else { term.value }
     }
 
@@ -176,8 +177,8 @@ impl Relaxer<'_, '_> {
     }
 
     /// Replaces the constant multiples of one value by one multiple.
-    fn collect_like_terms(&mut self, terms: &mut Vec<Term>, flags: FpFlags) {
-        let mut multiples: BTreeMap<Value, Vec<(Term, f64, FpFlags)>> = BTreeMap::new();
+    fn collect_like_terms(&mut self, terms: &mut Vec<Leaf>, flags: FpFlags) {
+        let mut multiples: BTreeMap<Value, Vec<(Leaf, f64, FpFlags)>> = BTreeMap::new();
         for &term in terms.iter() {
             let b = &self.rw.b;
             let scaled = b
@@ -203,11 +204,11 @@ impl Relaxer<'_, '_> {
                 terms.extend(like_terms);
                 continue;
             }
-            self.remark("collects the multiples of one value (algebra)");
+            self.remark(Remark::CollectsMultiples);
             let rank = like_terms.map(|term| term.rank).fold(Rank::default(), Rank::max);
             let flags = group.iter().fold(flags, |all, &(.., own)| all & own);
             let factor = self.rw.b.float(ty, total);
-            terms.push(Term {
+            terms.push(Leaf {
                 rank,
                 value: self.arithmetic(Op::Mul, &[base, factor], flags),
                 inverted: false,

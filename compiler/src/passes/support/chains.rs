@@ -7,7 +7,7 @@ use crate::ir::*;
 
 /// One operand of a chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Term {
+pub struct Leaf {
     pub rank: Rank,
     pub value: Value,
     /// Subtracted from a sum, or divided out of a product.
@@ -58,7 +58,7 @@ impl<'a> Chains<'a> {
     }
 
     /// The operands of the chain that ends in `root`, left to right, and the flags of all its links.
-    pub fn terms(&self, root: &Inst) -> (Vec<Term>, FpFlags) {
+    pub fn terms(&self, root: &Inst) -> (Vec<Leaf>, FpFlags) {
         let (mut terms, mut flags) = (Vec::new(), root.flags);
         let mut pending = vec![(root.result(), false)];
         while let Some((value, inverted)) = pending.pop() {
@@ -68,7 +68,7 @@ impl<'a> Chains<'a> {
                     pending.push((link.args[1], inverted ^ matches!(link.op, Op::Sub | Op::Div)));
                     pending.push((link.args[0], inverted));
                 }
-                None => terms.push(Term { rank: self.ranks[value.index()], value, inverted }),
+                None => terms.push(Leaf { rank: self.ranks[value.index()], value, inverted }),
             }
         }
         (terms, flags)
@@ -76,7 +76,7 @@ impl<'a> Chains<'a> {
 }
 
 /// Removes each pair of terms that `cancel`, which have one value, and returns one of each pair.
-pub fn take_pairs(terms: &mut Vec<Term>, cancel: impl Fn(&Term, &Term) -> bool) -> Vec<Term> {
+pub fn take_pairs(terms: &mut Vec<Leaf>, cancel: impl Fn(&Leaf, &Leaf) -> bool) -> Vec<Leaf> {
     let mut waiting: FxHashMap<Value, Vec<usize>> = FxHashMap::default();
     let (mut pairs, mut is_paired) = (Vec::new(), vec![false; terms.len()]);
     for (position, term) in terms.iter().enumerate() {
@@ -95,7 +95,7 @@ pub fn take_pairs(terms: &mut Vec<Term>, cancel: impl Fn(&Term, &Term) -> bool) 
 }
 
 /// Where several terms come twice, combines one of each with `combine`, and uses that twice.
-pub fn share_repeats(terms: &mut Vec<Term>, combine: impl FnOnce(Vec<Term>) -> Term) -> bool {
+pub fn share_repeats(terms: &mut Vec<Leaf>, combine: impl FnOnce(Vec<Leaf>) -> Leaf) -> bool {
     let mut rest = terms.clone();
     let pairs = take_pairs(&mut rest, |a, b| a.inverted == b.inverted);
     let is_worthwhile = pairs.len() >= 2;

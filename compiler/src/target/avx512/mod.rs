@@ -25,6 +25,7 @@ pub static AVX512: Target = Target {
     predicated: true,
     has_fma: true,
     estimate_bits: Some(14),
+    cpu: super::cpu::ZEN_4,
     table: &TABLE,
     ..SCALAR
 };

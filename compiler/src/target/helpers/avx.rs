@@ -14,7 +14,7 @@ macro_rules! instruction {
 }
 
 /// No instruction, but LLVM keeps all of these in their order. It touches nothing.
-macro_rules! in_turn {
+macro_rules! scheduling_barrier {
     ($vector:ident in $file:ident, $x:expr $(,)?) => {{
         let mut x: $vector = $x;
         ::core::arch::asm!("/* {} */", inout($file) x, options(nomem, nostack, preserves_flags));

@@ -21,6 +21,7 @@ pub static NEON: Target = Target {
     vector_registers: 32,
     has_fma: true,
     estimate_bits: Some(8),
+    cpu: super::cpu::NEOVERSE_N1,
     table: &TABLE,
     ..SCALAR
 };

@@ -31,7 +31,7 @@ pub static SVE: Target = Target {
     predicated: true,
     has_fma: true,
     estimate_bits: Some(8),
-    cache_divisor: 1,
+    cpu: super::NEON.cpu,
     table: &TABLE,
 };
 

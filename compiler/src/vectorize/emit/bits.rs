@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use crate::ir::{Inst, Op, Scalar, Value};
-use crate::vectorize::legality::{BitPlace, Pattern, Term};
+use crate::vectorize::legality::{AccessPattern, BitPlace, Term};
 
 impl<'a> Emitter<'a> {
     /// The lanes of `part` that set a bit, as the low bits of a `u64`. With `reversed`, the first
@@ -99,7 +99,7 @@ impl<'a> Emitter<'a> {
     /// For an access that stays on each element for several iterations: the position of the first
     /// lane of `part`, and as a `u64` how many of those iterations lie before that lane.
     pub(super) fn word_of(&mut self, access: &Inst, part: usize) -> (Value, Value) {
-        let &Pattern::Repeated { factor, index } = self.body.reach.pattern(access) else {
+        let &AccessPattern::Repeated { factor, index } = self.body.patterns.pattern(access) else {
             unreachable!("the access moves with each iteration")
         };
         let (base, _) =
@@ -154,7 +154,7 @@ impl<'a> Emitter<'a> {
         }
         let load = of.f.def(word).filter(|inst| inst.op.reads().is_some())?;
         let elem = of.f.elem(word);
-        let &Pattern::Repeated { factor, index } = self.body.reach.pattern(load) else {
+        let &AccessPattern::Repeated { factor, index } = self.body.patterns.pattern(load) else {
             return None;
         };
         let words = self.plan.lanes.min.div_ceil(factor);

@@ -3,7 +3,7 @@
 use super::{Emitter, vector_loop};
 use crate::ir::{Block, Inst, Loop, LoopInfo, Op, Rewrite, Scalar, Value};
 use crate::vectorize::decide::interleaved_by_unrolling;
-use crate::vectorize::flatten::condition_of;
+use crate::vectorize::if_conversion::condition_of;
 
 impl<'a> Emitter<'a> {
     pub(super) fn statement(&mut self, inst: &'a Inst) {
@@ -12,7 +12,9 @@ impl<'a> Emitter<'a> {
             self.settle(None);
         }
         match (&inst.op, inst.as_loop()) {
-            (_, Some(inner)) if self.body.of.variance.diverges(inner) => self.divergent_loop(inner),
+            (_, Some(inner)) if self.body.of.uniformity.diverges(inner) => {
+                self.divergent_loop(inner)
+            }
             (_, Some(inner)) => self.uniform_loop(inner),
             (&Op::If { rare }, _) if self.varies(inst.args[0]) => self.skippable(inst, rare),
             (&Op::If { rare }, _) => self.uniform_branch(inst, rare),
@@ -100,9 +102,10 @@ impl<'a> Emitter<'a> {
 
     /// An inner loop keeps its pragmas for unrolling and interleaving.
     pub(super) fn inner_info(inner: Loop<'_>) -> LoopInfo {
-        let mut info = LoopInfo { expected_trips: inner.info.expected_trips, ..vector_loop() };
-        let (hints, _) = interleaved_by_unrolling(inner.info.hints);
-        (info.hints.unroll, info.hints.span) = (hints.unroll, hints.span);
+        let own = interleaved_by_unrolling(*inner.info);
+        let mut info = LoopInfo { id: own.id, expected_trips: own.expected_trips, ..vector_loop() };
+        (info.pragmas.unroll, info.pragmas.span) = (own.pragmas.unroll, own.pragmas.span);
+        info.directives.unroll = own.directives.unroll;
         info
     }
 

@@ -152,7 +152,7 @@ impl<'a> Emitter<'a> {
         let (stride, zero) = (self.iterations(1), self.rw.b.index(0));
         let count = self.op(Op::Sub, &[end, self.start]);
         // The steps that look ahead are counted from here, and must be in phase like any other.
-        let period = self.body.reach.phase.as_ref().map_or(1, |&(_, factor)| factor);
+        let period = self.body.patterns.phase.as_ref().map_or(1, |&(_, factor)| factor);
         let odd = self.rw.b.op_int(Op::And, count, (period - 1).into());
         let end = self.op(Op::Sub, &[end, odd]);
         let (ahead, last) = (self.op(Op::Sub, &[count, odd]), self.op(Op::Sub, &[end, stride]));

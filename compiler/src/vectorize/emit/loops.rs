@@ -35,7 +35,7 @@ impl Emitter<'_> {
         }
         let (of, source_end) = (&self.body.of, self.rw.get(self.body.of.l.end));
         let end = self.readable_end(source_end);
-        let may_run = self.needs_hold(end);
+        let may_run = self.assumptions_hold(end);
         let is_guarded = self.rw.b.int_constant(may_run) != Some(1) || of.has_checks();
         let values = self.guarded(is_guarded, |e| {
             e.guard(may_run, |e| e.untouched());
@@ -176,7 +176,7 @@ impl Emitter<'_> {
         let mut progress = Progress { position: start, state: self.begin() };
         let spare = u32::from(matches!(plan.tail, Tail::Pair(_)));
         progress.state = self.resize(progress.state, plan.interleave);
-        if let Some(anchor) = self.body.reach.anchor.as_ref().filter(|_| plan.aligns) {
+        if let Some(anchor) = self.body.patterns.anchor.as_ref().filter(|_| plan.aligns) {
             progress = self.align(progress, anchor, end);
         }
         if plan.interleave > 1 || plan.overwrites {
@@ -397,7 +397,7 @@ impl Emitter<'_> {
 
         let mut info = LoopInfo { expected_trips: l.info.expected_trips, ..vector_loop() };
         if vectors == self.plan.interleave {
-            (info.hints.unroll, info.hints.span) = (l.info.hints.unroll, l.info.hints.span);
+            (info.pragmas.unroll, info.pragmas.span) = (l.info.pragmas.unroll, l.info.pragmas.span);
         }
         self.rw.stand_at(l.inst);
         let results = self.repeat(info, &args, |e, params| {

@@ -4,7 +4,7 @@ use super::Emitter;
 use super::interleaved::{interleave, pick};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{ArrayId, Inst, Op, Scalar, Type, Value};
-use crate::vectorize::legality::Pattern;
+use crate::vectorize::legality::AccessPattern;
 
 /// A vector's worth of records in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,7 +74,7 @@ impl<'a> Emitter<'a> {
 
     /// The lanes of `part` in which the access happens.
     fn access_mask(&mut self, inst: &Inst, part: usize) -> Option<Value> {
-        let own = self.body.reach.condition(inst).map(|condition| self.vector(condition, part));
+        let own = self.body.patterns.condition(inst).map(|condition| self.vector(condition, part));
         let storing = self.parts[part].before_exit.filter(|_| inst.results.is_empty());
         let around = self.both(self.context[part], storing);
         self.both(around, own)
@@ -138,20 +138,20 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn load(&mut self, inst: &'a Inst, array: ArrayId) {
         let (result, elem) = (inst.result(), self.body.of.f.array(array).elem);
-        let (pattern, ty) = (self.body.reach.pattern(inst), self.vector_of(elem));
-        if !matches!(pattern, Pattern::Strided { slope, .. } if slope.abs() > 1) {
+        let (pattern, ty) = (self.body.patterns.pattern(inst), self.vector_of(elem));
+        if !matches!(pattern, AccessPattern::Strided { slope, .. } if slope.abs() > 1) {
             self.settle(Some(array));
         }
         match *pattern {
-            Pattern::Uniform => self.load_uniform(inst, array),
-            Pattern::Strided { slope: slope @ (1 | -1), .. }
+            AccessPattern::Uniform => self.load_uniform(inst, array),
+            AccessPattern::Strided { slope: slope @ (1 | -1), .. }
                 if self.is_divergent
                     && !self.plan.lanes.scalable
                     && !self.body.of.f.array(array).is_mutable() =>
             {
                 self.load_for_any_lanes(inst, array, slope)
             }
-            Pattern::Strided { slope, member } => self.define(result, |e, part| {
+            AccessPattern::Strided { slope, member } => self.define(result, |e, part| {
                 let place = e.place(inst, array, slope, member, part);
                 let lanes = match place.factor {
                     1 => e.read(Op::Load(array), &[place.position], place.mask, ty),
@@ -160,15 +160,15 @@ impl<'a> Emitter<'a> {
                 e.forward(slope, lanes)
             }),
             // A scalable vector might lie across two elements.
-            Pattern::Repeated { factor, .. }
+            AccessPattern::Repeated { factor, .. }
                 if self.plan.stride.min < factor && self.plan.lanes.scalable =>
             {
                 self.gather(inst, array, Scalar::I64);
             }
-            Pattern::Repeated { factor, .. } => {
+            AccessPattern::Repeated { factor, .. } => {
                 self.define(result, |e, part| e.load_repeated(inst, array, factor, part));
             }
-            Pattern::Cursor(cursor) => {
+            AccessPattern::Cursor(cursor) => {
                 let places = self.runs_of(inst, cursor);
                 self.define(result, |e, part| {
                     let [position, chosen, first] = places[part];
@@ -177,13 +177,15 @@ impl<'a> Emitter<'a> {
                     e.along(cursor, spread)
                 });
             }
-            Pattern::Table { entries } => self.define(result, |e, part| {
+            AccessPattern::Table { entries } => self.define(result, |e, part| {
                 let [base, offsets] = e.base_and_offsets(inst, elem.unsigned(), part);
                 // Lanes that are no iterations keep to no bounds.
                 let offsets = e.rw.b.op_int(Op::Min, offsets, (entries - 1).into());
                 e.read(Op::Lookup { array, entries }, &[base, offsets], None, ty)
             }),
-            Pattern::Scattered | Pattern::Column { .. } => self.gather(inst, array, Scalar::I32),
+            AccessPattern::Scattered | AccessPattern::Column { .. } => {
+                self.gather(inst, array, Scalar::I32)
+            }
         }
     }
 
@@ -221,7 +223,7 @@ impl<'a> Emitter<'a> {
         let (position, ty) =
             (self.evaluate(&self.position(inst), self.base), self.body.of.f.ty(inst.result()));
         // Some lane is always on in the enclosing context.
-        let is_needed = if self.body.reach.condition(inst).is_none() {
+        let is_needed = if self.body.patterns.condition(inst).is_none() {
             self.rw.b.bool(true)
         } else if !self.body.of.f.array(array).is_mutable() {
             // This is easier to predict than whether some lane wants the element.
@@ -297,28 +299,28 @@ impl<'a> Emitter<'a> {
 
     pub(super) fn store(&mut self, inst: &'a Inst, array: ArrayId) {
         let values = self.each_part(|e, part| e.vector(inst.args[1], part));
-        let pattern = self.body.reach.pattern(inst);
-        if let &Pattern::Strided { slope, member } = pattern
+        let pattern = self.body.patterns.pattern(inst);
+        if let &AccessPattern::Strided { slope, member } = pattern
             && slope.abs() > 1
         {
             let places = self.each_part(|e, part| e.place(inst, array, slope, member, part));
             let values = values.into_iter().map(|value| self.forward(slope, value)).collect();
             return self.store_member(&places, member as usize, values);
         }
-        if let &Pattern::Column { member, size } = pattern
+        if let &AccessPattern::Column { member, size } = pattern
             && !self.plan.lanes.scalable
             && size % self.plan.lanes.min == 0
             && self.parts.iter().all(|part| part.active.or(part.before_exit).is_none())
         {
             return self.store_column(inst, array, member, size, values);
         }
-        if let &Pattern::Cursor(cursor) = pattern {
+        if let &AccessPattern::Cursor(cursor) = pattern {
             return self.store_at_cursor(inst, array, cursor, values);
         }
         self.settle(Some(array));
         for (part, value) in values.into_iter().enumerate() {
             match *pattern {
-                Pattern::Strided { slope, .. } => {
+                AccessPattern::Strided { slope, .. } => {
                     let (place, value) =
                         (self.place(inst, array, slope, 0, part), self.forward(slope, value));
                     self.write(Op::Store(array), &[place.position, value], place.mask);

@@ -1,8 +1,8 @@
 //! Carries out a plan. A *step* runs several vectors' worth of iterations, each operation for all
 //! of them before the next; `loops` arranges steps to cover the range.
 
-mod abreast;
 mod addends;
+mod barriers;
 mod bits;
 mod choices;
 mod control;
@@ -13,7 +13,7 @@ mod horner;
 mod interleaved;
 mod loops;
 mod memory;
-mod needs;
+mod preheader;
 mod record_sums;
 mod scans;
 mod serial;
@@ -50,7 +50,7 @@ struct Part {
 type State = Vec<Vec<Value>>;
 
 pub struct Emitter<'a> {
-    /// Maps the flattened loop's uniform values.
+    /// Maps the if-converted loop's uniform values.
     rw: Rewriter<'a>,
     body: &'a Body<'a>,
     plan: Plan,
@@ -73,13 +73,13 @@ pub struct Emitter<'a> {
     context: Vec<Option<Value>>,
     /// The context is the lanes that an inner loop has left running.
     is_divergent: bool,
-    /// The flattened loop's varying values, a vector for each part.
+    /// The if-converted loop's varying values, a vector for each part.
     vectors: Vec<Vec<Value>>,
     /// What a recurrence has found out while giving its lanes, for when it is committed.
     produced: FxHashMap<usize, Vec<Value>>,
     records: memory::Records,
     chunks: interleaved::Chunks,
-    meeting_points: Vec<Value>,
+    barriers: Vec<Value>,
     /// The arrays through which values pass between vector and scalar code, by type and length.
     scratch: FxHashMap<(Value, Scalar, u32), ArrayId>,
 }
@@ -119,7 +119,7 @@ impl<'a> Emitter<'a> {
             produced: FxHashMap::default(),
             records: memory::Records::default(),
             chunks: FxHashMap::default(),
-            meeting_points: abreast::meeting_points(&body.of),
+            barriers: barriers::barriers(&body.of),
             scratch: FxHashMap::default(),
         };
         let result = job(&mut emitter);

@@ -6,7 +6,7 @@ use super::Emitter;
 use crate::ir::{
     Array, ArrayId, Inst, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Scalar, Storage, Type, Value,
 };
-use crate::vectorize::flatten::condition_of;
+use crate::vectorize::if_conversion::condition_of;
 use crate::vectorize::legality::{Serial, parts};
 
 /// A recurrence of up to `UNROLLED_SIZE` operations runs this many lanes in each iteration.
@@ -172,7 +172,10 @@ impl<'a> Emitter<'a> {
                     let scalar = e.in_lane(input, lane);
                     e.rw.set(input, scalar);
                 }
-                serial.statements.iter().for_each(|statement| Unflatten(&mut e.rw).inst(statement));
+                serial
+                    .statements
+                    .iter()
+                    .for_each(|statement| ReverseIfConversion(&mut e.rw).inst(statement));
                 for &output in outputs {
                     let (scratch, scalar) = (e.scratch(output), e.rw.get(output));
                     let args = [lane, e.movable(scalar)];
@@ -196,10 +199,10 @@ impl<'a> Emitter<'a> {
     }
 }
 
-/// Copies flattened code as ordinary scalar code.
-struct Unflatten<'r, 'a>(&'r mut Rewriter<'a>);
+/// Copies if-converted code as ordinary scalar code.
+struct ReverseIfConversion<'r, 'a>(&'r mut Rewriter<'a>);
 
-impl<'a> Rewrite<'a> for Unflatten<'_, 'a> {
+impl<'a> Rewrite<'a> for ReverseIfConversion<'_, 'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
         self.0
     }

@@ -2,15 +2,12 @@
 
 use super::{Emitter, Part};
 use crate::analysis::polynomial::Polynomial;
-use crate::ir::{Combine, FpFlags, Inst, Op, Scalar, Value};
+use crate::ir::{Combine, FpFlags, Inst, Interval, Op, Scalar, Value};
 use crate::vectorize::legality::{Condition, Recurrence, ScanKind};
-
-/// Differences of integers within this bound do not wrap.
-pub const TAME: i128 = 1 << 61;
 
 impl<'a> Emitter<'a> {
     pub(super) fn varies(&self, value: Value) -> bool {
-        self.body.of.variance.varies(value)
+        self.body.of.uniformity.varies(value)
     }
 
     pub(super) fn vector(&mut self, value: Value, part: usize) -> Value {
@@ -67,11 +64,11 @@ impl<'a> Emitter<'a> {
     pub(super) fn line(&self, value: Value) -> Option<Polynomial> {
         let of = &self.body.of;
         let polynomial = of.f.elem(value).is_int().then(|| of.polynomials.of(value))?;
-        of.variance.slope(&polynomial).map(|_| polynomial)
+        of.uniformity.slope(&polynomial).map(|_| polynomial)
     }
 
     pub(super) fn slope(&mut self, line: &Polynomial) -> Value {
-        let slope = self.body.of.variance.slope(line).expect("a line has a slope");
+        let slope = self.body.of.uniformity.slope(line).expect("a line has a slope");
         self.evaluate(&slope, self.base)
     }
 
@@ -162,7 +159,7 @@ impl<'a> Emitter<'a> {
                 e.unreversed(&op, &args, elem, inst.flags)
             })
         });
-        self.keep_abreast(inst.result());
+        self.place_barrier(inst.result());
     }
 
     /// A step of a minimum or maximum whose running value is known to be a number.
@@ -260,15 +257,16 @@ impl<'a> Emitter<'a> {
     /// A comparison of the counter with a uniform bound is true up to some lane, or from it.
     fn threshold(&mut self, inst: &Inst, part: usize) -> Option<Value> {
         let of = &self.body.of;
-        let is_tame =
-            |&arg: &Value| of.f.elem(arg) == Scalar::I64 && of.f.range(arg).within(-TAME, TAME);
+        let is_tame = |&arg: &Value| {
+            of.f.elem(arg) == Scalar::I64 && Interval::NO_WRAP.contains(of.f.range(arg))
+        };
         if !matches!(inst.op, Op::Lt | Op::Le) || !inst.args.iter().all(is_tame) {
             return None;
         }
         // True where this is positive.
         let margin = (&self.line(inst.args[1])? - &self.line(inst.args[0])?)
             .plus((inst.op == Op::Le).into());
-        let (margin, from_there) = match of.variance.slope(&margin)?.as_constant()? {
+        let (margin, from_there) = match of.uniformity.slope(&margin)?.as_constant()? {
             -1 => (margin, false),
             1 => (margin.times(-1).plus(1), true),
             _ => return None,
@@ -280,7 +278,7 @@ impl<'a> Emitter<'a> {
 
     /// The low bits of an index that every vector starts on a multiple of: the same in each step.
     fn periodic(&mut self, inst: &Inst) -> Option<Value> {
-        let (f, (index, factor)) = (self.body.of.f, self.body.reach.phase.as_ref()?);
+        let (f, (index, factor)) = (self.body.of.f, self.body.patterns.phase.as_ref()?);
         let (&wide, constant) = (inst.args.first()?, f.int_constant(*inst.args.get(1)?)?);
         let bits = match inst.op {
             Op::And => constant,

@@ -4,7 +4,7 @@ use super::Analysis;
 use super::recurrence::{BitPlace, Recurrence, Term};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Inst, Op, Value};
-use crate::vectorize::flatten::condition_of;
+use crate::vectorize::if_conversion::condition_of;
 
 impl<'a> Analysis<'a> {
     /// Looks through conversions that keep the number.
@@ -29,7 +29,7 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn counts_up(&self, line: &Polynomial) -> bool {
-        self.variance.slope(line).and_then(|slope| slope.as_constant()) == Some(1)
+        self.uniformity.slope(line).and_then(|slope| slope.as_constant()) == Some(1)
     }
 
     /// Whether `value` is `index` modulo `period`, a power of two.
@@ -70,7 +70,7 @@ impl<'a> Analysis<'a> {
     /// `word |= flag << position`
     pub(super) fn packed_bits(&self, slot: usize, term: &Term) -> Option<Recurrence<'a>> {
         let (term, position) = self.placed_flag(term)?;
-        let place = match self.variance.slope(&self.polynomials.of(position))?.as_constant()? {
+        let place = match self.uniformity.slope(&self.polynomials.of(position))?.as_constant()? {
             1 => BitPlace::Rising(position),
             -1 => BitPlace::Falling(position),
             _ => return None,

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Analysis;
 use super::recurrence::{Recurrence, ScanKind, Term};
-use super::{Analysis, Need};
 use crate::ir::{Combine, FpFlags, Inst, Op, Value};
+use crate::loops::Assumption;
 
 /// Longer chains are not split into terms, which copies the terms so far at each branch.
 const MAX_TERMS_DEPTH: u32 = 64;
@@ -18,6 +19,20 @@ struct Chain<'a> {
     is_closed: bool,
     /// Something else reads a link.
     is_read: bool,
+}
+
+impl Chain<'_> {
+    /// Whether each step is `a * link + b`, or a choice that does not depend on a link.
+    fn is_affine(&self) -> bool {
+        let linked = |step: &Inst, k: usize| self.links.contains(&step.args[k]);
+        self.steps.iter().all(|step| match step.op {
+            Op::Add | Op::Sub | Op::Neg => true,
+            Op::Mul | Op::MulAdd => !(linked(step, 0) && linked(step, 1)),
+            Op::Shl => !linked(step, 1),
+            Op::Select => !linked(step, 0),
+            _ => false,
+        })
+    }
 }
 
 impl<'a> Analysis<'a> {
@@ -146,7 +161,7 @@ impl<'a> Analysis<'a> {
     fn products_in(&self, term: Term) -> Vec<Term> {
         let is_product = |&value: &Value| {
             let factors = self.f.operands::<2>(value, &Op::Mul);
-            factors.is_some_and(|factors| factors.iter().all(|&it| self.variance.varies(it)))
+            factors.is_some_and(|factors| factors.iter().all(|&it| self.uniformity.varies(it)))
         };
         let is_pair = |inst: &&Inst| {
             matches!(inst.op, Op::Add | Op::Sub)
@@ -164,7 +179,7 @@ impl<'a> Analysis<'a> {
         &self,
         slot: usize,
         statements: &[&'a Inst],
-        needs: &mut Vec<Need>,
+        assumptions: &mut Vec<Assumption>,
     ) -> Option<Recurrence<'a>> {
         let chain = self.chain(slot, statements);
         let combine = self.combine(&chain).filter(|_| !chain.is_read)?;
@@ -185,7 +200,7 @@ impl<'a> Analysis<'a> {
             Combine::Lesser | Combine::Greater => {
                 self.permits(&chain, FpFlags::NSZ).then_some(combine)?
             }
-            _ => self.plainest(slot, &chain, combine, needs),
+            _ => self.plainest(slot, &chain, combine, assumptions),
         };
         let mut links = Vec::from_iter(chain.links);
         links.sort();
@@ -198,7 +213,7 @@ impl<'a> Analysis<'a> {
         slot: usize,
         chain: &Chain<'a>,
         combine: Combine,
-        needs: &mut Vec<Need>,
+        assumptions: &mut Vec<Assumption>,
     ) -> Combine {
         let may_relax = self.f.elem(self.l.carried[slot]).is_float()
             && self.permits(chain, FpFlags::REASSOC | FpFlags::NSZ);
@@ -207,7 +222,7 @@ impl<'a> Analysis<'a> {
             Combine::Max if may_relax => Combine::Greater,
             _ => return combine,
         };
-        needs.push(Need::Number(slot));
+        assumptions.push(Assumption::NotNan(self.l.carried[slot]));
         plainer
     }
 
@@ -216,13 +231,13 @@ impl<'a> Analysis<'a> {
         &self,
         slot: usize,
         statements: &[&'a Inst],
-        needs: &mut Vec<Need>,
+        assumptions: &mut Vec<Assumption>,
     ) -> Option<Recurrence<'a>> {
         if self.l.next[slot] == self.l.carried[slot] {
             return Some(Recurrence::Induction { slot, step: None });
         }
         if statements.iter().any(|statement| !statement.blocks.is_empty()) {
-            return self.reduction(slot, statements, needs);
+            return self.reduction(slot, statements, assumptions);
         }
         if let Some(bits) = self.shifted_bits(slot) {
             return Some(bits);
@@ -258,8 +273,8 @@ impl<'a> Analysis<'a> {
                 Some(Recurrence::Ordered { slot, term: terms.pop()? })
             }
             _ => self
-                .reduction(slot, statements, needs)
-                .or_else(|| self.scan(slot, chain, combine, needs)),
+                .reduction(slot, statements, assumptions)
+                .or_else(|| self.scan(slot, chain, combine, assumptions)),
         }
     }
 
@@ -268,16 +283,10 @@ impl<'a> Analysis<'a> {
         slot: usize,
         chain: Chain<'a>,
         combine: Option<Combine>,
-        needs: &mut Vec<Need>,
+        assumptions: &mut Vec<Assumption>,
     ) -> Option<Recurrence<'a>> {
         let linked = |step: &Inst, k: usize| chain.links.contains(&step.args[k]);
-        let is_affine = |step: &&Inst| match step.op {
-            Op::Add | Op::Sub | Op::Neg => true,
-            Op::Mul | Op::MulAdd => !(linked(step, 0) && linked(step, 1)),
-            Op::Shl => !linked(step, 1),
-            Op::Select => !linked(step, 0),
-            _ => false,
-        };
+
         let is_fixed = |value: &Value| !self.f.is_inside(*value, self.l.body);
         let has_fixed_factor = |step: &&Inst| {
             let scales = matches!(step.op, Op::Mul | Op::MulAdd | Op::Shl)
@@ -285,7 +294,7 @@ impl<'a> Analysis<'a> {
             let mut others = step.args.iter().filter(|arg| !chain.links.contains(arg));
             step.op != Op::Select
                 && (!scales || step.args[..2].iter().any(is_fixed))
-                && others.all(|arg| is_fixed(arg) || self.variance.varies(*arg))
+                && others.all(|arg| is_fixed(arg) || self.uniformity.varies(*arg))
         };
         let kind = match combine {
             // These scans keep earlier operands on the right, so they are exact.
@@ -295,9 +304,9 @@ impl<'a> Analysis<'a> {
                     .then_some(ScanKind::Combine(combine))?
             }
             Some(combine) if !matches!(combine, Combine::Add | Combine::Mul) => {
-                ScanKind::Combine(self.plainest(slot, &chain, combine, needs))
+                ScanKind::Combine(self.plainest(slot, &chain, combine, assumptions))
             }
-            _ if !chain.steps.iter().all(is_affine) => return None,
+            _ if !chain.is_affine() => return None,
             _ if chain.steps.iter().all(|step| step.op == Op::Select) => ScanKind::Latest,
             _ if !self.permits(&chain, FpFlags::ALGEBRA) => return None,
             _ if !chain.is_read && !self.has_exit() && chain.steps.iter().all(has_fixed_factor) => {
@@ -316,8 +325,7 @@ impl<'a> Analysis<'a> {
 
     /// Whether `algebra` would make a scan of the value in `slot`.
     pub(super) fn wants_algebra(&self, slot: usize, statements: &[&'a Inst]) -> bool {
-        let linear =
-            |inst: &&Inst| matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::MulAdd | Op::Select);
-        self.f.elem(self.l.carried[slot]).is_float() && statements.iter().all(linear)
+        let chain = self.chain(slot, statements);
+        chain.is_affine() && !self.permits(&chain, FpFlags::ALGEBRA)
     }
 }

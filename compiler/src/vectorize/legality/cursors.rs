@@ -7,7 +7,7 @@ use super::selections::MAX_CANDIDATES;
 use super::{Analysis, MAX_GROUP};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Inst, Op, Scalar, Value};
-use crate::vectorize::flatten::condition_of;
+use crate::vectorize::if_conversion::condition_of;
 
 impl<'a> Analysis<'a> {
     /// Each cursor, with the statements that it replaces.
@@ -18,7 +18,7 @@ impl<'a> Analysis<'a> {
     /// How far `position` moves when `cursor` moves by one, if nothing else moves it.
     fn pace(&self, position: Value, cursor: Value) -> Option<i64> {
         let (slope, rest) = self.polynomials.of(position).linear_in(cursor)?;
-        slope.as_constant().filter(|_| self.variance.is_uniform(&rest))
+        slope.as_constant().filter(|_| self.uniformity.is_uniform(&rest))
     }
 
     /// Whether `inst` compares the cursor with a limit.
@@ -31,7 +31,7 @@ impl<'a> Analysis<'a> {
                     .of(inst.args[moving])
                     .atoms()
                     .all(|atom| atom == cursor || !self.f.is_inside(atom, self.l.body))
-                && !self.variance.varies(inst.args[fixed])
+                && !self.uniformity.varies(inst.args[fixed])
         };
         matches!(inst.op, Op::Lt | Op::Le | Op::Eq | Op::Ne)
             && [[0, 1], [1, 0]].into_iter().any(compares)
@@ -75,7 +75,7 @@ impl<'a> Analysis<'a> {
             let bound = |inst: &Inst| {
                 inst.op == Op::InRange
                     && (follows(inst.args[0]) || self.pace(inst.args[0], carried) == Some(1))
-                    && !self.variance.varies(inst.args[1])
+                    && !self.uniformity.varies(inst.args[1])
             };
             // A check may be made of more lanes than need it.
             let is_check = user.op.may_exit() && self.has_exit();
@@ -107,7 +107,7 @@ impl<'a> Analysis<'a> {
         let compared =
             cursor.limits.iter().filter_map(|&limit| self.f.def(limit)).flat_map(|inst| &inst.args);
         compared
-            .filter(|&&side| self.variance.varies(side))
+            .filter(|&&side| self.uniformity.varies(side))
             .map(move |&side| self.polynomials.of(side).substitute(carried, &initial))
     }
 
@@ -146,7 +146,7 @@ impl<'a> Analysis<'a> {
             |&array: &_| stores.iter().all(|inst| inst.op.writes() != Some(array) || is_user(inst));
         // In place, the spare lanes must fall on elements that the step has read.
         let is_passed = |inst: &Inst| {
-            let slope = self.variance.slope(&self.polynomials.of(inst.args[0]));
+            let slope = self.uniformity.slope(&self.polynomials.of(inst.args[0]));
             let is_in_step = !self.is_independent
                 && cursors.iter().all(|(_, cursor)| cursor.pace == 1)
                 && slope.and_then(|slope| slope.as_constant()) == Some(1);

@@ -2,13 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Analysis;
 use super::recurrence::Cursor;
-use super::{Analysis, Need};
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::Op;
-use crate::report::Reason;
-use crate::vectorize::flatten::condition_of;
+use crate::loops::Assumption;
+use crate::report::{Obstacle, Reason};
+use crate::vectorize::if_conversion::condition_of;
 
 /// All lanes of the statement `first` run before any of `then`.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +24,7 @@ pub struct Order {
 #[derive(Debug, Default)]
 pub struct Ordering {
     pub orders: Vec<Order>,
-    pub needs: Vec<Need>,
+    pub assumptions: Vec<Assumption>,
     /// Some iteration may touch an element that another writes.
     pub crosses_iterations: bool,
 }
@@ -47,16 +48,14 @@ impl<'a> Analysis<'a> {
         let is_private = |access: &&Access<'_>| {
             access.writes
                 && self.f.array(access.array).fixed_len().is_some()
-                && self.variance.is_uniform(&access.position)
+                && self.uniformity.is_uniform(&access.position)
         };
         let private: FxHashSet<_> =
             accesses.all.iter().filter(is_private).map(|it| it.array).collect();
         for (a, b) in accesses.conflicts()? {
             if self.is_independent && private.contains(&a.array) {
-                let name = &self.f.array(a.array).name;
-                let text =
-                    format!("the lanes would share `{name}`, which each iteration fills anew");
-                return Err(Reason::new(a.inst.span, text));
+                let array = self.f.array(a.array).name.clone();
+                return Err(Obstacle::SharedLocal { array }.at(a.inst.span));
             } else if self.is_independent
                 && (self.l.info.is_independent || std::ptr::eq(a, b) || !self.evidently_meet(a, b))
             {
@@ -66,7 +65,7 @@ impl<'a> Analysis<'a> {
             } else {
                 let conditions =
                     accesses.apart(self.l, a, b).ok_or_else(|| self.collision(accesses, b))?;
-                ordering.needs.extend(conditions.into_iter().map(Need::Apart));
+                ordering.assumptions.extend(conditions.into_iter().map(Assumption::NonNegative));
                 ordering.keep(a, b, None);
             }
         }
@@ -74,7 +73,18 @@ impl<'a> Analysis<'a> {
     }
 
     fn collision(&self, accesses: &Accesses<'a>, access: &Access<'a>) -> Reason {
-        self.suggesting_promise(accesses, access.array, accesses.collision(access))
+        let (array, promise_helps) =
+            (self.f.array(access.array).name.clone(), self.promise_helps(accesses, access.array));
+        Obstacle::MayDepend { array, promise_helps }.at(access.inst.span)
+    }
+
+    /// Whether the ranges that two lines sweep are sure to meet, since they share an end.
+    fn sweeps_meet(&self, a: &Polynomial, b: &Polynomial) -> bool {
+        let iterations =
+            [self.polynomials.of(self.l.start), self.polynomials.of(self.l.end).plus(-1)];
+        let ends =
+            |line: &Polynomial| iterations.each_ref().map(|at| line.substitute(self.l.counter, at));
+        ends(a).iter().any(|end| ends(b).contains(end))
     }
 
     /// `a` stands before `b` in the source, and neither is in an inner loop.
@@ -124,14 +134,18 @@ impl<'a> Analysis<'a> {
                 }
                 (Some(slope), None) if slope.unsigned_abs() < 1 << 32 => {
                     let behind = gap.times(-slope.signum());
-                    ordering.needs.push(Need::Distance { behind, per_iteration: slope.abs() });
+                    ordering
+                        .assumptions
+                        .push(Assumption::Distance { behind, per_iteration: slope.abs() });
                     ordering.keep(a, b, None);
                     ordering.crosses_iterations = true;
                     return Ok(());
                 }
                 _ => {
                     if let Some(conditions) = accesses.apart(self.l, a, b) {
-                        ordering.needs.extend(conditions.into_iter().map(Need::Apart));
+                        ordering
+                            .assumptions
+                            .extend(conditions.into_iter().map(Assumption::NonNegative));
                         ordering.keep(a, b, None);
                         return Ok(());
                     }
@@ -139,16 +153,18 @@ impl<'a> Analysis<'a> {
             }
         }
         if lines.is_some()
-            && a.position != b.position
+            && !self.sweeps_meet(&a.position, &b.position)
             && [a, b].iter().all(|access| self.is_certain(access, self.first_check()))
         {
-            ordering.needs.push(Need::Disjoint([a.position.clone(), b.position.clone()]));
+            ordering
+                .assumptions
+                .push(Assumption::NoAlias([a.position.clone(), b.position.clone()]));
             return Ok(());
         }
         ordering.crosses_iterations = true;
         ordering.keep(a, b, None);
         if let Some(lead) = self.lead_over_cursor(accesses, cursors, a, b) {
-            ordering.needs.push(Need::Apart(lead));
+            ordering.assumptions.push(Assumption::NonNegative(lead));
         } else if a.statement == b.statement {
             return Err(self.collision(accesses, b));
         } else {

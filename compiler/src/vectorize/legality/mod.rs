@@ -1,4 +1,4 @@
-//! Whether a flattened loop can run many iterations in step, and in what order its parts must.
+//! Whether an if-converted loop can run many iterations in step, and in what order its parts must.
 //! Nothing here depends on a width, and nothing changes the program.
 
 mod bits;
@@ -6,49 +6,33 @@ mod chains;
 mod cursors;
 mod graph;
 mod memory;
+mod patterns;
 mod promise;
-mod reach;
 mod recurrence;
 mod selections;
 mod shortcuts;
-mod variance;
+mod uniformity;
 
 use rustc_hash::FxHashSet;
 
 use self::graph::Graph;
 pub use self::graph::parts;
 use self::memory::Ordering;
-pub use self::reach::{MAX_GROUP, Pattern, Reach};
+pub use self::patterns::{AccessPattern, AccessPatterns, MAX_GROUP};
 pub use self::recurrence::*;
-pub use self::variance::Variance;
-use super::flatten::condition_of;
+pub use self::uniformity::Uniformity;
+use super::if_conversion::condition_of;
 use super::isolate::the_loop;
 use crate::analysis::dependence::Accesses;
-use crate::analysis::polynomial::{Polynomial, Polynomials};
-use crate::ir::{ArrayId, Combine, FpFlags, Function, Inst, Loop, Op, Value};
-use crate::report::Reason;
+use crate::analysis::polynomial::Polynomials;
+use crate::ir::{ArrayId, Combine, FpFlags, Function, Inst, Interval, Loop, Op, Value};
+use crate::loops::Assumption;
+use crate::report::{Obstacle, Reason};
 use crate::target::Target;
 
-/// What must be true at run time for the vector code to be right. A guard tests it before the loop.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Need {
-    /// This is not negative, so two accesses never meet.
-    Apart(Polynomial),
-    /// A later statement's access is `behind` elements behind an earlier one's, which must be none
-    /// or else a whole step's worth.
-    Distance { behind: Polynomial, per_iteration: i64 },
-    /// The two positions sweep ranges that do not meet.
-    Disjoint([Polynomial; 2]),
-    /// The float in this slot starts as a number.
-    Number(usize),
-    /// Every position in the array fits an `i32`.
-    Short(ArrayId),
-    /// The array has this many elements.
-    Holds(ArrayId, u32),
-    /// This polynomial, linear in the counter, fits an `i32` throughout.
-    Narrow(Polynomial),
-    /// This starts so far from the ends of `i64` that no count of iterations makes it wrap.
-    Tame(Polynomial),
+/// That every position in `array` fits an `i32`.
+fn has_32_bit_positions(array: ArrayId) -> Assumption {
+    Assumption::Length(array, Interval::at_most(i32::MAX.into()))
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,13 +42,13 @@ pub enum Task<'a> {
     Recurrence(usize),
 }
 
-/// What is known of a flattened loop.
+/// What is known of an if-converted loop.
 pub struct Analysis<'a> {
     pub f: &'a Function,
     pub l: Loop<'a>,
     pub target: &'a Target,
     pub polynomials: &'a Polynomials<'a>,
-    pub variance: Variance,
+    pub uniformity: Uniformity,
     pub use_counts: Vec<u32>,
     /// Some float minimum or maximum has `nnan`, so a NaN cannot fill its idle lanes.
     pub assumes_numbers: bool,
@@ -82,9 +66,10 @@ pub struct Body<'a> {
     pub recurrences: Vec<Recurrence<'a>>,
     /// The numbers of reductions that are alike, as many to a team as a loaded record has members.
     pub teams: Vec<Vec<usize>>,
-    pub reach: Reach,
+    pub patterns: AccessPatterns,
     pub lookahead: Option<Vec<Lookahead<'a>>>,
-    pub needs: Vec<Need>,
+    /// What must be true for the vector code to be right. A guard tests it before the loop.
+    pub assumptions: Vec<Assumption>,
     /// The shortest dependence distance that a step must not span.
     pub max_step: Option<(u64, Reason)>,
     pub crosses_iterations: bool,
@@ -121,13 +106,13 @@ impl<'a> Analysis<'a> {
             l,
             target,
             polynomials,
-            variance: Variance::of(f, l),
+            uniformity: Uniformity::of(f, l),
             use_counts: f.use_counts(),
             assumes_numbers: f.walk(l.body).any(|inst| {
                 matches!(inst.op, Op::Min | Op::Max) && inst.flags.contains(FpFlags::NNAN)
             }),
             is_independent: l.info.is_independent
-                || l.info.hints.vectorize == Some(dslc_dsl::Vectorize::AssumeSafety),
+                || l.info.pragmas.vectorize == Some(dslc_dsl::Vectorize::AssumeSafety),
         }
     }
 
@@ -144,7 +129,7 @@ impl<'a> Analysis<'a> {
         let accesses = Accesses::of(self.f, self.polynomials, self.l);
         let (cursors, mut replaced): (Vec<Cursor>, Vec<Vec<&Inst>>) =
             self.cursors().into_iter().unzip();
-        let Ordering { mut orders, mut needs, crosses_iterations } =
+        let Ordering { mut orders, mut assumptions, crosses_iterations } =
             self.order_memory(&accesses, &cursors)?;
 
         let values = Graph::of(self.f, self.l);
@@ -171,9 +156,8 @@ impl<'a> Analysis<'a> {
             .filter(|order| is_cut(order))
             .min_by_key(|order| order.distance)
             .and_then(|order| {
-                let text =
-                    format!("an iteration needs what the one {} before it stores", order.distance?);
-                Some((order.distance?, Reason::new(values.statements[order.then].span, text)))
+                let (iterations, span) = (order.distance?, values.statements[order.then].span);
+                Some((iterations, Obstacle::Distance { iterations }.at(span)))
             });
         orders.retain(|order| !is_cut(order));
         let (graph, components, component_of) = with_orders(&orders);
@@ -183,7 +167,12 @@ impl<'a> Analysis<'a> {
             .map(|order| component_of[order.first])
             .collect();
 
-        needs.extend(cursors.iter().flat_map(|cursor| self.limited(cursor)).map(Need::Tame));
+        assumptions.extend(
+            cursors
+                .iter()
+                .flat_map(|cursor| self.limited(cursor))
+                .map(|it| Assumption::Within(it, Interval::NO_WRAP)),
+        );
         let mut recurrences: Vec<Recurrence> =
             cursors.into_iter().map(Recurrence::Cursor).collect();
         for (choice, statements) in self.choices() {
@@ -210,10 +199,7 @@ impl<'a> Analysis<'a> {
                 .iter()
                 .find(|inst| is_deciding && self.has_part(inst, |op| op.writes().is_some()))
             {
-                return Err(Reason::new(
-                    store.span,
-                    "an exit or a check depends on what the loop stores here",
-                ));
+                return Err(Obstacle::ExitDependsOnStore.at(store.span));
             }
             let tasks = if is_deciding { &mut deciding } else { &mut committing };
 
@@ -241,7 +227,7 @@ impl<'a> Analysis<'a> {
                 continue;
             }
             let recognised = (!through_memory.contains(&number))
-                .then(|| self.recognise(&slots, &statements, &mut needs));
+                .then(|| self.recognise(&slots, &statements, &mut assumptions));
             let Some(recognised) = recognised.flatten() else {
                 let reason = self.true_recurrence(&accesses, &slots, &statements);
                 // A cursor has no lanes for scalar code to read.
@@ -252,7 +238,7 @@ impl<'a> Analysis<'a> {
                 };
                 // Nor can scalar code that runs once for each lane give one value for them all.
                 let is_shared = |&result: &Value| {
-                    !self.variance.varies(result) && self.use_counts[result.index()] > 0
+                    !self.uniformity.varies(result) && self.use_counts[result.index()] > 0
                 };
                 if (is_deciding && self.has_exit())
                     || statements
@@ -284,7 +270,7 @@ impl<'a> Analysis<'a> {
                     && self.assumes_numbers
                     && self.f.elem(self.l.carried[slot]).is_float()
                 {
-                    needs.push(Need::Number(slot));
+                    assumptions.push(Assumption::NotNan(self.l.carried[slot]));
                 }
                 tasks.push(Task::Recurrence(recurrences.len()));
                 recurrences.push(recurrence);
@@ -292,25 +278,27 @@ impl<'a> Analysis<'a> {
             tasks.extend(statements.into_iter().filter(|_| runs_statements).map(Task::Statement));
         }
 
-        let reach = self.reach(&accesses, &recurrences, &mut needs);
-        for recurrence in recurrences.iter_mut().filter(|_| reach.phase.is_none()) {
+        let patterns = self.patterns(&accesses, &recurrences, &mut assumptions);
+        for recurrence in recurrences.iter_mut().filter(|_| patterns.phase.is_none()) {
             if let Some(deferred) = self.deferred(recurrence) {
                 *recurrence = deferred;
             }
         }
         let inner_loops = self.f.walk(self.l.body).filter_map(Inst::as_loop);
-        needs.extend(inner_loops.filter_map(|inner| self.counted_along(inner)).map(Need::Short));
-        needs.sort();
-        needs.dedup();
+        assumptions.extend(
+            inner_loops.filter_map(|inner| self.counted_along(inner)).map(has_32_bit_positions),
+        );
+        assumptions.sort();
+        assumptions.dedup();
         Ok(Body {
             lookahead: self.lookahead(&recurrences),
-            teams: self.teams(&recurrences, &reach),
+            teams: self.teams(&recurrences, &patterns),
             of: self,
             deciding,
             committing,
             recurrences,
-            reach,
-            needs,
+            patterns,
+            assumptions,
             max_step,
             crosses_iterations,
             obstacle,
@@ -327,8 +315,7 @@ impl<'a> Analysis<'a> {
         for statement in statements() {
             for inst in parts(self.f, statement) {
                 if matches!(inst.op, Op::Speculate | Op::Guard) {
-                    let text = "an inner loop has checks that change with this one";
-                    return Err(Reason::new(inst.span, text));
+                    return Err(Obstacle::InnerGuards.at(inst.span));
                 }
                 let Some(inner) = inst.as_loop() else { continue };
                 // A lane that the source never reaches might not finish. But all lanes make the
@@ -336,10 +323,9 @@ impl<'a> Analysis<'a> {
                 let is_own = std::ptr::eq(inst, statement) && self.has_part(inst, Op::may_exit);
                 let may_leave = self.has_exit() || checking > usize::from(is_own);
                 let is_open =
-                    self.variance.diverges(inner) || self.f.int_constant(inner.stop) != Some(0);
+                    self.uniformity.diverges(inner) || self.f.int_constant(inner.stop) != Some(0);
                 if may_leave && is_open && self.walked_array(inner).is_none() {
-                    let text = "this loop might not end in an iteration that is never reached";
-                    return Err(Reason::new(inst.span, text));
+                    return Err(Obstacle::MayNotEnd.at(inst.span));
                 }
             }
         }
@@ -363,7 +349,7 @@ impl<'a> Analysis<'a> {
 
     /// The array that bounds `inner`, if lanes leave that loop at counters which are read afterwards.
     pub fn counted_along(&self, inner: Loop<'_>) -> Option<ArrayId> {
-        let is_counted = self.variance.diverges(inner) && self.reads_counter(inner);
+        let is_counted = self.uniformity.diverges(inner) && self.reads_counter(inner);
         is_counted.then(|| self.walked_array(inner))?
     }
 
@@ -372,7 +358,7 @@ impl<'a> Analysis<'a> {
         let reached = inner.inst.results[0];
         let asks_if_finished = |inst: &&Inst| {
             inst.op.is_comparison()
-                && !self.variance.any_varies(&[inner.start, inner.end])
+                && !self.uniformity.any_varies(&[inner.start, inner.end])
                 && (inst.args == [reached, inner.end] || inst.args == [inner.end, reached])
         };
         let uses = self.use_counts[reached.index()] as usize;
@@ -383,15 +369,15 @@ impl<'a> Analysis<'a> {
         &self,
         slots: &[usize],
         statements: &[&'a Inst],
-        needs: &mut Vec<Need>,
+        assumptions: &mut Vec<Assumption>,
     ) -> Option<Vec<Recurrence<'a>>> {
         match *slots {
             [slot] if statements.is_empty() && self.l.next[slot] != self.l.carried[slot] => {
                 Some(vec![Recurrence::Previous { slot }])
             }
-            [slot] => Some(vec![self.chained(slot, statements, needs)?]),
+            [slot] => Some(vec![self.chained(slot, statements, assumptions)?]),
             // Several accumulators may pass through one inner loop.
-            _ => slots.iter().map(|&slot| self.reduction(slot, statements, needs)).collect(),
+            _ => slots.iter().map(|&slot| self.reduction(slot, statements, assumptions)).collect(),
         }
     }
 
@@ -400,7 +386,7 @@ impl<'a> Analysis<'a> {
     fn is_tolerated(&self, slots: &[usize], statements: &[&'a Inst]) -> bool {
         let is_indirect = |inst: &&Inst| {
             inst.op.writes().is_some()
-                && (self.variance.slope(&self.polynomials.of(inst.args[0])).is_none()
+                && (self.uniformity.slope(&self.polynomials.of(inst.args[0])).is_none()
                     || (self.is_promised() && condition_of(inst).is_some()))
         };
         slots.iter().all(|&slot| self.is_ordered_reduction(slot, statements))
@@ -415,17 +401,12 @@ impl<'a> Analysis<'a> {
     ) -> Reason {
         let store = statements.iter().find_map(|inst| Some((inst.span, inst.op.writes()?)));
         if let Some((span, array)) = store {
-            let name = &self.f.array(array).name;
-            let text = format!("an iteration may need what the one before it stores in `{name}`");
-            return self.suggesting_promise(accesses, array, Reason::new(span, text));
+            let (name, promise_helps) =
+                (self.f.array(array).name.clone(), self.promise_helps(accesses, array));
+            return Obstacle::MemoryRecurrence { array: name, promise_helps }.at(span);
         }
         let span = statements.last().map_or(self.l.inst.span, |inst| inst.span);
-        let reason = Reason::new(span, "each iteration needs this result of the one before it");
-        match *slots {
-            [slot] if self.wants_algebra(slot, statements) => {
-                reason.help("`#pragma fp algebra` lets a running sum or a linear recurrence be computed as a scan, if no parentheses enclose the running value")
-            }
-            _ => reason.help("vectorize a loop over independent data around this one"),
-        }
+        let algebra_helps = matches!(*slots, [slot] if self.wants_algebra(slot, statements));
+        Obstacle::Recurrence { algebra_helps, is_nested: false }.at(span)
     }
 }

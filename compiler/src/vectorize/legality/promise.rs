@@ -5,8 +5,8 @@ use super::Analysis;
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{ArrayId, Loop};
-use crate::report::Reason;
-use crate::vectorize::flatten::condition_of;
+
+use crate::vectorize::if_conversion::condition_of;
 
 /// A store and a load this many iterations apart, or fewer, are seen to meet.
 const FURTHEST: i64 = 64;
@@ -16,7 +16,7 @@ impl<'a> Analysis<'a> {
     pub(super) fn evidently_meet(&self, a: &Access<'a>, b: &Access<'a>) -> bool {
         let trips = self.f.range(self.l.end).minus(self.f.range(self.l.start)).high;
         let is_always = |access: &Access<'a>| condition_of(access.inst).is_none();
-        let Some(slope) = self.variance.slope(&a.position) else { return false };
+        let Some(slope) = self.uniformity.slope(&a.position) else { return false };
         let Some(gap) = self.gap(a, b).filter(|_| trips > 1) else { return false };
         let sweeps = !a.inner.is_empty();
         match (slope.as_constant(), gap.as_constant()) {
@@ -50,24 +50,16 @@ impl<'a> Analysis<'a> {
         (own.len() == others.len()).then(|| &a.position - &position)
     }
 
-    /// `reason`, which is about `array`, with the promise as its help if that would lift it.
-    pub(super) fn suggesting_promise(
-        &self,
-        accesses: &Accesses<'a>,
-        array: ArrayId,
-        reason: Reason,
-    ) -> Reason {
+    /// Whether the promise would lift an obstacle that comes from `array`.
+    pub(super) fn promise_helps(&self, accesses: &Accesses<'a>, array: ArrayId) -> bool {
         let is_evident = |&(a, b): &(&Access<'a>, &Access<'a>)| {
             a.array == array && !std::ptr::eq(a, b) && self.evidently_meet(a, b)
         };
         let conflicts = accesses.conflicts().unwrap_or_default();
-        if self.is_promised() || conflicts.iter().any(is_evident) {
-            return reason;
-        }
-        reason.help("if none does, say so with `#pragma clang loop vectorize(assume_safety)`")
+        !self.is_promised() && !conflicts.iter().any(is_evident)
     }
 
     pub(super) fn is_promised(&self) -> bool {
-        self.l.info.hints.vectorize == Some(dslc_dsl::Vectorize::AssumeSafety)
+        self.l.info.pragmas.vectorize == Some(dslc_dsl::Vectorize::AssumeSafety)
     }
 }

@@ -2,6 +2,7 @@
 //! A *slot* is a position among the loop's carried values.
 
 use crate::ir::{Combine, Inst, Value};
+use crate::report::Remark;
 
 /// A `bool` of the loop, and the truth that it must have.
 pub type Condition = (Value, bool);
@@ -207,33 +208,22 @@ impl Recurrence<'_> {
         }
     }
 
-    /// For `explain`.
-    pub fn describe(&self) -> Option<&'static str> {
+    pub fn remark(&self, is_float: bool) -> Option<Remark> {
         Some(match self {
             Self::Induction { .. } => return None,
-            Self::Previous { .. } => "a value from the iteration before is shifted into the lanes",
-            Self::Reduction { .. } => "a reduction keeps a partial result in each lane",
-            Self::Sum { .. } => "a sum adds its terms in their own narrow types",
-            Self::Bits { .. } | Self::Bitmap { .. } => {
-                "comparisons are packed into bits a mask at a time"
-            }
-            Self::Ordered { .. } => "a sum adds its lanes in source order",
-            Self::Scan { kind: ScanKind::Horner, .. } => {
-                "each lane runs a linear recurrence by Horner's rule"
-            }
-            Self::Scan { .. } => "a running value is computed as a scan",
-            Self::Cursor(cursor) if cursor.users.is_empty() => {
-                "a count meets its limit lane by lane only in steps that come near it"
-            }
-            Self::Cursor(_) => "a filter moves the chosen lanes together",
-            Self::Extreme { .. } => "an extreme is located once, after the loop",
-            Self::Choice(Choice { key: Some(_), .. }) => {
-                "an extreme is located only in vectors that improve on it"
-            }
-            Self::Choice(_) => "the last match is located only in vectors that have one",
-            Self::Serial { .. } => {
-                "a recurrence runs lane by lane, apart from the rest of the loop"
-            }
+            Self::Previous { .. } => Remark::FirstOrderRecurrence,
+            Self::Reduction { .. } => Remark::Reduction { is_float },
+            Self::Sum { .. } => Remark::WideningSum,
+            Self::Bits { .. } | Self::Bitmap { .. } => Remark::PacksBits,
+            Self::Ordered { .. } => Remark::OrderedSum,
+            Self::Scan { kind: ScanKind::Horner, .. } => Remark::Horner { is_float },
+            Self::Scan { .. } => Remark::Scan { is_float },
+            Self::Cursor(cursor) if cursor.users.is_empty() => Remark::CountsToLimit,
+            Self::Cursor(_) => Remark::Compresses,
+            Self::Extreme { .. } => Remark::ArgminAfterLoop,
+            Self::Choice(Choice { key: Some(_), .. }) => Remark::ArgminInLoop,
+            Self::Choice(_) => Remark::FindsLast,
+            Self::Serial { .. } => Remark::SerialRecurrence,
         })
     }
 }

@@ -58,7 +58,7 @@ impl<'a> Analysis<'a> {
         let is_sole = accesses.all(|inst| inst.args[0] == position)
             && self.f.def_id(position).is_some_and(|id| self.l.body.insts.contains(&id))
             && statements.iter().all(|inst| !inst.results.contains(&position))
-            && self.variance.slope(&self.polynomials.of(position)).is_none();
+            && self.uniformity.slope(&self.polynomials.of(position)).is_none();
         is_sole.then_some(position)
     }
 }

@@ -101,7 +101,7 @@ pub fn pieces(
     let [start, end] = [like.start, like.end].map(|bound| rw.get(bound));
     let count = tiles(rw, [start, end], size, true);
     let bounds = [rw.b.index(0), rw.b.op_int(Op::Max, count, least)];
-    let info = LoopInfo { is_tiling: true, expected_trips: Some(expected), ..LoopInfo::default() };
+    let info = LoopInfo::scalar(Some(expected));
     let open = Open::new(rw, like, bounds, info);
     let before = rw.b.op(Op::Mul, &[open.counter, size]);
     let first = rw.b.op(Op::Add, &[start, before]);

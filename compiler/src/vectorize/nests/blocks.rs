@@ -2,18 +2,12 @@
 
 use super::band::{Open, band, pieces, set_finished, statements};
 use crate::ir::*;
-use crate::target::Target;
+use crate::target::Cpu;
 use crate::vectorize::decide::is_demanded;
 use crate::vectorize::estimate::{NOMINAL_TRIPS, trips};
 use crate::vectorize::isolate::the_loop;
-use crate::vectorize::legality::Variance;
+use crate::vectorize::legality::Uniformity;
 
-/// The prefetchers follow this many rows of a matrix at once.
-pub const BLOCK_DEPTH: u32 = 8;
-/// The rows of a narrow matrix are read as one, so a block has at least this many elements.
-const BLOCK_ELEMENTS: i64 = 2048;
-/// The stack space for the parked values of a strip of columns.
-const PARKED_BYTES: u32 = 16 << 10;
 const MOST_PARKED: usize = 8;
 
 /// The only loop inside `around`, if it can be cut into blocks. What stands before it is repeated
@@ -61,22 +55,22 @@ impl<'a> Piece<'a> {
     /// Emits the block. If anything is parked, what follows waits for the last one until [`Self::park`].
     pub fn run(&self, pass: &mut impl Rewrite<'a>) {
         let (l, rw) = (self.l, pass.rewriter());
-        let mut args = rw.get_all(&l.inst.args);
+        let mut args = rw.header(l);
         if !self.parking.is_empty() {
-            let is_resumed = rw.b.op(Op::Lt, &[args[0], self.bounds[0]]);
+            let is_resumed = rw.b.op(Op::Lt, &[args.start(), self.bounds[0]]);
             rw.b.open(&[]);
             let parked = self.parking.iter().map(|&(array, position)| {
                 rw.b.typed(Op::Load(array), &[position], rw.b.array(array).elem)
             });
-            let (parked, initial) = (parked.collect(), args.split_off(3));
-            args.extend(rw.b.close_if(is_resumed, parked, initial));
+            let parked = parked.collect();
+            let initial = rw.b.close_if(is_resumed, parked, args.initial().to_vec());
+            args = Header::new(args.range(), args.step(), &initial);
         }
-        args[..2].copy_from_slice(&self.bounds);
+        let args = args.over(self.bounds);
         let body = pass.loop_body(l.body, &args);
         let rw = pass.rewriter();
         rw.stand_at(l.inst);
-        let info =
-            LoopInfo { is_tiling: !is_demanded(l), ..part_of(rw.source, l, self.expected_trips) };
+        let info = part_of(rw.source, l, self.expected_trips).staying_scalar(!is_demanded(l));
         let results = rw.b.control(Op::Loop(Box::new(info)), &args, vec![body]);
         rw.set_all(&l.inst.results, &results);
         if !self.parking.is_empty() {
@@ -106,40 +100,39 @@ pub fn blocks_of_rows(
     rw: &mut Rewriter<'_>,
     rows: Loop<'_>,
     columns: Loop<'_>,
+    cpu: &Cpu,
 ) -> (Open, [Value; 2]) {
+    // The rows of a narrow matrix are read as one, so a block has enough words to fill a good part of the cache.
     let (bounds, elements) =
-        (rw.get_all(&[columns.end, columns.start]), rw.b.index(BLOCK_ELEMENTS));
+        (rw.get_all(&[columns.end, columns.start]), rw.b.index((cpu.resident_bytes() / 8).into()));
     let width = rw.b.op(Op::Sub, &bounds);
     let width = rw.b.op_int(Op::Max, width, 1);
     let height = rw.b.op(Op::Div, &[elements, width]);
-    let height = rw.b.op_int(Op::Max, height, BLOCK_DEPTH.into());
-    pieces(rw, rows, height, 1, NOMINAL_TRIPS as u32 / BLOCK_DEPTH)
+    let height = rw.b.op_int(Op::Max, height, cpu.prefetch_streams.into());
+    pieces(rw, rows, height, 1, NOMINAL_TRIPS as u32 / cpu.prefetch_streams)
 }
 
 /// The isolated nest `f`, with a few rows at a time of the loop that goes down each of its
 /// independent columns. The matrix is then read in the order of memory.
-pub fn in_blocks_of_rows(f: &Function, target: &Target) -> Option<Function> {
+pub fn in_blocks_of_rows(f: &Function, cpu: &Cpu) -> Option<Function> {
     let band = band(f, the_loop(f));
     let (&columns, around) = band.split_last()?;
-    let (depth, variance) = (blockable(f, columns)?, Variance::of(f, columns));
+    let (depth, uniformity) = (blockable(f, columns)?, Uniformity::of(f, columns));
     // A value that all columns share would lose that in memory.
-    let can_park = |&value: &Value| variance.varies(value) && f.elem(value) != Scalar::Bool;
+    let can_park = |&value: &Value| uniformity.varies(value) && f.elem(value) != Scalar::Bool;
     let is_fit = (1..=MOST_PARKED).contains(&depth.carried.len())
         && depth.carried.iter().all(can_park)
         && columns.info.is_independent
         && f.range(columns.end).minus(f.range(columns.start)).fits(Scalar::I64)
         && !around.iter().any(|&l| is_demanded(l));
-    let parked_bytes = PARKED_BYTES / target.cache_divisor;
-    is_fit.then(|| {
-        Blocker { rw: Rewriter::new(f), band: &band, depth, parked_bytes, piece: None }.run()
-    })
+    is_fit.then(|| Blocker { rw: Rewriter::new(f), band: &band, cpu, depth, piece: None }.run())
 }
 
 struct Blocker<'s, 'a> {
     rw: Rewriter<'a>,
     band: &'s [Loop<'a>],
+    cpu: &'s Cpu,
     depth: Loop<'a>,
-    parked_bytes: u32,
     piece: Option<Piece<'a>>,
 }
 
@@ -162,12 +155,12 @@ impl Blocker<'_, '_> {
         let (f, band, depth, rw) = (self.rw.source, self.band, self.depth, &mut self.rw);
         let (&columns, around) = band.split_last().expect("the band has its columns");
         let bytes: u32 = depth.carried.iter().map(|&value| f.elem(value).bits() / 8).sum();
-        let width = self.parked_bytes / bytes.next_power_of_two();
+        let width = self.cpu.resident_bytes() / bytes.next_power_of_two();
 
         let mut open = around_scratch(rw, around);
         let strip_size = rw.b.index(width.into());
         let (strips, strip) = pieces(rw, columns, strip_size, 0, 1);
-        let (blocks, bounds) = blocks_of_rows(rw, depth, columns);
+        let (blocks, bounds) = blocks_of_rows(rw, depth, columns, self.cpu);
         let across = Open::new(rw, columns, strip, *columns.info);
         let position = rw.b.op(Op::Sub, &[across.counter, strip[0]]);
         open.extend([strips, blocks, across]);
@@ -176,7 +169,7 @@ impl Blocker<'_, '_> {
             (scratch(&mut rw.b, format!("parked{k}"), f.elem(value), width), position)
         });
         let parking = parking.collect();
-        let piece = Piece { l: depth, bounds, expected_trips: BLOCK_DEPTH, parking };
+        let piece = Piece { l: depth, bounds, expected_trips: self.cpu.prefetch_streams, parking };
         self.piece = Some(piece.clone());
         statements(self, band);
         piece.park(&mut self.rw);

@@ -48,21 +48,23 @@ impl<'a> Rewrite<'a> for Detach<'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        let Some(slots) = inst.as_loop().and_then(|l| self.slots.remove(&l.counter)) else {
+        let Some((l, slots)) =
+            inst.as_loop().and_then(|l| Some((l, self.slots.remove(&l.counter)?)))
+        else {
             return self.copy(inst);
         };
         let rw = &mut self.rw;
-        let before = rw.get_all(&inst.args);
+        let before = rw.header(l);
         let mut args = before.clone();
         for &slot in &slots {
-            let elem = rw.b.elem(args[3 + slot]);
-            args[3 + slot] = rw.b.number(elem, Combine::Add.identity(elem));
+            let elem = rw.b.elem(args.initial()[slot]);
+            args.set_initial(slot, rw.b.number(elem, Combine::Add.identity(elem)));
         }
         let body = rw.loop_body(&inst.blocks[0], &args);
         rw.stand_at(inst);
         let mut results = rw.b.control(inst.op.clone(), &args, vec![body]);
         for &slot in &slots {
-            results[1 + slot] = rw.b.op(Op::Add, &[before[3 + slot], results[1 + slot]]);
+            results[1 + slot] = rw.b.op(Op::Add, &[before.initial()[slot], results[1 + slot]]);
         }
         rw.set_all(&inst.results, &results);
     }

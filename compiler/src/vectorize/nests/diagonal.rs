@@ -9,9 +9,10 @@ use super::band::{Open, band, set_finished, statements};
 use super::forms::is_innermost;
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::Polynomials;
-use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Scalar, Value};
-use crate::report::{RemarkKind, Report};
-use crate::vectorize::prepare::{unchecked_loops, versions};
+use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Scalar, Value, When};
+use crate::loops::{Assumption, Fallback, version_loop};
+use crate::report::{Remark, Report};
+use crate::vectorize::prepare::unchecked_loops;
 
 #[derive(Clone, Copy)]
 struct Diagonal<'a> {
@@ -35,8 +36,7 @@ fn diagonal<'a>(
 ) -> Option<Diagonal<'a>> {
     let loops @ [_, inner] = <[Loop<'a>; 2]>::try_from(band(f, root)).ok()?;
     let is_open = |l: &Loop<'_>| {
-        l.info.hints == Default::default()
-            && f.range(l.end).minus(f.range(l.start)).fits(Scalar::I64)
+        l.is_unconstrained() && f.range(l.end).minus(f.range(l.start)).fits(Scalar::I64)
     };
     (is_innermost(f, inner) && loops.iter().all(is_open)).then_some(())?;
     let accesses = Accesses::of(f, polynomials, root);
@@ -72,18 +72,17 @@ impl<'a> Rewrite<'a> for Turner<'a, '_> {
         let Some(diagonal) = inst.as_loop().and_then(|l| self.found.remove(&l.counter)) else {
             return self.copy(inst);
         };
-        let [outer, inner] = diagonal.loops.map(|l| {
-            let bounds = self.rw.get_all(&[l.end, l.start]);
-            self.rw.b.op(Op::Sub, &bounds)
-        });
-        let is_shorter = self.rw.b.op(Op::Lt, &[inner, outer]);
-        let as_written = |pass: &mut Self| {
-            pass.copy(inst);
-            pass.rw.get_all(&inst.results)
-        };
-        versions(self, inst, is_shorter, |pass| pass.turned(diagonal), as_written);
-        let text = "if the loop inside it is shorter, the two are interchanged";
-        self.report.of(inst.span).remark(RemarkKind::Transformation, inst.span, text);
+        let ([outer, inner], f) = (diagonal.loops, self.rw.source);
+        let lead = &Assumption::extent(f, outer) - &Assumption::extent(f, inner);
+        let is_shorter = [Assumption::NonNegative(lead.plus(-1))];
+        let fallback = Fallback::Planned(When::InnerIsShorter, *outer.info);
+        version_loop(self, outer, &is_shorter, fallback, |pass| pass.turned(diagonal));
+        let lines = vec![inner.inst.span.line, inst.span.line];
+        self.report.remark(
+            outer.id().when(When::InnerIsShorter, true),
+            inst.span,
+            Remark::Interchanged { lines },
+        );
     }
 }
 

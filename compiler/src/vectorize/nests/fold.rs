@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::forms::is_innermost;
 use super::windows::only_reduces;
-use crate::ir::{Function, Inst, Loop, Rewrite, Rewriter, Span};
+use crate::ir::{Function, Inst, Loop, LoopId, Rewrite, Rewriter};
 use crate::target::Target;
 use crate::vectorize::isolate::the_loop;
 
@@ -19,12 +19,12 @@ struct Patch<'a> {
     along: Loop<'a>,
 }
 
-/// The isolated nest `f` with its patches folded, and where their loops over lines were.
-pub fn fold_sums(f: &Function, target: &Target) -> Option<(Function, Vec<Span>)> {
+/// The isolated nest `f` with its patches folded, and their loops over lines.
+pub fn fold_sums(f: &Function, target: &Target) -> Option<(Function, Vec<LoopId>)> {
     let loops = f.walk(the_loop(f).body).filter_map(Inst::as_loop);
     let patches: Vec<_> = loops.filter_map(|lines| patch(f, lines, target)).collect();
-    let spans: Vec<Span> = patches.iter().map(|patch| patch.lines.inst.span).collect();
-    (!spans.is_empty()).then(|| (Folder { rw: Rewriter::new(f), patches }.run(), spans))
+    let folded: Vec<LoopId> = patches.iter().map(|patch| patch.lines.id()).collect();
+    (!folded.is_empty()).then(|| (Folder { rw: Rewriter::new(f), patches }.run(), folded))
 }
 
 fn patch<'a>(f: &'a Function, lines: Loop<'a>, target: &Target) -> Option<Patch<'a>> {
@@ -32,8 +32,7 @@ fn patch<'a>(f: &'a Function, lines: Loop<'a>, target: &Target) -> Option<Patch<
     let mut before = f.insts(lines.body).rev();
     let along = before.next()?.as_loop()?;
     let size = (range.end - range.start) * f.walk(lines.body).count() as i128;
-    let is_plain =
-        |l: Loop<'_>| l.info.hints == Default::default() && f.int_constant(l.stop) == Some(0);
+    let is_plain = |l: Loop<'_>| l.is_unconstrained() && f.int_constant(l.stop) == Some(0);
     let is_effectless = |inst: &Inst| inst.op.is_pure() || inst.op.reads().is_some();
     let is_foldable = (1..=MAX_SIZE).contains(&size)
         && is_plain(lines)

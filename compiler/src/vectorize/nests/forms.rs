@@ -4,14 +4,15 @@ use dslc_dsl::Unroll;
 
 use super::jam::{self, Edge};
 use super::variants::{Form, Jam, Nest, Variant};
-use super::versions::Limit;
+
 use crate::analysis::dependence::Access;
 use crate::analysis::polynomial::Polynomial;
-use crate::ir::{Function, Inst, Loop};
-use crate::report::Reason;
-use crate::target::Target;
+use crate::ir::{Function, Inst, Interval, Loop};
+use crate::loops::Assumption;
+use crate::report::{Obstacle, Reason};
+use crate::target::{Cpu, Target};
 use crate::vectorize::estimate::{NOMINAL_TRIPS, trips};
-use crate::vectorize::legality::Variance;
+use crate::vectorize::legality::Uniformity;
 
 /// The most operations that the planner's own jamming makes of a nest.
 const JAMMED_SIZE: usize = 400;
@@ -21,8 +22,6 @@ const MAX_JAMMED_SIZE: usize = 100_000;
 /// needs registers of its own.
 const TILES: [(u32, Edge); 2] = [(6, Edge::Narrower(3)), (3, Edge::Repeated)];
 const MAX_VECTORS: u32 = 4;
-/// A matrix of this many bytes stays in the second-level cache.
-const CACHED_BYTES: u32 = 256 << 10;
 
 /// The nest with its outermost loop jammed as a pragma asks.
 pub fn as_asked<'a>(nest: &Nest<'a>, asked: Unroll) -> Result<Form<'a>, Reason> {
@@ -30,15 +29,13 @@ pub fn as_asked<'a>(nest: &Nest<'a>, asked: Unroll) -> Result<Form<'a>, Reason> 
     let trips = f.range(l.end).minus(f.range(l.start)).single();
     let rows = match asked {
         Unroll::Count(rows) => rows,
-        Unroll::Full => trips.and_then(|trips| u32::try_from(trips).ok()).ok_or_else(|| {
-            Reason::new(l.inst.span, "the number of iterations is not a constant")
-        })?,
+        Unroll::Full => trips
+            .and_then(|trips| u32::try_from(trips).ok())
+            .ok_or_else(|| Obstacle::UnknownTripCount.at(l.inst.span))?,
         _ => 4,
     };
     if rows as usize * size(nest) > MAX_JAMMED_SIZE {
-        let text =
-            format!("the body would have more than the limit of {MAX_JAMMED_SIZE} operations");
-        return Err(Reason::new(l.inst.span, text));
+        return Err(Obstacle::UnrolledTooLarge { limit: MAX_JAMMED_SIZE as u64 }.at(l.inst.span));
     }
     jam::obstacle(f, l, Edge::Separate).map_or(Ok(()), Err)?;
     nest.accesses.independent(l)?;
@@ -94,35 +91,35 @@ pub fn jammed<'a>(nest: &Nest<'a>, target: &Target) -> Vec<Form<'a>> {
 pub fn down_columns<'a>(
     nest: &Nest<'a>,
     best: &Variant<'a>,
-    target: &Target,
-) -> Option<(Loop<'a>, Limit)> {
+    cpu: &Cpu,
+) -> Option<(Loop<'a>, Assumption)> {
     let (order, last) = (&best.form.order, *best.form.order.last()?);
     let mut inside = nest.f.insts(last.body).filter_map(Inst::as_loop);
     let [columns, depth] = match (serial(nest).as_slice(), best.form.jam) {
         ([serial], None) if serial.counter == last.counter => *order.last_chunk()?,
-        ([], None) if best.price.vectorizes(last.inst.span) => {
+        ([], None) if best.price.vectorizes(last.id()) => {
             [last, inside.find(|l| !l.carried.is_empty())?]
         }
         _ => return None,
     };
-    nest.fixed_loop(depth.inst.span)?;
+    nest.fixed_loop(depth.id())?;
     let mut accesses = nest.accesses.all.iter();
     let matrix = accesses.find(|access| {
         slope(access, depth).is_none() && matches!(slope(access, columns), Some(1 | -1))
     })?;
-    let cached = CACHED_BYTES / target.cache_divisor * 8 / nest.f.array(matrix.array).elem.bits();
-    Some((depth, Limit::new(&[columns, depth], cached)))
+    let cached = cpu.l2_bytes / 2 * 8 / nest.f.array(matrix.array).elem.bits();
+    Some((depth, Assumption::trip_count(&[columns, depth], Interval::at_most(cached.into()))))
 }
 
 /// `best` with the vectors of a step in neighbouring rows, if they run a loop that lanes leave one by
 /// one. The elements of a compact patch tend to leave sooner after each other than those of a line.
 pub fn patch<'a>(nest: &Nest<'a>, best: &Variant<'a>) -> Option<Form<'a>> {
     let (&[l, columns], None) = (best.form.order.last_chunk()?, best.form.jam) else { return None };
-    let wide = best.price.vectorized.iter().find(|wide| wide.span == columns.inst.span)?;
+    let wide = best.price.vectorized.iter().find(|wide| columns.is_copy_of(wide.id))?;
     let jam = Jam { l, rows: wide.plan.interleave, edge: Edge::Separate };
-    let (f, variance) = (nest.f, Variance::of(nest.f, l));
+    let (f, uniformity) = (nest.f, Uniformity::of(nest.f, l));
     let inner: Vec<_> = f.walk(columns.body).filter_map(Inst::as_loop).collect();
-    let diverges = matches!(inner[..], [only] if jam::rows_can_idle(f, &variance, only));
+    let diverges = matches!(inner[..], [only] if jam::rows_can_idle(f, &uniformity, only));
     (diverges && jam.rows > 1 && allows(nest, jam))
         .then(|| Form::new(best.form.order.clone(), Some(jam)))
 }
@@ -221,7 +218,7 @@ fn allows<'a>(nest: &Nest<'a>, Jam { l, rows, edge }: Jam<'a>) -> bool {
     let most = nest.f.range(l.end).minus(nest.f.range(l.start)).high;
     let is_root = l.counter == nest.root.counter && edge == Edge::Separate;
     (nest.is_independent(l) || (is_root && jam::stores_can_wait(nest.f, l)))
-        && l.info.hints == Default::default()
+        && l.is_unconstrained()
         && most >= rows.into()
         && rows as usize * size(nest) <= JAMMED_SIZE
         && jam::obstacle(nest.f, l, edge).is_none()

@@ -1,11 +1,10 @@
 //! Reshapes loop nests before they are vectorized: interchange, unroll-and-jam, and blocking for
 //! the cache. Candidates are built, planned as the vectorizer would, and compared by price.
 
-mod anchor;
 mod band;
 mod blocks;
+mod normalize;
 
-mod cut;
 mod detach;
 mod diagonal;
 mod fold;
@@ -13,6 +12,7 @@ mod forms;
 mod jam;
 mod pack;
 mod partial_sums;
+mod peel;
 mod price;
 mod reductions;
 mod schedule;
@@ -31,31 +31,29 @@ use self::versions::Version;
 use super::decide::is_demanded;
 use super::isolate::{Isolated, the_loop};
 use super::prepare::unchecked_loops;
-use crate::analysis::dependence::emit_condition;
 use crate::analysis::polynomial::Polynomials;
 use crate::analysis::stack;
-use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Span, Value};
+use crate::ir::{Function, Inst, Interval, Loop, LoopId, LoopRole, Rewrite, Rewriter, Value, When};
 use crate::legalize::Pricer;
+use crate::loops::{Assumption, Iterations, as_version, if_else};
 use crate::passes::{hoist, remove_dead_code, simplify};
-use crate::report::{RemarkKind, Report};
+use crate::report::{Remark, Report};
 
 /// Larger nests are reshaped only on request.
 const MAX_SIZE: usize = 400;
 
 pub fn restructure(f: &Function, pricer: &mut Pricer<'_>, report: &mut Report) -> Option<Function> {
     let has_vectors = pricer.target.register_bits > 0;
-    let mut latest = has_vectors.then(|| anchor::anchor_windows(f)).flatten().map(tidied);
+    let mut latest = has_vectors.then(|| normalize::normalize_windows(f)).flatten().map(tidied);
     let turned = || diagonal::turn_diagonals(latest.as_ref().unwrap_or(f), report);
     latest = has_vectors.then(turned).flatten().map(tidied).or(latest);
     if let Some((function, changes)) =
         reshape(latest.as_ref().unwrap_or(f), pricer, Some(report), None)
     {
-        for (span, text) in changes {
-            report.of(span).remark(RemarkKind::Transformation, span, text);
-        }
+        changes.into_iter().for_each(|(id, remark)| report.remark(id, Default::default(), remark));
         latest = Some(function);
     }
-    let cut = || cut::cut_inner_loops(latest.as_ref().unwrap_or(f), pricer.target, report);
+    let cut = || peel::peel_inner_loops(latest.as_ref().unwrap_or(f), pricer.target, report);
     has_vectors.then(cut).flatten().or(latest)
 }
 
@@ -65,7 +63,7 @@ fn reshape(
     pricer: &mut Pricer<'_>,
     report: Option<&mut Report>,
     within: Option<Value>,
-) -> Option<(Function, Vec<(Span, String)>)> {
+) -> Option<(Function, Vec<(LoopId, Remark)>)> {
     let has_vectors = pricer.target.register_bits > 0;
     let nests = unchecked_loops(f)
         .into_iter()
@@ -82,9 +80,10 @@ fn reshape(
         may_jam: within.is_none(),
         is_in_lanes: false,
         changes: Vec::new(),
+        has_changed: false,
     };
     let function = pass.run();
-    (!pass.changes.is_empty()).then_some((function, pass.changes))
+    pass.has_changed.then_some((function, pass.changes))
 }
 
 fn is_small_nest(f: &Function, l: Loop<'_>) -> bool {
@@ -94,7 +93,7 @@ fn is_small_nest(f: &Function, l: Loop<'_>) -> bool {
 /// The `unroll_and_jam` that a pragma asks of this loop.
 fn asked(inst: &Inst) -> Option<Unroll> {
     let info = inst.as_loop()?.info;
-    info.hints.unroll_and_jam.filter(|asked| {
+    info.pragmas.unroll_and_jam.filter(|asked| {
         info.role == LoopRole::Source && !matches!(asked, Unroll::Disable | Unroll::Count(1))
     })
 }
@@ -113,7 +112,8 @@ struct Reshape<'a, 'p, 't> {
     may_jam: bool,
     /// A loop around the current one must be vectorized, so its lanes would share any panels.
     is_in_lanes: bool,
-    changes: Vec<(Span, String)>,
+    has_changed: bool,
+    changes: Vec<(LoopId, Remark)>,
 }
 
 impl<'a> Rewrite<'a> for Reshape<'a, '_, '_> {
@@ -158,13 +158,11 @@ impl<'a> Reshape<'a, '_, '_> {
         let function = detached.unwrap_or(function);
 
         let polynomials = Polynomials::new(&function);
-        let nest = Nest::new(&function, &polynomials);
+        let nest = Nest::new(&function, &polynomials, &self.pricer.target.cpu);
         let versions = match asked(l.inst).map(|asked| forms::as_asked(&nest, asked)) {
             Some(Ok(form)) => Some(vec![Version::last(nest.build(&form, self.pricer))]),
             Some(Err(reason)) => {
-                self.report.iter_mut().for_each(|report| {
-                    report.of(l.inst.span).unmet = Some((l.info.hints.span, reason.clone()))
-                });
+                self.report.iter_mut().for_each(|report| report.refuse(l, reason.clone()));
                 None
             }
             None if self.may_jam => match versions::choose(&nest, !self.is_in_lanes, self.pricer) {
@@ -177,7 +175,23 @@ impl<'a> Reshape<'a, '_, '_> {
         };
         let Some(versions) = versions else { return false };
         self.changes.extend(changes);
-        self.changes.extend(versions.iter().flat_map(|it| it.variant.changes.iter().cloned()));
+        self.has_changed = true;
+        let mut earlier =
+            Vec::from_iter((!nest.conditions.is_empty()).then_some((When::NoAlias, true)));
+        for Version { test, variant } in &versions {
+            let own = test.as_ref().map(|&(when, _)| (when, true));
+            let in_version = |id: LoopId| {
+                earlier
+                    .iter()
+                    .copied()
+                    .chain(own)
+                    .fold(id, |id, (when, holds)| id.when(when, holds))
+            };
+            self.changes.extend(
+                variant.changes.iter().map(|(id, remark)| (in_version(*id), remark.clone())),
+            );
+            earlier.extend(own.map(|(when, _)| (when, false)));
+        }
         let inputs = self.rw.get_all(&inputs);
         let results = self.guarded(l, &nest, &versions, &inputs);
         self.rw.set_all(&l.inst.results, &results);
@@ -204,61 +218,57 @@ impl<'a> Reshape<'a, '_, '_> {
                 .insts(&original.body)
                 .take_while(|&inst| !std::ptr::eq(inst, nest.root.inst))
                 .for_each(|inst| rw.copy(inst));
-            let conditions = nest.conditions.iter().map(|condition| emit_condition(rw, condition));
-            let holding = conditions.collect();
-            let entered = nest.band.iter().map(|l| {
-                let bounds = rw.get_all(&[l.start, l.end]);
-                rw.b.op(Op::Lt, &bounds)
-            });
-            let entered = entered.collect();
-            let tests: Vec<_> = versions.iter().map(|version| version.test(rw)).collect();
-            (rw.b.all(holding), rw.b.all(entered), tests)
+            let all = Iterations::of(rw, nest.root);
+            let no_alias: Vec<_> =
+                nest.conditions.iter().cloned().map(Assumption::NonNegative).collect();
+            let entered: Vec<_> = nest
+                .band
+                .iter()
+                .map(|&l| Assumption::trip_count(&[l], Interval::at_least(1)))
+                .collect();
+            let tests = versions.iter().filter_map(|version| version.test.as_ref());
+            let tests: Vec<_> = tests.map(|(when, test)| (*when, all.test(rw, [test]))).collect();
+            (all.test(rw, &no_alias), all.test(rw, &entered), tests)
         });
         // In another order, an empty nest might count through a long loop, or load.
         let emit = |pass: &mut Self| {
-            let nest = |pass: &mut Self| pass.first_of(versions, &tests, inputs);
-            if pass.rw.b.int_constant(has_work) == Some(1) {
-                return nest(pass);
-            }
-            band::set_finished(&mut pass.rw, l);
-            let skipped = pass.rw.get_all(&l.inst.results);
-            pass.rw.b.open(&[]);
-            let results = nest(pass);
-            pass.rw.b.close_if(has_work, results, skipped)
+            let skipped = |pass: &mut Self| {
+                band::set_finished(&mut pass.rw, l);
+                pass.rw.get_all(&l.inst.results)
+            };
+            if_else(pass, has_work, false, |pass| pass.first_of(versions, &tests, inputs), skipped)
         };
-        if self.rw.b.int_constant(holds) == Some(1) {
+        if nest.conditions.is_empty() {
             return emit(self);
         }
-        self.rw.b.open(&[]);
-        let results = emit(self);
-        let reshaped = self.rw.b.close(results);
-        self.rw.b.open(&[]);
-        self.rw.copy(l.inst);
-        let results = self.rw.get_all(&l.inst.results);
-        let original = self.rw.b.close(results);
-        self.rw.b.control(Op::If { rare: false }, &[holds], vec![reshaped, original])
+        if_else(
+            self,
+            holds,
+            false,
+            |pass| as_version(pass, When::NoAlias, true, emit),
+            |pass| as_version(&mut pass.rw, When::NoAlias, false, |rw| rw.copied(l.inst)),
+        )
     }
 
     /// Emits the first of `versions` whose test holds, or else the last.
     fn first_of(
         &mut self,
         versions: &[Version<'_>],
-        tests: &[Value],
+        tests: &[(When, Value)],
         inputs: &[Value],
     ) -> Vec<Value> {
         let first = |pass: &mut Self| {
             pass.lend(&versions[0].variant.function, |rw| rw.inline(&rw.source.body, inputs))
         };
-        if versions.len() == 1 {
-            return first(self);
-        }
-        self.rw.b.open(&[]);
-        let results = first(self);
-        let chosen = self.rw.b.close(results);
-        self.rw.b.open(&[]);
-        let results = self.first_of(&versions[1..], &tests[1..], inputs);
-        let others = self.rw.b.close(results);
-        self.rw.b.control(Op::If { rare: false }, &[tests[0]], vec![chosen, others])
+        let Some((&(when, holds), later)) = tests.split_first() else { return first(self) };
+        let others = |pass: &mut Self| pass.first_of(&versions[1..], later, inputs);
+        if_else(
+            self,
+            holds,
+            false,
+            |pass| as_version(pass, when, true, first),
+            |pass| as_version(pass, when, false, others),
+        )
     }
 
     /// Runs `job` on a rewriter from `source` into this pass's function.

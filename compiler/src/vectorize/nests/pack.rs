@@ -14,11 +14,9 @@ use crate::vectorize::decide::is_demanded;
 use crate::vectorize::estimate::{NOMINAL_TRIPS, NOMINAL_VSCALE, trips};
 use crate::vectorize::isolate::the_loop;
 
-/// The stack space for panels: about a first-level cache.
-const PANEL_BYTES: u32 = 32 << 10;
 const MAX_PANELS: usize = 2;
-/// What this many rows load in one block stays in the second-level cache from tile to tile.
-const BLOCK_ROWS: i64 = 216;
+/// A strip is a whole number of register tiles of any height.
+const STRIP_MULTIPLE: u32 = 12;
 
 struct Shape<'a> {
     band: Vec<Loop<'a>>,
@@ -33,7 +31,7 @@ struct Shape<'a> {
 pub struct Packed {
     pub function: Function,
     /// The loop that is cut into blocks.
-    pub depth: Span,
+    pub depth: LoopId,
     /// Of one element of each panel.
     pub element_bytes: u32,
     /// The operands' columns lie side by side even outside the panels.
@@ -58,24 +56,25 @@ pub fn pack(f: &Function, outside: usize, vectors: u32, target: &Target) -> Opti
     let bits = floats.chain(elems).map(Scalar::bits).max()?;
     let lanes = Lanes { min: target.register_bits / bits, scalable: target.scalable };
     let element_bytes = bits / 8 * shape.loads.len() as u32;
-    // However small the cache, a block has a few lines and a few tiles.
-    let capacity =
-        (PANEL_BYTES / target.cache_divisor / element_bytes).max(4 * lanes.most() * vectors);
-    let height = (BLOCK_ROWS / i64::from(target.cache_divisor)).max(12);
+    let capacity = (target.cpu.panel_bytes() / element_bytes).max(4 * lanes.most() * vectors);
+    // What a strip of rows loads in one block stays in the second-level cache from tile to tile.
+    let row_bytes = capacity / (lanes.at(NOMINAL_VSCALE) * vectors) * element_bytes;
+    let strip_rows =
+        (target.cpu.l2_bytes / 8 * 7 / row_bytes / STRIP_MULTIPLE).max(1) * STRIP_MULTIPLE;
     let mut packer = Packer {
         rw: Rewriter::new(f),
         shape: &shape,
         lanes,
         vectors,
         capacity,
-        height,
+        strip_rows,
         block: None,
     };
     let is_consecutive = shape.loads.iter().all(|(.., position)| {
         let slope = position.linear_in(shape.band[outside].counter);
         matches!(slope.and_then(|(slope, _)| slope.as_constant()), Some(1 | -1))
     });
-    let depth = shape.depth.inst.span;
+    let depth = shape.depth.id();
     Some(Packed { function: packer.run(), depth, element_bytes, is_consecutive })
 }
 
@@ -134,8 +133,7 @@ struct Packer<'s, 'a> {
     vectors: u32,
     /// Of each panel, in elements.
     capacity: u32,
-    /// The rows of a block.
-    height: i64,
+    strip_rows: u32,
     block: Option<Current<'a>>,
 }
 
@@ -173,7 +171,7 @@ impl<'a> Packer<'_, 'a> {
 
         let mut open = around_scratch(&mut self.rw, &shape.band[..shape.outside]);
         let (blocks, depths) = pieces(&mut self.rw, shape.depth, lines, 1, 1);
-        let height = self.rw.b.index(self.height);
+        let height = self.rw.b.index(self.strip_rows.into());
         let (strips, strip) = pieces(&mut self.rw, rows, height, 0, 1);
         let (tiles, [first_column, end]) =
             pieces(&mut self.rw, columns, width, 0, (trips(f, columns) as u32).div_ceil(nominal));
@@ -210,8 +208,7 @@ impl<'a> Packer<'_, 'a> {
     fn fill(&mut self, current: &Current<'a>, count: Value, expected: u32) {
         let (shape, rw) = (self.shape, &mut self.rw);
         let (columns, plain) = (shape.band[shape.outside], LoopInfo::default());
-        let lines =
-            Open::new(rw, shape.depth, current.piece.bounds, LoopInfo { is_tiling: true, ..plain });
+        let lines = Open::new(rw, shape.depth, current.piece.bounds, LoopInfo::scalar(None));
         let info = LoopInfo { is_independent: true, expected_trips: Some(expected), ..plain };
         let bounds = [rw.b.index(0), count];
         let line = Open::new(rw, columns, bounds, info);

@@ -1,7 +1,7 @@
 //! What a form of a nest costs, planned as the vectorizer would plan it.
 
 use super::forms::is_innermost;
-use crate::ir::{Function, Inst, Loop, Span, Value};
+use crate::ir::{Function, Inst, Loop, LoopId, Value};
 use crate::legalize::Pricer;
 use crate::vectorize::decide::Decisions;
 use crate::vectorize::legality::parts;
@@ -19,8 +19,7 @@ pub struct Price {
 #[derive(Clone, Copy, Debug)]
 pub struct Vectorized {
     pub counter: Value,
-    /// Tells which loop of the source it is.
-    pub span: Span,
+    pub id: LoopId,
     pub plan: Plan,
     /// It has loops inside it.
     pub is_outer: bool,
@@ -43,7 +42,7 @@ impl Price {
                 .into_iter()
                 .map(|(l, plan)| Vectorized {
                     counter: l.counter,
-                    span: l.inst.span,
+                    id: l.id(),
                     plan,
                     is_outer: !is_innermost(f, l),
                 })
@@ -51,7 +50,7 @@ impl Price {
         }
     }
 
-    pub fn vectorizes(&self, span: Span) -> bool {
-        self.vectorized.iter().any(|l| l.span == span)
+    pub fn vectorizes(&self, id: LoopId) -> bool {
+        self.vectorized.iter().any(|l| l.id.source == id.source)
     }
 }

@@ -3,37 +3,37 @@
 use std::ops::Range;
 
 use super::forms::is_innermost;
-use crate::ir::{Function, Inst, Loop, Rewrite, Rewriter, Span, Value};
+use crate::ir::{Function, Inst, Loop, LoopId, Rewrite, Rewriter, Value};
 use crate::vectorize::legality::MAX_GROUP;
 
 /// The nest `f` without the constant inner loops whose elements can be the members of a record, and
-/// where those were.
-pub fn unroll_records(f: &Function, root: Loop<'_>) -> Option<(Function, Vec<Span>)> {
+/// which those were.
+pub fn unroll_records(f: &Function, root: Loop<'_>) -> Option<(Function, Vec<LoopId>)> {
     let members = |l: Loop<'_>| {
         let range = f.int_constant(l.start)?..f.int_constant(l.end)?;
         let is_record = (2..=MAX_GROUP.into()).contains(&(range.end - range.start))
-            && l.info.hints == Default::default()
+            && l.is_unconstrained()
             && f.int_constant(l.stop) == Some(0)
             && is_innermost(f, l);
         is_record.then_some(range)
     };
     let loops = f.walk(root.body).filter_map(Inst::as_loop);
-    let spans: Vec<Span> = loops.filter(|&l| members(l).is_some()).map(|l| l.inst.span).collect();
+    let unrolled: Vec<LoopId> = loops.filter(|&l| members(l).is_some()).map(Loop::id).collect();
     let mut unroller = Unroller { rw: Rewriter::new(f), range: members, one: None };
-    (!spans.is_empty()).then(|| (unroller.run(), spans))
+    (!unrolled.is_empty()).then(|| (unroller.run(), unrolled))
 }
 
-/// The nest `f` for when its band's loop at `span` runs from 0 to 1. Where that extent is also the
+/// The nest `f` for when its band's loop `id` runs from 0 to 1. Where that extent is also the
 /// length of a row, the rows are then known to be consecutive.
-pub fn with_one_iteration(f: &Function, span: Span) -> Option<Function> {
-    let first = f.walk(&f.body).filter_map(Inst::as_loop).find(|l| l.inst.span == span)?;
+pub fn with_one_iteration(f: &Function, id: LoopId) -> Option<Function> {
+    let first = f.walk(&f.body).filter_map(Inst::as_loop).find(|l| l.is_copy_of(id))?;
     let range = |l: Loop<'_>| {
-        (l.inst.span == span && [l.start, l.end] == [first.start, first.end]).then_some(0..1)
+        (l.is_copy_of(id) && [l.start, l.end] == [first.start, first.end]).then_some(0..1)
     };
     let is_open = f.int_constant(first.start) == Some(0)
         && f.constant(first.end).is_none()
-        && !first.info.is_tiling
-        && first.info.hints == Default::default();
+        && !first.info.directives.stays_scalar
+        && first.is_unconstrained();
     is_open.then(|| Unroller { rw: Rewriter::new(f), range, one: Some(first.end) }.run())
 }
 

@@ -1,9 +1,7 @@
 //! Builds one form of an isolated nest.
 
-use dslc_dsl::Unroll;
-
 use super::band::{band, interchange, set_finished};
-use super::blocks::{BLOCK_DEPTH, blocks_of_rows, in_blocks_of_rows};
+use super::blocks::{blocks_of_rows, in_blocks_of_rows};
 use super::fold::fold_sums;
 use super::forms::is_same;
 use super::jam::{self, Edge};
@@ -15,8 +13,10 @@ use super::tidied;
 use super::unroll::unroll_records;
 use crate::analysis::dependence::Accesses;
 use crate::analysis::polynomial::{Polynomial, Polynomials};
-use crate::ir::{Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Span, Value};
+use crate::ir::{Function, Inst, Loop, LoopId, LoopInfo, Op, Rewrite, Rewriter, Value};
 use crate::legalize::Pricer;
+use crate::report::Remark;
+use crate::target::Cpu;
 
 use crate::vectorize::isolate::the_loop;
 use crate::vectorize::legality::parts;
@@ -25,6 +25,7 @@ use crate::vectorize::prepare::promote_elements;
 /// What is known of an isolated nest.
 pub struct Nest<'a> {
     pub f: &'a Function,
+    pub cpu: &'a Cpu,
     pub root: Loop<'a>,
     pub band: Vec<Loop<'a>>,
     pub accesses: Accesses<'a>,
@@ -61,7 +62,7 @@ pub struct Variant<'a> {
     pub function: Function,
     pub price: Price,
     /// What was done to which loop.
-    pub changes: Vec<(Span, String)>,
+    pub changes: Vec<(LoopId, Remark)>,
 }
 
 /// What a variant copies into panels, in terms of the nest's own loops.
@@ -76,7 +77,7 @@ pub struct Operand<'a> {
 }
 
 impl<'a> Nest<'a> {
-    pub fn new(f: &'a Function, polynomials: &'a Polynomials<'a>) -> Self {
+    pub fn new(f: &'a Function, polynomials: &'a Polynomials<'a>, cpu: &'a Cpu) -> Self {
         let root = the_loop(f);
         let accesses = Accesses::of(f, polynomials, root);
         let (mut independent, mut conditions) = (Vec::new(), Vec::new());
@@ -88,7 +89,7 @@ impl<'a> Nest<'a> {
         }
         conditions.sort();
         conditions.dedup();
-        Self { f, root, band: band(f, root), accesses, independent, conditions }
+        Self { f, cpu, root, band: band(f, root), accesses, independent, conditions }
     }
 
     pub fn is_independent(&self, l: Loop<'_>) -> bool {
@@ -99,10 +100,10 @@ impl<'a> Nest<'a> {
         parts(self.f, self.root.inst).filter_map(Inst::as_loop)
     }
 
-    /// The source's loop at `span`, if its bounds are known before the nest.
-    pub fn fixed_loop(&self, span: Span) -> Option<Loop<'a>> {
+    /// The source's loop `id`, if its bounds are known before the nest.
+    pub fn fixed_loop(&self, id: LoopId) -> Option<Loop<'a>> {
         let is_fixed = |bound: Value| !self.f.is_inside(bound, self.root.body);
-        self.loops().find(|l| l.inst.span == span && is_fixed(l.start) && is_fixed(l.end))
+        self.loops().find(|l| l.is_copy_of(id) && is_fixed(l.start) && is_fixed(l.end))
     }
 
     pub fn build(&self, form: &Form<'a>, pricer: &mut Pricer<'_>) -> Variant<'a> {
@@ -122,29 +123,25 @@ impl<'a> Nest<'a> {
             pack(&self.reorder(form), outside, vectors, pricer.target)?;
         let depth = self.fixed_loop(depth)?;
         let (columns, mut variant) = (form.order[outside], self.finish(form, function, pricer));
-        let text = "unless the nest is small, it is cut into tiles, whose operands are copied into \
-                    panels that fit the cache";
-        variant.changes.push((columns.inst.span, text.to_owned()));
+        variant.changes.push((columns.id(), Remark::Packed));
         Some((variant, Operand { rows, extents: [columns, depth], element_bytes, is_consecutive }))
     }
 
     /// Like [`Self::build`], without the short inner loops, if there are any.
     pub fn unroll(&self, form: &Form<'a>, pricer: &mut Pricer<'_>) -> Option<Variant<'a>> {
         let ordered = self.reorder(form);
-        let (function, spans) = unroll_records(&ordered, the_loop(&ordered))?;
+        let (function, loops) = unroll_records(&ordered, the_loop(&ordered))?;
         let mut variant = self.finish(form, function, pricer);
-        let text = "it is fully unrolled, so that the lanes go along a loop around it";
-        variant.changes.extend(spans.into_iter().map(|span| (span, text.to_owned())));
+        variant.changes.extend(loops.into_iter().map(|id| (id, Remark::UnrolledForOuterLanes)));
         Some(variant)
     }
 
     /// The source's form, with each sum over a constant patch made by one loop.
     pub fn fold(&self, pricer: &mut Pricer<'_>) -> Option<Variant<'a>> {
         let form = self.source_form();
-        let (function, spans) = fold_sums(&self.reorder(&form), pricer.target)?;
+        let (function, loops) = fold_sums(&self.reorder(&form), pricer.target)?;
         let mut variant = self.finish(&form, function, pricer);
-        let text = "it is fully unrolled inside the loop that it held";
-        variant.changes.extend(spans.into_iter().map(|span| (span, text.to_owned())));
+        variant.changes.extend(loops.into_iter().map(|id| (id, Remark::UnrolledInside)));
         Some(variant)
     }
 
@@ -159,8 +156,8 @@ impl<'a> Nest<'a> {
             return Some(self.build(&Form { blocked: Some(depth), ..form.clone() }, pricer));
         }
         let mut variant =
-            self.finish(form, in_blocks_of_rows(&self.reorder(form), pricer.target)?, pricer);
-        variant.changes.push(runs_in_blocks(depth));
+            self.finish(form, in_blocks_of_rows(&self.reorder(form), self.cpu)?, pricer);
+        variant.changes.push(self.runs_in_blocks(depth));
         Some(variant)
     }
 
@@ -176,28 +173,23 @@ impl<'a> Nest<'a> {
     fn finish(&self, form: &Form<'a>, function: Function, pricer: &mut Pricer<'_>) -> Variant<'a> {
         let mut changes = Vec::new();
         if !is_same(&form.order, &self.band) {
-            let lines: Vec<_> = form.order.iter().map(|l| l.inst.span.line.to_string()).collect();
-            let lines = lines.join(", ");
-            let text =
-                format!("the nest is interchanged: its loops run in the order of lines {lines}");
-            changes.push((self.root.inst.span, text));
+            let lines = form.order.iter().map(|l| l.inst.span.line).collect();
+            changes.push((self.root.id(), Remark::Interchanged { lines }));
         }
-        changes.extend(form.blocked.map(runs_in_blocks));
+        changes.extend(form.blocked.map(|l| self.runs_in_blocks(l)));
         let mut function = tidied(promote_elements(&function).unwrap_or(function));
         if let Some(Jam { l, rows, edge }) = form.jam {
             function = tidied(jam::jam(&function, edge));
             function = share_partial_sums(&function).map_or(function, tidied);
             function = use_loads_at_once(&function).unwrap_or(function);
-            let text =
-                format!("it is unrolled and jammed: {rows} iterations share the loops inside it");
-            changes.push((l.inst.span, text));
+            changes.push((l.id(), Remark::Jammed { rows }));
         }
         Variant { form: form.clone(), price: Price::of(&function, pricer), function, changes }
     }
-}
 
-fn runs_in_blocks(l: Loop<'_>) -> (Span, String) {
-    (l.inst.span, format!("unless the nest is small, it runs in blocks of {BLOCK_DEPTH} or more"))
+    fn runs_in_blocks(&self, l: Loop<'_>) -> (LoopId, Remark) {
+        (l.id(), Remark::Blocked { rows: self.cpu.prefetch_streams })
+    }
 }
 
 /// Puts a band in order, and marks its loops for the steps that follow.
@@ -216,18 +208,18 @@ impl<'a> Rewrite<'a> for Reorder<'_, 'a> {
         let (nest, Form { order, jam, blocked }) = (self.nest, self.form);
         let marked = |l: Loop<'a>| {
             let mut info = LoopInfo { is_independent: nest.is_independent(l), ..*l.info };
-            info.hints.unroll_and_jam =
-                jam.filter(|jam| jam.l.counter == l.counter).map(|jam| Unroll::Count(jam.rows));
+            info.directives.jam = jam.filter(|jam| jam.l.counter == l.counter).map(|jam| jam.rows);
             info
         };
         match inst.as_loop() {
             Some(l) if nest.band.first().is_some_and(|root| root.counter == l.counter) => {
-                let blocks =
-                    blocked.map(|l| blocks_of_rows(&mut self.rw, l, order[order.len() - 2]));
+                let blocks = blocked
+                    .map(|l| blocks_of_rows(&mut self.rw, l, order[order.len() - 2], nest.cpu));
                 interchange(self, &nest.band, order, |rw, l| match &blocks {
-                    Some((_, piece)) if is_same(blocked.as_slice(), &[l]) => {
-                        (*piece, LoopInfo { expected_trips: Some(BLOCK_DEPTH), ..marked(l) })
-                    }
+                    Some((_, piece)) if is_same(blocked.as_slice(), &[l]) => (
+                        *piece,
+                        LoopInfo { expected_trips: Some(nest.cpu.prefetch_streams), ..marked(l) },
+                    ),
                     _ => ([l.start, l.end].map(|bound| rw.get(bound)), marked(l)),
                 });
                 blocks.into_iter().for_each(|(blocks, _)| blocks.close(&mut self.rw));

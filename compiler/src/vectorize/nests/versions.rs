@@ -6,8 +6,9 @@ use super::price::Price;
 use super::unroll::with_one_iteration;
 use super::variants::{Form, Nest, Operand, Variant};
 use super::{forms, tidied, windows};
-use crate::ir::{Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Span, Value};
+use crate::ir::{Function, Inst, Interval, Loop, LoopId, LoopInfo, Op, Rewrite, Rewriter, When};
 use crate::legalize::Pricer;
+use crate::loops::Assumption;
 use crate::vectorize::estimate::{NOMINAL_TRIPS, NOMINAL_VSCALE, trips};
 
 /// A variant must beat the simpler ones before it by this much.
@@ -16,54 +17,31 @@ const MARGIN: f32 = 0.9;
 const VERSION_MARGIN: f32 = 0.7;
 /// The cost model sees what a panel costs to fill, but not the cache misses that it saves.
 const PACKED: f32 = 0.8;
-/// An operand of this many bytes is read as fast where it lies as from panels.
-const IN_PLACE_BYTES: u32 = 64 << 10;
+
 /// An operand of this many elements is better off in registers.
 const TINY: f32 = 64.0;
 /// So few rows do not repay the filling of a panel.
 const FEW_ROWS: u32 = 6;
 
 pub struct Version<'a> {
-    /// It runs if no earlier version does and any of these holds. The last version has none.
-    pub limits: Vec<Limit>,
+    /// It runs if no earlier version does and this holds. The last version has none.
+    pub test: Option<(When, Assumption)>,
     pub variant: Variant<'a>,
-}
-
-/// Some loops of the nest have at most this many iterations, multiplied together.
-pub struct Limit {
-    bounds: Vec<[Value; 2]>,
-    most: u32,
 }
 
 impl<'a> Version<'a> {
     pub fn last(variant: Variant<'a>) -> Self {
-        Self { limits: Vec::new(), variant }
+        Self { test: None, variant }
     }
 
-    /// Whether one of the limits holds. `rw` reads the nest.
-    pub fn test(&self, rw: &mut Rewriter<'_>) -> Value {
-        let never = rw.b.bool(false);
-        self.limits.iter().fold(never, |any, limit| {
-            let holds = limit.emit(rw);
-            rw.b.op(Op::Or, &[any, holds])
-        })
+    fn for_at_most(most: u32, l: Loop<'_>, variant: Variant<'a>) -> Self {
+        let when = When::FewIterations { line: l.inst.span.line, most };
+        Self { test: Some((when, at_most(&[l], most))), variant }
     }
 }
 
-impl Limit {
-    pub fn new(loops: &[Loop<'_>], most: u32) -> Self {
-        Self { bounds: loops.iter().map(|l| [l.start, l.end]).collect(), most }
-    }
-
-    fn emit(&self, rw: &mut Rewriter<'_>) -> Value {
-        let mut product = rw.b.index(1);
-        for bounds in &self.bounds {
-            let [start, end] = bounds.map(|bound| rw.get(bound));
-            let extent = rw.b.op(Op::Sub, &[end, start]);
-            product = rw.b.op(Op::Mul, &[product, extent]);
-        }
-        rw.b.op_int(Op::Le, product, self.most.into())
-    }
+pub fn at_most(loops: &[Loop<'_>], iterations: u32) -> Assumption {
+    Assumption::trip_count(loops, Interval::at_most(iterations.into()))
 }
 
 /// The cheapest order of the loops, unless that is the source's.
@@ -105,7 +83,7 @@ pub fn choose<'a>(
     // The cost model does not see lanes wait for each other, so it only has to keep them where they are.
     let keeps_lanes = |patch: &&Variant<'a>| {
         let first = patch.price.vectorized.first();
-        first.is_some_and(|l| l.is_outer && best.price.vectorizes(l.span))
+        first.is_some_and(|l| l.is_outer && best.price.vectorizes(l.id))
     };
     let best = patch.as_ref().filter(keeps_lanes).unwrap_or(best);
     let packed = packed
@@ -121,15 +99,15 @@ pub fn choose<'a>(
     // What only a large nest repays, and the limits up to which `best` runs instead.
     let large = match packed {
         Some((variant, operand)) => {
-            let mut limits = vec![Limit::new(&[operand.rows], FEW_ROWS)];
+            let mut limits = vec![at_most(&[operand.rows], FEW_ROWS)];
             // Where panels only save misses, there must be some to save.
+            let in_place = 2 * nest.cpu.l1_bytes;
             if operand.is_consecutive {
-                let bytes = IN_PLACE_BYTES / pricer.target.cache_divisor;
-                limits.push(Limit::new(&operand.extents, bytes / operand.element_bytes));
+                limits.push(at_most(&operand.extents, in_place / operand.element_bytes));
             }
             Some((variant, limits))
         }
-        None => forms::down_columns(nest, best, pricer.target)
+        None => forms::down_columns(nest, best, nest.cpu)
             .filter(|(depth, _)| may_pack || depth.carried.is_empty())
             .and_then(|(depth, limit)| Some((nest.in_blocks(&best.form, depth, pricer)?, limit)))
             .or_else(|| windows::slide(nest, best, pricer.target))
@@ -137,7 +115,8 @@ pub fn choose<'a>(
     };
     versions.extend(match large {
         Some((large, limits)) => {
-            vec![Version { limits, variant: best.clone() }, Version::last(large)]
+            let test = Some((When::FitsCache, Assumption::Any(limits)));
+            vec![Version { test, variant: best.clone() }, Version::last(large)]
         }
         None => vec![Version::last(best.clone())],
     });
@@ -150,7 +129,7 @@ fn build<'a>(nest: &Nest<'a>, forms: &[Form<'a>], pricer: &mut Pricer<'_>) -> Ve
 }
 
 fn changed<'a>(versions: Vec<Version<'a>>) -> Option<Vec<Version<'a>>> {
-    versions.iter().any(|version| !version.variant.changes.is_empty()).then_some(versions)
+    (versions.len() > 1 || !versions[0].variant.changes.is_empty()).then_some(versions)
 }
 
 /// The first of `variants` is the source's form.
@@ -166,15 +145,13 @@ fn for_one_column<'a>(
     &Operand { extents: [columns, depth], .. }: &Operand<'a>,
     pricer: &mut Pricer<'_>,
 ) -> Option<Version<'a>> {
-    let span = columns.inst.span;
-    let function = tidied(with_one_iteration(&best.function, span)?);
+    let function = tidied(with_one_iteration(&best.function, columns.id())?);
     let (f, target) = (&function, pricer.target);
-    let along =
-        f.walk(&f.body).filter_map(Inst::as_loop).find(|l| l.inst.span == depth.inst.span)?;
+    let along = f.walk(&f.body).filter_map(Inst::as_loop).find(|l| l.is_copy_of(depth.id()))?;
     let gains = trips(nest.f, columns) >= NOMINAL_TRIPS && windows::only_reduces(f, along, target);
-    let changes = vec![(span, "for one iteration, the nest has a version of its own".to_owned())];
+    let changes = Vec::new();
     let variant = Variant { function, changes, price: Price::default(), form: best.form.clone() };
-    gains.then(|| Version { limits: vec![Limit::new(&[columns], 1)], variant })
+    gains.then(|| Version::for_at_most(1, columns, variant))
 }
 
 /// A version for when the loop that `best` vectorizes is too short to fill a step, if some variant
@@ -186,11 +163,11 @@ fn for_few_iterations<'a>(
     pricer: &mut Pricer<'_>,
 ) -> Option<Version<'a>> {
     let (f, wide) = (nest.f, best.price.vectorized.first()?);
-    let (loops, short) = (Vec::from_iter(nest.loops()), nest.fixed_loop(wide.span)?);
+    let (loops, short) = (Vec::from_iter(nest.loops()), nest.fixed_loop(wide.id)?);
     // The nests inside a deeper one that stays as it is get versions of their own.
     let is_innermost_nest = loops[1..].iter().all(|&l| forms::is_innermost(f, l));
     let is_open = (is_innermost_nest || !best.changes.is_empty())
-        && loops.iter().all(|l| l.info.hints == Default::default())
+        && loops.iter().all(|l| l.is_unconstrained())
         && loops[1..].iter().any(|l| !l.carried.is_empty())
         && trips(f, short) >= NOMINAL_TRIPS;
     if !is_open {
@@ -198,7 +175,7 @@ fn for_few_iterations<'a>(
     }
     // Outer lanes need a form that has them elsewhere. Inner ones may go outwards or away, except
     // that jammed reductions share the horizontal step which makes short rows dear.
-    let elsewhere = variants.iter().filter(|variant| !variant.price.vectorizes(wide.span));
+    let elsewhere = variants.iter().filter(|variant| !variant.price.vectorizes(wide.id));
     let elsewhere = elsewhere.min_by(|a, b| a.price.cycles.total_cmp(&b.price.cycles));
     let other = match best.form.jam {
         _ if wide.is_outer => elsewhere?,
@@ -213,7 +190,7 @@ fn for_few_iterations<'a>(
     let may_win = |&(_, typical): &(u32, u32)| other.price.cycles * (typical as f32) < step;
     limits.into_iter().filter(may_win).find_map(|(most, typical)| {
         let mut expecting = |variant: &Variant<'a>, trips: u32| {
-            let function = expecting(&variant.function, wide.span, trips);
+            let function = expecting(&variant.function, wide.id, trips);
             Variant {
                 price: Price::of(&function, pricer),
                 function,
@@ -221,26 +198,24 @@ fn for_few_iterations<'a>(
                 form: variant.form.clone(),
             }
         };
-        let mut variant = expecting(other, typical);
-        if variant.price.vectorizes(wide.span) {
+        let variant = expecting(other, typical);
+        if variant.price.vectorizes(wide.id) {
             return None;
         }
         let usual = expecting(best, typical.next_multiple_of(lanes)).price.cycles;
         if variant.price.cycles > usual * VERSION_MARGIN {
             return None;
         }
-        let text = format!("for up to {most} iterations, the nest has a version of its own");
-        variant.changes = vec![(wide.span, text)];
-        Some(Version { limits: vec![Limit::new(&[short], most)], variant })
+        Some(Version::for_at_most(most, short, variant))
     })
 }
 
-/// `f`, with the cost model told how long the source's loop at `span` is.
-fn expecting(f: &Function, span: Span, iterations: u32) -> Function {
+/// `f`, with the cost model told how long the source's loop `id` is.
+fn expecting(f: &Function, id: LoopId, iterations: u32) -> Function {
     amend(f, |l| {
         // A loop over tiles expects a share of the nominal length already.
         let share = l.info.expected_trips.map_or(1.0, |own| own as f32 / NOMINAL_TRIPS);
-        let own = (l.inst.span == span).then(|| (iterations as f32 * share).ceil() as u32);
+        let own = l.is_copy_of(id).then(|| (iterations as f32 * share).ceil() as u32);
         LoopInfo { expected_trips: own.or(l.info.expected_trips), ..*l.info }
     })
 }

@@ -6,9 +6,11 @@
 
 use super::forms::is_innermost;
 use super::variants::{Nest, Variant};
-use super::versions::{Limit, amend};
+use super::versions::{amend, at_most};
 use crate::analysis::polynomial::Polynomials;
 use crate::ir::{Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Scalar, Value};
+use crate::loops::Assumption;
+use crate::report::Remark;
 use crate::target::Target;
 use crate::vectorize::decide::with_body;
 use crate::vectorize::estimate::trips;
@@ -22,7 +24,7 @@ pub fn slide<'a>(
     nest: &Nest<'a>,
     variant: &Variant<'a>,
     target: &Target,
-) -> Option<(Variant<'a>, Limit)> {
+) -> Option<(Variant<'a>, Assumption)> {
     let (f, &[wide]) = (&variant.function, variant.price.vectorized.as_slice()) else {
         return None;
     };
@@ -34,19 +36,19 @@ pub fn slide<'a>(
             let mut inner = f.walk(outer.body).filter_map(Inst::as_loop);
             inner.find(|&l| trips(f, l) > lanes.min as f32 && slides(f, outer, l, target))
         })?;
-    let limit = Limit::new(&[nest.fixed_loop(window.inst.span)?], lanes.min + lanes.min / 2);
+    let limit = at_most(&[nest.fixed_loop(window.id())?], lanes.min + lanes.min / 2);
 
     // The cost model does not see loads that are shared, so the plan stays as it is.
     let function = Pairing { rw: Rewriter::new(f), window, lanes: lanes.min.into() }.run();
     let function = amend(&function, |l| {
         let mut info = *l.info;
-        if l.inst.span == wide.span && !info.is_tiling {
-            info.hints.interleave_count = Some(wide.plan.interleave);
+        if l.is_copy_of(wide.id) && !info.directives.stays_scalar {
+            info.directives.interleave = Some(wide.plan.interleave);
         }
         info
     });
-    let text = format!("iterations {} apart run together, and share their loads", lanes.min);
-    let changes = [variant.changes.as_slice(), &[(window.inst.span, text)]].concat();
+    let shares = (window.id(), Remark::SharesWindow { apart: lanes.min });
+    let changes = [variant.changes.as_slice(), &[shares]].concat();
     Some((Variant { function, changes, ..variant.clone() }, limit))
 }
 
@@ -58,7 +60,7 @@ fn slides(f: &Function, outer: Loop<'_>, l: Loop<'_>, target: &Target) -> bool {
         matches!([slope(outer), slope(l)], [Some(1 | -1), Some(1 | -1)])
     };
     is_innermost(f, l)
-        && l.info.hints == Default::default()
+        && l.is_unconstrained()
         && [l.start, l.end].iter().all(|&bound| !f.is_inside(bound, outer.body))
         && f.range(l.end).minus(f.range(l.start)).fits(Scalar::I64)
         && f.insts(l.body).any(|inst| inst.op.reads().is_some() && is_window(inst))
@@ -73,7 +75,9 @@ pub fn only_reduces(f: &Function, l: Loop<'_>, target: &Target) -> bool {
     f.int_constant(l.stop) == Some(0)
         && f.walk(l.body).all(|inst| inst.op.is_pure() || inst.op.reads().is_some())
         && with_body(f, l, target, |body, _| {
-            body.is_ok_and(|body| body.needs.is_empty() && body.recurrences.iter().all(may_regroup))
+            body.is_ok_and(|body| {
+                body.assumptions.is_empty() && body.recurrences.iter().all(may_regroup)
+            })
         })
 }
 
@@ -95,17 +99,15 @@ impl<'a> Rewrite<'a> for Pairing<'a> {
         if !std::ptr::eq(inst, l.inst) {
             return self.copy(inst);
         }
-        let (args, b) = (self.rw.get_all(&inst.args), &mut self.rw.b);
-        let end = b.op(Op::Max, &args[..2]);
-        let count = b.op(Op::Sub, &[end, args[0]]);
+        let (args, b) = (self.rw.header(l), &mut self.rw.b);
+        let end = b.op(Op::Max, &args.range());
+        let count = b.op(Op::Sub, &[end, args.start()]);
         let count = b.op_int(Op::Max, count, 0);
         let paired = b.op_int(Op::Sub, count, lanes);
         let rounded = b.op_int(Op::Add, paired, 2 * lanes - 1);
         let rounded = b.convert(rounded, Scalar::U64);
         let blocks = b.op_int(Op::Shr, rounded, (2 * lanes).ilog2().into());
-        let bounds = [b.index(0), b.convert(blocks, Scalar::I64), args[2]];
-
-        let block_args = [&bounds, &args[3..]].concat();
+        let block_args = args.over([b.index(0), b.convert(blocks, Scalar::I64)]);
         let params = b.open_loop(&block_args);
         let first = b.op_int(Op::Mul, params[0], 2 * lanes);
         let half = b.op_int(Op::Add, first, lanes);
@@ -136,10 +138,11 @@ impl Pairing<'_> {
             params = rw.inline(l.body, &params);
         }
         rw.stand_at(l.inst);
-        rw.b.close_loop(piece(self.lanes as u32), &args, params).split_off(1)
+        rw.b.close_loop(LoopInfo { id: l.id(), ..piece(self.lanes as u32) }, &args, params)
+            .split_off(1)
     }
 }
 
 fn piece(trips: u32) -> LoopInfo {
-    LoopInfo { is_tiling: true, expected_trips: Some(trips), ..LoopInfo::default() }
+    LoopInfo::scalar(Some(trips))
 }

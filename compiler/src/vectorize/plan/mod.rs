@@ -5,11 +5,11 @@ mod tails;
 pub use self::tails::{Short, Tail};
 use super::emit::Emitter;
 use super::estimate::{self, NOMINAL_TRIPS};
-use super::legality::{Body, Pattern, Recurrence, Shortcut};
+use super::legality::{AccessPattern, Body, Recurrence, Shortcut};
 use crate::ir::machine::MOST_SHUFFLED;
 use crate::ir::{Builder, Inst, Lanes, LoopHints, Op};
 use crate::legalize::Pricer;
-use crate::report::Reason;
+use crate::report::{Obstacle, Reason};
 use dslc_dsl::WidthKind;
 
 /// The most operations times registers that a pragma may ask for in one step.
@@ -21,9 +21,7 @@ const LONG_FLOATS: usize = 16;
 
 /// What the steps whose positions collide add to the price of speculating that none do.
 const COLLISIONS: f32 = 1.4;
-/// A load of parts of two recent stores waits this many cycles, until both are in the cache.
-const STALL: f32 = 24.0;
-const SHORT_DISTANCE: u32 = 128;
+
 /// The operations that stand in for a multiply-add where the hardware has none.
 const SOFT_MUL_ADD: u32 = 12;
 /// A loop in no other is taken to be this many times as long as the nominal one.
@@ -80,7 +78,8 @@ impl<'p, 't> Planner<'p, 't> {
                 && f.elem(inst.args[0]).bits() < f.elem(inst.result()).bits().min(32)
         };
         let looks_up = |inst: &Inst| {
-            inst.op.reads().is_some() && matches!(body.reach.pattern(inst), Pattern::Table { .. })
+            inst.op.reads().is_some()
+                && matches!(body.patterns.pattern(inst), AccessPattern::Table { .. })
         };
         let fuses = body.lookahead.is_some()
             || insts().any(looks_up)
@@ -89,7 +88,7 @@ impl<'p, 't> Planner<'p, 't> {
             fuses && !pricer.target.scalable && !is_nest && size <= INTERLEAVED_SIZE;
         Self {
             body,
-            hints: body.of.l.info.hints,
+            hints: body.of.l.info.pragmas,
             pricer,
             size,
             is_nest,
@@ -128,14 +127,14 @@ impl<'p, 't> Planner<'p, 't> {
             best = own.filter(|own| best.is_none_or(|best| own.1 < best.1 * 0.95)).or(best);
         }
         best.ok_or_else(|| {
-            refusal.unwrap_or_else(|| Reason::new(self.body.of.l.inst.span, "no width fits"))
+            refusal.unwrap_or_else(|| Obstacle::NoWidthFits.at(self.body.of.l.inst.span))
         })
     }
 
     /// A long float body or a nest that gains too little from four vectors may still hide more
     /// latency with three.
     fn between_counts(&mut self, (plan, cycles): (Plan, f32)) -> (Plan, f32) {
-        let is_open = self.hints.interleave_count.is_none();
+        let is_open = self.body.of.l.info.interleave_count().is_none();
         let (f, l) = (self.body.of.f, self.body.of.l);
         let results = f.walk(l.body).flat_map(|inst| &inst.results);
         let floats = results.filter(|&&result| f.elem(result).is_float()).count();
@@ -173,7 +172,7 @@ impl<'p, 't> Planner<'p, 't> {
         let (body, target) = (self.body, self.pricer.target);
         let is_member = |inst: &Inst| {
             inst.op.writes().is_some()
-                && matches!(body.reach.pattern(inst), Pattern::Strided { slope, .. } if slope.abs() > 1)
+                && matches!(body.patterns.pattern(inst), AccessPattern::Strided { slope, .. } if slope.abs() > 1)
         };
         let may_keep = !target.scalable
             && (!body.teams.is_empty() || body.of.f.walk(body.of.l.body).any(is_member));
@@ -213,7 +212,7 @@ impl<'p, 't> Planner<'p, 't> {
             _ if inst.blocks.is_empty() => inst.results.as_slice(),
             _ => &[],
         });
-        let varying = values.filter(|&&value| self.body.of.variance.varies(value));
+        let varying = values.filter(|&&value| self.body.of.uniformity.varies(value));
         let bits: Vec<u32> = varying.map(|&value| f.elem(value).bits()).collect();
         let narrowest = bits.iter().copied().min().unwrap_or(32);
         // Arithmetic on narrow integers is often one size up.
@@ -224,7 +223,7 @@ impl<'p, 't> Planner<'p, 't> {
         });
         let (mut least, mut most) =
             (target.register_bits / widest, target.register_bits / narrowest);
-        if let Some((_, factor)) = self.body.reach.phase.as_ref().filter(|_| target.scalable) {
+        if let Some((_, factor)) = self.body.patterns.phase.as_ref().filter(|_| target.scalable) {
             (least, most) = (least.max(8.min(*factor)), most.max(8.min(*factor)));
         }
         if let Some(distance) = self.short_distance() {
@@ -242,7 +241,7 @@ impl<'p, 't> Planner<'p, 't> {
     /// The iterations from a store to the load of its element, if the store is still under way then.
     fn short_distance(&self) -> Option<u32> {
         let distance = self.body.max_step.as_ref().and_then(|&(step, _)| u32::try_from(step).ok());
-        distance.filter(|&distance| distance < SHORT_DISTANCE)
+        distance.filter(|&distance| distance < self.pricer.target.cpu.recent_vector_elements)
     }
 
     /// The most iterations that a step can usefully have.
@@ -253,7 +252,7 @@ impl<'p, 't> Planner<'p, 't> {
     }
 
     fn interleave_counts(&self, form: Plan) -> Vec<u32> {
-        let counts = match (self.hints.interleave_count, self.hints.interleave) {
+        let counts = match (self.body.of.l.info.interleave_count(), self.hints.interleave) {
             (Some(count), _) => return vec![count],
             (_, Some(false)) => return vec![1],
             (_, Some(true)) => [2, 4, 8].as_slice(),
@@ -279,20 +278,20 @@ impl<'p, 't> Planner<'p, 't> {
         if let Some((step, reason)) = &self.body.max_step
             && u64::from(plan.stride.most() * plan.interleave) > *step
         {
-            return Err(reason.clone().help(format!("at most {step} iterations can run at once")));
+            return Err(reason.clone());
         }
         if plan.speculates
             && plan.interleave > 1
             && self.shortcuts().any(|it| it != Shortcut::Unchanged)
         {
-            return Err(Reason::new(span, "positions are compared only within one vector"));
+            return Err(Obstacle::ConflictsAcrossVectors.at(span));
         }
         let packs_bits =
             |r: &Recurrence<'_>| matches!(r, Recurrence::Bits { .. } | Recurrence::Bitmap { .. });
         if plan.lanes.min > 64 && self.body.recurrences.iter().any(packs_bits) {
-            return Err(Reason::new(span, "bits are packed from at most 64 lanes"));
+            return Err(Obstacle::TooManyBits.at(span));
         }
-        let is_chosen = self.hints.interleave_count.is_none()
+        let is_chosen = self.body.of.l.info.interleave_count().is_none()
             && self.hints.interleave.is_none()
             && plan.interleave > 1;
         if is_chosen
@@ -300,16 +299,12 @@ impl<'p, 't> Planner<'p, 't> {
                 .max_step()
                 .is_some_and(|step| u64::from(plan.stride.min * plan.interleave) > step)
         {
-            return Err(Reason::new(span, "the loop is too short"));
+            return Err(Obstacle::TooShort.at(span));
         }
         let registers = (plan.lanes.min * 64).div_ceil(self.pricer.target.register_bits);
         if u64::from(self.size) * u64::from(registers * plan.interleave) > u64::from(MAX_STEP_SIZE)
         {
-            let text =
-                format!("a step would have more than the limit of {MAX_STEP_SIZE} operations");
-            return Err(
-                Reason::new(span, text).help("ask for fewer lanes or a lower interleave count")
-            );
+            return Err(Obstacle::StepTooLarge { limit: MAX_STEP_SIZE }.at(span));
         }
         Ok(())
     }
@@ -330,8 +325,10 @@ impl<'p, 't> Planner<'p, 't> {
         );
         let may_collide = plan.speculates && self.shortcuts().any(|it| it != Shortcut::Unchanged);
         let straddles = self.short_distance().filter(|distance| distance % plan.stride.min != 0);
-        let stalls = straddles
-            .map_or(0.0, |distance| STALL * estimate::trips(f, self.body.of.l) / distance as f32);
+        let stalls = straddles.map_or(0.0, |distance| {
+            self.pricer.target.cpu.forwarding_stall * estimate::trips(f, self.body.of.l)
+                / distance as f32
+        });
         stalls + cycles * if may_collide { COLLISIONS } else { 1.0 }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Plan, Planner};
 use crate::vectorize::estimate::{self, NOMINAL_TRIPS, NOMINAL_VSCALE};
-use crate::vectorize::legality::{Pattern, Recurrence};
+use crate::vectorize::legality::{AccessPattern, Recurrence};
 
 /// Narrower copies for short ranges are made only of bodies up to this size.
 const HALVED_SIZE: u32 = 80;
@@ -72,12 +72,12 @@ impl Planner<'_, '_> {
                     && !plan.overwrites
                     && plan.interleave.is_power_of_two()
                     && !body.of.has_exit()
-                    && body.reach.overreads.is_empty()
+                    && body.patterns.overreads.is_empty()
                     && body.recurrences.iter().all(Recurrence::allows_pair)));
         let accesses = f.walk(l.body).filter(|inst| !inst.op.is_pure()).count() as u32;
         self.pricer.target.register_bits > 128
-            && body.reach.anchor.is_some()
-            && body.reach.phase.is_none()
+            && body.patterns.anchor.is_some()
+            && body.patterns.phase.is_none()
             && !body.crosses_iterations
             && !self.is_nest
             && self.size <= ALIGNED_SIZE_PER_ACCESS * accesses
@@ -117,13 +117,14 @@ impl Planner<'_, '_> {
         let allows = if rereads { Recurrence::allows_pair } else { Recurrence::allows_overlap };
         // A lane that is run again would not find what it loaded at a cursor.
         let expands = f.walk(l.body).any(|inst| {
-            inst.op.reads().is_some() && matches!(body.reach.pattern(inst), Pattern::Cursor(_))
+            inst.op.reads().is_some()
+                && matches!(body.patterns.pattern(inst), AccessPattern::Cursor(_))
         });
         let may_overlap = !body.crosses_iterations
             && !stores_and_exits
             && !expands
             && !plan.lanes.scalable
-            && body.reach.phase.is_none()
+            && body.patterns.phase.is_none()
             && body.recurrences.iter().all(allows);
         let halvings = (plan.lanes.min.ilog2().saturating_sub(2)).min(2);
         let short = match self.size {

@@ -3,8 +3,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{as_written, inside_demanded, small_loops, versions};
+use super::{inside_demanded, small_loops};
 use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+use crate::loops::{Verbatim, if_else};
 
 /// A float that takes the value `key` unless `test`, which compares the two, is true.
 #[derive(Clone, Copy)]
@@ -61,8 +62,9 @@ impl<'a> Rewrite<'a> for Assume<'a> {
         else {
             return self.copy(inst);
         };
-        let mut args = self.rw.get_all(&inst.args);
-        args.push(self.is_nan(args[3 + search.slot]));
+        let header = self.rw.header(l);
+        let mut args = header.clone();
+        args.add_carried([self.is_nan(header.initial()[search.slot])]);
         let params = self.rw.b.open_loop(&args);
         self.test = Some(search.test);
         let mut yields = self.inline(l.body, &params[..params.len() - 1]);
@@ -73,7 +75,9 @@ impl<'a> Rewrite<'a> for Assume<'a> {
         self.rw.stand_at(inst);
         let mut results = self.rw.b.close_loop(*l.info, &args, yields);
         let has_met = results.pop().expect("the flag is carried");
-        versions(self, inst, has_met, |pass| as_written(&mut pass.rw, inst), |_| results);
+        let again = |rw: &mut Rewriter<'a>| Verbatim::remainder(rw).loop_over(l, &header);
+        let results = if_else(&mut self.rw, has_met, false, again, |_| results);
+        self.rw.set_all(&inst.results, &results);
     }
 }
 

@@ -3,10 +3,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{as_written, small_loops, versions};
+use super::small_loops;
 use crate::analysis::polynomial::{Polynomial, Polynomials};
+use crate::loops::{Assumption, Fallback, version_loop};
 
-use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+use crate::ir::{Function, Inst, Interval, Loop, Op, Rewrite, Rewriter, Value};
 
 /// A loop that sets a carried position to its counter now and then, and loads from there.
 struct Search<'a> {
@@ -83,29 +84,30 @@ impl<'a> Rewrite<'a> for Carry<'a> {
         else {
             return self.copy(inst);
         };
-        let args = self.rw.get_all(&inst.args);
         // The position is the first one or some counter, so these show that its checks pass.
-        let mut tests = vec![self.rw.b.op(Op::Lt, &args[..2])];
-        for &(_, extent) in &search.checks {
-            let extent = self.rw.get(extent);
-            tests.extend(
-                [args[0], args[3 + search.slot]].map(|at| self.rw.b.op(Op::InRange, &[at, extent])),
-            );
-            tests.push(self.rw.b.op(Op::Le, &[args[1], extent]));
+        let term = |value| Polynomial::opaque(self.rw.source, value);
+        let (first, mut assumptions) = (
+            term(l.initial[search.slot]),
+            vec![Assumption::trip_count(&[l], Interval::at_least(1))],
+        );
+        for extent in search.checks.iter().map(|&(_, extent)| term(extent)) {
+            let margins =
+                [term(l.start), first.clone(), (&extent - &first).plus(-1), &extent - &term(l.end)];
+            assumptions.extend(margins.map(Assumption::NonNegative));
         }
-        let is_plain = self.rw.b.all(tests);
-        let carrying = |pass: &mut Self| pass.carrying(l, &search, args);
-        versions(self, inst, is_plain, carrying, |pass| as_written(&mut pass.rw, inst));
+        version_loop(self, l, &assumptions, Fallback::Conservative, |pass| {
+            pass.carrying(l, &search)
+        });
     }
 }
 
 impl<'a> Carry<'a> {
-    fn carrying(&mut self, l: Loop<'a>, search: &Search<'a>, mut args: Vec<Value>) -> Vec<Value> {
-        let f = self.rw.source;
-        self.rw.set(l.carried[search.slot], args[3 + search.slot]);
+    fn carrying(&mut self, l: Loop<'a>, search: &Search<'a>) -> Vec<Value> {
+        let (f, mut args) = (self.rw.source, self.rw.header(l));
+        self.rw.set(l.carried[search.slot], args.initial()[search.slot]);
         for (load, _) in &search.loads {
             let position = self.rw.evaluate(&self.polynomials.of(load.args[0]));
-            args.push(self.rw.b.typed(load.op.clone(), &[position], f.ty(load.result())));
+            args.add_carried([self.rw.b.typed(load.op.clone(), &[position], f.ty(load.result()))]);
         }
         let params = self.rw.b.open_loop(&args);
         let (own, elements) = params.split_at(l.body.params.len());

@@ -192,19 +192,16 @@ impl<'a> Rewrite<'a> for Carry<'a> {
         else {
             return self.copy(inst);
         };
-        let mut args = self.rw.get_all(&inst.args);
-        let (runs, skipped) = (self.rw.b.op(Op::Lt, &args[..2]), [&args[..1], &args[3..]].concat());
+        let mut args = self.rw.header(l);
+        let (runs, skipped) = (self.rw.b.op(Op::Lt, &args.range()), args.entry_state());
         // The first iteration touches the furthest of these elements and the store's own.
         self.rw.b.open(&[]);
-        self.rw.set(l.counter, args[0]);
+        self.rw.set(l.counter, args.start());
         for relay in &relays {
             for position in &relay.earlier {
                 let position = self.rw.evaluate(position);
-                args.push(self.rw.b.typed(
-                    Op::Load(relay.array),
-                    &[position],
-                    self.rw.source.ty(relay.stored),
-                ));
+                let ty = self.rw.source.ty(relay.stored);
+                args.add_carried([self.rw.b.typed(Op::Load(relay.array), &[position], ty)]);
             }
         }
         let params = self.rw.b.open_loop(&args);

@@ -5,10 +5,10 @@ mod carry_loads;
 mod carry_stores;
 mod narrow_extremes;
 mod part_extremes;
+mod privatize;
 mod promote_elements;
 mod search_backward;
 mod split_at_limits;
-mod spread_updates;
 mod version_strides;
 mod widen_cursors;
 
@@ -17,56 +17,29 @@ pub use carry_loads::carry_loads;
 pub use carry_stores::{carry_kept, carry_stores, carry_vectors};
 pub use narrow_extremes::narrow_extremes;
 pub use part_extremes::part_extremes;
+pub use privatize::privatize;
 pub use promote_elements::promote_elements;
 pub use search_backward::search_backward;
 pub use split_at_limits::split_at_limits;
-pub use spread_updates::spread_updates;
 pub use version_strides::version_strides;
 pub use widen_cursors::widen_cursors;
 
 use rustc_hash::FxHashSet;
 
 use super::decide::is_demanded;
-use crate::guards::Verbatim;
-use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Value};
+use crate::ir::{Function, Inst, Loop, LoopRole, Op, Value};
+use crate::loops::can_afford_version;
 
 /// Deeper nests are left as they are, since each level would walk all those below it.
 const MAX_DEPTH: usize = 8;
-/// The operations in a loop that may be given a second version.
-const MOST_COPIED: usize = 200;
 
 /// The innermost loops that are open to planning and small enough to be given a second version.
 fn small_loops(f: &Function) -> impl Iterator<Item = Loop<'_>> {
-    f.walk(&f.body).filter_map(Inst::as_loop).filter(|l| {
-        let mut insts = f.walk(l.body).enumerate();
+    f.loops(&f.body).filter(|&l| {
         l.info.role == LoopRole::Source
-            && insts.all(|(size, inst)| size < MOST_COPIED && inst.as_loop().is_none())
+            && can_afford_version(f, l)
+            && f.loops(l.body).next().is_none()
     })
-}
-
-/// Puts two versions in the place of the loop `inst`: the `special` one runs if `condition` holds.
-pub(super) fn versions<'a, P: Rewrite<'a>>(
-    pass: &mut P,
-    inst: &Inst,
-    condition: Value,
-    special: impl FnOnce(&mut P) -> Vec<Value>,
-    general: impl FnOnce(&mut P) -> Vec<Value>,
-) {
-    pass.rewriter().b.open(&[]);
-    let results = special(pass);
-    let special = pass.rewriter().b.close(results);
-    pass.rewriter().b.open(&[]);
-    let results = general(pass);
-    let rw = pass.rewriter();
-    let blocks = vec![special, rw.b.close(results)];
-    let results = rw.b.control(Op::If { rare: false }, &[condition], blocks);
-    rw.set_all(&inst.results, &results);
-}
-
-/// The loop `inst` as scalar code, for a case too rare to be planned.
-fn as_written<'a>(rw: &mut Rewriter<'a>, inst: &'a Inst) -> Vec<Value> {
-    let args = rw.get_all(&inst.args);
-    Verbatim { rw, role: LoopRole::Remainder }.loop_over(inst, &args)
 }
 
 /// The counters of the loops inside one that must be vectorized. They are to run on its vectors, so

@@ -52,17 +52,17 @@ impl<'a> Rewrite<'a> for Narrow<'a> {
         else {
             return self.copy(inst);
         };
-        let old = self.rw.get_all(&inst.args);
+        let old = self.rw.header(l);
         let mut args = old.clone();
         for &Extreme { slot, ref op, term } in &extremes {
             let elem = self.rw.source.elem(term);
-            args[3 + slot] =
-                self.rw.b.int(elem, if *op == Op::Min { elem.highest() } else { elem.lowest() });
+            let identity = if *op == Op::Min { elem.highest() } else { elem.lowest() };
+            args.set_initial(slot, self.rw.b.int(elem, identity));
         }
         let params = self.rw.b.open_loop(&args);
         // The old updates are left to die.
         let mut wide = params.clone();
-        extremes.iter().for_each(|extreme| wide[1 + extreme.slot] = old[3 + extreme.slot]);
+        extremes.iter().for_each(|extreme| wide[1 + extreme.slot] = old.initial()[extreme.slot]);
         let mut yields = self.inline(l.body, &wide);
         for &Extreme { slot, ref op, term } in &extremes {
             let term = self.rw.get(term);
@@ -70,9 +70,10 @@ impl<'a> Rewrite<'a> for Narrow<'a> {
         }
         self.rw.stand_at(inst);
         let b = &mut self.rw.b;
-        let (mut results, runs) = (b.close_loop(*l.info, &args, yields), b.op(Op::Lt, &args[..2]));
+        let (mut results, runs) =
+            (b.close_loop(*l.info, &args, yields), b.op(Op::Lt, &args.range()));
         for &Extreme { slot, ref op, .. } in &extremes {
-            let initial = old[3 + slot];
+            let initial = old.initial()[slot];
             let found = b.convert(results[1 + slot], b.elem(initial));
             let merged = b.op(op.clone(), &[initial, found]);
             results[1 + slot] = b.op(Op::Select, &[runs, merged, initial]);

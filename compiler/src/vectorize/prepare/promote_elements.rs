@@ -6,6 +6,7 @@ use super::unchecked_loops;
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::{ArrayId, Block, Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+use crate::loops::Verbatim;
 use crate::vectorize::legality::parts;
 
 const MAX_ELEMENTS: usize = 16;
@@ -123,7 +124,7 @@ struct Promote<'a> {
 
 impl<'a> Promote<'a> {
     fn promoted_loop(&mut self, l: Loop<'a>, Promotion { elements, path }: Promotion<'a>) {
-        let args = self.rw.get_all(&l.inst.args);
+        let args = self.rw.header(l);
         let entered = [&l].into_iter().chain(&path).map(|around| {
             let bounds = self.rw.get_all(&[around.start, around.end]);
             self.rw.b.op(Op::Lt, &bounds)
@@ -160,9 +161,9 @@ impl<'a> Promote<'a> {
         // With an empty inner loop, the rest of the nest may still have work to do.
         self.rw.b.open(&[]);
         let results = if path.is_empty() {
-            [&args[..1], &args[3..]].concat()
+            args.entry_state()
         } else {
-            crate::guards::Verbatim::conservative(&mut self.rw).loop_over(l.inst, &args)
+            Verbatim::conservative(&mut self.rw).loop_over(l, &args)
         };
         let untouched = self.rw.b.close(results);
         let results = self.rw.b.control(Op::If { rare: false }, &[runs], vec![promoted, untouched]);

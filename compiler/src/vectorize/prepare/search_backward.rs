@@ -4,13 +4,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{inside_demanded, unchecked_loops};
-use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
-use crate::report::{RemarkKind, Report};
+use crate::ir::{Function, Inst, Interval, Loop, Op, Rewrite, Rewriter, Value};
+use crate::report::{Remark, Report};
 use crate::vectorize::estimate::{NOMINAL_TRIPS, trips};
 use crate::vectorize::legality::parts;
-
-/// The count of a longer range might wrap.
-const REACH: i128 = 1 << 61;
 
 pub fn search_backward(f: &Function, report: &mut Report) -> Option<Function> {
     let (use_counts, mut matches) = (f.use_counts(), FxHashMap::default());
@@ -19,15 +16,14 @@ pub fn search_backward(f: &Function, report: &mut Report) -> Option<Function> {
         let is_whole =
             f.int_constant(l.stop) == Some(0) && use_counts[l.inst.results[0].index()] == 0;
         let is_long = trips(f, l) >= NOMINAL_TRIPS
-            && [l.start, l.end].iter().all(|&bound| f.range(bound).within(-REACH, REACH));
+            && [l.start, l.end].iter().all(|&bound| Interval::NO_WRAP.contains(f.range(bound)));
         let is_plain =
             || f.walk(l.body).all(|inst| inst.op.writes().is_none() && inst.as_loop().is_none());
-        let is_free = l.info.hints == Default::default() && l.info.expected_trips.is_none();
+        let is_free = l.is_unconstrained() && l.info.expected_trips.is_none();
         if let Some(found) =
             (is_whole && is_long && is_free && is_plain()).then(|| sole_match(f, l)).flatten()
         {
-            let text = "the last match is looked for from the end";
-            report.of(l.inst.span).remark(RemarkKind::Transformation, l.inst.span, text);
+            report.remark(l.id(), l.inst.span, Remark::SearchesBackward);
             matches.insert(l.counter, found);
         }
     }

@@ -4,8 +4,8 @@
 use rustc_hash::FxHashMap;
 
 use super::small_loops;
-use crate::guards::loop_over;
 use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Type, Value};
+use crate::loops::{Part, split_range};
 use crate::passes::arms;
 
 /// A cursor is traced back through so many instructions.
@@ -127,21 +127,19 @@ impl<'a> Rewrite<'a> for Split<'a> {
         else {
             return self.copy(inst);
         };
-        let mut args = self.rw.get_all(&inst.args);
-        let (start, end) = (args[0], args[1]);
+        let header = self.rw.header(l);
+        let [start, end] = header.range();
+        let mut cut = end;
         for (limit, lead) in limited.limits {
             let (limit, b) = (self.rw.get(limit), &mut self.rw.b);
-            let room = b.op(Op::SaturatingSub, &[limit, args[3 + limited.slot]]);
+            let room = b.op(Op::SaturatingSub, &[limit, header.initial()[limited.slot]]);
             let room = b.op_int(Op::Max, room, lead);
             let room = b.op_int(Op::Sub, room, lead);
             let reached = b.op(Op::SaturatingAdd, &[start, room]);
-            args[1] = b.op(Op::Min, &[args[1], reached]);
+            cut = b.op(Op::Min, &[cut, reached]);
         }
-        self.answers = limited.answers;
-        let first = loop_over(self, inst, *l.info, &args);
-        self.answers.clear();
-        let rest = [&[first[0], end, args[2]], &first[1..]].concat();
-        let results = loop_over(self, inst, *l.info, &rest);
-        self.rw.set_all(&inst.results, &results);
+        let parts = [[start, cut], [self.rw.b.op(Op::Max, &[start, cut]), end]].map(Part::Long);
+        let mut answers = limited.answers;
+        split_range(self, l, &parts, |pass, _| pass.answers = std::mem::take(&mut answers));
     }
 }

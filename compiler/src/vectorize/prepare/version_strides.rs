@@ -3,11 +3,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{small_loops, versions};
+use super::small_loops;
 use crate::analysis::dependence::Accesses;
 use crate::analysis::polynomial::{Polynomial, Polynomials};
-use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
-use crate::report::{RemarkKind, Report};
+use crate::ir::{Function, Inst, Interval, Loop, Op, Rewrite, Rewriter, Value, When};
+use crate::loops::{Assumption, Fallback, version_loop};
+use crate::report::{Remark, Report};
 
 pub fn version_strides(f: &Function, report: &mut Report) -> Option<Function> {
     let (polynomials, mut strides) = (Polynomials::new(f), FxHashMap::default());
@@ -27,11 +28,7 @@ pub fn version_strides(f: &Function, report: &mut Report) -> Option<Function> {
         });
         let own: Vec<Value> = atoms.filter(|&atom| !f.is_inside(atom, l.body)).collect();
         if !own.is_empty() {
-            report.of(l.inst.span).remark(
-                RemarkKind::Guard,
-                l.inst.span,
-                "strides of 1 have a version of their own",
-            );
+            report.remark(l.id(), l.inst.span, Remark::VersionForUnitStrides);
             strides.insert(l.counter, own);
         }
     }
@@ -50,22 +47,28 @@ impl<'a> Rewrite<'a> for Version<'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        let Some(strides) = inst.as_loop().and_then(|l| self.strides.remove(&l.counter)) else {
+        let Some((l, strides)) =
+            inst.as_loop().and_then(|l| Some((l, self.strides.remove(&l.counter)?)))
+        else {
             return self.copy(inst);
         };
-        let actual = self.rw.get_all(&strides);
-        let ones: Vec<Value> =
-            strides.iter().map(|&stride| self.rw.b.int(self.rw.source.ty(stride), 1)).collect();
-        let tests = actual.iter().map(|&stride| self.rw.b.op_int(Op::Eq, stride, 1)).collect();
-        let are_ones = self.rw.b.all(tests);
-        let [special, general] = [ones, actual].map(|values| {
-            let strides = &strides;
-            move |pass: &mut Self| {
-                pass.rw.set_all(strides, &values);
-                pass.copy(inst);
-                pass.rw.get_all(&inst.results)
-            }
-        });
-        versions(self, inst, are_ones, special, general);
+        let is_one =
+            |&stride: &Value| Assumption::Within(Polynomial::atom(stride), Interval::point(1));
+        let are_ones: Vec<_> = strides.iter().map(is_one).collect();
+        version_loop(
+            &mut self.rw,
+            l,
+            &are_ones,
+            Fallback::Planned(When::UnitStrides, *l.info),
+            |rw| {
+                let actual = rw.get_all(&strides);
+                let ones: Vec<Value> =
+                    strides.iter().map(|&stride| rw.b.int(rw.source.ty(stride), 1)).collect();
+                rw.set_all(&strides, &ones);
+                let results = rw.copied(inst);
+                rw.set_all(&strides, &actual);
+                results
+            },
+        );
     }
 }

@@ -3,8 +3,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{as_written, small_loops, versions};
+use super::small_loops;
+use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Block, Function, Inst, Loop, Op, Rewrite, Rewriter, Scalar, Type, Value};
+use crate::loops::{Assumption, Fallback, version_loop};
 
 /// A carried integer that each iteration raises by one, or leaves.
 struct Count {
@@ -141,23 +143,23 @@ impl<'a> Widen<'a> {
     }
 
     fn versions(&mut self, l: Loop<'a>, counts: Vec<Count>) {
-        let args = self.rw.get_all(&l.inst.args);
-        let (b, mut wide_args) = (&mut self.rw.b, args.clone());
-        let iterations = b.op(Op::SaturatingSub, &[args[1], args[0]]);
-        let mut tests = Vec::new();
-        for count in &counts {
-            let initial = &mut wide_args[3 + count.slot];
-            let highest = b.int(Type::INDEX, b.elem(*initial).highest());
-            *initial = b.convert(*initial, Scalar::I64);
-            let room = b.op(Op::Sub, &[highest, *initial]);
-            tests.push(b.op(Op::Le, &[iterations, room]));
-        }
-        let never_wraps = b.all(tests);
-        let widened = |pass: &mut Self| pass.widened_loop(l, counts, &wide_args);
-        versions(self, l.inst, never_wraps, widened, |pass| as_written(&mut pass.rw, l.inst));
+        let f = self.rw.source;
+        let has_room = |count: &Count| {
+            let initial = l.initial[count.slot];
+            let last = &Polynomial::opaque(f, initial) + &Assumption::extent(f, l);
+            Assumption::NonNegative(last.times(-1).plus(f.elem(initial).highest() as i64))
+        };
+        let never_wraps: Vec<_> = counts.iter().map(has_room).collect();
+        version_loop(self, l, &never_wraps, Fallback::Conservative, |pass| {
+            pass.widened_loop(l, counts)
+        });
     }
 
-    fn widened_loop(&mut self, l: Loop<'a>, counts: Vec<Count>, args: &[Value]) -> Vec<Value> {
+    fn widened_loop(&mut self, l: Loop<'a>, counts: Vec<Count>) -> Vec<Value> {
+        let args = &mut self.rw.header(l);
+        for &Count { slot, .. } in &counts {
+            args.set_initial(slot, self.rw.b.convert(args.initial()[slot], Scalar::I64));
+        }
         let params = self.rw.b.open_loop(args);
         self.links = counts.into_iter().flat_map(|count| count.links).collect();
         self.set(&l.body.params, &params);

@@ -1,7 +1,7 @@
 // A pragma is honoured or refused, and a promise never overrides what the subscripts show.
 
-// error: what the one before it stores in `a`
-// report: lacks assume_safety
+// error: MemoryRecurrence { array: "a"
+// report: lacks promise_helps: true
 kernel one_element(n: index, a: &mut [f64; n, n]) {
     for i in 0..n {
         for j in 0..i {
@@ -11,7 +11,7 @@ kernel one_element(n: index, a: &mut [f64; n, n]) {
     }
 }
 
-// error: needs this result of the one before
+// error: Recurrence
 kernel neighbour(x: &mut [u32]) {
     #pragma clang loop vectorize(assume_safety)
     for i in 1..x.len() { x[i] = x[i - 1] * x[i - 1] + 1; }
@@ -23,8 +23,8 @@ kernel eight_back(x: &mut [u32]) {
     for i in 8..x.len() { x[i] = x[i - 8] * x[i - 8] + 1; }
 }
 
-// error: depend on another through `a`
-// report: lacks assume_safety
+// error: MayDepend { array: "a"
+// report: lacks promise_helps: true
 kernel row_before(m: index, n: index, a: &mut [u32; m, n]) {
     #pragma clang loop vectorize(assume_safety)
     for i in 1..m {
@@ -40,14 +40,14 @@ kernel sometimes_one_element(x: &[u32], y: &mut [u32]) {
 
 // The promise holds, since only odd elements are written.
 // report on vectors: has lanes
-// report: lacks a recurrence runs lane by lane
+// report: lacks Serial*
 kernel odd_from_even(x: &mut [f32], odd: &[bool]) {
     #pragma clang loop vectorize(assume_safety)
     for i in 1..x.len() - 1 { if odd[i] { x[i] = x[i - 1] + x[i + 1]; } }
 }
 
 // The cost model would put the lanes along `j`.
-// report on vectors: has about the vectors of a loop inside it
+// report on vectors: has TunedInside
 // report: has interleave 3
 kernel inner_interleaved(m: index, n: index, a: &[i32; m, n], y: &mut [i32; n]) {
     #pragma nounroll_and_jam
@@ -59,7 +59,7 @@ kernel inner_interleaved(m: index, n: index, a: &[i32; m, n], y: &mut [i32; n]) 
     }
 }
 
-// report: has unrolled 3 times
+// report: has Unrolled { times: 3 }
 // run: 7, 9, whole(63, -9, 9), zeros(9)
 kernel interleaved_on_lanes(m: index, n: index, a: &[i32; m, n], y: &mut [i32; n]) {
     #pragma clang loop vectorize(enable)
@@ -71,7 +71,7 @@ kernel interleaved_on_lanes(m: index, n: index, a: &[i32; m, n], y: &mut [i32; n
     }
 }
 
-// error: about the vectors of a loop inside it
+// error: TunedInside
 kernel predicated_on_lanes(m: index, n: index, a: &[i32; m, n], y: &mut [i32; n]) {
     #pragma clang loop vectorize(enable)
     for j in 0..n {

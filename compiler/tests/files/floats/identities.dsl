@@ -57,7 +57,7 @@ kernel shared_reciprocal(x: f64, y: f64, d: f64) -> (f64, f64) { (x / d, y / d) 
 
 // needs: arcp
 // prepare: has div 1:f32, v0
-// report: has multiplies by a reciprocal
+// report: has MultipliesByReciprocal
 // run: 4.0, [2 8] => x = [0.5 2.0]
 kernel hoisted_reciprocal(d: f32, x: &mut [f32]) {
     for i in 0..x.len() { x[i] /= d; }

@@ -32,7 +32,7 @@ kernel constants_behind_fences(x: f32) -> (f32, f32) {
 
 // needs: reassoc
 // prepare: has add v0, v1
-// report: has regroups a sum
+// report: has RegroupsSum
 // run: 1, 2, [4 5] => x = [7.0 8.0]
 kernel invariants_leave(a: f32, b: f32, x: &mut [f32]) {
     for i in 0..x.len() { x[i] = a + x[i] + b; }

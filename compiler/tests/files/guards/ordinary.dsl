@@ -54,7 +54,7 @@ kernel search_ends_first(n: index, x: &[i32]) -> index {
     n
 }
 
-// report on avx2 avx512 sve: has a filter moves
+// report on avx2 avx512 sve: has Compresses
 // fast: [1 0 2 0 3 4 0 0 5 6 7 0 8 0 0 0 9 1 0 2 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0], zeros(11)
 // fast: whole(70, 1, 9), zeros(70)
 // fast: zeros(70), []

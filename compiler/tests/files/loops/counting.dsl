@@ -24,7 +24,7 @@ kernel by_fours(x: &mut [i32]) -> index {
     i
 }
 
-// prepare: lacks 9223372036854775807:i64, 1:i64
+// prepare: lacks loop 0:i64, 9223372036854775807:i64, 1:i64
 // prepare: has yield false:bool
 // run: -1, noise(5)
 // run: 4, noise(5)

@@ -1,5 +1,5 @@
 // prepare: has 1 of loop
-// report: has fully unrolled
+// report: has FullyUnrolled
 // run: noise(21), zeros(84)
 // run: noise(21), zeros(50)
 kernel short_inner_loop(gray: &[u8], rgba: &mut [u8]) {
@@ -42,7 +42,7 @@ kernel full_with_an_exit(x: &mut [i32]) -> index {
 }
 
 // final: has 4 of store
-// report: has unrolled 3 times
+// report: has Unrolled { times: 3 }
 // run: noise(0)
 // run: noise(2)
 // run: noise(3)
@@ -57,7 +57,7 @@ kernel counted(x: &mut [i32]) -> i32 {
     h
 }
 
-// report: has unrolled 4 times
+// report: has Unrolled { times: 4 }
 // run: [1 1 1 1 1 0 1 1 1] => (5)
 // run: [1 1 1 1 1 1 1 1 1 0] => (9)
 // run: [1 1 1 1 1 1] => (6)
@@ -69,20 +69,20 @@ kernel counted_with_an_exit(x: &[i32]) -> index {
     x.len()
 }
 
-// report: has unrolled 2 times
+// report: has Unrolled { times: 2 }
 // run: noise(333)
 kernel counted_after_vectorization(x: &mut [i32]) {
     #pragma unroll 2
     for i in 0..x.len() { x[i] += 1; }
 }
 
-// error: is not a constant
+// error: UnknownTripCount
 kernel full_of_unknown_length(x: &mut [i32]) {
     #pragma clang loop unroll(full)
     for i in 0..x.len() { x[i] += 1; }
 }
 
-// error: would add more than
+// error: UnrolledTooLarge
 kernel full_past_the_limit(x: &mut [i32]) {
     #pragma clang loop unroll(full)
     for i in 0..1000000000 { x[i] += 1; }

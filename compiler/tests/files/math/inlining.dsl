@@ -40,7 +40,7 @@ kernel polynomials_are_written_out(x: f64) -> f64 {
 }
 
 // Steps of several vectors leave the slow path to steps of one, and keep their chains abreast.
-// code on avx2: has in_turn
+// code on avx2: has scheduling_barrier
 // run: whole(150, -9, 9), zeros(150)
 // run: whole(150, -200, 90), zeros(150)
 // run: noise(150), zeros(150)

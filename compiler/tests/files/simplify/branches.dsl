@@ -64,7 +64,7 @@ kernel equal_regions_are_shared(x: f64, y: &mut [f64]) {
 
 // prepare: has 2 of loop
 // prepare: has 1 of if
-// report: has a copy for each outcome
+// report: has Unswitched
 // run: true, noise(21), noise(21)
 // run: false, noise(0), noise(21)
 kernel an_invariant_branch_leaves_the_loop(adds: bool, x: &[i32], y: &mut [i32]) {

@@ -23,7 +23,7 @@ kernel pack_under_a_branch(x: &[u8]) -> u64 {
 }
 
 // Near miss: each term has two bits.
-// report on avx2: lacks packed into bits
+// report on avx2: lacks PacksBits
 // after vectorize on avx2: lacks mask_to_bits
 // run: [0 0 1 2 2 0 0 0 0 1 0 2 2 2 0 1 0 2 0] => (324148)
 kernel fields_overlap(x: &[u32]) -> u32 {

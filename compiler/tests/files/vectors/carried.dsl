@@ -1,6 +1,6 @@
 // Values from earlier iterations, in scalars or in memory.
 
-// report on avx2: has shifted into the lanes
+// report on avx2: has FirstOrderRecurrence
 // after vectorize on avx2: has splice
 // run: [3 5 7 6 2 2 0 5 1 9 0 1 1 8 9 7 3 6 7] => x = [3 11 20 25 21 12 6 7 11 16 19 10 3 11 26 33 26 19 22]
 // run: noise(150)
@@ -15,7 +15,7 @@ kernel rotating_window(x: &mut [i32]) {
     }
 }
 
-// report on avx2: has shifted into the lanes
+// report on avx2: has FirstOrderRecurrence
 // run: [1 1 0 0 1 0 0 1 0 0 0 1 0 0 1 1 0 1 1] => (11)
 // run: whole(150, 0, 2)
 kernel count_runs(x: &[i32]) -> i32 {
@@ -29,7 +29,7 @@ kernel count_runs(x: &[i32]) -> i32 {
 }
 
 // Near miss: the carried value is made from itself.
-// report on avx2: lacks shifted into the lanes
+// report on avx2: lacks FirstOrderRecurrence
 // run: [78 90 44 49 48 17 92 45 82 37 80 55 46 66 4 75 73 27 94] => x = [78 125 18 56 44 7 95 2 83 12 86 28 32 82 45 93 103 40 74]
 kernel previous_result(x: &mut [i32]) {
     let mut last: i32 = 0;
@@ -44,7 +44,7 @@ kernel eight_apart(x: &mut [i32]) {
 }
 
 // report on avx2: has lanes, interleave
-// report on avx2: has a test before the loop
+// report on avx2: has Tests*
 // run: 9, [5 6 7 2 8 4 1 4 2 4 3 0 7 0 5 5 5 0 0 7 7 2 1 5 4 7 3] => x = [5 6 7 2 8 4 1 4 2 9 9 7 9 8 9 6 9 2 9 16 14 11 9 14 10 16 5]
 // run: 0, noise(150)
 // run: 1, noise(150)
@@ -80,7 +80,8 @@ kernel three_apart(x: &mut [i32]) {
 }
 
 // report on avx2: has lanes, interleave
-// report on avx2: lacks lane by lane
+// report on avx2: lacks Serial*
+// report on avx2: lacks Scalarized
 // run: [2 3 0 9 6 4 0 7 0 7 6 2 0 0 8 8 9 5 1], zeros(19), zeros(19) => a = [0 1 7 1 19 13 9 1 15 1 15 13 5 1 1 17 17 19 11], b = [0 6 0 18 12 8 0 14 0 14 12 4 0 0 16 16 18 10 2]
 // run: noise(150), noise(150), noise(150)
 kernel statements_trade_places(x: &[i32], a: &mut [i32], b: &mut [i32]) {
@@ -91,7 +92,8 @@ kernel statements_trade_places(x: &[i32], a: &mut [i32], b: &mut [i32]) {
 }
 
 // report on avx2: has lanes, interleave
-// report on avx2: lacks lane by lane
+// report on avx2: lacks Serial*
+// report on avx2: lacks Scalarized
 // run: [1 2 3 4 5 6 7 8 9 10], [1 1 1 1 1 1 1 1 1 1] => a = [3 3 3 3 3 3 3 3 3 10], b = [3 4 5 6 7 8 9 10 11 1]
 // run: noise(150), noise(150)
 kernel load_goes_first(a: &mut [i32], b: &mut [i32]) {
@@ -113,7 +115,7 @@ kernel statements_form_a_cycle(a: &mut [i32], b: &mut [i32]) {
 }
 
 // report on avx2: has lanes, interleave
-// report on avx2: has a recurrence runs lane by lane
+// report on avx2: has Serial*
 // run: [16 1 1 4 1 4 1 16 1 16 1 4 4 1 1 4 4 4 4], zeros(19) => y = [1.0 3.0 2.0 0.0 1.0 0.5 0.0 1.0 3.0 0.25 0.0 1.0 0.0 1.0 0.0 1.0 0.0 1.0 0.0]
 // run: whole(150, 1, 99), zeros(150)
 kernel one_true_recurrence(x: &[f32], y: &mut [f32]) {
@@ -125,7 +127,7 @@ kernel one_true_recurrence(x: &[f32], y: &mut [f32]) {
 }
 
 // report on avx2: has lanes, interleave
-// report on avx2: has a recurrence runs lane by lane
+// report on avx2: has Serial*
 // run: noise(150), zeros(150)
 kernel hash_beside_a_map(x: &[u32], y: &mut [f32]) -> u32 {
     #pragma fp strict

@@ -1,6 +1,6 @@
 // Cursors that descend, that meet a limit, or that every iteration stores at.
 
-// report on avx2: has a filter moves
+// report on avx2: has Compresses
 // run: [1 -2 3 -4 -5 6 7 -8 -9 -1 -2], zeros(11) => y = [1 3 6 7 -2 0 0 0 0 0 0]
 // run: whole(150, -9, 9), zeros(150)
 // run: whole(150, -9, 9), zeros(50)
@@ -13,7 +13,7 @@ kernel keep_without_a_branch(x: &[i32], y: &mut [i32]) -> index {
     k
 }
 
-// report on avx2: has a filter moves
+// report on avx2: has Compresses
 // run: whole(150, -9, 9), zeros(150)
 // run: whole(150, -9, 9), zeros(50)
 kernel keep_at_the_back(x: &[i32], y: &mut [i32]) -> index {
@@ -24,7 +24,7 @@ kernel keep_at_the_back(x: &[i32], y: &mut [i32]) -> index {
     k
 }
 
-// report on avx512: has a filter moves
+// report on avx512: has Compresses
 // run: whole(150, 0, 2), noise(150), zeros(150)
 // run: whole(150, 0, 2), noise(30), zeros(150)
 kernel pop_where(wanted: &[u32], stack: &[f32], out: &mut [f32]) {
@@ -34,7 +34,7 @@ kernel pop_where(wanted: &[u32], stack: &[f32], out: &mut [f32]) {
     }
 }
 
-// report on avx2: has a filter moves
+// report on avx2: has Compresses
 // run: 3, [1 9 9 1 9 9 9 9 9 9], zeros(5) => rows = [1 2 4 0 0]
 // run: 50, whole(150, 0, 12), zeros(50)
 // run: 0, whole(150, 0, 12), zeros(50)
@@ -51,7 +51,7 @@ kernel first_matches(most: index, x: &[i32], rows: &mut [u32]) -> index {
     k
 }
 
-// report on avx2: has a filter moves
+// report on avx2: has Compresses
 // run: whole(150, -9, 9), zeros(41)
 // run: whole(150, -9, 9), zeros(0)
 kernel keep_until_full(x: &[f32], y: &mut [f32]) -> index {
@@ -66,7 +66,7 @@ kernel keep_until_full(x: &[f32], y: &mut [f32]) -> index {
     k
 }
 
-// report on vectors: has a count meets its limit
+// report on vectors: has CountsToLimit
 // run: 2, [10 1 1 10 1 10] => (3)
 // run: 40, whole(300, 8, 12)
 // run: 400, whole(300, 8, 12)
@@ -82,7 +82,7 @@ kernel end_of_line(line: index, text: &[u8]) -> index {
 }
 
 // Near miss: a limit that changes decides whether the cursor moves.
-// report on avx2: lacks a filter moves
+// report on avx2: lacks Compresses
 // run: whole(150, -9, 9), zeros(81)
 kernel keep_at_most_half(x: &[i32], y: &mut [i32]) -> index {
     let mut k = 0;
@@ -92,7 +92,7 @@ kernel keep_at_most_half(x: &[i32], y: &mut [i32]) -> index {
     k
 }
 
-// report on avx2: has a filter moves
+// report on avx2: has Compresses
 // run: whole(400, 30, 36), zeros(400)
 kernel drop_repeats(x: &[u8], y: &mut [u8]) -> index {
     let mut k = 0;
@@ -103,7 +103,7 @@ kernel drop_repeats(x: &[u8], y: &mut [u8]) -> index {
     k
 }
 
-// report on avx2: has a filter moves
+// report on avx2: has Compresses
 // run: whole(150, -9, 9), zeros(150), zeros(150)
 // run: whole(150, -9, 9), zeros(150), zeros(40)
 kernel partition(x: &[i32], low: &mut [i32], high: &mut [i32]) -> index {
@@ -115,7 +115,7 @@ kernel partition(x: &[i32], low: &mut [i32], high: &mut [i32]) -> index {
     lows
 }
 
-// report on avx2: has a filter moves
+// report on avx2: has Compresses
 // run: 0, whole(150, -9, 9), zeros(150)
 // run: 0, whole(150, -9, 9), zeros(30)
 // run: 200, whole(150, -9, 9), zeros(256)
@@ -127,7 +127,7 @@ kernel count_in_a_byte(from: u8, x: &[i32], y: &mut [i32]) -> u8 {
     k
 }
 
-// report on avx2 avx512: has a filter moves
+// report on avx2 avx512: has Compresses
 // run: [1 2 -3 4 5 6], zeros(4) => kept = [1.0 2.0 5.0 6.0]
 // run: whole(300, -9, 9), zeros(300)
 // run: whole(300, -9, 9), zeros(77)
@@ -143,7 +143,7 @@ kernel keep_points(points: &[f32], kept: &mut [f32]) -> index {
     k
 }
 
-// report on avx2: has a count meets its limit
+// report on avx2: has CountsToLimit
 // run: whole(70, 90, 130), zeros(70), 70, 20
 // run: whole(45, 101, 130), zeros(45), 45, 30
 kernel mark_until_enough(x: &[u8; n], y: &mut [u8; n], n: index, enough: index) -> index {
@@ -156,7 +156,7 @@ kernel mark_until_enough(x: &[u8; n], y: &mut [u8; n], n: index, enough: index) 
 }
 
 // Out of phase, the look ahead would count elements that are not selected.
-// report on avx2: has a filter moves
+// report on avx2: has Compresses
 // run: zeros(201), whole(201, 1, 9), zeros(201), 201
 kernel keep_by_pairs(group: &mut [i32; n], x: &[i32; n], y: &mut [i32; n], n: index) -> index {
     for j in 0..n { group[j] = j as i32; }
@@ -167,8 +167,8 @@ kernel keep_by_pairs(group: &mut [i32; n], x: &[i32; n], y: &mut [i32; n], n: in
     k
 }
 
-// report on avx2 avx512: has a filter moves
-// report on avx2: has a value from the iteration before
+// report on avx2 avx512: has Compresses
+// report on avx2: has FirstOrderRecurrence
 // run: [1 1 2 2 2 3 1] => x = [1 2 3 1 2 3 1]
 // run: whole(300, 0, 2)
 // run: whole(300, 0, 200)
@@ -181,7 +181,7 @@ kernel unique_in_place(x: &mut [i32]) -> index {
 }
 
 // Here `x[i - 1]` may be what was stored, which is not what was loaded.
-// report on avx2: lacks a value from the iteration before
+// report on avx2: lacks FirstOrderRecurrence
 // run: whole(300, 0, 9)
 kernel unique_and_raised(x: &mut [i32]) -> index {
     let mut k = 1;
@@ -191,7 +191,7 @@ kernel unique_and_raised(x: &mut [i32]) -> index {
     k
 }
 
-// report on avx2 avx512: has a filter moves
+// report on avx2 avx512: has Compresses
 // run: whole(300, -9, 9), zeros(300)
 // run: whole(300, -9, 9), zeros(100)
 // run: whole(300, -9, 9), zeros(0)

@@ -60,7 +60,7 @@ kernel difference_wraps_first(x: &[i8], y: &[i8]) -> i32 {
 }
 
 // report on avx2: has 32 lanes
-// report on avx2: has own narrow types
+// report on avx2: has WideningSum
 // run: [3 7 4 2 6 4 9 7 9 1 8 3 4 1 9 4 1 6 4 6 1 2 5 6 1 5 3 5 1 7 5 1 7 5 0] => (17)
 // run: whole(700, 3, 6) => (700)
 kernel count_in_range(x: &[u8]) -> u64 {
@@ -145,7 +145,7 @@ kernel mean_with_the_next(x: &[u16], y: &mut [u16]) {
 }
 
 // report on avx2: has 32 lanes
-// report on avx2: has own narrow types
+// report on avx2: has WideningSum
 // run: [41 41 41 40 39 39 40 41 41 41 39 41 39 41 39 40 39 40 41 39 39 40 41 39 40 40 40 39 41 40 40 41 39 41 39] => (-3)
 // run: whole(700, 41, 41) => (-700)
 kernel balance_of_brackets(text: &[u8]) -> i32 {
@@ -207,7 +207,7 @@ kernel bits_after_widening(x: &[i8]) -> u32 {
 }
 
 // Near miss: the count decides what is counted.
-// report on avx2: lacks own narrow types
+// report on avx2: lacks WideningSum
 // run: [1 1 1 5 5 5 5 5 5 0 9] => (6)
 // run: noise(300)
 kernel count_above_the_count(x: &[u8]) -> u32 {

@@ -14,7 +14,7 @@ kernel causal(h: &[i32], x: &[i32], y: &mut [i32]) {
     }
 }
 
-// report on avx2: has cut into 3 parts
+// report on avx2: has SplitAtEdges { parts: 3 }
 // report on avx2: has a first vector that overlaps the next
 // run: 4, 1, [1 2 3 4], zeros(4) => y = [3 6 9 7]
 // run: 3, 5, [1 2 3], zeros(3) => y = [6 6 6]

@@ -1,6 +1,6 @@
 // Inner loops whose ranges are moved, cut or joined.
 
-// report on avx2: has it runs on the vectors of the loop
+// report on avx2: has InsideVectorLoop
 // run: 2, [1 2 3 4], zeros(3) => y = [5 9 13]
 // run: 3, noise(22), zeros(20)
 kernel moving(k: index, x: &[i32], y: &mut [i32]) {
@@ -25,7 +25,7 @@ kernel wrapping_window(first: i64, counts: &mut [i32]) {
 }
 
 // With a negative diagonal, the columns after `k` see another `d[i, k]` than those before it.
-// report on avx2: has stores what all of them load runs by itself
+// report on avx2: has PeelsCollision
 // run: 2, [-1 5 3 0] => d = [-2 3 1 0]
 // run: 11, whole(121, -1, 50)
 kernel shortest_paths(n: index, d: &mut [i32; n, n]) {
@@ -37,7 +37,7 @@ kernel shortest_paths(n: index, d: &mut [i32; n, n]) {
 }
 
 // Near miss: the element that all iterations load lies before their range.
-// report: lacks runs by itself
+// report: lacks PeelsCollision
 // run: 2, [1 2 3 4] => a = [1 0 3 4]
 kernel eliminate(n: index, a: &mut [i32; n, n]) {
     for k in 0..n {
@@ -47,7 +47,7 @@ kernel eliminate(n: index, a: &mut [i32; n, n]) {
     }
 }
 
-// report on avx2: has the latest results run last
+// report on avx2: has LatestResultsLast
 // run: [1 1], [1 1 0 0 0 0] => y = [1 1 2 3 5 8]
 // run: noise(13), noise(20)
 kernel recursive(weights: &[i32], y: &mut [i32]) {
@@ -59,7 +59,7 @@ kernel recursive(weights: &[i32], y: &mut [i32]) {
 }
 
 // Near miss: the latest term must come first.
-// report: lacks run last
+// report: lacks LatestResultsLast
 // run: [1e8 1 1 1 -1e8 1], [1 1 1 1 1 1 0] => y = [1.0 1.0 1.0 1.0 1.0 1.0 1.0]
 kernel ordered_recursive(weights: &[f32], y: &mut [f32]) {
     #pragma fp strict
@@ -70,7 +70,7 @@ kernel ordered_recursive(weights: &[f32], y: &mut [f32]) {
     }
 }
 
-// report on avx2: has fully unrolled inside the loop that it held
+// report on avx2: has UnrolledInside
 // run: 18, noise(256), noise(288), zeros(3)
 kernel block_distance(w: index, block: &[u8; 16, 16], image: &[u8; 16, w], costs: &mut [u32]) {
     for x in 0..costs.len() {
@@ -83,7 +83,7 @@ kernel block_distance(w: index, block: &[u8; 16, 16], image: &[u8; 16, w], costs
 }
 
 // The stores of different rows collide, so the last row's must win.
-// report on avx2: has unrolled and jammed
+// report on avx2: has Jammed
 // run: 5, 1, [1 2 3 4 5], [2], zeros(6) => y = [2.0 4.0 6.0 8.0 10.0 -10.0]
 // run: 9, 11, whole(99, 1, 9), whole(11, 1, 9), zeros(10)
 kernel colliding(m: index, n: index, a: &[f32; m, n], x: &[f32; n], y: &mut [f32]) {
@@ -105,7 +105,7 @@ kernel rotate(m: index, n: index, a: &[i32; m, n], turned: &mut [i32; n, m]) {
 }
 
 // Near miss: the iterations also shift an array, and so must keep their order.
-// report: lacks run last
+// report: lacks LatestResultsLast
 // run: [1 2 3 4 5 6 7], [1 1 1 1 1 1 0] => history = [2 3 4 5 6 7 7], y = [1 1 1 1 1 1 6]
 kernel shifting(history: &mut [i32], y: &mut [i32]) {
     for i in history.len() - 1..y.len() {
@@ -119,7 +119,7 @@ kernel shifting(history: &mut [i32], y: &mut [i32]) {
 }
 
 // Either loop may be the longer one, and each element gets its terms in the order of `i`.
-// report on avx2: has the two are interchanged
+// report on avx2: has Interchanged
 // run: [1 2 3], [1 10], zeros(4) => y = [1 32 63 30]
 // run: noise(45), noise(7), noise(51)
 // run: noise(7), noise(45), noise(51)
@@ -130,7 +130,7 @@ kernel spread_taps(x: &[i32], h: &[i32], y: &mut [i32]) {
     }
 }
 
-// report on avx2: has the two are interchanged
+// report on avx2: has Interchanged
 // run: noise(45), noise(7), noise(53)
 kernel spread_backward(x: &[u32], h: &[u32], y: &mut [u32]) {
     for i in 0..x.len() {
@@ -139,7 +139,7 @@ kernel spread_backward(x: &[u32], h: &[u32], y: &mut [u32]) {
 }
 
 // Near miss: an iteration reads another diagonal.
-// report: lacks the two are interchanged
+// report: lacks Interchanged
 // run: noise(45), noise(7), noise(52)
 kernel two_diagonals(x: &[u32], h: &[u32], y: &mut [u32]) {
     for i in 0..x.len() {
@@ -148,7 +148,7 @@ kernel two_diagonals(x: &[u32], h: &[u32], y: &mut [u32]) {
 }
 
 // All of the row before lies below the row that is being made.
-// report on avx2: has it runs on the vectors of the loop
+// report on avx2: has InsideVectorLoop
 // run: 3, 2, [1 0 1 1], [1 2 0 0 0 0] => state = [1 2 3 2 5 2]
 // run: 4, 37, noise(1369), noise(148)
 kernel recurrent(steps: index, n: index, w: &[u32; n, n], state: &mut [u32; steps, n]) {
@@ -162,7 +162,7 @@ kernel recurrent(steps: index, n: index, w: &[u32; n, n], state: &mut [u32; step
 }
 
 // Near miss: the last element that is read is the first that is made.
-// report on avx2: lacks it runs on the vectors of the loop
+// report on avx2: lacks InsideVectorLoop
 // run: 4, 37, noise(1406), noise(148)
 kernel one_too_far(steps: index, n: index, w: &[u32], state: &mut [u32]) {
     for t in 1..steps {

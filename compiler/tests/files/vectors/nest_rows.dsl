@@ -30,7 +30,7 @@ kernel moments(x: &[u32]) -> (u32, u32, u32, u32) {
 }
 
 // Each element's terms keep their order, which their signs show.
-// report on avx2: has unrolled and jammed
+// report on avx2: has Jammed
 // run: 2, [1 2 3 4], [1 2 3 4], zeros(4) => c = [5.0 6.0 12.0 16.0]
 // run: 11, whole(121, 1, 9), whole(121, 1, 9), whole(121, 1, 9)
 kernel upper_product(n: index, a: &[f32; n, n], b: &[f32; n, n], c: &mut [f32; n, n]) {
@@ -54,7 +54,7 @@ kernel narrowing(n: index, x: &[i32; n], y: &mut [i32; n]) {
 }
 
 // Near miss: each row needs the results of those before it.
-// report: lacks unrolled and jammed
+// report: lacks Jammed
 // run: 3, [0 0 0 2 0 0 3 4 0], [1 1 1] => x = [1 -1 2]
 kernel substitution(n: index, a: &[i32; n, n], x: &mut [i32; n]) {
     for i in 0..n {
@@ -64,7 +64,7 @@ kernel substitution(n: index, a: &[i32; n, n], x: &mut [i32; n]) {
     }
 }
 
-// report on avx2: has unrolled and jammed
+// report on avx2: has Jammed
 // run: 2, 2, [1 2 3 4], [1 10] => 64.0
 // run: 7, 19, whole(133, 0, 9), whole(19, 0, 9)
 kernel total(m: index, n: index, a: &[f32; m, n], x: &[f32; n]) -> f32 {
@@ -76,7 +76,7 @@ kernel total(m: index, n: index, a: &[f32; m, n], x: &[f32; n]) -> f32 {
 }
 
 // Near miss: a row must go on from the total of the one before.
-// report: lacks unrolled and jammed
+// report: lacks Jammed
 // run: 2, 2, [1e8 0 4 4], [1 1] => 100000000.0
 kernel ordered_total(m: index, n: index, a: &[f32; m, n], x: &[f32; n]) -> f32 {
     #pragma fp strict
@@ -88,7 +88,7 @@ kernel ordered_total(m: index, n: index, a: &[f32; m, n], x: &[f32; n]) -> f32 {
 }
 
 // Neighbouring rows share the sums of the lines that they both cover.
-// report on avx2: has unrolled and jammed: 4
+// report on avx2: has Jammed { rows: 4 }
 // after restructure_nests on avx2: has 19 of u16 = add
 // run: 4, 2, [1 2 3 4 5 6 7 8], zeros(8) => sums = [0 0 21 0 33 0 0 0]
 // run: 8, 35, noise(280), zeros(280)
@@ -102,7 +102,7 @@ kernel box_sums(h: index, w: index, image: &[u8; h, w], sums: &mut [u16; h, w]) 
     }
 }
 
-// report on avx2: has lanes go along a loop around it
+// report on avx2: has UnrolledForOuterLanes
 // run: [5], zeros(8) => bits = [1 0 1 0 0 0 0 0]
 // run: noise(35), zeros(280)
 kernel unpack(bytes: &[u8], bits: &mut [u8]) {
@@ -112,7 +112,7 @@ kernel unpack(bytes: &[u8], bits: &mut [u8]) {
 }
 
 // Near miss: no record has nine members.
-// report on avx2: lacks lanes go along a loop around it
+// report on avx2: lacks UnrolledForOuterLanes
 // run: [2], [1 2 3 4 5 6 7 8 9], zeros(9) => y = [2 4 6 8 10 12 14 16 18]
 kernel outer_product(x: &[i32], w: &[i32; 9], y: &mut [i32]) {
     for i in 0..x.len() {
@@ -121,7 +121,7 @@ kernel outer_product(x: &[i32], w: &[i32; 9], y: &mut [i32]) {
 }
 
 // Neighbouring rows share a `while` loop, and each keeps the result that it left with.
-// report on avx2: has unrolled and jammed
+// report on avx2: has Jammed
 // run: 3, 2, [1 2 3 4 27 8], zeros(6) => steps = [0 1 7 2 20 3]
 // run: 9, 11, whole(99, 1, 40), zeros(99)
 kernel hailstones(h: index, w: index, seeds: &[u32; h, w], steps: &mut [u32; h, w]) {
@@ -156,7 +156,7 @@ kernel doublings(n: index, x: &[u32; n], y: &mut [u32; n]) {
 }
 
 // Near miss: a row that has left must load no more.
-// report: lacks unrolled and jammed
+// report: lacks Jammed
 // run: 2, 1, [3 9], [1 2 4 8], zeros(2) => ranks = [2 4]
 kernel ranks(h: index, w: index, x: &[i32; h, w], steps: &[i32], ranks: &mut [i32; h, w]) {
     for i in 0..h {

@@ -1,6 +1,6 @@
 // Lanes along a loop that holds a search.
 
-// report on avx2: has it runs on the vectors of the loop
+// report on avx2: has InsideVectorLoop
 // run: [1 2 1 2 3], [1 2] => (2)
 // run: [1 2], zeros(0) => (3)
 // fast: whole(203, 0, 2), whole(3, 0, 2)
@@ -16,7 +16,7 @@ kernel count_matches(text: &[u8], word: &[u8]) -> index {
 }
 
 // The word bounds the inner loop, also in the lanes after the match.
-// report on avx2: has it runs on the vectors of the loop
+// report on avx2: has InsideVectorLoop
 // run: [7 1 7 1 2], [1 2] => (3)
 // fast: whole(203, 0, 2), whole(6, 0, 2)
 // fast: whole(67, 0, 2), whole(30, 0, 2)
@@ -32,7 +32,7 @@ kernel first_match(text: &[u8], word: &[u8]) -> index {
 }
 
 // The counter at which each lane leaves is counted in narrow lanes.
-// report on avx2: has it runs on the vectors of the loop
+// report on avx2: has InsideVectorLoop
 // run: [0 5 9], [3 4 5 8], zeros(3) => bin = [1 3 4]
 // run: [0 5], zeros(0), zeros(2) => bin = [1 1]
 // fast: whole(77, 0, 20), [0 3 4 8 13 17], zeros(77)
@@ -57,7 +57,7 @@ kernel run_from(x: &[u8], length: &mut [u8]) {
 }
 
 // Near miss: nothing bounds the inner loop in an iteration after the match.
-// report on avx2: has might not end
+// report on avx2: has MayNotEnd
 // run: [4 3 0] => (1)
 kernel first_odd(x: &[u32]) -> index {
     for i in 0..x.len() {
@@ -85,7 +85,7 @@ kernel piecewise(x: &[f32], edge: &[f32], value: &[f32], y: &mut [f32]) {
 }
 
 // No array can be long enough, so the pragma is not passed over.
-// error: checks that change with this one
+// error: InnerGuards
 kernel never_ample(x: &[i32; 64], at: &mut [u8; 64]) {
     #pragma clang loop vectorize(enable)
     for i in 0..64 {

@@ -1,7 +1,7 @@
 // Nests with a version for each range of their extents. The runs reach every version.
 
 // One strip of rows reads `b` where it lies. More rows share a panel, in which it is transposed.
-// report on avx2: has copied into panels
+// report on avx2: has Packed
 // run: 2, 3, 2, [1 2 3 4], [1 0 0 1 1 1], zeros(6) => c = [1 2 3 3 4 7]
 // run: 6, 9, 3, noise(18), noise(27), noise(54)
 // run: 7, 19, 3, noise(21), noise(57), noise(133)
@@ -19,8 +19,8 @@ kernel panels(m: index, n: index, k: index, a: &[i32; m, k], b: &[i32; n, k], c:
 }
 
 // Few outputs are sums along the taps. Many have the lanes, and long windows share their loads.
-// report on avx2: has for up to 16 iterations, the nest has a version of its own
-// report on avx2: has iterations 8 apart run together
+// report on avx2: has version FewIterations * most: 16 } true
+// report on avx2: has SharesWindow { apart: 8 }
 // run: [1 2 3 4], [1 10], zeros(3) => y = [21.0 32.0 43.0]
 // run: whole(30, 0, 9), whole(21, 0, 9), zeros(9)
 // run: whole(90, 0, 9), whole(12, 0, 9), zeros(75)
@@ -37,8 +37,8 @@ kernel window(x: &[f32], h: &[f32], y: &mut [f32]) {
 }
 
 // Near miss: the terms must stay in order.
-// report: lacks apart run together
-// report: lacks a version of its own
+// report: lacks SharesWindow
+// report: lacks version FewIterations
 // run: [1e8 1 1 1 1 1 1 1 -1e8 1 1 1 1 1], [1 1 1 1 1 1 1 1 1 1 1 1 1 1], zeros(1) => y = [5.0]
 kernel ordered_window(x: &[f32], h: &[f32], y: &mut [f32]) {
     #pragma fp strict
@@ -50,7 +50,7 @@ kernel ordered_window(x: &[f32], h: &[f32], y: &mut [f32]) {
 }
 
 // A large matrix is read a few rows at a time.
-// report on avx2: has it runs in blocks of 8
+// report on avx2: has Blocked { rows: 8 }
 // run: 3, 2, [1 2 3 4 5 6], [1 1] => y = [37 44]
 // run: 11, 3001, noise(33011), noise(3001)
 kernel streamed(m: index, n: index, a: &[i64; m, n], y: &mut [i64; n]) {
@@ -61,7 +61,7 @@ kernel streamed(m: index, n: index, a: &[i64; m, n], y: &mut [i64; n]) {
 
 // Between blocks of rows, what each column carries waits on the stack. The runs have one block,
 // several, and several strips of columns.
-// report on avx2: has it runs in blocks of 8
+// report on avx2: has Blocked { rows: 8 }
 // run: 2, 2, [1 5 4 2], zeros(4), zeros(2) => sums = [1 5 5 7], at = [1 0]
 // run: 1, 33001, noise(33001), zeros(33001), zeros(33001)
 // run: 19, 1801, noise(34219), zeros(34219), zeros(1801)
@@ -85,7 +85,7 @@ kernel parked(m: index, n: index, a: &[i64; m, n], sums: &mut [i64; m, n], at: &
 }
 
 // Near miss: each block would load what an earlier one has overwritten.
-// report: lacks it runs in blocks of
+// report: lacks Blocked
 // run: 19, 1801, noise(34219)
 kernel not_parked(m: index, n: index, a: &mut [i64; m, n]) {
     #pragma clang loop vectorize(enable)
@@ -99,7 +99,7 @@ kernel not_parked(m: index, n: index, a: &mut [i64; m, n]) {
     }
 }
 
-// report on avx2: has for one iteration, the nest has a version of its own
+// report on avx2: has version FewIterations * most: 1 } true
 // run: 2, 1, 2, [1 2 3 4], [10 1], [5 5] => c = [17.0 39.0]
 // run: 8, 1, 11, whole(88, 0, 9), whole(11, 0, 9), whole(8, 0, 9)
 // run: 2, 0, 2, [1 2 3 4], zeros(0), [5 5] => c = [5.0 5.0]
@@ -113,7 +113,7 @@ kernel one_column(m: index, n: index, k: index, a: &[f32], b: &[f32], c: &mut [f
 }
 
 // Near miss: the lanes of the outermost loop would share the panels.
-// report: lacks copied into panels
+// report: lacks Packed
 // run: 9, 7, 2, 2, noise(126), noise(36), zeros(126)
 kernel batches(
     l: index, m: index, n: index, k: index,
@@ -132,7 +132,7 @@ kernel batches(
 }
 
 // Likewise where that loop is no part of the nest.
-// report: lacks copied into panels
+// report: lacks Packed
 // run: 9, 7, 2, 2, noise(126), noise(36), zeros(126), whole(9, 1, 9)
 kernel checked_batches(
     l: index, m: index, n: index, k: index,

@@ -1,7 +1,7 @@
 // Loop nests: interchange, tiles and `unroll_and_jam`.
 
 // report on avx2: has lanes, interleave
-// report on avx2: has unrolled and jammed
+// report on avx2: has Jammed
 // run: 5, 9, 2, [2 3 3 1 1 3 3 2 2 3], [3 1 2 2 3 3 3 3 1 2 3 3 3 1 3 3 3 3], zeros(45) => c = [12.0 11.0 13.0 13.0 9.0 15.0 15.0 15.0 11.0 11.0 6.0 9.0 9.0 10.0 12.0 12.0 12.0 6.0 9.0 10.0 11.0 11.0 6.0 12.0 12.0 12.0 10.0 13.0 9.0 12.0 12.0 11.0 15.0 15.0 15.0 9.0 12.0 11.0 13.0 13.0 9.0 15.0 15.0 15.0 11.0]
 // run: 7, 25, 2, whole(14, 1, 9), whole(50, 1, 9), whole(175, 1, 9)
 kernel product_ijp(
@@ -15,7 +15,7 @@ kernel product_ijp(
 }
 
 // report on avx2: has lanes, interleave
-// report on avx2: has unrolled and jammed
+// report on avx2: has Jammed
 // run: 5, 9, 2, [2 3 3 1 1 3 3 2 2 3], [3 1 2 2 3 3 3 3 1 2 3 3 3 1 3 3 3 3], zeros(45) => c = [12.0 11.0 13.0 13.0 9.0 15.0 15.0 15.0 11.0 11.0 6.0 9.0 9.0 10.0 12.0 12.0 12.0 6.0 9.0 10.0 11.0 11.0 6.0 12.0 12.0 12.0 10.0 13.0 9.0 12.0 12.0 11.0 15.0 15.0 15.0 9.0 12.0 11.0 13.0 13.0 9.0 15.0 15.0 15.0 11.0]
 // run: 7, 25, 2, whole(14, 1, 9), whole(50, 1, 9), whole(175, 1, 9)
 kernel product_ipj(
@@ -29,7 +29,7 @@ kernel product_ipj(
 }
 
 // report on avx2: has lanes, interleave
-// report on avx2: has unrolled and jammed
+// report on avx2: has Jammed
 // run: 5, 9, 2, [2 3 3 1 1 3 3 2 2 3], [3 1 2 2 3 3 3 3 1 2 3 3 3 1 3 3 3 3], zeros(45) => c = [12.0 11.0 13.0 13.0 9.0 15.0 15.0 15.0 11.0 11.0 6.0 9.0 9.0 10.0 12.0 12.0 12.0 6.0 9.0 10.0 11.0 11.0 6.0 12.0 12.0 12.0 10.0 13.0 9.0 12.0 12.0 11.0 15.0 15.0 15.0 9.0 12.0 11.0 13.0 13.0 9.0 15.0 15.0 15.0 11.0]
 // run: 7, 25, 2, whole(14, 1, 9), whole(50, 1, 9), whole(175, 1, 9)
 kernel product_jip(
@@ -43,7 +43,7 @@ kernel product_jip(
 }
 
 // report on avx2: has lanes, interleave
-// report on avx2: has unrolled and jammed
+// report on avx2: has Jammed
 // run: 5, 9, 2, [2 3 3 1 1 3 3 2 2 3], [3 1 2 2 3 3 3 3 1 2 3 3 3 1 3 3 3 3], zeros(45) => c = [12.0 11.0 13.0 13.0 9.0 15.0 15.0 15.0 11.0 11.0 6.0 9.0 9.0 10.0 12.0 12.0 12.0 6.0 9.0 10.0 11.0 11.0 6.0 12.0 12.0 12.0 10.0 13.0 9.0 12.0 12.0 11.0 15.0 15.0 15.0 9.0 12.0 11.0 13.0 13.0 9.0 15.0 15.0 15.0 11.0]
 // run: 7, 25, 2, whole(14, 1, 9), whole(50, 1, 9), whole(175, 1, 9)
 kernel product_jpi(
@@ -57,7 +57,7 @@ kernel product_jpi(
 }
 
 // report on avx2: has lanes, interleave
-// report on avx2: has unrolled and jammed
+// report on avx2: has Jammed
 // run: 5, 9, 2, [2 3 3 1 1 3 3 2 2 3], [3 1 2 2 3 3 3 3 1 2 3 3 3 1 3 3 3 3], zeros(45) => c = [12.0 11.0 13.0 13.0 9.0 15.0 15.0 15.0 11.0 11.0 6.0 9.0 9.0 10.0 12.0 12.0 12.0 6.0 9.0 10.0 11.0 11.0 6.0 12.0 12.0 12.0 10.0 13.0 9.0 12.0 12.0 11.0 15.0 15.0 15.0 9.0 12.0 11.0 13.0 13.0 9.0 15.0 15.0 15.0 11.0]
 // run: 7, 25, 2, whole(14, 1, 9), whole(50, 1, 9), whole(175, 1, 9)
 kernel product_pij(
@@ -71,7 +71,7 @@ kernel product_pij(
 }
 
 // report on avx2: has lanes, interleave
-// report on avx2: has unrolled and jammed
+// report on avx2: has Jammed
 // run: 5, 9, 2, [2 3 3 1 1 3 3 2 2 3], [3 1 2 2 3 3 3 3 1 2 3 3 3 1 3 3 3 3], zeros(45) => c = [12.0 11.0 13.0 13.0 9.0 15.0 15.0 15.0 11.0 11.0 6.0 9.0 9.0 10.0 12.0 12.0 12.0 6.0 9.0 10.0 11.0 11.0 6.0 12.0 12.0 12.0 10.0 13.0 9.0 12.0 12.0 11.0 15.0 15.0 15.0 9.0 12.0 11.0 13.0 13.0 9.0 15.0 15.0 15.0 11.0]
 // run: 7, 25, 2, whole(14, 1, 9), whole(50, 1, 9), whole(175, 1, 9)
 kernel product_pji(
@@ -85,7 +85,7 @@ kernel product_pji(
 }
 
 // report on avx2: has lanes, interleave
-// report on avx2: has unrolled and jammed
+// report on avx2: has Jammed
 // run: 5, [0 4 3 6 7 7 8 2 7 7 7 7 9 3 3 5 3 2 1 1 7 7 8 0 2], zeros(25) => c = [0 4 3 6 6 7 9 9 5 5 7 6 5 3 4 5 4 3 1 2 5 3 2 1 1]
 // run: 11, noise(121), zeros(121)
 kernel min_plus(n: index, a: &[i32; n, n], c: &mut [i32; n, n]) {
@@ -116,7 +116,7 @@ kernel lower_triangle(n: index, a: &[i32; n, n], x: &[i32; n], y: &mut [i32; n])
     }
 }
 
-// report on avx2: has unrolled and jammed: 3 iterations
+// report on avx2: has Jammed { rows: 3 }
 // run: 4, 9, [0 2 0 3 6 8 9 2 3 5 3 1 8 6 2 3 7 7 9 2 7 2 5 7 1 7 4 1 7 5 5 9 3 1 8 4], zeros(4) => y = [33 42 44 43]
 // run: 8, 37, noise(296), zeros(8)
 kernel jam_on_request(m: index, n: index, a: &[i32; m, n], y: &mut [i32; m]) {
@@ -129,8 +129,8 @@ kernel jam_on_request(m: index, n: index, a: &[i32; m, n], y: &mut [i32; m]) {
 }
 
 // Near miss: a row needs a later column of the row before.
-// error: iteration
-// report on avx2: lacks unrolled and jammed
+// error: MayDepend
+// report on avx2: lacks Jammed
 // run: 4, 10, [5 4 8 0 5 5 5 2 3 6 8 6 5 9 4 6 6 3 9 2 0 5 0 1 3 6 8 9 7 1 6 3 5 3 6 1 9 0 6 5] => a = [5 4 8 0 5 5 5 2 3 6 12 14 5 14 9 11 8 6 15 2 14 10 14 10 14 14 14 24 9 1 16 17 15 17 20 15 33 9 7 5]
 kernel jam_refused(m: index, n: index, a: &mut [i32; m, n]) {
     #pragma unroll_and_jam 2

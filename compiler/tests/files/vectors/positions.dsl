@@ -1,6 +1,6 @@
 // Loops that find where something is.
 
-// report on avx2: has an extreme is located
+// report on avx2: has Argmin*
 // run: [2 4 3 2 4 2 1 2 5 5 4 2 2 1 1 2 2 2 NaN] => (9, 5.0)
 // run: noise(150)
 kernel last_argmax_by_selects(x: &[f32]) -> (index, f32) {
@@ -14,7 +14,7 @@ kernel last_argmax_by_selects(x: &[f32]) -> (index, f32) {
     (at, best)
 }
 
-// report on avx2: has an extreme is located
+// report on avx2: has Argmin*
 // run: [2 3 3 2 5 2 2 2 4 3 1 3 4 2 2 3 1 3 3] => (16)
 // run: whole(150, 0, 60)
 kernel argmin_backwards(x: &[i32]) -> index {
@@ -29,7 +29,7 @@ kernel argmin_backwards(x: &[i32]) -> index {
 }
 
 // Near miss: the winner depends on the order of the candidates.
-// report on avx2: lacks an extreme is located
+// report on avx2: lacks Argmin*
 // run: [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18] => (16, 16)
 kernel better_by_a_margin(x: &[i32]) -> (index, i32) {
     let mut at = 0;
@@ -40,7 +40,7 @@ kernel better_by_a_margin(x: &[i32]) -> (index, i32) {
     (at, best)
 }
 
-// report on avx2: has the last match is looked for from the end
+// report on avx2: has SearchesBackward
 // run: [9 9 0 9 5 1 4 5 4 7 5 2 7 7 2 1 3 5 7] => (14)
 // run: noise(150)
 kernel last_even(x: &[i32]) -> index {
@@ -51,7 +51,7 @@ kernel last_even(x: &[i32]) -> index {
     at
 }
 
-// report on avx2: has the last match is looked for from the end
+// report on avx2: has SearchesBackward
 // run: [0 1 0 2 1 1 0 2 1 1 1 2 0 1 0 1 1 1 1], [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18] => (11.0)
 // run: whole(150, 0, 20), noise(150)
 kernel value_at_last_key(key: &[i32], value: &[f32]) -> f32 {
@@ -61,7 +61,8 @@ kernel value_at_last_key(key: &[i32], value: &[f32]) -> f32 {
 }
 
 // Near miss: the condition reads the position.
-// report on avx2: lacks the last match
+// report on avx2: lacks FindsLast
+// report on avx2: lacks SearchesBackward
 // run: [8 4 7 4 3 9 4 9 6 5 7 5 7 5 9 6 3 7 8] => (15)
 kernel match_depends_on_the_last(x: &[i32]) -> index {
     let mut at = 0;
@@ -72,7 +73,7 @@ kernel match_depends_on_the_last(x: &[i32]) -> index {
 }
 
 // report on avx2: has lanes, interleave
-// report on avx2: has a reduction keeps
+// report on avx2: has Reduction
 // run: [3 3 1 4 1 2 3 5 5 3 2 3 3 6 5 1 3 7 1] => (true, true)
 // run: whole(150, 0, 6)
 kernel any_and_all(x: &[i32]) -> (bool, bool) {
@@ -86,7 +87,7 @@ kernel any_and_all(x: &[i32]) -> (bool, bool) {
 }
 
 // Near miss: a later element clears the flag, so it is neither "any" nor "all".
-// report on avx2: lacks a reduction keeps
+// report on avx2: lacks Reduction
 // run: [0 1 0 0 0 0 0 0 0 2 0 0 0 0 0 0 0 0 0] => (false)
 // run: [0 2 0 0 0 0 0 0 0 1 0 0 0 0 0 0 0 0 0] => (true)
 // run: whole(150, 0, 20)
@@ -97,7 +98,8 @@ kernel set_and_cleared(x: &[i32]) -> bool {
 }
 
 // report on avx2: has lanes, interleave
-// report on avx2: lacks lane by lane
+// report on avx2: lacks Serial*
+// report on avx2: lacks Scalarized
 // run: [6 3 3 2 1 6 2 6 6 NaN 3 4 2 6 1 1 5 5 4] => (true)
 // run: whole(150, 0, 6) => (false)
 kernel any_by_a_flag(x: &[f32]) -> bool {
@@ -109,7 +111,7 @@ kernel any_by_a_flag(x: &[f32]) -> bool {
 }
 
 // With other work to do, the loop cannot start from the end.
-// report on avx2: has the last match is located
+// report on avx2: has FindsLast
 // run: whole(150, 0, 40), zeros(150)
 kernel last_zero_while_copying(x: &[i32], y: &mut [i32]) -> i64 {
     let mut at: i64 = -1;
@@ -120,7 +122,7 @@ kernel last_zero_while_copying(x: &[i32], y: &mut [i32]) -> i64 {
     at
 }
 
-// report on avx2 neon: has an extreme
+// report on avx2 neon: has Argmin*
 // run: [1.0 5.0 2.0 5.0] => (1)
 // run: [1.0 5.0 NaN 2.0 0.0] => (3)
 // run: whole(200, -99, 99)
@@ -136,7 +138,7 @@ kernel greatest_by_skipping(x: &[f32]) -> index {
     at
 }
 
-// report on avx2 neon: lacks a running value
+// report on avx2 neon: lacks Scan
 // run: [3 1 4 1 5 9 2 6] => (1, 5)
 // run: whole(200, -99, 99)
 kernel least_or_else_greatest(x: &[i32]) -> (index, index) {

@@ -60,7 +60,7 @@ kernel two_of_three(x: &mut [i32]) {
     }
 }
 
-// report on avx2 avx512 neon: has a reduction keeps
+// report on avx2 avx512 neon: has Reduction
 // run: [1 2 3 4 -5 6] => (1.0, -5.0, 3.0, 4.0, 2.0, 6.0)
 // run: whole(303, -99, 99)
 kernel bounding_box(p: &[f32]) -> (f32, f32, f32, f32, f32, f32) {
@@ -81,7 +81,7 @@ kernel bounding_box(p: &[f32]) -> (f32, f32, f32, f32, f32, f32) {
     (x0, y0, z0, x1, y1, z1)
 }
 
-// report on avx2 avx512 neon: has a reduction keeps
+// report on avx2 avx512 neon: has Reduction
 // run: 101, whole(202, -9, 9), whole(202, -9, 9)
 kernel complex_dot(n: index, a: &[f32; n, 2], b: &[f32; n, 2]) -> (f32, f32) {
     let mut re: f32 = 0.0;

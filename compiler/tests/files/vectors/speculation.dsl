@@ -1,6 +1,6 @@
 // True recurrences that most steps run on whole vectors, and searches that are rewritten first.
 
-// report on avx2 avx512: has only in steps whose positions collide
+// report on avx2 avx512: has SerialIfColliding
 // run: whole(150, 0, 900), whole(150, 1, 9), whole(900, 1, 9)
 // run: whole(150, 0, 5), whole(150, 1, 9), whole(5, 1, 9)
 // run: whole(150, 0, 900), whole(150, 1, 9), whole(850, 1, 9)
@@ -10,14 +10,14 @@ kernel settle(at: &[u32], x: &[f32], y: &mut [f32]) {
 }
 
 // Near miss: an iteration reads one element and writes another.
-// report on avx2: lacks only in steps whose positions collide
+// report on avx2: lacks SerialIfColliding
 // run: whole(150, 0, 20), whole(21, 1, 9)
 kernel pass_on(at: &[u32], y: &mut [f32]) {
     #pragma fp strict
     for i in 0..at.len() { y[at[i] + 1] = ln(y[at[i]] + 2.0); }
 }
 
-// report on avx2 avx512: has only in steps that change it
+// report on avx2 avx512: has SerialIfChanged
 // run: [1 -3 2 3 -1 0 1 2 -2 1 1] => (-3.0)
 // run: noise(150)
 kernel loudest_sample(x: &[f32]) -> f32 {
@@ -28,7 +28,7 @@ kernel loudest_sample(x: &[f32]) -> f32 {
     loudest
 }
 
-// report on avx2: has only in steps that change it
+// report on avx2: has SerialIfChanged
 // run: noise(150)
 // run: []
 kernel nearest_without_a_start(d: &[f32]) -> i64 {
@@ -41,7 +41,7 @@ kernel nearest_without_a_start(d: &[f32]) -> i64 {
 }
 
 // Near miss: a trigger flips at any rate.
-// report on avx2: lacks only in steps that change it
+// report on avx2: lacks SerialIfChanged
 // run: whole(150, -9, 9), zeros(150)
 kernel trigger(x: &[i32], out: &mut [u8]) {
     let mut high = false;
@@ -51,7 +51,7 @@ kernel trigger(x: &[i32], out: &mut [u8]) {
     }
 }
 
-// report on vectors: has an extreme is located once
+// report on vectors: has ArgminAfterLoop
 // run: [4 2 7 2 1 9 1 5 5 5 5] => (4)
 // run: noise(150)
 kernel argmin_by_subscript(x: &[f32]) -> index {
@@ -63,7 +63,7 @@ kernel argmin_by_subscript(x: &[f32]) -> index {
 }
 
 // Its stamps each stand for several steps.
-// report on vectors: has an extreme is located once
+// report on vectors: has ArgminAfterLoop
 // run: whole(3000, 0, 250)
 // run: whole(3000, 0, 1)
 kernel last_brightest(x: &[u8]) -> index {
@@ -76,7 +76,7 @@ kernel last_brightest(x: &[u8]) -> index {
 }
 
 // The second array may end once the answer is known.
-// report on avx2: has a reduction
+// report on avx2: has Reduction
 // run: whole(150, 0, 9), whole(150, 9, 20)
 // run: whole(150, 0, 99), whole(100, 9, 20)
 kernel all_below(x: &[u8], limit: &[u8]) -> bool {
@@ -98,7 +98,7 @@ kernel is_sorted(x: &[f64]) -> bool {
     holds
 }
 
-// report on vectors: has looked for from the end
+// report on vectors: has SearchesBackward
 // run: [5 1 5 2 5 5] => (3, 4)
 // run: whole(150, 0, 200)
 // run: whole(150, 3, 200)
@@ -111,7 +111,7 @@ kernel last_small(x: &[i32]) -> (i64, i32) {
     (at, twice)
 }
 
-// report on vectors: has several copies of their table
+// report on vectors: has Privatized
 // run: whole(400, -9, 70), whole(400, -999, 999), noise(64)
 // run: whole(400, 0, 50), whole(400, -999, 999), noise(50)
 // run: whole(400, 0, 60), whole(400, -999, 999), noise(50)
@@ -123,7 +123,7 @@ kernel greatest_by_bin(key: &[i32], x: &[i16], greatest: &mut [i16]) {
 }
 
 // Near miss: each iteration reads the count so far.
-// report on avx2: lacks several copies of their table
+// report on avx2: lacks Privatized
 // run: noise(400), zeros(16), zeros(400)
 kernel ranks(key: &[u8], count: &mut [u32], rank: &mut [u32]) {
     for i in 0..key.len() {
@@ -133,7 +133,7 @@ kernel ranks(key: &[u8], count: &mut [u32], rank: &mut [u32]) {
 }
 
 // The inner loop must not be given an exit.
-// report on avx2: has it runs on the vectors of the loop
+// report on avx2: has InsideVectorLoop
 // run: whole(200, 0, 30), whole(20, 0, 30), noise(200), zeros(20), 20
 kernel last_match_in_each_lane(x: &[f32], q: &[f32; m], t: &[f32], y: &mut [f32; m], m: index) {
     #pragma clang loop vectorize(enable)
@@ -145,7 +145,7 @@ kernel last_match_in_each_lane(x: &[f32], q: &[f32; m], t: &[f32], y: &mut [f32;
 }
 
 // A float's bounds show that its whole part is a subscript of the table.
-// report on avx2: lacks a check on data
+// report on avx2: lacks ChecksWholeVectors
 // run: noise(257), [0.0 0.5 1.0 7.0 -3.0 NaN inf], zeros(7)
 // run: whole(257, -9, 9), whole(100, -1, 3), zeros(100)
 kernel look_up_level(table: &[f32; 257], x: &[f32], y: &mut [f32]) {
@@ -156,7 +156,7 @@ kernel look_up_level(table: &[f32; 257], x: &[f32], y: &mut [f32]) {
 }
 
 // The lanes search together, so they meet their checks together.
-// report on avx2 avx512: has it runs on the vectors of the loop
+// report on avx2 avx512: has InsideVectorLoop
 // run: [1.0 3.0 5.0], 3, [0.0 3.0 4.0 9.0], zeros(4) => at = [0 1 2 3]
 // run: whole(90, -9, 9), 90, whole(70, -9, 9), zeros(70)
 // run: whole(90, -9, 9), 100, whole(70, -9, 12), zeros(70)
@@ -174,7 +174,7 @@ kernel bisect(table: &[f32], size: index, x: &[f32], at: &mut [u32]) {
 }
 
 // The promise is true of the source, but the lanes have only one such array.
-// error: the lanes would share `seen`
+// error: SharedLocal { array: "seen"
 kernel array_of_each_iteration(n: index, x: &[u8; n, 4], y: &mut [u32; n]) {
     #pragma clang loop vectorize(assume_safety)
     for i in 0..n {
@@ -184,7 +184,7 @@ kernel array_of_each_iteration(n: index, x: &[u8; n, 4], y: &mut [u32; n]) {
     }
 }
 
-// error: might not end in an iteration that is never reached
+// error: MayNotEnd
 kernel endless_past_the_exit(x: &[i32], from: u32) -> index {
     #pragma clang loop vectorize(enable)
     for i in 0..x.len() {

@@ -59,7 +59,7 @@ kernel energies(x: &[i16], y: &[i16]) -> (i64, i64) {
     (own, shared)
 }
 
-// report on avx2: has takes a magnitude without widening
+// report on avx2: has NarrowMagnitude
 // report on avx2: has 16 lanes
 // run: [] => (-5)
 // run: [3 -32768 9] => (32768)
@@ -78,7 +78,7 @@ kernel sum_of_signed_words(x: &[i32]) -> i64 {
     sum
 }
 
-// report on avx2 avx512 neon: has a sum adds its terms in their own narrow types
+// report on avx2 avx512 neon: has WideningSum
 // run: noise(150), noise(300)
 kernel dot_of_nibbles(w: &[u8], x: &[i8]) -> i32 {
     let mut sum: i32 = 0;

@@ -46,7 +46,7 @@ kernel first_bit_highest(x: &[i32]) -> u64 {
     word
 }
 
-// report on avx2: has packed into bits
+// report on avx2: has PacksBits
 // run: [1 0 0 1 0 0 0 0 0 1 1], [16 0] => bitmap = [25 6]
 // run: whole(150, 0, 2), noise(19)
 // run: whole(150, -40, 2), noise(18)
@@ -56,20 +56,20 @@ kernel mark_positive(x: &[f32], bitmap: &mut [u8]) {
     }
 }
 
-// report on avx2: has packed into bits
+// report on avx2: has PacksBits
 // run: 5, whole(150, 0, 9), noise(3)
 kernel mark_from(from: index, x: &[i32], bitmap: &mut [u64]) {
     for i in from..x.len() { bitmap[i >> 6] |= ((x[i] > 4) as u64) << (i & 63) as u64; }
 }
 
 // Near miss: eight iterations share a word of 32 bits.
-// report on avx2: lacks packed into bits
+// report on avx2: lacks PacksBits
 // run: whole(150, 0, 9), zeros(19)
 kernel bytes_in_words(x: &[i32], words: &mut [u32]) {
     for i in 0..x.len() { words[i / 8] |= ((x[i] > 4) as u32) << (i % 8) as u32; }
 }
 
-// report on avx2: has computed as a scan
+// report on avx2: has Scan
 // run: [1 34 1 1 34 1], zeros(6) => inside = [0 1 1 1 0 0]
 // run: whole(150, 32, 36), zeros(150)
 kernel in_quotes(text: &[u8], inside: &mut [u8]) {

@@ -3,7 +3,6 @@
 
 mod uneven;
 
-use dslc_dsl::Unroll;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::uneven::rows_can_idle;
@@ -12,10 +11,10 @@ use crate::analysis::polynomial::Polynomials;
 use crate::ir::{
     Block, Builder, Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Scalar, Value,
 };
-use crate::report::Reason;
+use crate::report::{Obstacle, Reason};
 use crate::vectorize::decide::is_demanded;
 use crate::vectorize::estimate::trips;
-use crate::vectorize::legality::{Variance, parts};
+use crate::vectorize::legality::{Uniformity, parts};
 
 /// What becomes of the rows that do not fill a tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,21 +32,21 @@ pub enum Edge {
 
 /// Why the statements of `l` cannot run for several rows together, given that memory allows it.
 pub fn obstacle(f: &Function, l: Loop<'_>, edge: Edge) -> Option<Reason> {
-    let here = |inst: &Inst, text: &str| Some(Reason::new(inst.span, text));
+    let here = |inst: &Inst, obstacle: Obstacle| Some(obstacle.at(inst.span));
     if f.int_constant(l.stop) != Some(0) {
-        return here(l.inst, "the loop may end early");
+        return here(l.inst, Obstacle::MayEndEarly);
     }
     if let Some(check) = f.walk(l.body).find(|inst| inst.op.may_exit()) {
-        return here(check, "this check must be made in source order");
+        return here(check, Obstacle::OrderedCheck);
     }
     if let Some(inst) = sequential(f, l).into_iter().find(|inst| !inst.op.is_pure()) {
-        return here(inst, "this needs a result of the iteration before");
+        return here(inst, Obstacle::NeedsPreviousResult);
     }
-    let variance = Variance::of(f, l);
+    let uniformity = Uniformity::of(f, l);
     let mut unjammed =
-        f.walk(l.body).filter(|inst| !inst.blocks.is_empty() && !is_shared(&variance, inst));
+        f.walk(l.body).filter(|inst| !inst.blocks.is_empty() && !is_shared(&uniformity, inst));
     let is_repeatable = l.carried.is_empty() && !unjammed.any(|inst| rereads(f, l, inst));
-    here(l.inst, "a row cannot be repeated").filter(|_| edge != Edge::Separate && !is_repeatable)
+    here(l.inst, Obstacle::RowNotRepeatable).filter(|_| edge != Edge::Separate && !is_repeatable)
 }
 
 /// Whether `inst` reads an array that `l` writes.
@@ -77,12 +76,12 @@ fn sequential<'a>(f: &'a Function, l: Loop<'a>) -> Vec<&'a Inst> {
 }
 
 /// Whether all rows take the same way through this loop or branch.
-fn is_shared(variance: &Variance, inst: &Inst) -> bool {
+fn is_shared(uniformity: &Uniformity, inst: &Inst) -> bool {
     inst.as_loop()
-        .map_or_else(|| !variance.any_varies(&inst.args), |inner| !variance.diverges(inner))
+        .map_or_else(|| !uniformity.any_varies(&inst.args), |inner| !uniformity.diverges(inner))
 }
 
-/// Jams each loop that has an `unroll_and_jam` count.
+/// Jams each loop that has the directive.
 pub fn jam(f: &Function, edge: Edge) -> Function {
     let jammed = Jammer { rw: Rewriter::new(f), edge }.run();
     if let Edge::Narrower(_) = edge { jam(&jammed, Edge::Repeated) } else { jammed }
@@ -99,8 +98,8 @@ impl<'a> Rewrite<'a> for Jammer<'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        match inst.as_loop().map(|l| (l, l.info.hints.unroll_and_jam)) {
-            Some((l, Some(Unroll::Count(rows @ 2..)))) => self.jammed(l, rows),
+        match inst.as_loop().map(|l| (l, l.info.directives.jam)) {
+            Some((l, Some(rows @ 2..))) => self.jammed(l, rows),
             _ => self.copy(inst),
         }
     }
@@ -109,9 +108,9 @@ impl<'a> Rewrite<'a> for Jammer<'a> {
 impl<'a> Jammer<'a> {
     fn jammed(&mut self, l: Loop<'a>, rows: u32) {
         let (f, rw, repeats) = (self.rw.source, &mut self.rw, self.edge == Edge::Repeated);
-        let (mut args, size) = (rw.get_all(&l.inst.args), rw.b.index(rows.into()));
-        let (start, end) = (args[0], args[1]);
-        (args[0], args[1]) = (rw.b.index(0), tiles(rw, [start, end], size, repeats));
+        let (whole, size) = (rw.header(l), rw.b.index(rows.into()));
+        let [start, end] = whole.range();
+        let args = whole.over([rw.b.index(0), tiles(rw, [start, end], size, repeats)]);
         let first_row = |rw: &mut Rewriter<'_>, tile: Value| {
             let before = rw.b.op(Op::Mul, &[tile, size]);
             rw.b.op(Op::Add, &[start, before])
@@ -129,30 +128,32 @@ impl<'a> Jammer<'a> {
             (0..rows).map(|row| rw.b.op_int(Op::Add, first, row.into())).collect()
         };
         let values = FxHashMap::from_iter([(l.counter, counters)]);
-        let (variance, polynomials) = (Variance::of(f, l), Polynomials::new(f));
-        let mut tile = Tile { rw, variance, polynomials, rows: rows as usize, values };
+        let (uniformity, polynomials) = (Uniformity::of(f, l), Polynomials::new(f));
+        let mut tile = Tile { rw, uniformity, polynomials, rows: rows as usize, values };
         let yields = tile.body(l, &params[1..]);
 
         let mut info = *l.info;
-        info.hints.unroll_and_jam = None;
+        info.directives.jam = None;
         let expected_trips = Some((trips(f, l) as u32).div_ceil(rows));
         rw.stand_at(l.inst);
         let results = rw.b.close_loop(
-            LoopInfo { is_tiling: !is_demanded(l), expected_trips, ..info },
+            LoopInfo { expected_trips, ..info.staying_scalar(!is_demanded(l)) },
             &args,
             yields,
         );
         if repeats {
             return set_finished(rw, l);
         }
-        let args = [&[first_row(rw, args[1]), end, args[2]], &results[1..]].concat();
+        let state = [&[first_row(rw, args.end())], &results[1..]].concat();
+        let (args, mark) = (whole.resumed(&state, end), rw.b.mark());
         let params = rw.b.open_loop(&args);
         let yields = rw.inline(l.body, &params);
         rw.stand_at(l.inst);
-        let mut info = LoopInfo { is_tiling: true, expected_trips: Some(1), ..LoopInfo::default() };
+        rw.b.amend_loops(mark, |info| info.id.is_edge = true);
+        let mut info = LoopInfo::scalar(Some(1));
         info.is_independent = l.info.is_independent;
         if let Edge::Narrower(rows) = self.edge {
-            info.hints.unroll_and_jam = Some(Unroll::Count(rows));
+            info.directives.jam = Some(rows);
         }
         let results = rw.b.close_loop(info, &args, yields);
         rw.set_all(&l.inst.results, &results);
@@ -193,7 +194,7 @@ fn rows_from(b: &mut Builder, first: Value, ahead: Value, rows: u32) -> Vec<Valu
 
 struct Tile<'r, 'a> {
     rw: &'r mut Rewriter<'a>,
-    variance: Variance,
+    uniformity: Uniformity,
     polynomials: Polynomials<'a>,
     rows: usize,
     /// The values that depend on the row.
@@ -243,12 +244,12 @@ impl<'a> Tile<'_, 'a> {
 
     fn inst(&mut self, inst: &'a Inst) {
         if inst.blocks.is_empty()
-            && !self.variance.any_varies(&inst.args)
-            && !self.variance.any_varies(&inst.results)
+            && !self.uniformity.any_varies(&inst.args)
+            && !self.uniformity.any_varies(&inst.results)
         {
             return self.rw.copy(inst);
         }
-        if inst.blocks.is_empty() || !is_shared(&self.variance, inst) {
+        if inst.blocks.is_empty() || !is_shared(&self.uniformity, inst) {
             if inst.as_loop().is_some_and(|inner| self.uneven(inner)) {
                 return;
             }
@@ -277,7 +278,7 @@ impl<'a> Tile<'_, 'a> {
     }
 
     fn copies(&self, form: Value) -> usize {
-        if self.variance.varies(form) { self.rows } else { 1 }
+        if self.uniformity.varies(form) { self.rows } else { 1 }
     }
 
     /// `values`, once for each row where the matching one of `forms` depends on it.

@@ -6,14 +6,14 @@
 
 use super::Tile;
 use crate::ir::{Function, Loop, LoopInfo, Op, Rewrite, Scalar, Value};
-use crate::vectorize::flatten::unless;
-use crate::vectorize::legality::Variance;
+use crate::vectorize::if_conversion::unless;
+use crate::vectorize::legality::Uniformity;
 use crate::vectorize::nests::forms::is_innermost;
 
 /// Whether rows leave `l` at different times, and may harmlessly go on with the others.
-pub fn rows_can_idle(f: &Function, variance: &Variance, l: Loop<'_>) -> bool {
-    variance.varies(l.stop)
-        && !variance.any_varies(&[l.start, l.end])
+pub fn rows_can_idle(f: &Function, uniformity: &Uniformity, l: Loop<'_>) -> bool {
+    uniformity.varies(l.stop)
+        && !uniformity.any_varies(&[l.start, l.end])
         && f.walk(l.body).all(|inst| inst.op.is_pure())
 }
 
@@ -22,7 +22,7 @@ impl<'a> Tile<'_, 'a> {
     pub(super) fn uneven(&mut self, l: Loop<'a>) -> bool {
         if let Some(slopes) = self.slopes(l) {
             self.staggered(l, slopes);
-        } else if rows_can_idle(self.rw.source, &self.variance, l) {
+        } else if rows_can_idle(self.rw.source, &self.uniformity, l) {
             self.until_all_leave(l);
         } else {
             return false;
@@ -70,7 +70,7 @@ impl<'a> Tile<'_, 'a> {
         let f = self.rw.source;
         let slope = |bound: Value| {
             let bound = self.polynomials.of(bound);
-            let slope = self.variance.slope(&bound)?.as_constant()?;
+            let slope = self.uniformity.slope(&bound)?.as_constant()?;
             (matches!(slope, -1..=1) && bound.range(f).fits(Scalar::I64)).then_some(slope)
         };
         (f.int_constant(l.stop) == Some(0)).then_some([slope(l.start)?, slope(l.end)?])
@@ -113,10 +113,9 @@ impl<'a> Tile<'_, 'a> {
         self.turn_to(l.inst, row);
         let body = self.rw.loop_body(l.body, &args);
         let info = LoopInfo {
-            is_tiling: is_innermost(self.rw.source, l),
             expected_trips: Some(self.rows as u32 / 2),
             is_independent: l.info.is_independent,
-            ..LoopInfo::default()
+            ..LoopInfo::default().staying_scalar(is_innermost(self.rw.source, l))
         };
         self.rw.stand_at(l.inst);
         let results = self.rw.b.control(Op::Loop(Box::new(info)), &args, vec![body]);

@@ -1,14 +1,16 @@
 //! Copies of a loop, and what joins one to the next.
 
-use crate::ir::{Builder, Function, Inst, Loop, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Value};
+use crate::ir::{
+    Builder, Function, Header, Inst, Loop, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Value,
+};
 
 /// What the cost model takes the short edge of a loop to run.
 const EDGE_TRIPS: u32 = 2;
 
 /// Copies code as it is, for a place where it seldom runs: its loops take `role` and no pragmas.
 pub struct Verbatim<'r, 'a> {
-    pub rw: &'r mut Rewriter<'a>,
-    pub role: LoopRole,
+    rw: &'r mut Rewriter<'a>,
+    role: LoopRole,
 }
 
 impl<'r, 'a> Verbatim<'r, 'a> {
@@ -16,8 +18,12 @@ impl<'r, 'a> Verbatim<'r, 'a> {
         Self { rw, role: LoopRole::Conservative }
     }
 
-    pub fn loop_over(&mut self, inst: &'a Inst, args: &[Value]) -> Vec<Value> {
-        loop_over(self, inst, self.info(), args)
+    pub fn remainder(rw: &'r mut Rewriter<'a>) -> Self {
+        Self { rw, role: LoopRole::Remainder }
+    }
+
+    pub fn loop_over(&mut self, l: Loop<'a>, header: &Header) -> Vec<Value> {
+        loop_over(self, l, self.info(), header)
     }
 
     fn info(&self) -> LoopInfo {
@@ -39,45 +45,38 @@ impl<'a> Rewrite<'a> for Verbatim<'_, 'a> {
     }
 }
 
-/// Copies the loop `inst` with other operands, and returns its results.
+/// Copies `l` with another description and other operands, and returns its results.
 pub fn loop_over<'a>(
     pass: &mut impl Rewrite<'a>,
-    inst: &'a Inst,
+    l: Loop<'a>,
     info: LoopInfo,
-    args: &[Value],
+    header: &Header,
 ) -> Vec<Value> {
-    let body = pass.loop_body(&inst.blocks[0], args);
+    let body = pass.loop_body(l.body, header);
     let rw = pass.rewriter();
-    rw.stand_at(inst);
-    rw.b.control(Op::Loop(Box::new(info)), args, vec![body])
+    rw.stand_at(l.inst);
+    rw.b.control(Op::Loop(Box::new(info)), header, vec![body])
 }
 
-/// The operands of a loop that goes on to `end` from `state`, a counter and the carried values.
-pub fn resumed(state: &[Value], end: Value, step: Value) -> Vec<Value> {
-    [&[state[0], end, step], &state[1..]].concat()
-}
-
-/// What `rest` makes of `last`, the results of a copy of `lp` that ran up to `end`; or just `last`
-/// if that copy has stopped.
-pub fn unless_stopped<'a, P: Rewrite<'a>>(
+/// A branch whose blocks are what `yes` and `no` build and return, or the one that a constant takes.
+pub fn if_else<'a, P: Rewrite<'a>>(
     pass: &mut P,
-    lp: Loop<'_>,
-    last: Vec<Value>,
-    end: Value,
-    rest: impl FnOnce(&mut P, Vec<Value>) -> Vec<Value>,
+    condition: Value,
+    rare: bool,
+    yes: impl FnOnce(&mut P) -> Vec<Value>,
+    no: impl FnOnce(&mut P) -> Vec<Value>,
 ) -> Vec<Value> {
-    let rw = pass.rewriter();
-    if !has_stop(rw.source, lp) {
-        return rest(pass, last);
+    if let Some(known) = pass.rewriter().b.constant(condition) {
+        return if known.is_true() { yes(pass) } else { no(pass) };
     }
-    let has_stopped = rw.b.op(Op::Lt, &[last[0], end]);
-    rw.b.open(&[]);
-    let stopped = rw.b.close(last.clone());
-    rw.b.open(&[]);
-    let results = rest(pass, last);
+    pass.rewriter().b.open(&[]);
+    let results = yes(pass);
+    let taken = pass.rewriter().b.close(results);
+    pass.rewriter().b.open(&[]);
+    let results = no(pass);
     let b = &mut pass.rewriter().b;
-    let goes_on = b.close(results);
-    b.control(Op::If { rare: false }, &[has_stopped], vec![stopped, goes_on])
+    let blocks = vec![taken, b.close(results)];
+    b.control(Op::If { rare }, &[condition], blocks)
 }
 
 pub fn has_stop(f: &Function, lp: Loop<'_>) -> bool {

@@ -6,17 +6,17 @@
 
 use rustc_hash::FxHashSet;
 
-use super::flatten::condition_of;
+use super::if_conversion::condition_of;
 use super::isolate::the_loop;
 use super::legality::{MAX_GROUP, parts};
 use crate::analysis::polynomial::Polynomials;
 use crate::ir::{Function, Inst, Loop, Rewrite, Rewriter, Value};
 
-/// `f` is a flattened loop.
-pub fn release_loads(f: Function) -> Function {
+/// `f` is an if-converted loop.
+pub fn speculate_loads(f: Function) -> Function {
     let l = the_loop(&f);
-    let released = waiting_loads(&f, l);
-    if released.is_empty() {
+    let speculated = waiting_loads(&f, l);
+    if speculated.is_empty() {
         return f;
     }
     let mut needed: FxHashSet<Value> = l.body.yields.iter().copied().collect();
@@ -26,14 +26,14 @@ pub fn release_loads(f: Function) -> Function {
             [result] if statement.op.is_pure() && !needed.contains(&result) => {
                 _ = dead.insert(result)
             }
-            [result] if released.contains(&result) => _ = needed.insert(statement.args[0]),
+            [result] if speculated.contains(&result) => _ = needed.insert(statement.args[0]),
             _ => needed.extend(parts(&f, statement).flat_map(Inst::uses)),
         }
     }
-    Release { rw: Rewriter::new(&f), released, dead }.run()
+    Speculation { rw: Rewriter::new(&f), speculated, dead }.run()
 }
 
-pub fn is_released(f: &Function, load: &Inst) -> bool {
+pub fn is_speculated(f: &Function, load: &Inst) -> bool {
     condition_of(load).is_some_and(|condition| f.int_constant(condition) == Some(1))
 }
 
@@ -61,14 +61,14 @@ fn waiting_loads(f: &Function, l: Loop<'_>) -> FxHashSet<Value> {
     found
 }
 
-struct Release<'a> {
+struct Speculation<'a> {
     rw: Rewriter<'a>,
-    released: FxHashSet<Value>,
+    speculated: FxHashSet<Value>,
     /// What only their conditions needed.
     dead: FxHashSet<Value>,
 }
 
-impl<'a> Rewrite<'a> for Release<'a> {
+impl<'a> Rewrite<'a> for Speculation<'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
         &mut self.rw
     }
@@ -76,7 +76,7 @@ impl<'a> Rewrite<'a> for Release<'a> {
     fn inst(&mut self, inst: &'a Inst) {
         match inst.results[..] {
             [result] if self.dead.contains(&result) => {}
-            [result] if self.released.contains(&result) => {
+            [result] if self.speculated.contains(&result) => {
                 let args = [self.rw.get(inst.args[0]), self.rw.b.bool(true)];
                 let loaded = self.rw.b.typed(inst.op.clone(), &args, self.rw.source.ty(result));
                 self.rw.set(result, loaded);

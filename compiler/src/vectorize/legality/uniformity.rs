@@ -4,23 +4,24 @@ use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Function, Inst, Loop, Op, Value};
 
 #[derive(Clone, Debug)]
-pub struct Variance {
+pub struct Uniformity {
     varying: Vec<bool>,
     counter: Value,
 }
 
-impl Variance {
+impl Uniformity {
     pub fn of(f: &Function, l: Loop<'_>) -> Self {
-        let mut variance = Self { varying: vec![false; f.value_count()], counter: l.counter };
-        variance.mark(&l.body.params);
+        let mut uniformity = Self { varying: vec![false; f.value_count()], counter: l.counter };
+        uniformity.mark(&l.body.params);
         let mut written = vec![false; f.arrays.len()];
         for array in f.walk(l.body).filter_map(|inst| inst.op.writes()) {
             written[array.0 as usize] = true;
         }
         // Inner loops feed values back, so repeat until nothing is new.
-        while f.walk(l.body).fold(false, |changed, inst| variance.visit(inst, &written) | changed) {
+        while f.walk(l.body).fold(false, |changed, inst| uniformity.visit(inst, &written) | changed)
+        {
         }
-        variance
+        uniformity
     }
 
     fn mark(&mut self, values: &[Value]) -> bool {

@@ -3,15 +3,16 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{inside_demanded, small_loops, versions};
-use crate::analysis::polynomial::Polynomials;
+use super::{inside_demanded, small_loops};
+use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::analysis::stack;
 use crate::ir::*;
-use crate::report::{RemarkKind, Report};
+use crate::loops::{Assumption, Fallback, version_loop};
+use crate::report::{Remark, Report};
+use crate::target::Cpu;
 
 const COPIES: i128 = 4;
-/// The copies must stay in the first cache together with the data.
-const MOST_BYTES: i128 = 16 << 10;
+
 /// A shorter range gains less than it costs to clear the copies and add them up.
 const ITERATIONS_PER_ENTRY: i128 = 6;
 
@@ -26,27 +27,26 @@ struct Update<'a> {
     checks: Vec<(&'a Inst, Value)>,
 }
 
-pub fn spread_updates(f: &Function, report: &mut Report) -> Option<Function> {
+pub fn privatize(f: &Function, cpu: &Cpu, report: &mut Report) -> Option<Function> {
     let (polynomials, use_counts) = (Polynomials::new(f), f.use_counts());
     let bound = inside_demanded(f);
     let mut updates = FxHashMap::default();
-    let is_free =
-        |l: &Loop<'_>| l.info.hints == LoopHints::default() && !bound.contains(&l.counter);
+    let is_free = |l: &Loop<'_>| l.is_unconstrained() && !bound.contains(&l.counter);
     for l in small_loops(f).filter(is_free) {
         let mut stores = f.walk(l.body).filter(|inst| inst.op.writes().is_some());
         if let Some(update) =
-            stores.find_map(|store| update(f, &polynomials, &use_counts, l, store))
+            stores.find_map(|store| update(f, cpu, &polynomials, &use_counts, l, store))
         {
-            let text = "in a long range, updates go to several copies of their table in turn";
-            report.of(l.inst.span).remark(RemarkKind::Transformation, update.store.span, text);
+            report.remark(l.id(), update.store.span, Remark::Privatized);
             updates.insert(l.counter, update);
         }
     }
-    (!updates.is_empty()).then(|| Spread { rw: Rewriter::new(f), updates, inside: None }.run())
+    (!updates.is_empty()).then(|| Privatize { rw: Rewriter::new(f), updates, inside: None }.run())
 }
 
 fn update<'a>(
     f: &'a Function,
+    cpu: &Cpu,
     polynomials: &Polynomials<'_>,
     use_counts: &[u32],
     l: Loop<'a>,
@@ -68,7 +68,8 @@ fn update<'a>(
     let is_data = |atom: Value| atom != l.counter && f.is_inside(atom, l.body);
     let uses = f.walk(l.body).filter(|inst| inst.op.reads().or(inst.op.writes()) == Some(array));
     let is_update = elem.is_int()
-        && range.within(0, MOST_BYTES * 8 / i128::from(elem.bits()) / COPIES - 1)
+        && range
+            .within(0, i128::from(cpu.resident_bytes()) * 8 / i128::from(elem.bits()) / COPIES - 1)
         && line.atoms().any(is_data)
         && uses.count() == 2
         && [load.result(), updated].iter().all(|value| use_counts[value.index()] == 1);
@@ -82,7 +83,7 @@ fn update<'a>(
     is_update.then_some(Update { load, store, combine, entries: range.high + 1, checks })
 }
 
-struct Spread<'a> {
+struct Privatize<'a> {
     rw: Rewriter<'a>,
     /// By the counter of their loop.
     updates: FxHashMap<Value, Update<'a>>,
@@ -90,7 +91,7 @@ struct Spread<'a> {
     inside: Option<(Update<'a>, Value, ArrayId)>,
 }
 
-impl<'a> Rewrite<'a> for Spread<'a> {
+impl<'a> Rewrite<'a> for Privatize<'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
         &mut self.rw
     }
@@ -129,30 +130,24 @@ fn pitch(update: &Update<'_>) -> i128 {
     (update.entries as u32).next_multiple_of(16) as i128 + 16
 }
 
-impl<'a> Spread<'a> {
+impl<'a> Privatize<'a> {
     fn versions(&mut self, l: Loop<'a>, update: Update<'a>) {
-        let (array, bounds) =
-            (update.store.op.writes().expect("it is a store"), self.rw.get_all(&[l.end, l.start]));
+        let (array, entries) = (update.store.op.writes().expect("it is a store"), update.entries);
         let elem = self.rw.source.array(array).elem;
         let storage = Storage::Scratch { len: (COPIES * pitch(&update)) as u32 };
         let copies = Array { name: "copies".to_owned(), elem, storage };
         if !stack::fits(self.rw.b.arrays.iter().chain([&copies])) {
             return self.copy(l.inst);
         }
-        let mut extents = vec![self.rw.b.typed(Op::Len(array), &[], Type::INDEX)];
-        extents.extend(update.checks.iter().map(|&(_, extent)| self.rw.get(extent)));
-        let b = &mut self.rw.b;
-        let (count, entries) =
-            (b.op(Op::SaturatingSub, &bounds), b.int(Type::INDEX, update.entries));
-        let least = b.op_int(Op::Mul, entries, ITERATIONS_PER_ENTRY);
-        let mut tests = vec![b.op(Op::Le, &[least, count])];
-        tests.extend(extents.into_iter().map(|extent| b.op(Op::Le, &[entries, extent])));
-        let pays = b.all(tests);
-        let plain = |pass: &mut Self| {
-            pass.copy(l.inst);
-            pass.rw.get_all(&l.inst.results)
-        };
-        versions(self, l.inst, pays, |pass| pass.spread(l, array, copies, update), plain);
+        let mut pays = vec![
+            Assumption::trip_count(&[l], Interval::at_least(entries * ITERATIONS_PER_ENTRY)),
+            Assumption::Length(array, Interval::at_least(entries)),
+        ];
+        let extents =
+            update.checks.iter().map(|&(_, extent)| Polynomial::opaque(self.rw.source, extent));
+        pays.extend(extents.map(|extent| Assumption::Within(extent, Interval::at_least(entries))));
+        let fallback = Fallback::Planned(When::LongRange, *l.info);
+        version_loop(self, l, &pays, fallback, |pass| pass.spread(l, array, copies, update));
     }
 
     fn spread(
@@ -173,7 +168,7 @@ impl<'a> Spread<'a> {
         self.inside = Some((update, l.counter, copies));
         // With as many iterations in a step, each has its copy at a constant offset.
         let mut info = *l.info;
-        info.hints.interleave_count = Some(COPIES as u32);
+        info.directives.interleave = Some(COPIES as u32);
         self.copy_as(Op::Loop(Box::new(info)), l.inst);
         self.inside = None;
 

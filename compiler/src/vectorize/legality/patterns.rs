@@ -3,12 +3,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::recurrence::Recurrence;
-use super::{Analysis, Need};
+use super::{Analysis, has_32_bit_positions};
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::Polynomial;
-use crate::ir::{ArrayId, Inst, Op, Scalar, Value};
-use crate::vectorize::flatten::condition_of;
-use crate::vectorize::release::is_released;
+use crate::ir::{ArrayId, Inst, Interval, Op, Scalar, Value};
+use crate::loops::Assumption;
+use crate::vectorize::if_conversion::condition_of;
+use crate::vectorize::load_speculation::is_speculated;
 
 /// The most members in a record.
 pub const MAX_GROUP: u64 = 8;
@@ -16,7 +17,7 @@ pub const MAX_GROUP: u64 = 8;
 const MAX_TABLE_BYTES: i128 = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Pattern {
+pub enum AccessPattern {
     /// A load of the same element for every lane.
     Uniform,
     /// One member of records of `|slope|` elements; with a slope of 1 or -1, consecutive elements.
@@ -53,9 +54,9 @@ pub struct Overread {
 }
 
 #[derive(Debug, Default)]
-pub struct Reach {
+pub struct AccessPatterns {
     /// With whether the access ignores its own condition.
-    patterns: FxHashMap<*const Inst, (Pattern, bool)>,
+    by_access: FxHashMap<*const Inst, (AccessPattern, bool)>,
     pub overreads: Vec<Overread>,
     /// The access to consecutive elements that is most worth aligning.
     pub anchor: Option<(ArrayId, Polynomial)>,
@@ -63,29 +64,29 @@ pub struct Reach {
     pub phase: Option<(Polynomial, u32)>,
 }
 
-impl Reach {
-    pub fn pattern(&self, access: &Inst) -> &Pattern {
-        &self.patterns[&std::ptr::from_ref(access)].0
+impl AccessPatterns {
+    pub fn pattern(&self, access: &Inst) -> &AccessPattern {
+        &self.by_access[&std::ptr::from_ref(access)].0
     }
 
     /// The condition that the vector access must respect.
     pub fn condition(&self, access: &Inst) -> Option<Value> {
-        condition_of(access).filter(|_| !self.patterns[&std::ptr::from_ref(access)].1)
+        condition_of(access).filter(|_| !self.by_access[&std::ptr::from_ref(access)].1)
     }
 }
 
 impl<'a> Analysis<'a> {
-    pub(super) fn reach(
+    pub(super) fn patterns(
         &self,
         accesses: &Accesses<'a>,
         recurrences: &[Recurrence<'a>],
-        needs: &mut Vec<Need>,
-    ) -> Reach {
+        assumptions: &mut Vec<Assumption>,
+    ) -> AccessPatterns {
         let mut records: FxHashMap<_, Vec<i64>> = FxHashMap::default();
         for access in &accesses.all {
             records.entry(record_of(access)).or_default().push(access.position.constant_term());
         }
-        let mut reach = Reach::default();
+        let mut patterns = AccessPatterns::default();
         let (has_checks, first_check) = (self.has_checks(), self.first_check());
 
         let mut certain: FxHashSet<_> = FxHashSet::default();
@@ -98,19 +99,20 @@ impl<'a> Analysis<'a> {
             }
             _ => None,
         });
-        reach.phase = bitmap.map(|(_, (factor, index))| (self.polynomials.of(index), factor));
+        patterns.phase = bitmap.map(|(_, (factor, index))| (self.polynomials.of(index), factor));
         let written: Vec<ArrayId> =
             accesses.all.iter().filter(|a| a.writes).map(|a| a.array).collect();
         for access in &accesses.all {
             let moves = |r: &Recurrence| matches!(r, Recurrence::Cursor(c) if c.users.contains(&access.inst.args[0]));
-            let slope = self.variance.slope(&access.position).and_then(|slope| slope.as_constant());
+            let slope =
+                self.uniformity.slope(&access.position).and_then(|slope| slope.as_constant());
             let is_constant = !written.contains(&access.array);
             let found = if let Some(cursor) = recurrences.iter().position(moves) {
-                Some((Pattern::Cursor(cursor), false))
+                Some((AccessPattern::Cursor(cursor), false))
             } else if let Some((_, (factor, index))) =
                 bitmap.filter(|&(array, _)| array == access.array)
             {
-                Some((Pattern::Repeated { factor, index }, false))
+                Some((AccessPattern::Repeated { factor, index }, false))
             } else if let Some(slope) = slope {
                 self.regular(accesses, access, slope, &records[&record_of(access)], has_checks).map(
                     |(pattern, overread)| {
@@ -121,27 +123,28 @@ impl<'a> Analysis<'a> {
                             })
                         };
                         let ignores_condition = overread.is_some();
-                        reach.overreads.extend(overread.filter(|record| !is_inside(record)));
+                        patterns.overreads.extend(overread.filter(|record| !is_inside(record)));
                         (pattern, ignores_condition)
                     },
                 )
             } else if is_constant {
-                self.repeated(access, &mut reach).or_else(|| self.table(access, has_checks, needs))
+                self.repeated(access, &mut patterns)
+                    .or_else(|| self.table(access, has_checks, assumptions))
             } else {
                 None
             };
             let found = found.unwrap_or_else(|| {
-                let (_, offset) = access.position.partition(|atom| !self.variance.varies(atom));
+                let (_, offset) = access.position.partition(|atom| !self.uniformity.varies(atom));
                 if !offset.range(self.f).fits(Scalar::I32) {
-                    needs.push(Need::Short(access.array));
+                    assumptions.push(has_32_bit_positions(access.array));
                 }
                 let column = self.column(accesses, access, &records[&record_of(access)]);
-                (column.unwrap_or(Pattern::Scattered), false)
+                (column.unwrap_or(AccessPattern::Scattered), false)
             });
-            reach.patterns.insert(access.inst, found);
+            patterns.by_access.insert(access.inst, found);
         }
         let is_consecutive = |access: &&Access<'a>| {
-            matches!(reach.pattern(access.inst), Pattern::Strided { slope: 1, .. })
+            matches!(patterns.pattern(access.inst), AccessPattern::Strided { slope: 1, .. })
                 && self.is_statement(access)
                 && access
                     .position
@@ -150,19 +153,26 @@ impl<'a> Analysis<'a> {
         };
         let weight = |access: &&Access<'a>| (self.f.array(access.array).elem.bits(), access.writes);
         let anchor = accesses.all.iter().rev().filter(is_consecutive).max_by_key(weight);
-        reach.anchor = anchor.map(|access| (access.array, access.position.clone()));
-        reach.overreads.sort();
-        reach.overreads.dedup();
-        needs.extend(
-            self.f.walk(self.l.body).filter_map(|inst| self.float_ramp(inst)).map(Need::Narrow),
+        patterns.anchor = anchor.map(|access| (access.array, access.position.clone()));
+        patterns.overreads.sort();
+        patterns.overreads.dedup();
+        assumptions.extend(
+            self.f
+                .walk(self.l.body)
+                .filter_map(|inst| self.float_ramp(inst))
+                .map(|line| Assumption::Within(line, Interval::of(Scalar::I32))),
         );
-        reach
+        patterns
     }
 
-    pub(super) fn teams(&self, recurrences: &[Recurrence<'a>], reach: &Reach) -> Vec<Vec<usize>> {
+    pub(super) fn teams(
+        &self,
+        recurrences: &[Recurrence<'a>],
+        patterns: &AccessPatterns,
+    ) -> Vec<Vec<usize>> {
         let factor = self.f.walk(self.l.body).find_map(|inst| match inst.op {
-            Op::Load(_) => match *reach.pattern(inst) {
-                Pattern::Strided { slope: slope @ 2.., .. } => Some(slope as usize),
+            Op::Load(_) => match *patterns.pattern(inst) {
+                AccessPattern::Strided { slope: slope @ 2.., .. } => Some(slope as usize),
                 _ => None,
             },
             _ => None,
@@ -196,7 +206,7 @@ impl<'a> Analysis<'a> {
         slope: i64,
         offsets: &[i64],
         has_checks: bool,
-    ) -> Option<(Pattern, Option<Overread>)> {
+    ) -> Option<(AccessPattern, Option<Overread>)> {
         if slope.unsigned_abs() > MAX_GROUP || (slope == 0 && access.writes) {
             return None;
         }
@@ -204,9 +214,9 @@ impl<'a> Analysis<'a> {
         let least = offsets.iter().min()?;
         let member = access.position.constant_term().wrapping_sub(*least).rem_euclid(size);
         let pattern = if slope == 0 {
-            Pattern::Uniform
+            AccessPattern::Uniform
         } else {
-            Pattern::Strided { slope, member: member as u32 }
+            AccessPattern::Strided { slope, member: member as u32 }
         };
         if access.writes {
             return Some((pattern, None));
@@ -221,7 +231,7 @@ impl<'a> Analysis<'a> {
         let shuns_mask = (!self.target.predicated && (is_narrow || !has_checks))
             || slope == 0
             || self.has_exit()
-            || is_released(self.f, access.inst);
+            || is_speculated(self.f, access.inst);
         let drops_mask = is_fixed && shuns_mask && condition_of(access.inst).is_some();
         if size > 1 && !is_fixed {
             return None;
@@ -237,26 +247,28 @@ impl<'a> Analysis<'a> {
         accesses: &Accesses<'a>,
         access: &Access<'a>,
         offsets: &[i64],
-    ) -> Option<Pattern> {
+    ) -> Option<AccessPattern> {
         let (least, size) = (*offsets.iter().min()?, offsets.len());
         let is_block = self.is_independent
             && size > 1
             && size <= 64
-            && self.variance.slope(&access.position).is_some();
+            && self.uniformity.slope(&access.position).is_some();
         let mut kin = accesses.all.iter().filter(|other| is_block && other.array == access.array);
         let is_plain = |other: &Access<'a>| {
             other.writes && condition_of(other.inst).is_none() && self.is_statement(other)
         };
         let is_whole = (0..size).all(|k| offsets.contains(&least.wrapping_add(k as i64)));
-        (is_whole && kin.clone().count() == size && kin.all(is_plain)).then(|| Pattern::Column {
-            member: access.position.constant_term().wrapping_sub(least) as u32,
-            size: size as u32,
+        (is_whole && kin.clone().count() == size && kin.all(is_plain)).then(|| {
+            AccessPattern::Column {
+                member: access.position.constant_term().wrapping_sub(least) as u32,
+                size: size as u32,
+            }
         })
     }
 
     /// The factor and the index of a position `uniform + index / factor`, whose index counts up.
     pub(super) fn quotient(&self, position: &Polynomial) -> Option<(u32, Value)> {
-        let (_, offset) = position.partition(|atom| !self.variance.varies(atom));
+        let (_, offset) = position.partition(|atom| !self.uniformity.varies(atom));
         let quotient = offset.atoms().next().filter(|&atom| offset == Polynomial::atom(atom))?;
         let inst = self.f.def(quotient)?;
         let (&index, by) = (inst.args.first()?, self.f.int_constant(*inst.args.get(1)?)?);
@@ -274,24 +286,28 @@ impl<'a> Analysis<'a> {
         is_regular.then_some((factor, index))
     }
 
-    fn repeated(&self, access: &Access<'a>, reach: &mut Reach) -> Option<(Pattern, bool)> {
+    fn repeated(
+        &self,
+        access: &Access<'a>,
+        patterns: &mut AccessPatterns,
+    ) -> Option<(AccessPattern, bool)> {
         let (factor, index) = self.quotient(&access.position)?;
         let line = self.polynomials.of(index);
         let is_regular =
             condition_of(access.inst).is_none() && !self.has_exit() && self.is_statement(access);
-        let phase = is_regular.then(|| reach.phase.get_or_insert((line.clone(), factor)))?;
+        let phase = is_regular.then(|| patterns.phase.get_or_insert((line.clone(), factor)))?;
         // A step that begins at a multiple of the larger factor begins at one of the smaller.
         phase.1 = if phase.0 == line { phase.1.max(factor) } else { return None };
-        Some((Pattern::Repeated { factor, index }, false))
+        Some((AccessPattern::Repeated { factor, index }, false))
     }
 
     fn table(
         &self,
         access: &Access<'a>,
         has_checks: bool,
-        needs: &mut Vec<Need>,
-    ) -> Option<(Pattern, bool)> {
-        let (base, offset) = access.position.partition(|atom| !self.variance.varies(atom));
+        assumptions: &mut Vec<Assumption>,
+    ) -> Option<(AccessPattern, bool)> {
+        let (base, offset) = access.position.partition(|atom| !self.uniformity.varies(atom));
         let (array, range) = (self.f.array(access.array), offset.range(self.f));
         let most = MAX_TABLE_BYTES * 8 / i128::from(array.elem.bits());
         let entries = range.within(0, most - 1).then(|| range.high as u32 + 1)?;
@@ -300,9 +316,11 @@ impl<'a> Analysis<'a> {
             Some(len) => (end <= len).then_some(())?,
             // With no check left, the table is most likely known to be that long.
             None if has_checks || condition_of(access.inst).is_some() => return None,
-            None => needs.push(Need::Holds(access.array, end)),
+            None => {
+                assumptions.push(Assumption::Length(access.array, Interval::at_least(end.into())))
+            }
         }
-        (array.elem != Scalar::Bool).then_some((Pattern::Table { entries }, true))
+        (array.elem != Scalar::Bool).then_some((AccessPattern::Table { entries }, true))
     }
 
     /// The line that `inst` converts to a float, if it can be taken through `i32`.

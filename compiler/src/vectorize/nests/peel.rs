@@ -6,14 +6,12 @@ use super::forms::is_innermost;
 use super::windows::only_reduces;
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
-use crate::guards::loop_over;
-use crate::ir::{Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Value};
-use crate::report::{RemarkKind, Report};
+use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+use crate::loops::{Part, split_range};
+use crate::report::{Remark, Report};
 use crate::target::Target;
 use crate::vectorize::prepare::unchecked_loops;
 
-/// A vector load waits for this many of the latest scalar stores to reach the cache.
-const RECENT: u32 = 4;
 const MAX_ACCESSES: usize = 32;
 
 enum Cut {
@@ -23,10 +21,10 @@ enum Cut {
     Recent { are_first: bool },
 }
 
-pub fn cut_inner_loops(f: &Function, target: &Target, report: &mut Report) -> Option<Function> {
+pub fn peel_inner_loops(f: &Function, target: &Target, report: &mut Report) -> Option<Function> {
     let (polynomials, mut cuts) = (Polynomials::new(f), FxHashMap::default());
     let is_plain = |l: &Loop<'_>| {
-        let is_open = l.info.hints == Default::default() && !l.info.is_tiling;
+        let is_open = l.is_unconstrained() && !l.info.directives.stays_scalar;
         is_open && f.int_constant(l.stop) == Some(0) && is_innermost(f, *l)
     };
     for outer in unchecked_loops(f) {
@@ -45,7 +43,9 @@ pub fn cut_inner_loops(f: &Function, target: &Target, report: &mut Report) -> Op
             cuts.extend(cut.map(|cut| (l.counter, cut)));
         }
     }
-    (!cuts.is_empty()).then(|| Cutter { rw: Rewriter::new(f), cuts, report }.run())
+    (!cuts.is_empty()).then(|| {
+        Cutter { rw: Rewriter::new(f), cuts, recent: target.cpu.recent_scalar_stores, report }.run()
+    })
 }
 
 struct Finder<'a> {
@@ -93,6 +93,8 @@ struct Cutter<'a, 'r> {
     rw: Rewriter<'a>,
     /// By the counter of their loop.
     cuts: FxHashMap<Value, Cut>,
+    /// A vector load waits for this many of the latest scalar stores to reach the cache.
+    recent: u32,
     report: &'r mut Report,
 }
 
@@ -106,40 +108,39 @@ impl<'a> Rewrite<'a> for Cutter<'a, '_> {
         else {
             return self.copy(inst);
         };
-        let (rw, whole) = (&mut self.rw, *l.info);
-        let mut args = rw.get_all(&inst.args);
-        let (start, end) = (args[0], rw.b.op(Op::Max, &args[..2]));
+        let (rw, recent) = (&mut self.rw, self.recent);
+        let range = rw.header(l).range();
+        let (start, end) = (range[0], rw.b.op(Op::Max, &range));
         let within = |rw: &mut Rewriter<'_>, op: Op, from: Value, by: u32| {
             let moved = rw.b.op_int(op, from, by.into());
             let moved = rw.b.op(Op::Min, &[moved, end]);
             rw.b.op(Op::Max, &[moved, start])
         };
-        let few = |trips| LoopInfo { is_tiling: true, expected_trips: Some(trips), ..whole };
-        let (parts, text) = match cut {
+
+        let (parts, remark) = match cut {
             Cut::At(at) => {
                 let at = rw.evaluate(&at);
                 let at = within(rw, Op::Add, at, 0);
                 let after = within(rw, Op::SaturatingAdd, at, 1);
-                let parts = vec![(start, at, whole), (at, after, few(1)), (after, end, whole)];
-                (parts, "the iteration that stores what all of them load runs by itself")
+                let parts = vec![
+                    Part::Long([start, at]),
+                    Part::Short([at, after], 1),
+                    Part::Long([after, end]),
+                ];
+                (parts, Remark::PeelsCollision)
             }
             Cut::Recent { are_first } => {
                 let parts = if are_first {
-                    let cut = within(rw, Op::SaturatingAdd, start, RECENT);
-                    vec![(cut, end, whole), (start, cut, few(RECENT))]
+                    let cut = within(rw, Op::SaturatingAdd, start, recent);
+                    vec![Part::Long([cut, end]), Part::Short([start, cut], recent)]
                 } else {
-                    let cut = within(rw, Op::SaturatingSub, end, RECENT);
-                    vec![(start, cut, whole), (cut, end, few(RECENT))]
+                    let cut = within(rw, Op::SaturatingSub, end, recent);
+                    vec![Part::Long([start, cut]), Part::Short([cut, end], recent)]
                 };
-                (parts, "the iterations that load the latest results run last, one by one")
+                (parts, Remark::LatestResultsLast)
             }
         };
-        for (from, to, info) in parts {
-            (args[0], args[1]) = (from, to);
-            let results = loop_over(rw, inst, info, &args);
-            args[3..].copy_from_slice(&results[1..]);
-        }
-        rw.set_all(&inst.results, &[&[end], &args[3..]].concat());
-        self.report.of(inst.span).remark(RemarkKind::Transformation, inst.span, text);
+        split_range(rw, l, &parts, |_, _| ());
+        self.report.remark(l.id(), inst.span, remark);
     }
 }

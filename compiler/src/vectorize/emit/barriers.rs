@@ -11,9 +11,9 @@ use crate::vectorize::legality::Analysis;
 const LONG_CHAIN: u32 = 6;
 const LINKS_BETWEEN: u32 = 2;
 
-/// The values of a flattened loop at which its vectors wait for each other, sorted.
-pub fn meeting_points(&Analysis { f, l, target, .. }: &Analysis<'_>) -> Vec<Value> {
-    if !target.has(MachineOp::InTurn, Scalar::F32)
+/// The values of an if-converted loop at which its vectors wait for each other, sorted.
+pub fn barriers(&Analysis { f, l, target, .. }: &Analysis<'_>) -> Vec<Value> {
+    if !target.has(MachineOp::SchedulingBarrier, Scalar::F32)
         || f.walk(l.body).any(|inst| inst.as_loop().is_some())
     {
         return Vec::new();
@@ -34,10 +34,10 @@ pub fn meeting_points(&Analysis { f, l, target, .. }: &Analysis<'_>) -> Vec<Valu
 }
 
 impl Emitter<'_> {
-    pub(super) fn keep_abreast(&mut self, value: Value) {
-        if self.parts.len() > 1 && self.meeting_points.binary_search(&value).is_ok() {
+    pub(super) fn place_barrier(&mut self, value: Value) {
+        if self.parts.len() > 1 && self.barriers.binary_search(&value).is_ok() {
             self.define(value, |e, part| {
-                e.op(MachineOp::InTurn.into(), &[e.vectors[value.index()][part]])
+                e.op(MachineOp::SchedulingBarrier.into(), &[e.vectors[value.index()][part]])
             });
         }
     }

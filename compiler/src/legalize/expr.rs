@@ -8,24 +8,24 @@ use crate::target::{Class, Form};
 
 /// A scalar, or a vector or mask of one register.
 #[derive(Clone, Copy)]
-pub(super) struct Term<'m> {
+pub(super) struct Expr<'m> {
     pub m: &'m Machine<'m>,
     pub value: Value,
 }
 
 /// A term, or a number that takes the type of the term beside it.
 pub(super) trait Operand<'m> {
-    fn beside(self, other: Term<'m>) -> Term<'m>;
+    fn beside(self, other: Expr<'m>) -> Expr<'m>;
 }
 
-impl<'m> Operand<'m> for Term<'m> {
-    fn beside(self, _: Term<'m>) -> Term<'m> {
+impl<'m> Operand<'m> for Expr<'m> {
+    fn beside(self, _: Expr<'m>) -> Expr<'m> {
         self
     }
 }
 
 impl<'m> Operand<'m> for f64 {
-    fn beside(self, other: Term<'m>) -> Term<'m> {
+    fn beside(self, other: Expr<'m>) -> Expr<'m> {
         other.m.number(other.ty(), Number::float(other.elem(), self))
     }
 }
@@ -33,7 +33,7 @@ impl<'m> Operand<'m> for f64 {
 macro_rules! integer_operands {
     ($($int:ty)*) => {$(
         impl<'m> Operand<'m> for $int {
-            fn beside(self, other: Term<'m>) -> Term<'m> {
+            fn beside(self, other: Expr<'m>) -> Expr<'m> {
                 other.m.int(other.ty(), self.into())
             }
         }
@@ -43,7 +43,7 @@ integer_operands!(i32 u32 i128);
 
 macro_rules! operators {
     ($($name:ident $method:ident $op:ident,)*) => {$(
-        impl<'m, T: Operand<'m>> ops::$name<T> for Term<'m> {
+        impl<'m, T: Operand<'m>> ops::$name<T> for Expr<'m> {
             type Output = Self;
 
             fn $method(self, other: T) -> Self {
@@ -57,7 +57,7 @@ operators! {
     BitXor bitxor Xor, Shl shl Shl, Shr shr Shr,
 }
 
-impl ops::Not for Term<'_> {
+impl ops::Not for Expr<'_> {
     type Output = Self;
 
     fn not(self) -> Self {
@@ -65,7 +65,7 @@ impl ops::Not for Term<'_> {
     }
 }
 
-impl ops::Neg for Term<'_> {
+impl ops::Neg for Expr<'_> {
     type Output = Self;
 
     fn neg(self) -> Self {
@@ -73,7 +73,7 @@ impl ops::Neg for Term<'_> {
     }
 }
 
-impl<'m> Term<'m> {
+impl<'m> Expr<'m> {
     pub fn ty(self) -> Type {
         self.m.f().ty(self.value)
     }

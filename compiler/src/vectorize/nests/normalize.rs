@@ -5,15 +5,15 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::polynomial::{Polynomial, Polynomials};
-use crate::guards::Verbatim;
-use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Scalar, Value};
-use crate::vectorize::prepare::{unchecked_loops, versions};
+use crate::ir::{Function, Inst, Interval, Loop, Op, Rewrite, Rewriter, Value};
+use crate::loops::{Assumption, Fallback, version_loop};
+use crate::vectorize::prepare::unchecked_loops;
 
 /// A window's bounds do not wrap if they are made of numbers up to this, with small factors.
-const MODEST: i128 = 1 << 48;
+const MODEST: i128 = Interval::NO_WRAP.high / (4 * MAX_WEIGHT as i128);
 const MAX_WEIGHT: u64 = 1 << 10;
 
-pub fn anchor_windows(f: &Function) -> Option<Function> {
+pub fn normalize_windows(f: &Function) -> Option<Function> {
     let polynomials = Polynomials::new(f);
     let (mut lengths, mut modest) = (FxHashMap::default(), FxHashMap::default());
     // Inner loops come first, so this meets each window from its outermost loop on.
@@ -29,7 +29,7 @@ pub fn anchor_windows(f: &Function) -> Option<Function> {
             }
         }
     }
-    (!lengths.is_empty()).then(|| Anchor { rw: Rewriter::new(f), lengths, modest }.run())
+    (!lengths.is_empty()).then(|| Normalize { rw: Rewriter::new(f), lengths, modest }.run())
 }
 
 /// The length of `l`, if it is fixed in `root` while its start moves, and the values from before
@@ -60,7 +60,7 @@ fn window(
     (is_few && numbers.iter().all(|&number| is_fixed(number))).then_some((length, numbers))
 }
 
-struct Anchor<'a> {
+struct Normalize<'a> {
     rw: Rewriter<'a>,
     /// By the counter of each window.
     lengths: FxHashMap<Value, Polynomial>,
@@ -68,7 +68,7 @@ struct Anchor<'a> {
     modest: FxHashMap<Value, Vec<Value>>,
 }
 
-impl<'a> Rewrite<'a> for Anchor<'a> {
+impl<'a> Rewrite<'a> for Normalize<'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
         &mut self.rw
     }
@@ -85,30 +85,18 @@ impl<'a> Rewrite<'a> for Anchor<'a> {
     }
 }
 
-impl<'a> Anchor<'a> {
+impl<'a> Normalize<'a> {
     fn nest(&mut self, l: Loop<'a>, numbers: &[Value]) {
-        let tests = self.rw.get_all(numbers).into_iter().map(|number| {
-            let number = self.rw.b.convert(number, Scalar::I64);
-            let shifted = self.rw.b.op_int(Op::Add, number, MODEST);
-            self.rw.b.op_int(Op::InRange, shifted, 2 * MODEST)
-        });
-        let tests = tests.collect();
-        let are_modest = self.rw.b.all(tests);
-        let anchored = |pass: &mut Self| {
-            pass.copy(l.inst);
-            pass.rw.get_all(&l.inst.results)
+        let is_modest = |&number: &Value| {
+            Assumption::value_within(self.rw.source, number, Interval::new(-MODEST, MODEST))
         };
-        let conservative = |pass: &mut Self| {
-            let args = pass.rw.get_all(&l.inst.args);
-            Verbatim::conservative(&mut pass.rw).loop_over(l.inst, &args)
-        };
-        versions(self, l.inst, are_modest, anchored, conservative);
+        let are_modest: Vec<_> = numbers.iter().map(is_modest).collect();
+        version_loop(self, l, &are_modest, Fallback::Conservative, |pass| pass.copied(l.inst));
     }
 
     fn window(&mut self, l: Loop<'a>, length: &Polynomial) {
-        let mut args = self.rw.get_all(&l.inst.args);
-        let start = args[0];
-        (args[0], args[1]) = (self.rw.b.index(0), self.rw.evaluate(length));
+        let (start, range) = (self.rw.get(l.start), [self.rw.b.index(0), self.rw.evaluate(length)]);
+        let args = self.rw.header(l).over(range);
         let mut params = self.rw.b.open_loop(&args);
         params[0] = self.rw.b.op(Op::Add, &[start, params[0]]);
         let yields = self.inline(l.body, &params);

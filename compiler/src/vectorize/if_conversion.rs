@@ -10,7 +10,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::isolate::the_loop;
-use super::legality::Variance;
+use super::legality::Uniformity;
 use crate::ir::{ArrayId, Block, Function, Inst, Loop, Op, Rewrite, Rewriter, Scalar, Value};
 
 /// A branch with more operations than this is worth a test for whether any lane takes it.
@@ -19,12 +19,12 @@ const SKIPPABLE_SIZE: usize = 48;
 /// The most loads that are remembered, which keeps the pass linear.
 const MOST_REMEMBERED: usize = 16;
 
-pub fn flatten(f: &Function) -> Function {
+pub fn if_convert(f: &Function) -> Function {
     let l = the_loop(f);
-    let mut pass = Flatten {
+    let mut pass = IfConversion {
         rw: Rewriter::new(f),
         chosen: l,
-        variance: Variance::of(f, l),
+        uniformity: Uniformity::of(f, l),
         use_counts: f.use_counts(),
         predicate: None,
         going_on: None,
@@ -56,21 +56,21 @@ enum Question {
     Compare(Op, Value, Value),
 }
 
-struct Assumption {
+struct Premise {
     answer: bool,
     is_tested: bool,
 }
 
-struct Flatten<'a> {
+struct IfConversion<'a> {
     rw: Rewriter<'a>,
     chosen: Loop<'a>,
-    variance: Variance,
+    uniformity: Uniformity,
     use_counts: Vec<u32>,
-    /// The condition of the branches that are being flattened.
+    /// The condition of the branches that are being if-converted.
     predicate: Option<Value>,
     /// Whether the assumptions so far hold.
     going_on: Option<Value>,
-    assumed: FxHashMap<Question, Assumption>,
+    assumed: FxHashMap<Question, Premise>,
     /// What conditions in a branch must be if it is taken.
     assumed_if_reached: FxHashMap<Value, bool>,
     /// The slots of flags that stay as they start, since the loop ends once one changes.
@@ -97,7 +97,7 @@ fn question(f: &Function, condition: Value) -> (Question, bool) {
     }
 }
 
-impl<'a> Flatten<'a> {
+impl<'a> IfConversion<'a> {
     /// Notes what follows from `condition` being `truth`.
     fn assume(&mut self, condition: Value, truth: bool) {
         if !self.followed.insert((condition, truth)) {
@@ -136,7 +136,7 @@ impl<'a> Flatten<'a> {
         let (asked, is_opposite) = question(f, condition);
         self.assumed
             .entry(asked)
-            .or_insert(Assumption { answer: truth != is_opposite, is_tested: false });
+            .or_insert(Premise { answer: truth != is_opposite, is_tested: false });
     }
 
     /// If `condition` is the result of a branch, what an arm computes for it must be `truth` too.
@@ -212,15 +212,15 @@ impl<'a> Flatten<'a> {
 
     fn chosen_loop(&mut self) {
         let l = self.chosen;
-        let args = self.rw.get_all(&l.inst.args);
+        let args = self.rw.header(l);
         let params = self.rw.b.open_loop(&args);
         self.rw.set_all(&l.body.params, &params);
         for &slot in &self.steady {
-            self.rw.set(l.carried[slot], args[3 + slot]);
+            self.rw.set(l.carried[slot], args.initial()[slot]);
         }
         let mut yields = self.spine(l.body);
         for &slot in &self.steady {
-            let changes = self.rw.b.op(Op::Ne, &[yields[1 + slot], args[3 + slot]]);
+            let changes = self.rw.b.op(Op::Ne, &[yields[1 + slot], args.initial()[slot]]);
             (yields[0], yields[1 + slot]) =
                 (self.rw.b.op(Op::Or, &[yields[0], changes]), params[1 + slot]);
         }
@@ -325,7 +325,7 @@ impl<'a> Flatten<'a> {
             Op::Loop(_) => {
                 self.in_block(|pass| inst.as_loop().into_iter().for_each(|l| pass.inner_loop(l)))
             }
-            Op::If { rare } if self.predicate.is_some() || self.variance.varies(inst.args[0]) => {
+            Op::If { rare } if self.predicate.is_some() || self.uniformity.varies(inst.args[0]) => {
                 self.branch(inst, rare)
             }
             // Stores wait until it is known which lanes go on; loads and checks cannot.
@@ -372,7 +372,7 @@ impl<'a> Flatten<'a> {
     }
 }
 
-impl<'a> Rewrite<'a> for Flatten<'a> {
+impl<'a> Rewrite<'a> for IfConversion<'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
         &mut self.rw
     }
@@ -388,7 +388,7 @@ impl<'a> Rewrite<'a> for Flatten<'a> {
     }
 }
 
-/// The condition on which a flattened load, store or check happens.
+/// The condition on which an if-converted load, store or check happens.
 pub fn condition_of(inst: &Inst) -> Option<Value> {
     inst.args.get(if inst.op.writes().is_some() { 2 } else { 1 }).copied()
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::hazard::Parts;
+use super::Parts;
 use crate::analysis::exact::{Bound, Exact};
 
 use crate::ir::{Block, Interval, Op, Rewriter, Scalar, Value};

@@ -1,0 +1,178 @@
+//! What the compiler did with each loop, and why not more. `explain` and pragma errors print this.
+
+mod obstacle;
+mod remark;
+
+pub use obstacle::{Obstacle, Reason};
+pub use remark::{Category, CheckOutcome, Remark};
+
+use crate::ir::{Function, Lanes, Loop, LoopId, Span, When};
+
+/// One kernel on one tier.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// In source order: each loop once for each call of its helper, and for each of its versions
+    /// if they differ. Complete once the pipeline has finished.
+    pub loops: Vec<LoopReport>,
+    /// What the passes have said, each of the version that it saw.
+    log: Vec<(LoopId, Event)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Event {
+    Verdict(Verdict),
+    Remark(Span, Remark),
+    Unmet(Span, Reason),
+}
+
+/// What became of one copy of a loop.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    Vector { lanes: Lanes, interleave: u32, tail: &'static str },
+    Scalar { reason: Reason, interleave: u32 },
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LoopReport {
+    pub id: LoopId,
+    /// The loop's keyword.
+    pub span: Span,
+    /// Where the kernel calls the helper that the loop is written in.
+    pub call: Option<Span>,
+    /// `None` for a loop that is not vectorized, which then has a `reason`.
+    pub lanes: Option<Lanes>,
+    pub interleave: u32,
+    /// How the iterations that do not fill a vector are run.
+    pub tail: Option<&'static str>,
+    pub reason: Option<Reason>,
+    /// A pragma that cannot be honoured, and why: a compile error.
+    pub unmet: Option<(Span, Reason)>,
+    pub remarks: Vec<(Span, Remark)>,
+}
+
+impl Report {
+    /// For a kernel whose loops are numbered.
+    pub fn new(kernel: &Function) -> Self {
+        let entry = |l: Loop<'_>| LoopReport {
+            id: l.id(),
+            span: l.inst.span,
+            call: l.info.call,
+            interleave: 1,
+            ..LoopReport::default()
+        };
+        let mut loops: Vec<LoopReport> = kernel.loops(&kernel.body).map(entry).collect();
+        loops.sort_by_key(|entry| (entry.span, entry.call));
+        Self { loops, log: Vec::new() }
+    }
+
+    /// Says something of the loop `id`, and so of every version that is made of it later.
+    pub fn remark(&mut self, id: LoopId, span: Span, remark: Remark) {
+        self.record(id, Event::Remark(span, remark));
+    }
+
+    pub fn verdict(&mut self, id: LoopId, verdict: Verdict) {
+        self.record(id, Event::Verdict(verdict));
+    }
+
+    /// The pragma of `l` cannot be honoured.
+    pub fn refuse(&mut self, l: Loop<'_>, reason: Reason) {
+        self.record(l.id(), Event::Unmet(l.info.pragmas.span, reason));
+    }
+
+    fn record(&mut self, id: LoopId, event: Event) {
+        let entry = (id, event);
+        if id.source.is_some() && !id.is_edge && self.log.last() != Some(&entry) {
+            self.log.push(entry);
+        }
+    }
+
+    /// Turns the log into an entry for each version.
+    pub fn finish(&mut self) {
+        let mut log = std::mem::take(&mut self.log);
+        log.sort_by_key(|(id, _)| id.source);
+        let each = self.loops.iter().flat_map(|source| {
+            let [first, last] = [0, 1].map(|past| {
+                log.partition_point(|(id, _)| id.source < source.id.source.map(|own| own + past))
+            });
+            source.versions(&log[first..last])
+        });
+        self.loops = each.collect();
+    }
+}
+
+impl LoopReport {
+    fn versions(&self, log: &[(LoopId, Event)]) -> Vec<Self> {
+        let mut verdicts = Vec::new();
+        for (id, event) in log {
+            if let Event::Verdict(verdict) = event
+                && !verdicts.contains(&(*id, verdict))
+            {
+                verdicts.push((*id, verdict));
+            }
+        }
+        let removed = Verdict::Scalar { reason: Obstacle::Removed.at(self.span), interleave: 1 };
+        verdicts.extend(verdicts.is_empty().then_some((self.id, &removed)));
+        let mut versions: Vec<Self> =
+            verdicts.into_iter().map(|(id, verdict)| self.version(id, verdict, log)).collect();
+        let anonymous = |version: &Self| Self { id: self.id, ..version.clone() };
+        if versions.iter().all(|version| anonymous(version) == anonymous(&versions[0])) {
+            versions = vec![anonymous(&versions[0])];
+        }
+        versions
+    }
+
+    fn version(&self, id: LoopId, verdict: &Verdict, log: &[(LoopId, Event)]) -> Self {
+        let mut entry = match verdict.clone() {
+            Verdict::Vector { lanes, interleave, tail } => {
+                Self { id, lanes: Some(lanes), interleave, tail: Some(tail), ..self.clone() }
+            }
+            Verdict::Scalar { reason, interleave } => {
+                Self { id, reason: Some(reason), interleave, ..self.clone() }
+            }
+        };
+        for (about, event) in log {
+            match event {
+                Event::Remark(span, remark) if id.descends_from(about) && !entry.has(remark) => {
+                    entry.remarks.push((*span, remark.clone()))
+                }
+                Event::Unmet(pragma, reason) => {
+                    _ = entry.unmet.get_or_insert((*pragma, reason.clone()))
+                }
+                _ => {}
+            }
+        }
+        entry
+    }
+
+    pub fn has(&self, remark: &Remark) -> bool {
+        self.remarks.iter().any(|(_, own)| own == remark)
+    }
+
+    /// When this version runs, unless the loop has only one.
+    pub fn condition(&self) -> Option<String> {
+        let tests: Vec<String> =
+            self.id.version().map(|(when, holds)| describe(when, holds)).collect();
+        (!tests.is_empty()).then(|| tests.join(", and "))
+    }
+}
+
+fn describe(when: When, holds: bool) -> String {
+    let either = |yes: &str, no: &str| if holds { yes } else { no }.to_owned();
+    match when {
+        When::Condition(line) => format!("if the condition on line {line} is {holds}"),
+        When::UnitStrides => either("if its strides are 1", "if a stride is not 1"),
+        When::LongRange => either("if the range is long", "if the range is short"),
+        When::LongArrays => {
+            either("if every search stays in its arrays", "if a search could leave an array")
+        }
+        When::InnerIsShorter => {
+            either("if the inner loop is the shorter", "if the inner loop is the longer")
+        }
+        When::NoAlias => either("if no rows overlap", "if rows may overlap"),
+        When::FewIterations { line, most } => {
+            format!("if the trip count on line {line} is {} {most}", either("at most", "over"))
+        }
+        When::FitsCache => either("if the nest is small", "if the nest is large"),
+        When::Part(number) => format!("in part {number} of the range"),
+    }
+}

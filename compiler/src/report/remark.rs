@@ -1,0 +1,286 @@
+//! What passes say of a loop. Each remark prints as a sentence for someone who has never seen the IR.
+
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remark {
+    // Scalar rewrites.
+    FullyUnrolled,
+    Unrolled {
+        times: u64,
+    },
+    Unswitched,
+    DividesByMultiplying,
+    NarrowsWithSaturation,
+    NarrowMagnitude,
+    RoundingAverage,
+    HighProduct,
+    SaturatingArithmetic,
+    SearchesBackward,
+    Privatized,
+    // Nests.
+    Interchanged {
+        lines: Vec<u32>,
+    },
+    Jammed {
+        rows: u32,
+    },
+    Packed,
+    Blocked {
+        rows: u32,
+    },
+    UnrolledForOuterLanes,
+    UnrolledInside,
+    SharesWindow {
+        apart: u32,
+    },
+    PeelsCollision,
+    LatestResultsLast,
+    // Recurrences.
+    FirstOrderRecurrence,
+    Reduction {
+        is_float: bool,
+    },
+    WideningSum,
+    OrderedSum,
+    PacksBits,
+    Scan {
+        is_float: bool,
+    },
+    Horner {
+        is_float: bool,
+    },
+    Compresses,
+    CountsToLimit,
+    ArgminAfterLoop,
+    ArgminInLoop,
+    FindsLast,
+    SerialRecurrence,
+    SerialIfChanged,
+    SerialIfColliding,
+    // Checks and run-time tests.
+    /// `subjects` are the arrays, in backquotes, and the other things that are checked.
+    Checks {
+        outcome: CheckOutcome,
+        subjects: Vec<String>,
+    },
+    ChecksWholeVectors,
+    SplitAtEdges {
+        parts: usize,
+    },
+    VersionForUnitStrides,
+    VersionForLongArrays,
+    TestsNoAlias,
+    /// The iterations in one vector, and in the interleaved loop's step.
+    TestsDistance {
+        vector: u32,
+        step: u32,
+    },
+    TestsNotNan,
+    TestsIndexWidth,
+    TestsTableLength,
+    // Floating point.
+    RegroupsSum,
+    RegroupsProduct,
+    Contracts,
+    CollectsMultiples,
+    MultipliesByReciprocal,
+    RefinesEstimate,
+    /// Which identity it applies, and under which flags.
+    Identity(&'static str),
+    /// An operation that the tier has no instruction for.
+    Scalarized(String),
+}
+
+/// What became of a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CheckOutcome {
+    Proved,
+    /// Made before the loop that holds it.
+    Widened,
+    /// Made before the outer loop on this line.
+    WidenedToLine(u32),
+    Clipped,
+    Stays,
+}
+
+/// The headings of `explain`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Category {
+    Guard,
+    Relaxation,
+    LaneByLane,
+    /// Any other change: an idiom, unrolling, an interchange.
+    Transformation,
+}
+
+impl Remark {
+    pub fn category(&self) -> Category {
+        use Remark::*;
+        match self {
+            Checks { .. }
+            | ChecksWholeVectors
+            | SplitAtEdges { .. }
+            | VersionForUnitStrides
+            | VersionForLongArrays
+            | SerialIfChanged
+            | SerialIfColliding
+            | TestsNoAlias
+            | TestsDistance { .. }
+            | TestsNotNan
+            | TestsIndexWidth
+            | TestsTableLength => Category::Guard,
+            Reduction { is_float: true }
+            | Scan { is_float: true }
+            | Horner { is_float: true }
+            | RegroupsSum
+            | RegroupsProduct
+            | Contracts
+            | CollectsMultiples
+            | MultipliesByReciprocal
+            | RefinesEstimate
+            | Identity(_) => Category::Relaxation,
+            SerialRecurrence | Scalarized(_) => Category::LaneByLane,
+            _ => Category::Transformation,
+        }
+    }
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const TEST: &str = "a test before the loop shows that";
+        let mut say = |text: &str| out.write_str(text);
+        match self {
+            Self::FullyUnrolled => say("fully unrolled"),
+            Self::Unrolled { times } => write!(out, "unrolled {times} times"),
+            Self::Unswitched => {
+                say("has a copy for each outcome of a condition that does not change in it")
+            }
+            Self::DividesByMultiplying => say("divides by multiplying and shifting"),
+            Self::NarrowsWithSaturation => say("narrows with saturation"),
+            Self::NarrowMagnitude => say("takes a magnitude without widening"),
+            Self::RoundingAverage => say("uses a rounding average"),
+            Self::HighProduct => say("computes only the high half of a product"),
+            Self::SaturatingArithmetic => say("uses saturating arithmetic"),
+            Self::SearchesBackward => say("the last match is looked for from the end"),
+            Self::Privatized => {
+                say("in a long range, updates go to several copies of their table in turn")
+            }
+            Self::Interchanged { lines } => {
+                let lines: Vec<String> = lines.iter().map(u32::to_string).collect();
+                write!(
+                    out,
+                    "the nest is interchanged: its loops run in the order of lines {}",
+                    lines.join(", ")
+                )
+            }
+            Self::Jammed { rows } => write!(
+                out,
+                "it is unrolled and jammed: {rows} iterations share the loops inside it"
+            ),
+            Self::Packed => say(
+                "it is cut into tiles, whose operands are copied into panels that fit the cache",
+            ),
+            Self::Blocked { rows } => write!(out, "it runs in blocks of {rows} or more"),
+            Self::UnrolledForOuterLanes => {
+                say("it is fully unrolled, so that the lanes go along a loop around it")
+            }
+            Self::UnrolledInside => say("it is fully unrolled inside the loop that it held"),
+            Self::SharesWindow { apart } => {
+                write!(out, "iterations {apart} apart run together, and share their loads")
+            }
+            Self::PeelsCollision => {
+                say("the iteration that stores what all of them load runs by itself")
+            }
+            Self::LatestResultsLast => {
+                say("the iterations that load the latest results run last, one by one")
+            }
+            Self::FirstOrderRecurrence => {
+                say("a value from the iteration before is shifted into the lanes")
+            }
+            Self::Reduction { .. } => say("a reduction keeps a partial result in each lane"),
+            Self::WideningSum => say("a sum adds its terms in their own narrow types"),
+            Self::OrderedSum => say("a sum adds its lanes in source order"),
+            Self::PacksBits => say("comparisons are packed into bits a mask at a time"),
+            Self::Scan { .. } => say("a running value is computed as a scan"),
+            Self::Horner { .. } => say("each lane runs a linear recurrence by Horner's rule"),
+            Self::Compresses => say("a filter moves the chosen lanes together"),
+            Self::CountsToLimit => {
+                say("a count meets its limit lane by lane only in steps that come near it")
+            }
+            Self::ArgminAfterLoop => say("an extreme is located once, after the loop"),
+            Self::ArgminInLoop => say("an extreme is located only in vectors that improve on it"),
+            Self::FindsLast => say("the last match is located only in vectors that have one"),
+            Self::SerialRecurrence => {
+                say("a recurrence runs lane by lane, apart from the rest of the loop")
+            }
+            Self::SerialIfChanged => {
+                say("a recurrence runs lane by lane only in steps that change it")
+            }
+            Self::SerialIfColliding => {
+                say("updates run lane by lane only in steps whose positions collide")
+            }
+            Self::Checks { outcome, subjects } => say(&checks(*outcome, subjects)),
+            Self::ChecksWholeVectors => {
+                say("a check on data is made for a whole vector, before it stores")
+            }
+            Self::SplitAtEdges { parts } => write!(
+                out,
+                "the loop is cut into {parts} parts, so that its main part need not compare the counter with the edges"
+            ),
+            Self::VersionForUnitStrides => say("strides of 1 have a version of their own"),
+            Self::VersionForLongArrays => say(
+                "arrays that are long enough for every search inside it have a version without checks",
+            ),
+            Self::TestsNoAlias => write!(
+                out,
+                "{TEST} its accesses do not collide; if they may, it runs as scalar code"
+            ),
+            Self::TestsDistance { vector, step } => {
+                write!(
+                    out,
+                    "it runs as scalar code unless its dependences are at least {vector} iterations apart"
+                )?;
+                if step > vector {
+                    write!(out, ", and is interleaved only from {step}")
+                } else {
+                    Ok(())
+                }
+            }
+            Self::TestsNotNan => write!(out, "{TEST} an extreme does not start as NaN"),
+            Self::TestsIndexWidth => write!(out, "{TEST} its positions fit 32 bits"),
+            Self::TestsTableLength => write!(out, "{TEST} a table is whole"),
+            Self::RegroupsSum => say("regroups a sum (reassoc)"),
+            Self::RegroupsProduct => say("regroups a product (reassoc)"),
+            Self::Contracts => say("fuses a multiplication into an addition (contract)"),
+            Self::CollectsMultiples => say("collects the multiples of one value (algebra)"),
+            Self::MultipliesByReciprocal => {
+                say("multiplies by a reciprocal instead of dividing (arcp)")
+            }
+            Self::RefinesEstimate => say("refines an estimate of `1 / sqrt(x)` (afn)"),
+            Self::Identity(text) => say(text),
+            Self::Scalarized(what) => write!(out, "{what} is done lane by lane"),
+        }
+    }
+}
+
+fn checks(outcome: CheckOutcome, subjects: &[String]) -> String {
+    let (checks, are) = match subjects {
+        [others @ .., last] if !others.is_empty() => {
+            (format!("the checks of {} and {last}", others.join(", ")), "are")
+        }
+        _ => (format!("the check of {}", subjects.concat()), "is"),
+    };
+    match outcome {
+        CheckOutcome::Proved => format!("{checks} cannot fail, and {are} left out"),
+        CheckOutcome::Widened => format!("{checks} {are} made once, before the loop"),
+        CheckOutcome::WidenedToLine(line) => {
+            format!("{checks} {are} made once, before the loop on line {line}")
+        }
+        CheckOutcome::Clipped => format!(
+            "{checks} {are} left out for as many iterations as are known to be in range; \
+             any that follow run as checked scalar code"
+        ),
+        CheckOutcome::Stays => format!("{checks} {are} made in each iteration"),
+    }
+}
