@@ -103,9 +103,10 @@ struct Role {
 
 impl Generator {
     pub(super) fn pair(mut self, seed: u64) -> String {
-        self.relaxed = self.chance(70);
-        if self.chance(40) {
-            self.palette.push(Ty::Scalar(Scalar::F32));
+        self.relaxed = self.chance(85);
+        // Only floats have flags to mix up.
+        if self.chance(45) {
+            self.palette = vec![Ty::Scalar(self.pick(&[Scalar::F32, Scalar::F32, Scalar::F64]))];
         }
         let count = KINDS.len() as u64;
         let roles = [seed / count, seed].map(|kind| self.role(KINDS[(kind % count) as usize]));
@@ -119,17 +120,33 @@ impl Generator {
         let [first, second] = [0, 1].map(|k| {
             let Role { state, reading, ty, .. } = &roles[k];
             head.push(format!("let {} = {};", reading.name, cast(state, *ty, reading.ty)));
-            let term = match self.rng.u32(..10) {
-                0..4 => shared.clone(),
-                4..7 => self.term_from_state(&roles[1 - k].reading),
+            let term = match self.rng.u32(..16) {
+                0..5 => shared.clone(),
+                5 | 6 => self.term_from_state(&roles[1 - k].reading),
                 7 => self.stored_term(*ty),
                 _ => self.own_term(*ty),
             };
-            self.statements(&roles[k], &term)
+            let earlier = roles[..k].first().filter(|_| self.chance(15));
+            self.statements(&roles[k], &term, earlier)
         });
-        head.extend(self.elementwise_work());
+        // Some forms are only for loops that store nothing, and others only pay beside more work.
+        let is_serial =
+            roles.iter().any(|role| role.spelling.contains("$l") || role.spelling.contains("$h"));
+        if self.chance(if is_serial { 80 } else { 25 }) {
+            head.push(self.elementwise_work());
+        }
+        for role in &roles {
+            if self.chance(if role.spelling.contains("$l") { 70 } else { 8 }) {
+                head.push(self.use_of(&role.reading));
+            }
+            if self.chance(25) {
+                head.push(self.parity_from(role, &shared));
+            }
+        }
         let body = [head, self.merged(first, second)].concat().join("\n");
-        let (start, pragmas) = (self.pick(&[0, 0, 1]), self.pragmas(true));
+        // A loop with a true recurrence is left scalar if a pragma demands vectors.
+        let pragmas = if is_serial && self.chance(85) { String::new() } else { self.pragmas(true) };
+        let start = self.pick(&[0, 0, 1]);
         let n = self.declare("n".into(), INDEX);
         let mut text = format!("{pragmas}\nfor i in {start}..{n} {{\n{body}\n}}");
         if self.chance(10) {
@@ -146,9 +163,13 @@ impl Generator {
         Role { spelling: self.pick(spellings), ty, state: self.fresh("s"), reading }
     }
 
-    /// Strict as often as not, so that relaxed code has strict neighbours.
+    /// Often one of the extremes, so that relaxed code has strict neighbours.
     fn some_fp_words(&mut self) -> String {
-        if self.chance(35) { "strict".into() } else { self.fp_words() }
+        match self.rng.u32(..10) {
+            0..3 => "strict".into(),
+            3..6 if self.relaxed => "fast".into(),
+            _ => self.fp_words(),
+        }
     }
 
     fn input(&mut self, ty: Ty) -> String {
@@ -161,7 +182,7 @@ impl Generator {
 
     /// The compiler infers flags for a float that is converted from an integer.
     fn own_term(&mut self, ty: Ty) -> Term {
-        let from = if self.chance(25) { self.int_type() } else { ty };
+        let from = if self.chance(35) { self.int_type() } else { ty };
         let (x, is_scaled) = (self.input(from), self.chance(25));
         let at = |subscript: &str| {
             let element = cast(&format!("{x}[{subscript}]"), from, ty);
@@ -192,19 +213,62 @@ impl Generator {
     }
 
     /// Work that makes vectors pay although a recurrence runs lane by lane.
-    fn elementwise_work(&mut self) -> Option<String> {
-        let y = self.chance(60).then(|| self.output(Ty::Scalar(Scalar::F32)))?;
-        Some(format!("{y}[i] = fp(strict) {{ sqrt(3.0 / sqrt({y}[i] / 7.0)) / 5.0 }};"))
+    fn elementwise_work(&mut self) -> String {
+        let y = self.output(Ty::Scalar(Scalar::F32));
+        format!("{y}[i] = fp(strict) {{ sqrt(3.0 / sqrt({y}[i] / 7.0)) / 5.0 }};")
     }
 
-    fn statements(&mut self, role: &Role, term: &Term) -> Vec<String> {
-        let &Role { spelling, ty, ref state, ref reading } = role;
-        let test = match self.rng.u32(..3) {
-            0 if is_float(term.ty) => "is_nan($)".to_owned(),
-            _ => format!("($ {} {})", self.pick(&["<", ">", "!="]), self.invariant(term.ty)),
+    /// A subscript or a conversion, both of which tempt a compiler to look behind `reading`.
+    fn use_of(&mut self, reading: &Variable) -> String {
+        let ty = self.any_type();
+        let (y, k) = (self.output(ty), cast(&reading.name, reading.ty, INDEX));
+        let (table, access) = match self.rng.u32(..5) {
+            0 => return format!("{y}[i] = {};", cast(&reading.name, reading.ty, ty)),
+            1 | 2 => (y.clone(), format!("{y}[{k}] += 1 as {}", name_of(ty))),
+            _ => {
+                let x = self.input(ty);
+                (x.clone(), format!("{y}[i] = {x}[{k}]"))
+            }
         };
+        format!("if {k} >= 0 && {k} < {table}.len() {{ {access}; }}")
+    }
+
+    /// A flag that starts as a test of the initial state, and whose last value always shows that.
+    fn parity_from(&mut self, role: &Role, term: &Term) -> String {
+        let initial = self.test_of(role.ty).replace('$', &role.state);
+        format!(
+            "{} ^= {};",
+            self.carry("f", BOOL, &initial),
+            self.test_of(term.ty).replace('$', &term.text)
+        )
+    }
+
+    /// A condition on `$`.
+    fn test_of(&mut self, ty: Ty) -> String {
+        if is_float(ty) && self.chance(40) {
+            return "is_nan($)".into();
+        }
+        format!("($ {} {})", self.pick(&["<", ">", "!="]), self.invariant(ty))
+    }
+
+    /// The initial value depends on a test of that of `earlier`, which a guard may test too.
+    fn statements(&mut self, role: &Role, term: &Term, earlier: Option<&Role>) -> Vec<String> {
+        let &Role { spelling, ty, ref state, ref reading } = role;
+        let test = self.test_of(term.ty);
         let first = term.first.as_ref().filter(|_| self.chance(60));
-        let initial = first.map_or_else(|| self.invariant(ty), |it| cast(it, term.ty, ty));
+        let mut initial = first.map_or_else(|| self.invariant(ty), |it| cast(it, term.ty, ty));
+        // From there, a record is soon broken and leaves its range.
+        if spelling.contains("$l") && self.chance(70) {
+            initial = format!(
+                "{}::{}",
+                name_of(ty),
+                if spelling.contains("< $l") { "MAX" } else { "MIN" }
+            );
+        }
+        if let Some(earlier) = earlier {
+            let test = self.test_of(earlier.ty).replace('$', &earlier.state);
+            initial = format!("if {test} {{ {} }} else {{ {initial} }}", self.literal(ty));
+        }
         self.prelude.push(format!("let mut {state}: {} = {initial};", name_of(ty)));
         self.results.push(Variable { name: state.clone(), ty });
 
@@ -235,7 +299,7 @@ impl Generator {
             };
             text = text.replace(&marker, &part);
         }
-        let words = self.rng.bool().then(|| self.some_fp_words());
+        let words = self.chance(65).then(|| self.some_fp_words());
         let mut statements: Vec<_> = (text.split(";; "))
             .map(|it| if it.ends_with(['}', ';']) { it.to_owned() } else { format!("{it};") })
             .map(|it| match &words {
