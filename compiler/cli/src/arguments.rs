@@ -82,6 +82,10 @@ pub struct Shared {
     /// -ffp-contract=off|on|fast
     #[arg(long, short, global = true, value_name = "WORDS", value_parser = fp_words)]
     fp: Vec<String>,
+    /// Promise for C callers that nothing else uses a mutable array during a call, which makes
+    /// conditional stores faster. Rust's `&mut` promises it already
+    #[arg(long, global = true)]
+    pub exclusive: bool,
 }
 
 #[derive(Args)]
@@ -132,6 +136,9 @@ pub enum Emit {
 pub struct Explain {
     /// A kernel file (.dsl) or an IR file (.ir)
     pub file: PathBuf,
+    /// Explain the code that has a C interface
+    #[arg(long)]
+    pub c_interface: bool,
     /// For people or for programs
     #[arg(long, default_value = "text")]
     pub format: Format,
@@ -223,15 +230,26 @@ impl Shared {
     }
 
     pub fn load(&self, path: &Path) -> Result<Program, dslc::Error> {
-        files::load(path, self.fp(), &mut |_| ())
+        self.load_noting(path, &mut |_| ())
     }
 
     /// Loads a file for a command that will write `outputs`, none of which may be a source.
     pub fn load_to_write(&self, path: &Path, outputs: &[&Path]) -> Result<Program, Failure> {
         let mut read = Vec::new();
-        let program = files::load(path, self.fp(), &mut |path| read.push(path.to_owned()))?;
+        let program = self.load_noting(path, &mut |path| read.push(path.to_owned()))?;
         let protected = outputs.iter().try_for_each(|output| files::protect_sources(output, &read));
         protected.map_err(|message| Failure::usage(message, "name another file"))?;
+        Ok(program)
+    }
+
+    /// The program is as Rust calls it, until a command says otherwise.
+    fn load_noting(
+        &self,
+        path: &Path,
+        on_read: &mut dyn FnMut(&Path),
+    ) -> Result<Program, dslc::Error> {
+        let mut program = files::load(path, self.fp(), on_read)?;
+        program.set_exclusive(true);
         Ok(program)
     }
 

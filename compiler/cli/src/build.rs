@@ -30,7 +30,9 @@ pub fn build(options: &Build, shared: &Shared) -> Result<(), Failure> {
     let usual_name =
         library.map(|product| rustc.file_name(&stem, product)).transpose()?.map(PathBuf::from);
     let output = options.output.as_deref().or(usual_name.as_deref());
-    let program = shared.load_to_write(&options.file, output.as_slice())?;
+    let mut program = shared.load_to_write(&options.file, output.as_slice())?;
+    let is_for_c = options.c_interface || matches!(emit, Emit::Staticlib | Emit::Cdylib);
+    program.set_exclusive(shared.exclusive || !is_for_c);
     if options.dump_passes {
         program.watch_passes(&shared.tiers(), &mut |target, pass, function| {
             let tier = [&[target.tier], target.extensions].concat().join("+");

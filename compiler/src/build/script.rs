@@ -30,6 +30,7 @@ pub struct Build {
     /// In the order given. `compile` reports a flag that is unknown.
     fp_words: Vec<Result<String, String>>,
     c_interface: bool,
+    exclusive: bool,
     prebuild: Option<bool>,
     out_dir: Option<PathBuf>,
 }
@@ -88,6 +89,13 @@ impl Build {
         self
     }
 
+    /// Promises for C callers that nothing else uses a mutable array during a call. A conditional
+    /// store may then write elements back unchanged, as it always may without a C interface.
+    pub fn exclusive(&mut self, promised: bool) -> &mut Self {
+        self.exclusive = promised;
+        self
+    }
+
     /// Whether the build script optimizes the kernels itself. By default it does so unless the
     /// crate is built at level 3 without debug assertions, which keeps them fast in every profile.
     pub fn prebuild(&mut self, wanted: bool) -> &mut Self {
@@ -125,8 +133,10 @@ impl Build {
             };
             let programs =
                 stems.iter().map(|(_, path)| files::load(path, session.fp, &mut on_read));
-            let programs = programs.collect::<Result<Vec<_>, _>>()?;
-            programs.iter().try_for_each(|program| session.compile(program, &read))
+            programs.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(|mut program| {
+                program.set_exclusive(self.exclusive || !self.c_interface);
+                session.compile(&program, &read)
+            })
         })
     }
 

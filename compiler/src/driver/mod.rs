@@ -47,6 +47,12 @@ impl Program {
         if errors.is_empty() { Ok(program) } else { Err(program.error(errors)) }
     }
 
+    /// Says whether callers promise that nothing else uses a mutable array during a call, as
+    /// Rust's `&mut` does.
+    pub fn set_exclusive(&mut self, is_exclusive: bool) {
+        self.module.kernels.iter_mut().for_each(|kernel| kernel.is_exclusive = is_exclusive);
+    }
+
     /// The file's name without its folder and extension, which C functions start with.
     pub fn stem(&self) -> &str {
         &self.stem

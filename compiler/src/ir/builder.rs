@@ -52,6 +52,7 @@ impl Builder {
                 failures,
                 may_wrap: false,
                 aliasing: Aliasing::NONE,
+                is_exclusive: false,
                 body,
                 values,
                 insts,
@@ -68,6 +69,7 @@ impl Builder {
         builder.function.failures = function.failures.clone();
         builder.function.may_wrap = function.may_wrap;
         builder.function.aliasing = function.aliasing.clone();
+        builder.function.is_exclusive = function.is_exclusive;
         builder
     }
 

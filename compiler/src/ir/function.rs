@@ -43,6 +43,8 @@ pub struct Function {
     /// access with no check left equals its polynomial as a whole number.
     pub may_wrap: bool,
     pub aliasing: Aliasing,
+    /// Nothing else uses a mutable array during a call, so an element may be stored back unchanged.
+    pub is_exclusive: bool,
     /// Takes the scalar parameters in order, and yields the results.
     pub body: Block,
     pub(super) values: Vec<ValueInfo>,

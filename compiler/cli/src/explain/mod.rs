@@ -10,7 +10,8 @@ use crate::failure::Failure;
 use crate::terminal;
 
 pub fn explain(options: &Explain, shared: &Shared) -> Result<(), Failure> {
-    let program = shared.load(&options.file)?;
+    let mut program = shared.load(&options.file)?;
+    program.set_exclusive(shared.exclusive || !options.c_interface);
     let compilation = program.compile_despite_pragmas(&shared.tiers());
     match options.format {
         Format::Text => terminal::show(&text::describe(&compilation))?,
