@@ -4,6 +4,7 @@
 pub mod analysis;
 #[doc(hidden)]
 pub mod build;
+mod compilation;
 #[doc(hidden)]
 pub mod driver;
 #[doc(hidden)]
@@ -24,11 +25,16 @@ mod math;
 #[doc(hidden)]
 pub mod options;
 #[doc(hidden)]
+pub mod parallel;
+#[doc(hidden)]
 pub mod passes;
 #[doc(hidden)]
 pub mod pipeline;
+mod program;
 #[doc(hidden)]
 pub mod report;
+#[doc(hidden)]
+pub mod runner;
 #[doc(hidden)]
 pub mod target;
 #[doc(hidden)]

@@ -1,13 +1,11 @@
 //! The passes, in order, from a kernel with exposed checks to the code of one tier.
 
 use crate::analysis::in_place;
-use crate::ir::{Aliasing, FpFlags, Function, Permissions, verify};
+use crate::ir::{Aliasing, Function};
 use crate::report::Report;
+use crate::runner::{Observer, Runner};
 use crate::target::Target;
 use crate::{guards, legalize, passes, vectorize};
-
-/// Sees the function after each pass, with that pass's name.
-pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 
 /// One kernel, ready for its tier's emitter.
 #[derive(Clone, Debug)]
@@ -16,19 +14,57 @@ pub struct Compiled {
     pub report: Report,
 }
 
-/// Compiles `kernel`, the output of `expose_checks`, for `target`.
+/// Who will call the code. The plans are the same for both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Callers {
+    /// Their borrows keep a mutable array apart from every other.
+    Rust,
+    /// They may pass one array as both an input and an output, so the optimized code is proved to
+    /// allow that.
+    RustAndC,
+}
+
+impl Callers {
+    pub fn new(c_interface: bool) -> Self {
+        if c_interface { Self::RustAndC } else { Self::Rust }
+    }
+}
+
+/// Compiles `kernel`, the output of `expose_checks`, for `target` and any caller.
 pub fn compile(kernel: &Function, target: &Target, observer: Observer<'_>) -> Compiled {
+    compile_marked(&mark_in_place(kernel.clone()), target, Callers::RustAndC, observer)
+}
+
+/// Records which of `kernel`'s arrays its source allows in place. Plans keep to that whoever calls,
+/// and it is the same on every tier.
+pub fn mark_in_place(mut kernel: Function) -> Function {
+    kernel.aliasing = Aliasing::InPlace(in_place::pairs(&kernel));
+    kernel
+}
+
+/// Compiles the output of [`mark_in_place`].
+pub fn compile_marked(
+    kernel: &Function,
+    target: &Target,
+    callers: Callers,
+    observer: Observer<'_>,
+) -> Compiled {
     let mut run = Runner::new(kernel, target, observer);
-    run.function.aliasing = Aliasing::InPlace(in_place::pairs(kernel));
     passes::prepare(&mut run);
     guards::place(&mut run);
     passes::optimize(&mut run);
     vectorize::stage(&mut run);
     passes::tidy(&mut run);
-    in_place::confirm(&mut run.function);
+    if callers == Callers::RustAndC {
+        run.optional("confirm_in_place", |f, _| in_place::confirm(f));
+    }
     legalize::stage(&mut run);
     passes::finish(&mut run);
-    run.finish()
+    if callers == Callers::Rust {
+        // The pairs were not proved of this code, so it must not offer them.
+        run.function.aliasing = Aliasing::NONE;
+    }
+    finish(run)
 }
 
 /// Scalar code that assumes nothing of `kernel`'s arrays, for C callers whose arrays overlap. It
@@ -39,58 +75,10 @@ pub fn compile_for_overlap(kernel: &Function, target: &Target) -> Compiled {
     run.function.aliasing = Aliasing::Any;
     passes::settle_roundings(&mut run);
     legalize::stage(&mut run);
-    run.finish()
+    finish(run)
 }
 
-/// Holds the function between passes.
-pub struct Runner<'a> {
-    pub target: &'a Target,
-    pub function: Function,
-    pub report: Report,
-    observer: Observer<'a>,
-    permissions: Permissions,
-}
-
-impl<'a> Runner<'a> {
-    pub fn new(kernel: &Function, target: &'a Target, observer: Observer<'a>) -> Self {
-        let mut function = kernel.clone();
-        function.number_loops();
-        let (report, permissions) = (Report::new(&function), Permissions::of(kernel));
-        Self { target, function, report, observer, permissions }
-    }
-
-    pub fn pass(
-        &mut self,
-        name: &'static str,
-        pass: impl FnOnce(&Function, &Target, &mut Report) -> Function,
-    ) {
-        self.function = pass(&self.function, self.target, &mut self.report);
-        (self.observer)(name, &self.function);
-        // Relaxation alone adds flags: those that it proves from the operands' bounds.
-        let relaxes = name == "relax";
-        let proved =
-            if relaxes { FpFlags::NNAN | FpFlags::NINF | FpFlags::NSZ } else { FpFlags::empty() };
-        let f = &self.function;
-        if let Err(fault) = verify(f).and_then(|()| self.permissions.verify(f, proved)) {
-            panic!("the pass `{name}` made malformed code for {}: {fault}", self.target.tier);
-        }
-        if relaxes {
-            self.permissions = Permissions::of(f);
-        }
-    }
-
-    /// Runs a pass that gives `None` if it has nothing to do, and tells whether it had.
-    pub fn optional(
-        &mut self,
-        name: &'static str,
-        pass: impl FnOnce(&Function, &mut Report) -> Option<Function>,
-    ) -> bool {
-        let changed = pass(&self.function, &mut self.report);
-        changed.map(|function| self.pass(name, |_, _, _| function)).is_some()
-    }
-
-    pub fn finish(mut self) -> Compiled {
-        self.report.finish();
-        Compiled { function: self.function, report: self.report }
-    }
+fn finish(Runner { function, mut report, .. }: Runner<'_>) -> Compiled {
+    report.finish();
+    Compiled { function, report }
 }

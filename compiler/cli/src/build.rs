@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use dslc::build::files;
 use dslc::build::rustc::{Product, Rustc};
-use dslc::driver::Program;
+use dslc::driver::{Callers, Program};
 use dslc::emit::interface::{self, Interface, names};
 use dslc::options::Tiers;
 
@@ -54,8 +54,8 @@ pub fn build(options: &Build, shared: &Shared) -> Result<(), Failure> {
 
 fn rust(program: &Program, options: &Build, shared: &Shared) -> Result<String, Failure> {
     let tiers = if options.standalone { without_portable(shared.tiers())? } else { shared.tiers() };
-    let compilation = program.compile(&tiers.with_scalar())?;
-    let interface = Interface::new(&compilation, options.c_interface);
+    let compilation = program.compile(&tiers.with_scalar(), Callers::new(options.c_interface))?;
+    let interface = Interface::new(&compilation);
     Ok(if options.standalone { interface.standalone() } else { interface.rust(None) })
 }
 
@@ -70,9 +70,9 @@ fn machine_code(
 ) -> Result<Vec<u8>, Failure> {
     let tiers = native_tiers(shared.tiers(), &rustc.cfg("target_arch")?)?;
     let root = if product == Product::Assembly && !options.c_interface {
-        Interface::new(&program.compile(&tiers)?, false).native_crate()
+        Interface::new(&program.compile(&tiers, Callers::Rust)?).native_crate()
     } else {
-        Interface::new(&program.compile(&tiers.with_scalar())?, true).library()
+        Interface::new(&program.compile(&tiers.with_scalar(), Callers::RustAndC)?).library()
     };
     let name = names::ascii(&format!("dslc_{}", program.stem()));
     let Some((output, file_name)) = output.and_then(|path| Some((path, path.file_name()?))) else {

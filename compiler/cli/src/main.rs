@@ -14,8 +14,8 @@ use std::process::ExitCode;
 
 use arguments::{Arguments, Check, Command, Shared};
 
-use dslc::driver::Program;
-use dslc::driver::parallel::on_large_stack;
+use dslc::driver::{Callers, Program};
+use dslc::parallel::on_large_stack;
 use dslc_runtime::Isa;
 use failure::Failure;
 
@@ -44,7 +44,7 @@ fn main() -> ExitCode {
 fn check(options: &Check, shared: &Shared) -> Result<(), Failure> {
     let check_one = |path: &Path| {
         let program = shared.load(path)?;
-        program.compile(&shared.tiers())?;
+        program.compile(&shared.tiers(), Callers::Rust)?;
         warn(&program);
         Ok(())
     };

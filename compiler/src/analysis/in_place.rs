@@ -38,9 +38,14 @@ pub fn pairs(kernel: &Function) -> Vec<Pair> {
     harmless(kernel, all.filter(|&(input, output)| bits(input) == bits(output)).collect())
 }
 
-/// Drops the pairs of `f` that its optimization has spoiled.
-pub fn confirm(f: &mut Function) {
-    f.aliasing = Aliasing::InPlace(harmless(f, f.aliasing.pairs().to_vec()));
+/// `f` without the pairs that its optimization has spoiled, if there are any.
+pub fn confirm(f: &Function) -> Option<Function> {
+    let pairs = harmless(f, f.aliasing.pairs().to_vec());
+    (pairs != f.aliasing.pairs()).then(|| {
+        let mut confirmed = f.clone();
+        confirmed.aliasing = Aliasing::InPlace(pairs);
+        confirmed
+    })
 }
 
 fn harmless(f: &Function, pairs: Vec<Pair>) -> Vec<Pair> {

@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, Sub};
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Builder, Function, Interval, Op, Scalar, Value};
+use crate::ir::{Builder, Function, Interval, Op, Rewriter, Scalar, Value};
 
 /// A sum of products of *atoms*, the integers that it does not look into, modulo 2^64. It equals the
 /// value that it stands for, converted to `i64`.
@@ -158,6 +158,14 @@ impl Polynomial {
     /// Larger ones are of no use as subscripts, and would make the analysis quadratic.
     fn is_small(&self) -> bool {
         self.terms.len() <= 12 && self.terms.keys().all(|product| product.len() <= 4)
+    }
+}
+
+impl Rewriter<'_> {
+    /// Computes `polynomial`, whose atoms are values of the source.
+    pub fn evaluate(&mut self, polynomial: &Polynomial) -> Value {
+        let (b, copy_of) = self.builder_and_copies();
+        polynomial.emit(b, copy_of)
     }
 }
 

@@ -9,10 +9,10 @@ use super::files;
 use super::prebuild::Prebuilder;
 use super::rustc::Rustc;
 use crate::Error;
-use crate::driver::Program;
-use crate::driver::parallel::on_large_stack;
+use crate::driver::{Callers, Program};
 use crate::emit::interface::{self, Interface, names};
 use crate::options::{self, Tiers};
+use crate::parallel::on_large_stack;
 
 /// Compiles kernel files from a `build.rs`, for `dslc_runtime::include_kernels!`.
 ///
@@ -203,14 +203,14 @@ struct Session {
 
 impl Session {
     fn compile(&self, program: &Program, sources: &[PathBuf]) -> Result<(), Error> {
-        let compilation = program.compile(&self.tiers)?;
+        let compilation = program.compile(&self.tiers, Callers::new(self.c_interface))?;
         for line in program.sources.render(&program.warnings, false).trim_end().lines() {
             println!("cargo::warning={line}");
         }
         let folder = &self.folder;
         fs::create_dir_all(folder).map_err(|cause| Error::file("create", folder, cause))?;
 
-        let interface = Interface::new(&compilation, self.c_interface);
+        let interface = Interface::new(&compilation);
         let stem = program.stem();
         let library_folder = folder.join("prebuilt").join(names::ascii(stem));
         let prebuilt =

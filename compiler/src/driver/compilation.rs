@@ -1,72 +1,59 @@
-//! Every kernel of a file, on every chosen tier.
+//! Runs the pipeline for every kernel of a file, on every chosen tier.
 
 use dslc_dsl::Diagnostic;
 
 use super::variants::Needs;
-use super::{Program, parallel};
-use crate::Error;
+use super::{Callers, Compilation, Kernel, Program, Version};
 use crate::ir::{Function, Span};
 use crate::options::Tiers;
 use crate::passes::expose_checks;
-use crate::pipeline::{self, Compiled};
+use crate::{Error, parallel, pipeline};
+
 use crate::report::Reason;
 use crate::target::Target;
-
-pub struct Compilation<'a> {
-    pub program: &'a Program,
-    /// In the order in which dispatch tries them.
-    pub targets: Vec<&'static Target>,
-    pub kernels: Vec<Kernel>,
-}
-
-pub struct Kernel {
-    /// Before any optimization, with its checks exposed.
-    pub exposed: Function,
-    /// One for each tier, and for each variant that may improve on its tier.
-    pub versions: Vec<Version>,
-}
-
-pub struct Version {
-    pub target: &'static Target,
-    pub compiled: Compiled,
-}
 
 /// Sees a function after each pass: its target, the pass's name, and the function.
 pub type Watcher<'a> = &'a mut dyn FnMut(&Target, &'static str, &Function);
 
 impl Program {
     /// Fails if a pragma cannot be honoured.
-    pub fn compile(&self, tiers: &Tiers) -> Result<Compilation<'_>, Error> {
-        let compilation = self.compile_despite_pragmas(tiers);
+    pub fn compile(&self, tiers: &Tiers, callers: Callers) -> Result<Compilation<'_>, Error> {
+        let compilation = self.compile_despite_pragmas(tiers, callers);
         let errors = compilation.unmet_pragmas();
         if errors.is_empty() { Ok(compilation) } else { Err(self.error(errors)) }
     }
 
     /// For reports, which have the most to say about a pragma that cannot be honoured.
-    pub fn compile_despite_pragmas(&self, tiers: &Tiers) -> Compilation<'_> {
+    pub fn compile_despite_pragmas(&self, tiers: &Tiers, callers: Callers) -> Compilation<'_> {
         let targets = tiers.targets().to_vec();
-        let exposed = parallel::map(&self.module.kernels, expose_checks);
+        let exposed = parallel::map(&self.module.kernels, expose);
         let jobs: Vec<_> = exposed
             .iter()
             .flat_map(|f| families(&targets).map(move |family| (f, family)))
             .collect();
-        let results = parallel::map(&jobs, |(f, family)| versions(f, family, &mut |_, _, _| ()));
+        let results =
+            parallel::map(&jobs, |(f, family)| versions(f, family, callers, &mut |_, _, _| ()));
         let mut results = results.into_iter();
         let kernels = exposed.into_iter().map(|exposed| Kernel {
             exposed,
             versions: results.by_ref().take(families(&targets).count()).flatten().collect(),
         });
-        Compilation { program: self, kernels: kernels.collect(), targets }
+        Compilation { program: self, kernels: kernels.collect(), targets, callers }
     }
 
     /// Runs the pipeline only to show it to `watcher`.
     pub fn watch_passes(&self, tiers: &Tiers, watcher: Watcher<'_>) {
-        for exposed in self.module.kernels.iter().map(expose_checks) {
+        for exposed in self.module.kernels.iter().map(expose) {
             for family in families(tiers.targets()) {
-                versions(&exposed, family, watcher);
+                versions(&exposed, family, Callers::RustAndC, watcher);
             }
         }
     }
+}
+
+/// The part of the work that all tiers share.
+fn expose(kernel: &Function) -> Function {
+    pipeline::mark_in_place(expose_checks(kernel))
 }
 
 /// Each tier's variants, followed by the tier itself.
@@ -74,10 +61,15 @@ fn families<'a>(targets: &'a [&'static Target]) -> impl Iterator<Item = &'a [&'s
     targets.chunk_by(|a, b| a.tier == b.tier)
 }
 
-fn versions(exposed: &Function, family: &[&'static Target], watcher: Watcher<'_>) -> Vec<Version> {
+fn versions(
+    exposed: &Function,
+    family: &[&'static Target],
+    callers: Callers,
+    watcher: Watcher<'_>,
+) -> Vec<Version> {
     let (&tier, variants) = family.split_last().expect("a family has its tier");
     let mut needs = Needs::default();
-    let base = pipeline::compile(exposed, tier, &mut |pass, f| {
+    let base = pipeline::compile_marked(exposed, tier, callers, &mut |pass, f| {
         watcher(tier, pass, f);
         if !variants.is_empty() {
             needs.add(f);
@@ -87,18 +79,14 @@ fn versions(exposed: &Function, family: &[&'static Target], watcher: Watcher<'_>
     let mut versions: Vec<_> = promising
         .map(|&target| {
             let observer = &mut |pass, f: &Function| watcher(target, pass, f);
-            Version { target, compiled: pipeline::compile(exposed, target, observer) }
+            Version {
+                target,
+                compiled: pipeline::compile_marked(exposed, target, callers, observer),
+            }
         })
         .collect();
     versions.push(Version { target: tier, compiled: base });
     versions
-}
-
-impl Kernel {
-    /// The versions of the tiers themselves, without their variants.
-    pub fn tiers(&self) -> impl Iterator<Item = &Version> {
-        self.versions.iter().filter(|version| version.target.extensions.is_empty())
-    }
 }
 
 impl Compilation<'_> {

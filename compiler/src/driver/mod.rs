@@ -1,26 +1,18 @@
 //! From text and settings to compiled kernels or diagnostics. It knows no files or environment.
 
 mod compilation;
-pub mod parallel;
+
 mod variants;
 
 use std::path::Path;
 
-pub use compilation::{Compilation, Kernel, Version};
-use dslc_dsl::{Diagnostic, FpFlags, Loader, Severity, Sources};
+use dslc_dsl::{Diagnostic, FpFlags, Loader, Sources};
 
+pub use crate::compilation::{Compilation, Kernel, Version};
 use crate::emit::interface::names;
+pub use crate::pipeline::Callers;
+pub use crate::program::Program;
 use crate::{Error, ir, lower, passes};
-
-/// A kernel file or an IR file without errors, in source form.
-#[derive(Clone, Debug)]
-pub struct Program {
-    stem: String,
-    /// The files that spans refer to. Those of an IR file have no text.
-    pub sources: Sources,
-    pub module: ir::Module,
-    pub warnings: Vec<Diagnostic>,
-}
 
 impl Program {
     /// Reads the text of the file `name`: IR if that ends in `.ir`, and else the kernel language.
@@ -51,24 +43,6 @@ impl Program {
     /// Rust's `&mut` does.
     pub fn set_exclusive(&mut self, is_exclusive: bool) {
         self.module.kernels.iter_mut().for_each(|kernel| kernel.is_exclusive = is_exclusive);
-    }
-
-    /// The file's name without its folder and extension, which C functions start with.
-    pub fn stem(&self) -> &str {
-        &self.stem
-    }
-
-    /// The name of a span's file. Generated code leaves out the folder, so that it is the same
-    /// wherever the file lies.
-    pub fn file_name(&self, file: u32) -> &str {
-        let path = self.sources.name(file).unwrap_or_default();
-        Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path)
-    }
-
-    /// These errors, after the warnings.
-    pub fn error(&self, errors: Vec<Diagnostic>) -> Error {
-        debug_assert!(errors.iter().any(|error| error.severity == Severity::Error));
-        Error::in_sources(&self.sources, [self.warnings.clone(), errors].concat())
     }
 }
 

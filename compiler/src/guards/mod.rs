@@ -19,7 +19,7 @@ mod split;
 mod widen;
 
 use self::remarks::Remarks;
-use crate::pipeline::Runner;
+use crate::runner::Runner;
 
 pub fn place(run: &mut Runner<'_>) {
     let mut remarks = Remarks::default();

@@ -1,7 +1,6 @@
 //! The skeleton of a pass: copy a function, and differ where there is something to gain.
 
 use super::{Block, Builder, FpFlags, Function, Header, Inst, Loop, Op, Value};
-use crate::analysis::polynomial::Polynomial;
 
 /// A source function, the builder of its successor, and what each old value has become.
 #[derive(Debug)]
@@ -58,11 +57,12 @@ impl<'a> Rewriter<'a> {
         self.b.control_with(inst.op.clone(), args, blocks, inst.flags)
     }
 
-    /// `polynomial`, whose atoms are values of the source.
-    pub fn evaluate(&mut self, polynomial: &Polynomial) -> Value {
+    /// The builder, beside the new value of each old one that is not a constant.
+    pub fn builder_and_copies(&mut self) -> (&mut Builder, impl Fn(Value) -> Value) {
         let map = &self.map;
-        polynomial
-            .emit(&mut self.b, |atom| map[atom.index()].expect("an atom is copied before its uses"))
+        (&mut self.b, move |old: Value| {
+            map[old.index()].expect("a value is copied before its uses")
+        })
     }
 
     /// Ends the pass with a body that it has built and closed.

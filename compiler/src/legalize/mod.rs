@@ -17,16 +17,19 @@ pub use price::Pricer;
 pub use split::BLOCK_BITS;
 
 use crate::ir::Function;
-use crate::pipeline::Runner;
 use crate::report::Report;
+use crate::runner::Runner;
 use crate::target::Target;
 
 pub fn stage(run: &mut Runner<'_>) {
-    run.pass("legalize", |f, target, report| legalize(f, target, report).0);
+    if run.target.scalable {
+        run.pass("expand_scalable", |f, target, _| scalable::expand(f, target));
+    }
+    run.pass("legalize", |f, target, report| split::split(f, target, report).0);
 }
 
-/// Also tells whether any work is done lane by lane.
-fn legalize(f: &Function, target: &Target, report: &mut Report) -> (Function, bool) {
-    let prepared = target.scalable.then(|| scalable::prepare(f, target));
-    split::split(prepared.as_ref().unwrap_or(f), target, report)
+/// What [`stage`] would make of `f`, for pricing it, and whether any work is done lane by lane.
+fn trial(f: &Function, target: &Target) -> (Function, bool) {
+    let expanded = target.scalable.then(|| scalable::expand(f, target));
+    split::split(expanded.as_ref().unwrap_or(f), target, &mut Report::default())
 }

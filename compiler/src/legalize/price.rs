@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::split::{BLOCK_BITS, is_reloadable};
 use crate::ir::machine::ANY_LANE;
 use crate::ir::*;
-use crate::report::Report;
+
 use crate::target::{Class, Cost, Form, Key, Target};
 
 /// Prices instructions by what legalization makes of them, and remembers the answers.
@@ -52,7 +52,7 @@ impl<'a> Pricer<'a> {
     /// `f` as it will be emitted, unless some of it is done lane by lane. Legalization saves work
     /// across instructions that [`Self::cost`] does not see.
     pub fn legalized(&self, f: &Function) -> Option<Function> {
-        let (legal, lane_by_lane) = super::legalize(f, self.target, &mut Report::default());
+        let (legal, lane_by_lane) = super::trial(f, self.target);
         (!lane_by_lane).then_some(legal)
     }
 
@@ -181,7 +181,7 @@ impl Question {
     }
 
     fn answer(&self, target: &Target) -> Cost {
-        let (f, lane_by_lane) = super::legalize(&self.function(), target, &mut Report::default());
+        let (f, lane_by_lane) = super::trial(&self.function(), target);
         let is_access = self.element.is_some();
         let mut tally = Tally { f: &f, target, is_access, delays: vec![None; f.value_count()] };
         f.body.yields.iter().for_each(|value| tally.delays[value.index()] = Some(0.0));

@@ -12,16 +12,16 @@ use crate::ir::{
 };
 use crate::target::{Key, Target};
 
-pub(super) fn prepare(f: &Function, target: &Target) -> Function {
-    Prepare { rw: Rewriter::new(f), target }.run()
+pub(super) fn expand(f: &Function, target: &Target) -> Function {
+    Expand { rw: Rewriter::new(f), target }.run()
 }
 
-struct Prepare<'a> {
+struct Expand<'a> {
     rw: Rewriter<'a>,
     target: &'a Target,
 }
 
-impl<'a> Rewrite<'a> for Prepare<'a> {
+impl<'a> Rewrite<'a> for Expand<'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
         &mut self.rw
     }

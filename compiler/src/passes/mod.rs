@@ -25,7 +25,7 @@ mod unroll;
 mod unswitch;
 
 use crate::ir::{Aliasing, Function, LoopRole};
-use crate::pipeline::Runner;
+use crate::runner::Runner;
 
 pub use apply_fp_words::apply_fp_words;
 pub use expose_checks::expose_checks;
@@ -64,15 +64,13 @@ pub fn prepare(run: &mut Runner<'_>) {
         if !std::mem::take(&mut is_untidy) {
             break;
         }
-        run.optional("simplify", |f, _| simplify::run(f));
-        clean_up(run, hoist::keeping_nests);
+        canonicalize(run);
     }
 }
 
 /// After guards are placed, before vectorization.
 pub fn optimize(run: &mut Runner<'_>) {
-    run.optional("simplify", |f, _| simplify::run(f));
-    clean_up(run, hoist::keeping_nests);
+    canonicalize(run);
     let mut changed = run.optional("reassociate", |f, _| reassociate::run(f));
     if run.target.register_bits > 0 {
         changed |= run.optional("divide", divide::run);
@@ -106,6 +104,12 @@ pub fn tidy(run: &mut Runner<'_>) {
 /// After legalization. Makes no operation that the target lacks.
 pub fn finish(run: &mut Runner<'_>) {
     clean_up(run, hoist::with_loads);
+}
+
+/// Brings back the form that the loop analyses expect, after a pass has rewritten loops.
+pub fn canonicalize(run: &mut Runner<'_>) {
+    run.optional("simplify", |f, _| simplify::run(f));
+    clean_up(run, hoist::keeping_nests);
 }
 
 fn clean_up(run: &mut Runner<'_>, hoist: fn(&Function) -> Option<Function>) {

@@ -40,8 +40,10 @@ pub struct Target {
     pub cfg: Option<&'static str>,
     /// The code needs the runtime's `wide` crate, so a bare `rustc` cannot compile it.
     pub needs_crate: bool,
+    pub backend: Backend,
     /// The size of a vector register; if scalable, at a vscale of 1. Zero without vectors.
     pub register_bits: u32,
+    /// The size of a register is known only at run time.
     pub scalable: bool,
     pub vector_registers: u32,
     /// Masks have registers of their own, and make any access partial at next to no cost.
@@ -51,6 +53,15 @@ pub struct Target {
     pub estimate_bits: Option<u32>,
     pub cpu: Cpu,
     pub table: &'static LazyLock<Table>,
+}
+
+/// What turns a tier's legalized IR into text, and so how its rows are spelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    /// Rust with intrinsics, whose registers `rustc` allocates.
+    Rust,
+    /// SVE assembly with its registers allocated, inside a Rust function.
+    Sve,
 }
 
 impl Target {

@@ -12,6 +12,7 @@ pub static SCALAR: Target = Target {
     needs_crate: false,
     register_bits: 0,
     scalable: false,
+    backend: super::Backend::Rust,
     vector_registers: 16,
     predicated: false,
     has_fma: false,

@@ -19,7 +19,8 @@ mod prepare;
 mod seal;
 
 use crate::legalize::Pricer;
-use crate::pipeline::Runner;
+use crate::passes;
+use crate::runner::Runner;
 
 pub fn stage(run: &mut Runner<'_>) {
     let target = run.target;
@@ -44,7 +45,7 @@ pub fn stage(run: &mut Runner<'_>) {
             run.optional("privatize", |f, report| prepare::privatize(f, &target.cpu, report));
     }
     if changed {
-        run.pass("simplify", |f, _, _| nests::tidied(f.clone()));
+        passes::canonicalize(run);
     }
     run.pass("vectorize", |f, _, report| apply::vectorize(f, &mut pricer, report));
     run.optional("carry_vectors", |f, _| prepare::carry_vectors(f));

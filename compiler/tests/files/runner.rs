@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use dslc::analysis::in_place;
-use dslc::driver::parallel;
 use dslc::interpret::{self, Argument, Outcome, Settings};
 use dslc::ir::{FpFlags, Function, Module};
+use dslc::parallel;
 use dslc::{lower, passes, target};
 
 use crate::arguments;

@@ -1,7 +1,8 @@
 //! One kernel on one tier, and the texts that expectations look at.
 
 use dslc::ir::{self, Function};
-use dslc::pipeline::{self, Compiled, Runner};
+use dslc::pipeline::{self, Compiled};
+use dslc::runner::Runner;
 use dslc::target::Target;
 use dslc::{emit, guards, passes};
 
@@ -29,11 +30,7 @@ impl<'a> Views<'a> {
             return self.text(view).map(|text| inside_loops(&text));
         }
         let function = match view {
-            "code" => {
-                let print =
-                    if self.target.scalable { emit::sve::function } else { emit::rust::function };
-                return Ok(print(&self.compiled.function, self.target, "kernel"));
-            }
+            "code" => return Ok(emit::function(&self.compiled.function, self.target, "kernel")),
             "report" => return Ok(self.report()),
             "source" => self.source,
             "final" => &self.compiled.function,

@@ -2,8 +2,8 @@
 
 use dslc::interpret::{Argument, ForcedExit, Outcome, Settings, Stop, run};
 use dslc::ir::{Block, Function, Inst, LoopRole, Number, Op, PublicType, Scalar, verify};
-use dslc::pipeline::Runner;
 use dslc::report::Report;
+use dslc::runner::Runner;
 use dslc::{guards, lower, passes, target};
 use fastrand::Rng;
 

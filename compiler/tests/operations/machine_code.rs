@@ -7,7 +7,7 @@
 use std::sync::LazyLock;
 
 use dslc::build::rustc::{Product, Rustc};
-use dslc::driver::Program;
+use dslc::driver::{Callers, Program};
 use dslc::emit::interface::Interface;
 use dslc::ir::FpFlags;
 
@@ -25,8 +25,8 @@ impl Assembly {
         let mut no_imports = |_: &str, _: &str| unreachable!("the kernels import nothing");
         let program =
             Program::parse("k.dsl", source, FpFlags::DEFAULT_MODE, &mut no_imports).unwrap();
-        let compilation = program.compile(&tier.parse().unwrap()).unwrap();
-        let root = Interface::new(&compilation, false).native_crate();
+        let compilation = program.compile(&tier.parse().unwrap(), Callers::Rust).unwrap();
+        let root = Interface::new(&compilation).native_crate();
         let bytes = Rustc::new(triple).compile("k", &root, Product::Assembly).unwrap();
         Self { tier, text: String::from_utf8(bytes).unwrap() }
     }

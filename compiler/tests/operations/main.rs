@@ -26,7 +26,7 @@ use case::Case;
 use catalogue::Catalogue;
 use dslc::interpret::{self, Argument, Outcome, Settings};
 use dslc::ir::{self, Function, MachineOp, Op};
-use dslc::pipeline::Runner;
+use dslc::runner::Runner;
 use dslc::target::{self, Key, Row, Table, Target};
 
 fn legalized(f: &Function, target: &Target) -> Function {

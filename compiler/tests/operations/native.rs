@@ -48,10 +48,10 @@ fn size(number: &Number) -> usize {
 }
 
 fn program(target: &Target, cases: &[Case]) -> String {
-    let print = if target.scalable { emit::sve::function } else { emit::rust::function };
     let named = cases.iter().enumerate();
-    let functions: Vec<String> =
-        named.map(|(k, case)| print(&case.function, target, &format!("case_{k}"))).collect();
+    let functions: Vec<String> = named
+        .map(|(k, case)| emit::function(&case.function, target, &format!("case_{k}")))
+        .collect();
     let (prelude, mut calls) = (emit::rust::prelude(target, &functions), String::new());
     for (k, case) in cases.iter().enumerate() {
         let sizes: Vec<usize> =

@@ -6,8 +6,8 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use dslc::driver::parallel;
 use dslc::ir::{Block, FpFlags, Function, LoopRole};
+use dslc::parallel;
 use dslc::target::{self, Cpu, Target};
 use dslc::{build, passes, pipeline};
 

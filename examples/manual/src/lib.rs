@@ -17,8 +17,8 @@ mod rust_examples {
 
 #[test]
 fn every_kernel_of_every_page_compiles_on_every_tier() -> std::io::Result<()> {
-    use dslc::driver::Program;
-    use dslc::driver::parallel::on_large_stack;
+    use dslc::driver::{Callers, Program};
+    use dslc::parallel::on_large_stack;
 
     let mut checked = 0;
     for entry in pages::root().read_dir()?.chain(pages::root().join("docs").read_dir()?) {
@@ -36,7 +36,7 @@ fn every_kernel_of_every_page_compiles_on_every_tier() -> std::io::Result<()> {
                 let fp = dslc::ir::FpFlags::DEFAULT_MODE;
                 let program =
                     Program::parse("example.dsl", &example.text, fp, &mut from_this_page)?;
-                program.compile(&Default::default()).map(drop)
+                program.compile(&Default::default(), Callers::Rust).map(drop)
             });
             assert_eq!(
                 outcome.is_err(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::{env, fs, io};
 
 use dslc::build::rustc::{Product, Rustc};
-use dslc::driver::Program;
+use dslc::driver::{Callers, Program};
 use dslc::emit::interface::Interface;
 use dslc::ir::{FpFlags, Function, Scalar};
 use dslc::options::{Tiers, isa_of};
@@ -50,8 +50,8 @@ pub fn build(
     let tiers =
         Tiers::of(&targets.iter().map(|target| isa_of(target)).collect::<Vec<_>>()).with_scalar();
     let emitted = catching(|| {
-        let compilation = program.compile_despite_pragmas(&tiers);
-        let interface = Interface::new(&compilation, true);
+        let compilation = program.compile_despite_pragmas(&tiers, Callers::RustAndC);
+        let interface = Interface::new(&compilation);
         if platform == Platform::Portable { interface.rust(None) } else { interface.library() }
     });
     let root = match emitted {

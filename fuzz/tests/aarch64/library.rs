@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use dslc::driver::parallel;
 use dslc::interpret::Argument;
 use dslc::ir::{Function, Number};
+use dslc::parallel;
 use dslc::report::{LoopReport, Remark, Report};
 use dslc::target::{AVX2, NEON, SCALAR, SVE, Target};
 use dslc_fuzz::passes::{expose, lower};

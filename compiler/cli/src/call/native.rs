@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::fmt::Display;
 
 use dslc::build::rustc::{Product, Rustc};
-use dslc::driver::Program;
+use dslc::driver::{Callers, Program};
 use dslc::emit::interface::{Interface, names};
 use dslc::interpret::Argument;
 use dslc::ir::{Function, Number, Scalar};
@@ -32,8 +32,8 @@ pub struct Native {
 impl Native {
     pub fn build(program: &Program, isa: Isa) -> Result<Self, Failure> {
         let kernels = &program.module.kernels;
-        let compilation = program.compile(&Tiers::of(&[isa]).with_scalar())?;
-        let mut root = Interface::new(&compilation, true).library();
+        let compilation = program.compile(&Tiers::of(&[isa]).with_scalar(), Callers::RustAndC)?;
+        let mut root = Interface::new(&compilation).library();
         root.extend(kernels.iter().enumerate().map(|(at, f)| repeater(at, program.stem(), f)));
         let bytes = Rustc::new(None).compile("kernels", &root, Product::DynamicLibrary)?;
 

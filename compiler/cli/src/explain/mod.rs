@@ -5,6 +5,8 @@ mod text;
 
 use dslc::report::Category;
 
+use dslc::driver::Callers;
+
 use crate::arguments::{Explain, Format, Shared};
 use crate::failure::Failure;
 use crate::terminal;
@@ -12,7 +14,8 @@ use crate::terminal;
 pub fn explain(options: &Explain, shared: &Shared) -> Result<(), Failure> {
     let mut program = shared.load(&options.file)?;
     program.set_exclusive(shared.exclusive || !options.c_interface);
-    let compilation = program.compile_despite_pragmas(&shared.tiers());
+    let callers = Callers::new(options.c_interface);
+    let compilation = program.compile_despite_pragmas(&shared.tiers(), callers);
     match options.format {
         Format::Text => terminal::show(&text::describe(&compilation))?,
         Format::Json => terminal::emit(format!("{:#}\n", json::describe(&compilation)).as_bytes())?,

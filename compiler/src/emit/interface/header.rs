@@ -3,8 +3,8 @@
 use super::call::{Call, Parameter, Slice};
 use super::names::{self, Scope};
 use super::text::{c_comment, items, list};
-use crate::driver::Program;
 use crate::ir::{PublicType, Scalar};
+use crate::program::Program;
 
 const CONVENTIONS: &str = "\
 Each array is a pointer and a count of elements; the pointer may be null when the count is 0.

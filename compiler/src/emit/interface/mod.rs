@@ -27,9 +27,11 @@ use names::Scope;
 use text::{block, items, list, printable, with_tabs};
 use tiers::Tier;
 
-use crate::driver::{Compilation, Program};
+use crate::compilation::Compilation;
 use crate::ir::{FailureId, Op, PublicType, Scalar, Span};
 use crate::options::isa_of;
+use crate::pipeline::Callers;
+use crate::program::Program;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -55,11 +57,12 @@ pub struct Interface<'a> {
 }
 
 impl<'a> Interface<'a> {
-    pub fn new(compilation: &'a Compilation<'a>, c_interface: bool) -> Self {
+    pub fn new(compilation: &'a Compilation<'a>) -> Self {
         let kernels = compilation.kernels.iter();
         let calls: Vec<_> = kernels.map(|kernel| Call::new(&kernel.exposed, Scope::rust)).collect();
         let tiers = Tier::all(compilation, &calls);
-        let overlap = c_interface.then(|| Tier::for_overlap(&tiers, &calls));
+        let overlap =
+            (compilation.callers == Callers::RustAndC).then(|| Tier::for_overlap(&tiers, &calls));
         Self { program: compilation.program, calls, tiers, overlap }
     }
 

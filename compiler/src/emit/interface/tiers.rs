@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use super::call::Call;
 use super::names;
 use super::text::{block, items, list};
-use crate::driver::{Compilation, parallel};
+use crate::compilation::Compilation;
 use crate::emit::tables::Tables;
 use crate::ir::{Aliasing, Function};
 use crate::options::isa_of;
 use crate::target::{SCALAR, Target};
-use crate::{emit, pipeline};
+use crate::{emit, parallel, pipeline};
 
 /// What the tiers' functions expect of the module around theirs.
 pub const SHARED: &str = "\
@@ -97,10 +97,9 @@ impl Tier {
         kernels: &[K],
         code: impl Fn(&K) -> Option<(Cow<'a, Function>, &'a Call<'a>)> + Sync,
     ) -> Self {
-        let print = if target.scalable { emit::sve::function } else { emit::rust::function };
         let printed = parallel::map(kernels, |kernel| match code(kernel) {
             Some((f, call)) => {
-                let text = print(&f, target, &call.function());
+                let text = emit::function(&f, target, &call.function());
                 (Tables::of(&f, &text), (Some(text), f.aliasing.clone()))
             }
             None => (Tables::default(), (None, Aliasing::NONE)),

@@ -27,6 +27,7 @@ pub static SVE: Target = Target {
     needs_crate: false,
     register_bits: REGISTER_BITS,
     scalable: true,
+    backend: super::Backend::Sve,
     vector_registers: 32,
     predicated: true,
     has_fma: true,

@@ -8,7 +8,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use dslc::build::rustc::{Product, Rustc};
-use dslc::driver::Program;
+use dslc::driver::{Callers, Program};
 use dslc::emit::interface::Interface;
 use dslc::ir::{FpFlags, Function};
 use regex::Regex;
@@ -88,8 +88,8 @@ fn clang(cpu: &str, flags: &[&str]) -> Result<String> {
 
 /// What `dslc build --emit asm` gives.
 fn assembly(program: &Program) -> Result<String> {
-    let compilation = program.compile(&"sve,neon".parse()?)?;
-    let root = Interface::new(&compilation, false).native_crate();
+    let compilation = program.compile(&"sve,neon".parse()?, Callers::Rust)?;
+    let root = Interface::new(&compilation).native_crate();
     let rustc = Rustc::new(Some("aarch64-unknown-linux-gnu"));
     Ok(String::from_utf8(rustc.compile("dslc", &root, Product::Assembly)?)?)
 }
