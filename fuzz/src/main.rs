@@ -60,7 +60,7 @@ struct Options {
     every_exit: bool,
     /// Tests each kernel on one target only, and lets the targets take turns.
     #[arg(long)]
-    scheduling_barriers: bool,
+    in_turns: bool,
     /// Starts no more kernels after this time.
     #[arg(long)]
     seconds: Option<u64>,
@@ -159,7 +159,7 @@ impl Campaign {
                 .take(if options.native || options.rustc { BATCH } else { 1 })
                 .collect();
             let mut effort = effort.clone();
-            if self.options.scheduling_barriers {
+            if self.options.in_turns {
                 effort.targets = turns.next().into_iter().collect();
             }
             for (position, finding) in self.check(&batch, &effort, &mut coverage)? {
