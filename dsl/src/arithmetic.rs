@@ -1,6 +1,7 @@
 //! What operators and built-ins give for constants.
 
-use crate::typed::{Builtin, Constant};
+use crate::complex::Reals;
+use crate::typed::{Builtin, Constant, Type};
 use crate::{Operator, Scalar};
 
 pub fn negate(value: Constant) -> Constant {
@@ -11,7 +12,24 @@ pub fn negate(value: Constant) -> Constant {
     }
 }
 
-pub fn convert(value: Constant, to: Scalar) -> Constant {
+/// `value as to`
+pub fn cast(value: Constant, from: Type, to: Type) -> Constant {
+    let value = match from {
+        _ if from == to => return value,
+        Type::Half(half) => {
+            Constant::from_float(Scalar::F32, half.decode(value.bits as u16).into())
+        }
+        _ => value,
+    };
+    let bits = match to {
+        Type::Half(half) if value.ty.is_float() => half.encode_f64(value.float()),
+        Type::Half(half) => half.encode_int(value.int()),
+        _ => return convert(value, to.scalar()),
+    };
+    Constant::from_int(Scalar::U16, bits.into())
+}
+
+fn convert(value: Constant, to: Scalar) -> Constant {
     match (value.ty.is_float(), to) {
         (true, Scalar::F32 | Scalar::F64) => Constant::from_float(to, value.float()),
         (true, _) => {
@@ -106,6 +124,7 @@ pub fn apply(builtin: Builtin, operands: &[Constant]) -> Option<Constant> {
         Trunc => float(f64::trunc),
         Round => float(f64::round),
         RoundTiesEven => float(f64::round_ties_even),
+        ToBits | FromBits if ty == Scalar::U16 => a,
         ToBits => Constant { ty: ty.unsigned(), bits },
         FromBits => Constant { ty: if ty.bits() == 32 { Scalar::F32 } else { Scalar::F64 }, bits },
         _ => return None,
@@ -114,6 +133,37 @@ pub fn apply(builtin: Builtin, operands: &[Constant]) -> Option<Constant> {
 
 pub fn not(value: Constant) -> Constant {
     Constant::from_int(value.ty, value.int() ^ if value.ty == Scalar::Bool { 1 } else { -1 })
+}
+
+/// Complex arithmetic on constants.
+pub struct Constants;
+
+impl Reals for Constants {
+    type Value = Constant;
+
+    fn binary(&mut self, operator: Operator, a: Constant, b: Constant) -> Constant {
+        operate(operator, a, b).expect("no integers are divided")
+    }
+
+    fn negate(&mut self, a: Constant) -> Constant {
+        negate(a)
+    }
+
+    fn abs(&mut self, a: Constant) -> Constant {
+        Constant::from_float(a.ty, a.float().abs())
+    }
+
+    fn select(&mut self, condition: Constant, a: Constant, b: Constant) -> Constant {
+        if condition.bits == 1 { a } else { b }
+    }
+
+    fn number(&mut self, like: Constant, value: f64) -> Constant {
+        Constant::from_float(like.ty, value)
+    }
+
+    fn is_algebraic(&self) -> bool {
+        false
+    }
 }
 
 /// Why Rust would refuse an integer operation, given those of its operands that are known.

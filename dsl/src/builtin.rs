@@ -99,7 +99,7 @@ const SIGNED: Slot = Slot::Derived(|ty| Type::Scalar(ty.scalar().signed()));
 /// `index` stays itself, as `usize` does in Rust.
 const UNSIGNED: &[Slot] = &[Slot::Derived(|ty| match ty {
     Type::Index => ty,
-    Type::Scalar(scalar) => Type::Scalar(scalar.unsigned()),
+    _ => Type::Scalar(ty.scalar().unsigned()),
 })];
 
 use Builtin::*;
@@ -133,8 +133,8 @@ pub(crate) const PUBLIC: &[Prototype] = &[
     exact("copysign", Copysign, FLOATS, TWO, ONE),
     exact("is_nan", IsNan, FLOATS, ONE, BOOL),
     exact("is_finite", IsFinite, FLOATS, ONE, BOOL),
-    exact("to_bits", ToBits, FLOATS, ONE, UNSIGNED),
-    exact("from_bits", FromBits, FLOATS, UNSIGNED, ONE),
+    exact("to_bits", ToBits, TypeSet::REALS, ONE, UNSIGNED),
+    exact("from_bits", FromBits, TypeSet::REALS, UNSIGNED, ONE),
     exact("from_f16_bits", FromF16Bits, F32, U16, ONE),
     exact("from_bf16_bits", FromBf16Bits, F32, U16, ONE),
     exact("to_f16_bits", ToF16Bits, F32, ONE, U16),

@@ -27,6 +27,14 @@ pub const MAX_RANK: usize = 32;
 /// Parts of one tuple.
 pub const MAX_TUPLE_PARTS: usize = 64;
 
+/// Fields of one struct or tuple, with those of the structs in it.
+pub const MAX_LEAVES: usize = 256;
+/// Levels of structs in structs.
+pub const MAX_STRUCT_NESTING: u32 = 32;
+/// Scalars in the result of a kernel.
+pub const MAX_RESULT_SCALARS: u64 = 1024;
+/// Extents and strides that one function infers.
+pub const MAX_INFERRED: usize = 64;
 /// Bytes in one name.
 pub const MAX_NAME_BYTES: usize = 255;
 

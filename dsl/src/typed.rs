@@ -1,14 +1,17 @@
 //! The typed tree: a program that has passed every check, with names resolved, generic functions
 //! copied for each type, constants evaluated and floating-point flags on each operation.
 //!
-//! An expression gives a list of scalars: none for `()`, several for a tuple. Its type follows from
-//! its leaves, whose types are in the tables of their [`Function`].
+//! Structs, tuples and fixed arrays are taken apart here, into their [leaves](crate::data). An
+//! expression gives a list of scalars, whose types follow from the tables of its [`Function`]. A name
+//! stands for a variable or an array for each leaf.
 
-use std::fmt;
+use std::sync::Arc;
 
 pub use crate::builtin::Builtin;
 pub use crate::constant::Constant;
-use crate::{FpFlags, LoopHints, Operator, Scalar, Span};
+pub use crate::data::Type;
+use crate::data::{DataType, Generic, NamedConstant, Passing, Struct};
+use crate::{FpFlags, LoopHints, Operator, Span};
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -17,6 +20,9 @@ pub struct Program {
     /// The exported ones, in source order.
     pub kernels: Vec<FunctionId>,
     pub tables: Vec<Table>,
+    /// The items of the root file.
+    pub structs: Vec<Arc<Struct>>,
+    pub constants: Vec<NamedConstant>,
 }
 
 /// A position in [`Program::functions`].
@@ -26,40 +32,7 @@ pub type VariableId = usize;
 /// A position in [`Function::arrays`].
 pub type ArrayId = usize;
 
-/// The type of a variable or an element.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Type {
-    Index,
-    Scalar(Scalar),
-}
-
-impl Type {
-    pub fn scalar(self) -> Scalar {
-        match self {
-            Self::Index => Scalar::I64,
-            Self::Scalar(scalar) => scalar,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Index => "index",
-            Self::Scalar(scalar) => scalar.name(),
-        }
-    }
-
-    pub(crate) fn all() -> impl Iterator<Item = Self> {
-        Scalar::ALL.into_iter().map(Self::Scalar).chain([Self::Index])
-    }
-}
-
-impl fmt::Display for Type {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
-/// A constant array, in row-major order.
+/// One leaf of a constant, in row-major order.
 #[derive(Clone, Debug)]
 pub struct Table {
     pub name: String,
@@ -73,19 +46,23 @@ pub struct Function {
     /// With a suffix for each type parameter.
     pub name: String,
     pub docs: Vec<String>,
+    pub generic: Option<Generic>,
     /// The name in the source.
     pub span: Span,
     /// Part of the library of elementary functions, whose spans mean nothing to users.
     pub in_library: bool,
     pub params: Vec<Param>,
-    pub results: Vec<Type>,
+    /// The variables for the names in shapes that are declared nowhere. See [`crate::extents`].
+    pub inferred: Vec<VariableId>,
+    pub result: DataType,
     pub body: Block,
-    /// Scalars, parameters included. A tuple is one variable for each of its parts.
+    /// The leaves with no axes, parameters included.
     pub variables: Vec<Named>,
-    /// Parameters, local arrays and references, with the types of their elements.
+    /// The leaves with axes, and those of references.
     pub arrays: Vec<Named>,
     pub constants: Vec<Constant>,
-    pub builtin_types: Vec<Type>,
+    /// Those that expressions refer to.
+    pub types: Vec<Type>,
     pub callees: Vec<FunctionId>,
 }
 
@@ -94,19 +71,24 @@ pub struct Named {
     pub name: String,
     pub ty: Type,
     pub span: Span,
-    /// Some statement changes the variable.
+    /// Empty for a variable or a reference.
+    pub shape: Vec<u64>,
+    /// Some statement may change it.
     pub is_assigned: bool,
+    /// A reference to it is made, so even a variable must lie in memory.
+    pub is_borrowed: bool,
 }
 
 #[derive(Clone, Debug)]
-pub enum Param {
-    Scalar(VariableId),
-    /// `&[T]` has no extents.
-    Array {
-        array: ArrayId,
-        mutable: bool,
-        extents: Vec<Extent>,
-    },
+pub struct Param {
+    pub name: String,
+    pub span: Span,
+    /// Of a slice, the elements' type.
+    pub ty: DataType,
+    pub passing: Passing,
+    pub leaves: Vec<Leaf>,
+    /// `&[T]` has none.
+    pub extents: Vec<Extent>,
 }
 
 /// One axis of a parameter. The expressions are integer arithmetic on scalar parameters.
@@ -134,21 +116,13 @@ pub struct Statement {
 
 #[derive(Clone, Debug)]
 pub enum StatementKind {
-    /// One variable for each of the value's scalars.
-    Let(Vec<VariableId>, Expr),
-    LetArray {
-        array: ArrayId,
-        shape: Vec<u64>,
-        mutable: bool,
-        contents: Contents,
-    },
-    /// Names a part of an array.
-    LetView(ArrayId, View),
-    /// Overwrites all of a local array.
-    Fill(ArrayId, Contents),
-    /// One place for each of the value's scalars; with an operator, there is one.
+    /// Declares variables and local arrays, which take the value's scalars in turn.
+    Let(Vec<Leaf>, Expr),
+    /// Makes a reference, with an array for each of the view's leaves.
+    LetView(Vec<ArrayId>, View),
+    /// The targets take the value's scalars in turn. With an operator there is one.
     Assign {
-        places: Vec<Place>,
+        targets: Vec<Target>,
         operator: Option<Operator>,
         value: Expr,
     },
@@ -164,20 +138,10 @@ pub enum StatementKind {
 }
 
 #[derive(Clone, Debug)]
-pub enum Contents {
-    /// `values` are evaluated once each, in order. `pattern` picks among them, and repeats until
-    /// the array is full.
-    Values { values: Vec<Expr>, pattern: Vec<usize> },
-    /// An array of the same shape.
-    Copy(View),
-}
-
-#[derive(Clone, Debug)]
-pub enum Place {
-    Variable(VariableId),
-    Element(Element),
-    /// `_`.
-    Nowhere,
+pub enum Target {
+    Place(Place),
+    /// `_`, with the number of scalars that it drops.
+    Nowhere(usize),
 }
 
 #[derive(Clone, Debug)]
@@ -217,21 +181,30 @@ pub enum ExprKind {
     /// A position in [`Function::constants`].
     Constant(usize),
     Variable(VariableId),
+    /// The scalars of its parts, one after another: a literal of any aggregate.
     Tuple(Vec<Expr>),
-    Field(Box<Expr>, usize),
+    /// Some of a value's scalars.
+    Pick(Box<Expr>, Vec<Run>),
     /// Kept because they round a floating-point value.
     Parentheses(Box<Expr>),
     Negate(Box<Expr>),
     Not(Box<Expr>),
-    Cast(Box<Expr>, Type),
-    /// Operators applied from left to right.
+    /// With the position of its operand's type in [`Function::types`].
+    Cast(Box<Expr>, usize, Type),
+    /// Operators applied from left to right. For operands of several scalars, see
+    /// [`crate::complex::operate`].
     Chain(Box<Expr>, Vec<Link>),
-    Element(Element),
-    Len(View),
-    /// With the position of its result's type in [`Function::builtin_types`].
+    Conjugate(Box<Expr>),
+    NormSqr(Box<Expr>),
+    Read(Place),
+    /// A `Read` that is all of the value of a `Let` or an `Assign`, and may be copied by loops.
+    Copy(Place),
+    /// The product of so many of the view's first extents.
+    Len(View, usize),
+    /// With the position of its result's type in [`Function::types`].
     Builtin(Builtin, Vec<Expr>, usize),
-    /// A position in [`Function::callees`]. Elementary functions are calls too.
-    Call(usize, Vec<Argument>),
+    /// Elementary functions are calls too.
+    Call(Call),
     If {
         arms: Vec<Arm>,
         otherwise: Block,
@@ -255,36 +228,82 @@ pub struct Arm {
 }
 
 #[derive(Clone, Debug)]
+pub struct Call {
+    /// A position in [`Function::callees`].
+    pub callee: usize,
+    pub arguments: Vec<Argument>,
+    /// The pairs that must not overlap, as positions among the leaves of all the references.
+    pub disjoint: Vec<[usize; 2]>,
+}
+
+#[derive(Clone, Debug)]
 pub enum Argument {
-    Scalar(Expr),
-    Array(View),
+    /// Its scalars go to the next parameters that are passed by value.
+    Value(Expr),
+    Reference {
+        view: View,
+        /// How many of its axes stand for those of the parameter. The rest belong to its elements.
+        rank: usize,
+        /// They are the very axes that the parameter declares.
+        is_shaped: bool,
+    },
 }
 
-/// One element, with a subscript of any integer type for each axis of the view.
-#[derive(Clone, Debug)]
-pub struct Element {
-    pub view: View,
-    pub subscripts: Vec<Expr>,
+/// `len` consecutive scalars, so many times over.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    pub start: usize,
+    pub len: usize,
+    pub times: usize,
 }
 
-/// An array, or a part of one.
-#[derive(Clone, Debug)]
-pub struct View {
-    pub array: Array,
-    pub steps: Vec<Step>,
-    pub span: Span,
+impl Run {
+    pub fn pick<T: Copy>(runs: &[Self], scalars: &[T]) -> Vec<T> {
+        runs.iter().flat_map(|run| scalars[run.start..][..run.len].repeat(run.times)).collect()
+    }
 }
 
+/// Where the scalars of one leaf are kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Array {
-    Named(ArrayId),
+pub enum Leaf {
+    Variable(VariableId),
+    Array(ArrayId),
     /// A position in [`Program::tables`].
     Table(usize),
 }
 
-/// A choice along the first axis.
+/// Some leaves of what a name stands for, or the same part of each.
+#[derive(Clone, Debug)]
+pub struct View {
+    /// Runs first, and declares the leaves of a temporary value.
+    pub setup: Option<Box<Statement>>,
+    pub leaves: Vec<Leaf>,
+    pub steps: Vec<Step>,
+    pub span: Span,
+}
+
+/// A view that holds one value.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub view: View,
+    /// What the steps leave of each leaf.
+    pub shapes: Vec<Vec<u64>>,
+}
+
+/// A choice along one of the axes that the steps before it have left. Subscripts and bounds have any
+/// integer type.
 #[derive(Clone, Debug)]
 pub enum Step {
-    Row(Expr),
-    Range { start: Option<Expr>, end: Option<Expr>, inclusive: bool },
+    /// With the axis's extent, if that is a constant.
+    Row {
+        axis: usize,
+        subscript: Expr,
+        extent: Option<u64>,
+    },
+    Range {
+        axis: usize,
+        start: Option<Expr>,
+        end: Option<Expr>,
+        inclusive: bool,
+    },
 }

@@ -1,7 +1,9 @@
 //! What each lane-wise operation computes: the one definition behind constant folding and the
 //! interpreter.
 
-use super::{Number, Op, Scalar, binary16};
+use dslc_dsl::Half;
+
+use super::{Number, Op, Scalar};
 
 /// One lane of `op`, with a result of type `ty`. Estimates come out exact.
 ///
@@ -13,7 +15,7 @@ pub fn lane(op: &Op, args: &[Number], ty: Scalar) -> Number {
         Op::Select => args[if a.is_true() { 1 } else { 2 }],
         Op::Fence(_) => a,
         Op::Bitcast => Number::from_bits(ty, a.bits()),
-        Op::FromHalf => binary16::to_f32(a.bits() as u16).into(),
+        Op::FromHalf => Half::F16.decode(a.bits() as u16).into(),
         _ if a.ty().is_float() => float(op, args, ty),
         _ => Number::int(ty, integer(op, args, ty)),
     }
@@ -29,7 +31,7 @@ fn float(op: &Op, args: &[Number], ty: Scalar) -> Number {
         Op::Ne => return (a != arg(1)).into(),
         Op::Lt => return (a < arg(1)).into(),
         Op::Le => return (a <= arg(1)).into(),
-        Op::ToHalf => return Number::int(ty, binary16::from_f32(a as f32).into()),
+        Op::ToHalf => return Number::int(ty, Half::F16.encode(a as f32).into()),
         Op::MulAdd if ty == Scalar::F32 => {
             return (a as f32).mul_add(arg(1) as f32, arg(2) as f32).into();
         }

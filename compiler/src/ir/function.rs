@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::api::{Api, NamedConstant, Struct};
 use super::{Aliasing, FpFlags, Interval, Loop, LoopId, LoopInfo, Number, Op, Scalar, Span, Type};
 
 /// The kernels of one file.
@@ -10,6 +11,9 @@ use super::{Aliasing, FpFlags, Interval, Loop, LoopId, LoopInfo, Number, Op, Sca
 pub struct Module {
     /// The names that spans refer to; the first is the kernel file itself.
     pub files: Vec<String>,
+    /// Each after those that it holds.
+    pub structs: Vec<Arc<Struct>>,
+    pub constants: Vec<NamedConstant>,
     pub kernels: Vec<Function>,
 }
 
@@ -51,7 +55,7 @@ pub struct Function {
     pub(super) insts: Vec<Inst>,
 }
 
-/// What callers see of a kernel.
+/// What a kernel's code takes and gives.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signature {
     pub name: String,
@@ -59,6 +63,8 @@ pub struct Signature {
     pub span: Span,
     pub params: Vec<Param>,
     pub results: Vec<PublicType>,
+    /// What callers see.
+    pub api: Api,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

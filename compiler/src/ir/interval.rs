@@ -156,6 +156,7 @@ fn unwrapped(f: &Function, inst: &Inst, position: usize, ty: Scalar) -> Option<I
         Op::Machine(ref op) => op.range(f, &inst.args)?,
         Op::Len(_) => Interval::new(0, Array::MAX_LEN),
         Op::View(super::ViewOp::Len) => Interval::new(0, Array::MAX_LEN),
+        Op::View(super::ViewOp::Extent { .. }) => Interval::new(0, i64::MAX.into()),
         Op::LaneCount(lanes) => Interval::new(lanes.at(1).into(), lanes.most().into()),
         Op::AlignmentGap { array, bytes } => {
             Interval::new(0, i128::from(bytes * 8 / f.array(array).elem.bits()) - 1)

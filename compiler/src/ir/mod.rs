@@ -6,10 +6,12 @@
 //! unchecked accesses, which is all that later stages see.
 
 mod aliasing;
-mod binary16;
+
+pub mod api;
 mod builder;
 pub mod eval;
 mod fold;
+mod formula;
 mod function;
 mod interval;
 mod loops;
@@ -24,6 +26,7 @@ mod verify;
 pub use aliasing::Aliasing;
 pub use builder::Builder;
 pub use dslc_dsl::{FpFlags, LoopHints, Scalar, Span};
+pub use formula::read_shapes;
 pub use function::*;
 pub use interval::Interval;
 pub use loops::{Directives, Header, Loop, LoopId, LoopInfo, LoopRole, When};

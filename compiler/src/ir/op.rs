@@ -283,19 +283,47 @@ impl Combine {
 pub enum ViewOp {
     /// All of an array, with rank 1.
     Whole(ArrayId),
-    /// [view, extents.., strides..], with a stride for each axis whose bit is set in `strided`.
-    /// Fails unless the view has that shape already, or has no gaps and can take it.
-    Shape { strided: u32 },
-    /// [view, subscript]: one step along the first axis.
-    Row,
-    /// [view, start, end]: part of the first axis.
-    Slice,
+    /// One of the leaves of a parameter's records: an axis for the records, and then the leaf's own.
+    /// There is no other way into such a parameter's arrays.
+    Leaf { array: ArrayId, leaf: u32 },
+    /// [view, extents.., strides..]. Fails unless the view has that shape already, or has no gaps and
+    /// can take it.
+    Shape(Shape),
+    /// [view, subscript]: the view without that axis.
+    Row { axis: u32 },
+    /// [view, start, end]: part of that axis.
+    Slice { axis: u32 },
     /// [view]: the number of elements.
     Len,
+    /// [view]
+    Extent { axis: u32 },
+    /// [view]: what a [`Shape`] with the same `kept` would have to give as the axis's stride.
+    Stride { axis: u32, kept: u32 },
+    /// [view, other]: fails if the two overlap. Both are made from one view by `Row` and `Slice`.
+    Disjoint,
+    /// [view, value]: does nothing, but names the value as the kernel's next inferred extent.
+    Infers,
     /// [view, subscripts..]
     Get,
     /// [view, subscripts.., value]
     Set,
+}
+
+impl ViewOp {
+    /// The array that this makes a first view of.
+    pub fn array(self) -> Option<ArrayId> {
+        if let Self::Whole(array) | Self::Leaf { array, .. } = self { Some(array) } else { None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Shape {
+    /// A bit for each axis that has a stride, the first axis lowest.
+    pub strided: u32,
+    /// So many of the view's last axes take no part, and follow the new ones.
+    pub kept: u32,
+    /// Nothing is stored through the view, so several subscripts may name one element.
+    pub is_shared: bool,
 }
 
 impl Op {

@@ -56,6 +56,11 @@ impl Type {
         }
     }
 
+    /// Zero for what is no view.
+    pub const fn rank(self) -> u32 {
+        if let Self::View(_, rank) = self { rank } else { 0 }
+    }
+
     pub const fn is_vector(self) -> bool {
         self.lanes().is_some()
     }

@@ -1,37 +1,29 @@
 //! Arrays and their parts, as the IR's self-checking views.
 
 use dslc_dsl::limits::with_stack;
-use dslc_dsl::typed::{self, Element, Extent, Step};
+use dslc_dsl::typed::{self, Leaf, Step};
 
 use super::Lowering;
 use super::flow::Flow;
 use super::variables::Slot;
-use crate::ir::{Array, ArrayId, FpFlags, Op, Scalar, Span, Storage, Type, Value, ViewOp};
+use crate::ir::{Array, ArrayId, FpFlags, Op, Scalar, Shape, Span, Storage, Type, Value, ViewOp};
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub value: Value,
     pub array: ArrayId,
-    /// The name of a kernel's array of `index`, whose elements callers see as `usize`.
+    /// The name of a kernel's parameter whose `index` elements callers see as `usize`.
     pub usize_array: Option<&'a str>,
 }
 
-/// One element that is about to be read or written.
-pub struct Access<'a> {
-    pub view: View<'a>,
-    /// The view, and then the subscripts.
-    operands: Vec<Value>,
-    span: Span,
-}
-
-/// What an array's name stands for. A view cannot be yielded, so where flattening has closed the
+/// What a leaf in memory stands for. A view cannot be yielded, so where flattening has closed the
 /// block that made it, it is made again.
 #[derive(Clone)]
 pub struct ArrayBinding<'a> {
     view: View<'a>,
     /// The depth and number of that block.
     block: (usize, u32),
-    recipe: Recipe<'a>,
+    pub recipe: Recipe<'a>,
 }
 
 #[derive(Clone)]
@@ -39,143 +31,180 @@ pub enum Recipe<'a> {
     /// Lasts as long as its function.
     Param,
     Local(&'a [u64]),
-    /// With the operands of its steps.
-    Part(&'a typed::View, Vec<Slot>),
+    /// One leaf of the view, with the operands of its steps.
+    Part(&'a typed::View, Leaf, Vec<Slot>),
 }
 
 impl<'a> Lowering<'a> {
-    fn view_op(&mut self, op: ViewOp, view: View<'a>, operands: &[Value], rank: u32) -> View<'a> {
+    pub(super) fn view_op(
+        &mut self,
+        op: ViewOp,
+        view: View<'a>,
+        operands: &[Value],
+        rank: u32,
+    ) -> View<'a> {
         let ty = Type::View(self.b.elem(view.value), rank);
-        self.b.flags = FpFlags::empty();
         View { value: self.b.typed(Op::View(op), &[&[view.value], operands].concat(), ty), ..view }
     }
 
-    fn rank(&self, view: View) -> u32 {
-        if let Type::View(_, rank) = self.b.ty(view.value) { rank } else { 0 }
+    pub(super) fn rank(&self, view: View) -> u32 {
+        self.b.ty(view.value).rank()
     }
 
-    pub(super) fn whole(&mut self, array: ArrayId) -> View<'a> {
-        let ty = Type::View(self.b.array(array).elem, 1);
-        self.b.flags = FpFlags::empty();
-        View {
-            value: self.b.typed(Op::View(ViewOp::Whole(array)), &[], ty),
-            array,
-            usize_array: None,
-        }
+    /// The result of `op`, which makes a first view of `array`.
+    pub(super) fn first_view(&mut self, op: ViewOp, array: ArrayId, rank: u32) -> View<'a> {
+        let ty = Type::View(self.b.array(array).elem, rank);
+        View { value: self.b.typed(Op::View(op), &[], ty), array, usize_array: None }
     }
 
     pub(super) fn with_shape(&mut self, array: ArrayId, shape: &[u64]) -> View<'a> {
-        let whole = self.whole(array);
-        if shape.len() == 1 {
-            return whole;
-        }
+        let whole = self.first_view(ViewOp::Whole(array), array, 1);
         let extents: Vec<_> = shape.iter().map(|&extent| self.b.index(extent as i64)).collect();
-        self.view_op(ViewOp::Shape { strided: 0 }, whole, &extents, shape.len() as u32)
-    }
-
-    pub(super) fn flattened(&mut self, view: View<'a>) -> View<'a> {
-        if self.rank(view) == 1 {
-            return view;
+        match shape.len() as u32 {
+            0 => self.first_row(whole),
+            1 => whole,
+            rank => self.view_op(ViewOp::Shape(Shape::default()), whole, &extents, rank),
         }
-        let len = self.len(view);
-        self.view_op(ViewOp::Shape { strided: 0 }, view, &[len], 1)
     }
 
-    pub(super) fn len(&mut self, view: View) -> Value {
+    pub(super) fn first_row(&mut self, view: View<'a>) -> View<'a> {
+        let zero = self.b.index(0);
+        self.view_op(ViewOp::Row { axis: 0 }, view, &[zero], self.rank(view) - 1)
+    }
+
+    /// The product of the view's first extents.
+    pub(super) fn len(&mut self, view: View, axes: u32) -> Value {
+        if axes < self.rank(view) {
+            let one = self.b.index(1);
+            return (0..axes).fold(one, |product, axis| {
+                let extent = self.extent(view, axis);
+                self.b.op(Op::Mul, &[product, extent])
+            });
+        }
         let is_whole = self.b.operands::<0>(view.value, &Op::View(ViewOp::Whole(view.array)));
         match is_whole.and(self.b.array(view.array).fixed_len()) {
             Some(len) => self.b.index(len.into()),
-            None => self.b.typed(Op::View(ViewOp::Len), &[view.value], Type::INDEX),
+            None => self.measure(ViewOp::Len, view),
         }
     }
 
-    pub(super) fn bind_array(&mut self, id: typed::ArrayId, view: View<'a>, recipe: Recipe<'a>) {
-        let depth = self.open_blocks.len() - 1;
-        self.frame.arrays[id] =
-            Some(ArrayBinding { view, block: (depth, self.open_blocks[depth]), recipe });
+    pub(super) fn extent(&mut self, view: View, axis: u32) -> Value {
+        if self.rank(view) == 1 {
+            self.len(view, 1)
+        } else {
+            self.measure(ViewOp::Extent { axis }, view)
+        }
     }
 
-    pub(super) fn named(&mut self, array: typed::Array) -> View<'a> {
-        let id = match array {
-            typed::Array::Named(id) => id,
-            typed::Array::Table(id) => {
-                let table = &self.program.tables[id];
-                let array = *self.table_arrays.entry(id).or_insert_with(|| {
-                    let storage = Storage::Constant(self.tables[id].clone());
-                    self.b.add_array(Array {
-                        name: table.name.clone(),
-                        elem: table.element.scalar(),
-                        storage,
-                    })
-                });
-                return self.with_shape(array, &table.shape);
-            }
-        };
+    pub(super) fn measure(&mut self, op: ViewOp, view: View) -> Value {
+        self.b.typed(Op::View(op), &[view.value], Type::INDEX)
+    }
+
+    pub(super) fn bind_array(&mut self, leaf: Leaf, view: View<'a>, recipe: Recipe<'a>) {
+        let depth = self.open_blocks.len() - 1;
+        self.frame
+            .arrays
+            .insert(leaf, ArrayBinding { view, block: (depth, self.open_blocks[depth]), recipe });
+    }
+
+    pub(super) fn named(&mut self, leaf: Leaf) -> View<'a> {
+        if let Leaf::Table(id) = leaf {
+            let table = &self.program.tables[id];
+            let array = *self.table_arrays.entry(id).or_insert_with(|| {
+                let storage = Storage::Constant(self.tables[id].clone());
+                self.b.add_array(Array {
+                    name: table.name.clone(),
+                    elem: table.element.scalar(),
+                    storage,
+                })
+            });
+            return self.with_shape(array, &table.shape);
+        }
         let ArrayBinding { view, block: (depth, number), recipe } =
-            self.frame.arrays[id].clone().expect("an array is declared before its uses");
+            self.frame.arrays[&leaf].clone();
         let view = match &recipe {
             _ if self.open_blocks.get(depth) == Some(&number) => return view,
             Recipe::Param => return view,
             Recipe::Local(shape) => self.with_shape(view.array, shape),
-            Recipe::Part(source, slots) => {
+            Recipe::Part(source, whole, slots) => {
                 let operands: Vec<_> = slots.iter().map(|&slot| self.variables.get(slot)).collect();
-                with_stack(|| self.take_steps(source, &operands))
+                with_stack(|| self.take_steps(*whole, &source.steps, &operands, source.span))
             }
         };
-        self.bind_array(id, view, recipe);
+        self.bind_array(leaf, view, recipe);
         view
     }
 
-    pub(super) fn view(&mut self, source: &'a typed::View) -> Flow<View<'a>> {
+    /// A view of each of so many of the first leaves.
+    pub(super) fn views(&mut self, source: &'a typed::View, leaves: usize) -> Flow<Vec<View<'a>>> {
         let operands = self.step_operands(source)?;
-        Ok(self.take_steps(source, &operands))
+        let each = source.leaves[..leaves]
+            .iter()
+            .map(|&leaf| self.take_steps(leaf, &source.steps, &operands, source.span));
+        Ok(each.collect())
     }
 
     /// Gives the variables that the name depends on.
     pub(super) fn name_view(
         &mut self,
-        id: typed::ArrayId,
+        ids: &[typed::ArrayId],
         source: &'a typed::View,
     ) -> Flow<Vec<Slot>> {
         let operands = self.step_operands(source)?;
-        let view = self.take_steps(source, &operands);
         let slots: Vec<_> =
-            operands.into_iter().map(|value| self.variables.declare_new(value)).collect();
-        self.bind_array(id, view, Recipe::Part(source, slots.clone()));
+            operands.iter().map(|&value| self.variables.declare_new(value)).collect();
+        for (&id, &leaf) in ids.iter().zip(&source.leaves) {
+            let view = self.take_steps(leaf, &source.steps, &operands, source.span);
+            self.bind_array(Leaf::Array(id), view, Recipe::Part(source, leaf, slots.clone()));
+        }
         Ok(slots)
     }
 
-    fn step_operands(&mut self, source: &'a typed::View) -> Flow<Vec<Value>> {
+    /// Runs all of the code in a view.
+    pub(super) fn step_operands(&mut self, source: &'a typed::View) -> Flow<Vec<Value>> {
+        if let Some(setup) = &source.setup {
+            self.statement(setup, &mut Default::default())?;
+        }
         let operands = source.steps.iter().flat_map(|step| match step {
-            Step::Row(subscript) => [Some(subscript), None],
+            Step::Row { subscript, .. } => [Some(subscript), None],
             Step::Range { start, end, .. } => [start.as_ref(), end.as_ref()],
         });
         operands.flatten().map(|operand| self.scalar(operand)).collect()
     }
 
-    fn take_steps(&mut self, source: &'a typed::View, operands: &[Value]) -> View<'a> {
-        self.stand_at(source.span, FpFlags::empty());
-        let mut view = self.named(source.array);
-        self.stand_at(source.span, FpFlags::empty());
+    pub(super) fn take_steps(
+        &mut self,
+        leaf: Leaf,
+        steps: &[Step],
+        operands: &[Value],
+        span: Span,
+    ) -> View<'a> {
+        self.stand_at(span, FpFlags::empty());
+        let mut view = self.named(leaf);
+        self.stand_at(span, FpFlags::empty());
         let mut operands = operands.iter().copied();
-        for step in &source.steps {
+        for step in steps {
             let rank = self.rank(view);
-            let Step::Range { start, end, inclusive } = step else {
-                view = self.view_op(ViewOp::Row, view, operands.next().as_slice(), rank - 1);
-                continue;
+            view = match *step {
+                Step::Row { axis, .. } => self.view_op(
+                    ViewOp::Row { axis: axis as u32 },
+                    view,
+                    operands.next().as_slice(),
+                    rank - 1,
+                ),
+                Step::Range { start: None, end: None, .. } => view,
+                Step::Range { axis, ref start, ref end, inclusive } => {
+                    let [start, end] =
+                        [start, end].map(|bound| bound.as_ref().and_then(|_| operands.next()));
+                    let start = start.unwrap_or_else(|| self.b.index(0));
+                    let end = match end {
+                        Some(last) if inclusive => self.one_past(last),
+                        Some(end) => end,
+                        None => self.extent(view, axis as u32),
+                    };
+                    self.view_op(ViewOp::Slice { axis: axis as u32 }, view, &[start, end], rank)
+                }
             };
-            let [start, end] =
-                [start, end].map(|bound| bound.as_ref().and_then(|_| operands.next()));
-            if start.or(end).is_none() {
-                continue;
-            }
-            let start = start.unwrap_or_else(|| self.b.index(0));
-            let end = match end {
-                Some(last) if *inclusive => self.one_past(last),
-                Some(end) => end,
-                None => self.first_extent(view),
-            };
-            view = self.view_op(ViewOp::Slice, view, &[start, end], rank);
         }
         view
     }
@@ -187,91 +216,5 @@ impl<'a> Lowering<'a> {
         }
         let last = self.b.convert(last, Scalar::I64);
         self.b.op_int(Op::Add, last, 1)
-    }
-
-    /// Reads it off the operations that made the view.
-    fn first_extent(&mut self, view: View) -> Value {
-        let (mut value, mut axis) = (view.value, 0);
-        loop {
-            let inst = self.b.def(value).expect("an instruction makes each view");
-            let extent = match inst.op {
-                _ if axis == 0 && self.rank(view) == 1 => return self.len(view),
-                Op::View(ViewOp::Shape { .. }) => inst.args[1 + axis],
-                Op::View(ViewOp::Slice) if axis == 0 => {
-                    let bounds = [inst.args[2], inst.args[1]]
-                        .map(|bound| self.b.convert(bound, Scalar::I64));
-                    self.b.op(Op::Sub, &bounds)
-                }
-                _ => {
-                    axis += usize::from(inst.op == Op::View(ViewOp::Row));
-                    value = inst.args[0];
-                    continue;
-                }
-            };
-            return extent;
-        }
-    }
-
-    pub(super) fn bind_array_param(
-        &mut self,
-        id: typed::ArrayId,
-        extents: &'a [Extent],
-        view: View<'a>,
-    ) -> Flow<()> {
-        let typed::Named { name, span, .. } = &self.frame.function.arrays[id];
-        let strides = extents.iter().filter_map(|extent| extent.stride.as_ref());
-        let mut operands = Vec::new();
-        self.extent_of = Some(name);
-        for expr in extents.iter().map(|extent| &extent.len).chain(strides) {
-            let value = self.scalar(expr)?;
-            self.stand_at(expr.span, FpFlags::empty());
-            self.check_extent_conversion(value, Scalar::I64);
-            operands.push(self.b.convert(value, Scalar::I64));
-        }
-        self.extent_of = None;
-        self.stand_at(*span, FpFlags::empty());
-        let rank = extents.len() as u32;
-        let strided =
-            extents.iter().rev().fold(0, |bits, each| bits << 1 | u32::from(each.stride.is_some()));
-        let view = match rank {
-            0 => self.flattened(view),
-            _ => self.view_op(ViewOp::Shape { strided }, view, &operands, rank),
-        };
-        self.bind_array(id, view, Recipe::Param);
-        Ok(())
-    }
-
-    pub(super) fn access(&mut self, element: &'a Element) -> Flow<Access<'a>> {
-        let view = self.view(&element.view)?;
-        let operands = [vec![view.value], self.scalars(&element.subscripts)?].concat();
-        Ok(Access { view, operands, span: element.view.span })
-    }
-
-    pub(super) fn get(&mut self, access: &Access) -> Value {
-        self.stand_at(access.span, FpFlags::empty());
-        let value =
-            self.b.typed(Op::View(ViewOp::Get), &access.operands, self.b.elem(access.view.value));
-        if let Some(name) = access.view.usize_array {
-            let fits = self.is_not_negative(value);
-            self.check(
-                fits,
-                &[&format!("an element of `{name}` is negative, or too large for `index`")],
-                &[],
-            );
-        }
-        value
-    }
-
-    pub(super) fn set(&mut self, access: &Access, value: Value) {
-        self.stand_at(access.span, FpFlags::empty());
-        if let Some(name) = access.view.usize_array {
-            let fits = self.is_not_negative(value);
-            self.check(
-                fits,
-                &["the `index` ", &format!(" is negative, so `{name}` cannot hold it")],
-                &[value],
-            );
-        }
-        self.b.effect(Op::View(ViewOp::Set), &[&access.operands[..], &[value]].concat());
     }
 }

@@ -1,5 +1,6 @@
 //! Built-ins: most are one operation, and the rest are spelled with several.
 
+use dslc_dsl::Half;
 use dslc_dsl::typed::Builtin;
 
 use super::Lowering;
@@ -50,16 +51,13 @@ impl Lowering<'_> {
                 let operands = [self.b.op(Op::Abs, &[x]), self.b.float(ty, f64::INFINITY)];
                 self.b.op(Op::Lt, &operands)
             }
+            Builtin::ToBits | Builtin::FromBits if ty == Scalar::U16 => x,
             Builtin::ToBits => self.b.cast(Op::Bitcast, x, ty.unsigned()),
             Builtin::FromBits => {
                 self.b.cast(Op::Bitcast, x, if ty.bits() == 32 { Scalar::F32 } else { Scalar::F64 })
             }
-            Builtin::FromBf16Bits => {
-                let wide = self.b.convert(x, Scalar::U32);
-                let bits = self.b.op_int(Op::Shl, wide, 16);
-                self.b.cast(Op::Bitcast, bits, Scalar::F32)
-            }
-            Builtin::ToBf16Bits => self.round_to_bf16(x),
+            Builtin::FromBf16Bits => self.widen_half(Half::Bf16, x),
+            Builtin::ToBf16Bits => self.round_to_half(Half::Bf16, x),
             Builtin::Powi => self.powi(x, operands[1]),
             _ => self.arithmetic(single_op(builtin), operands),
         }
@@ -82,19 +80,6 @@ impl Lowering<'_> {
         }
         let carry = self.b.convert(rounds_up, ty);
         self.b.op(Op::Add, &[quotient, carry])
-    }
-
-    /// Adds just under half a unit, and one more if the result would be odd. A NaN is kept apart,
-    /// because its payload could carry it to an infinity or to zero.
-    fn round_to_bf16(&mut self, x: Value) -> Value {
-        let bits = self.b.cast(Op::Bitcast, x, Scalar::U32);
-        let truncated = self.b.op_int(Op::Shr, bits, 16);
-        let odd = self.b.op_int(Op::And, truncated, 1);
-        let half = self.b.op_int(Op::Add, odd, 0x7fff);
-        let sum = self.b.op(Op::Add, &[bits, half]);
-        let rounded = self.b.op_int(Op::Shr, sum, 16);
-        let (is_nan, quiet) = (self.b.op(Op::Ne, &[x, x]), self.b.op_int(Op::Or, truncated, 0x40));
-        self.b.op(Op::Select, &[is_nan, quiet, rounded])
     }
 
     /// Squares and multiplies from the lowest bit of the exponent up, so that a constant exponent

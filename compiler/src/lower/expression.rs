@@ -1,12 +1,13 @@
 //! Expressions and operators.
 
 use dslc_dsl::Operator;
+use dslc_dsl::complex::{self, Reals};
 use dslc_dsl::limits::with_stack;
-use dslc_dsl::typed::{Expr, ExprKind, Link};
+use dslc_dsl::typed::{Expr, ExprKind, Leaf, Link, Run};
 
 use super::flow::Flow;
 use super::{Lowering, number};
-use crate::ir::{Fence, Op, Scalar, Value};
+use crate::ir::{Fence, FpFlags, Op, Scalar, Value};
 
 impl<'a> Lowering<'a> {
     pub(super) fn values(&mut self, expr: &'a Expr) -> Flow<Vec<Value>> {
@@ -18,12 +19,12 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn scalars(&mut self, exprs: &'a [Expr]) -> Flow<Vec<Value>> {
-        exprs.iter().map(|expr| self.scalar(expr)).collect()
+        Ok(exprs.iter().map(|expr| self.values(expr)).collect::<Flow<Vec<_>>>()?.concat())
     }
 
     /// Lowers an operand, and then stands at the operation `at`.
-    fn operand(&mut self, operand: &'a Expr, at: &Expr) -> Flow<Value> {
-        let value = self.scalar(operand)?;
+    fn operand(&mut self, operand: &'a Expr, at: &Expr) -> Flow<Vec<Value>> {
+        let value = self.values(operand)?;
         self.stand_at(at.span, at.flags);
         Ok(value)
     }
@@ -34,47 +35,57 @@ impl<'a> Lowering<'a> {
                 let number = number(&self.frame.function.constants[*position]);
                 self.b.number(number.ty(), number)
             }
-            ExprKind::Variable(variable) => self.variables.read(self.slot(*variable)),
-            ExprKind::Field(tuple, position) => self.values(tuple)?[*position],
-            ExprKind::Negate(inner) => {
-                let value = self.operand(inner, expr)?;
-                self.arithmetic(Op::Neg, &[value])
+            ExprKind::Variable(variable) => {
+                let cell = self.whole_cell(Leaf::Variable(*variable));
+                self.read(&cell, &[])[0]
             }
             ExprKind::Not(inner) => {
                 let value = self.operand(inner, expr)?;
-                self.b.op(Op::Not, &[value])
+                self.b.op(Op::Not, &value)
             }
-            ExprKind::Cast(inner, ty) => {
-                let value = self.operand(inner, expr)?;
-                self.check_extent_conversion(value, ty.scalar());
-                self.b.convert(value, ty.scalar())
+            ExprKind::Cast(inner, from, to) => {
+                let value = self.operand(inner, expr)?[0];
+                self.check_extent_conversion(value, to.scalar());
+                self.cast(value, self.frame.function.types[*from], *to)
             }
-            ExprKind::Chain(first, links) => {
-                let first = self.scalar(first)?;
-                links.iter().try_fold(first, |left, link| self.link(left, link, expr))?
+            ExprKind::NormSqr(inner) => {
+                let z = self.operand(inner, expr)?;
+                complex::norm_sqr(self, [z[0], z[1]])
             }
-            ExprKind::Element(element) => {
-                let access = self.access(element)?;
-                self.array_reads.insert(access.view.array, self.variables.tick());
-                self.get(&access)
-            }
-            ExprKind::Len(view) => {
-                let view = self.view(view)?;
-                self.len(view)
+            ExprKind::Len(view, axes) => {
+                let view = self.views(view, 1)?[0];
+                self.len(view, *axes as u32)
             }
             ExprKind::Builtin(builtin, operands, ty) => {
                 let operands = self.scalars(operands)?;
                 self.stand_at(expr.span, expr.flags);
                 let value = self.builtin(*builtin, &operands);
-                self.b.convert(value, self.frame.function.builtin_types[*ty].scalar())
+                self.b.convert(value, self.frame.function.types[*ty].scalar())
             }
             ExprKind::Parentheses(inner) => {
-                let values = self.values(inner)?;
-                self.stand_at(expr.span, expr.flags);
+                let values = self.operand(inner, expr)?;
                 return Ok(values.into_iter().map(|v| self.fence(Fence::Parentheses, v)).collect());
             }
             ExprKind::Tuple(parts) => return self.scalars(parts),
-            ExprKind::Call(callee, arguments) => return self.call(*callee, arguments, expr),
+            ExprKind::Pick(inner, runs) => return Ok(Run::pick(runs, &self.values(inner)?)),
+            ExprKind::Negate(inner) => {
+                let values = self.operand(inner, expr)?;
+                return Ok(values.into_iter().map(|value| self.negate(value)).collect());
+            }
+            ExprKind::Conjugate(inner) => {
+                let z = self.operand(inner, expr)?;
+                return Ok(vec![z[0], self.negate(z[1])]);
+            }
+            ExprKind::Chain(first, links) => return self.chain(first, links, expr.flags),
+            ExprKind::Read(place) | ExprKind::Copy(place) => {
+                let cells = self.cells(place)?;
+                return Ok(cells
+                    .iter()
+                    .zip(&place.shapes)
+                    .flat_map(|(cell, shape)| self.read(cell, shape))
+                    .collect());
+            }
+            ExprKind::Call(call) => return self.call(call, expr),
             ExprKind::If { arms, otherwise } => return self.if_else(arms, otherwise),
             ExprKind::Block(block) => return self.block(block),
         }])
@@ -87,25 +98,42 @@ impl<'a> Lowering<'a> {
         if self.b.elem(value).is_float() && !is_fenced { self.b.op(op, &[value]) } else { value }
     }
 
-    fn link(&mut self, left: Value, link: &'a Link, chain: &Expr) -> Flow<Value> {
+    pub(super) fn chain(
+        &mut self,
+        first: &'a Expr,
+        links: &'a [Link],
+        flags: FpFlags,
+    ) -> Flow<Vec<Value>> {
+        let first = self.values(first)?;
+        links.iter().try_fold(first, |left, link| self.link(&left, link, flags))
+    }
+
+    fn link(&mut self, left: &[Value], link: &'a Link, flags: FpFlags) -> Flow<Vec<Value>> {
         if let Operator::And | Operator::Or = link.operator {
             let decisive = link.operator == Operator::Or;
-            self.stand_at(link.span, chain.flags);
-            let ending = self.choose(self.test(left), |this, known| {
+            self.stand_at(link.span, flags);
+            let ending = self.choose(self.test(left[0]), |this, known| {
                 if known == decisive {
                     Ok(vec![this.b.bool(known)])
                 } else {
                     this.values(&link.operand)
                 }
             });
-            return Ok(self.resume(ending)?[0]);
+            return self.resume(ending);
         }
-        let right = self.scalar(&link.operand)?;
-        self.stand_at(link.span, chain.flags);
-        Ok(self.binary(link.operator, left, right))
+        let right = self.values(&link.operand)?;
+        self.stand_at(link.span, flags);
+        Ok(self.operate(link.operator, left, &right))
     }
 
-    pub(super) fn binary(&mut self, operator: Operator, a: Value, b: Value) -> Value {
+    pub(super) fn operate(&mut self, operator: Operator, a: &[Value], b: &[Value]) -> Vec<Value> {
+        match (a, b) {
+            (&[a], &[b]) => vec![self.on_scalars(operator, a, b)],
+            _ => complex::operate(self, operator, a, b),
+        }
+    }
+
+    pub(super) fn on_scalars(&mut self, operator: Operator, a: Value, b: Value) -> Value {
         let ty = self.b.elem(a);
         let (op, operands) = match operator {
             Operator::Add => (Op::Add, [a, b]),
@@ -140,5 +168,33 @@ impl<'a> Lowering<'a> {
             _ => (Op::Or, self.b.op(Op::Not, &[a])),
         };
         self.b.op(op, &[a, b])
+    }
+}
+
+impl Reals for Lowering<'_> {
+    type Value = Value;
+
+    fn binary(&mut self, operator: Operator, a: Value, b: Value) -> Value {
+        self.on_scalars(operator, a, b)
+    }
+
+    fn negate(&mut self, a: Value) -> Value {
+        self.arithmetic(Op::Neg, &[a])
+    }
+
+    fn abs(&mut self, a: Value) -> Value {
+        self.b.op(Op::Abs, &[a])
+    }
+
+    fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        self.b.op(Op::Select, &[condition, a, b])
+    }
+
+    fn number(&mut self, like: Value, value: f64) -> Value {
+        self.b.float(self.b.ty(like), value)
+    }
+
+    fn is_algebraic(&self) -> bool {
+        self.b.flags.contains(FpFlags::ALGEBRA)
     }
 }

@@ -2,29 +2,34 @@
 
 use std::sync::Arc;
 
+use dslc_dsl::data::Passing;
+use dslc_dsl::extents;
 use dslc_dsl::typed::{self, Argument, FunctionId, Param, Program};
 
 use super::arrays::View;
 use super::builder::SourceBuilder;
 use super::flow::{Ending, Flow};
+use super::params::{Passed, Reference};
+use super::places::{Access, Cell, Source, deal, declaration};
 use super::variables::Variables;
 use super::{Frame, Lowering};
-use crate::ir::{self, Builder, Fence, FpFlags, Function, Number, Op, PublicType, Span, Value};
-
-enum Passed<'a> {
-    Scalar(Value),
-    Array(View<'a>),
-}
+use crate::ir::api::{Api, Formula, Inferred, Parameter};
+use crate::ir::{
+    self, Builder, Fence, FpFlags, Function, Number, Op, PublicType, Span, Value, ViewOp,
+};
 
 pub fn kernel(program: &Program, tables: &[Arc<[Number]>], id: FunctionId) -> Function {
     let function = &program.functions[id];
-    let (signature, arrays) = interface(function);
-    let signature = Arc::new(signature);
+    let api = api(function);
+    let (params, arrays, results) = api.raw();
+    let (name, doc) = (function.name.clone(), function.docs.join("\n"));
+    let signature =
+        Arc::new(ir::Signature { name, doc, span: function.span, params, results, api });
     let mut lowering = Lowering {
         program,
         tables,
         b: SourceBuilder::new(Builder::new(signature.clone(), arrays)),
-        frame: Frame { function, first_slot: 0, arrays: Vec::new(), user_call: None },
+        frame: Frame { function, first_slot: 0, arrays: Default::default(), user_call: None },
         variables: Variables::default(),
         exits: Vec::new(),
         open_blocks: Vec::new(),
@@ -36,40 +41,26 @@ pub fn kernel(program: &Program, tables: &[Arc<[Number]>], id: FunctionId) -> Fu
         extent_of: None,
     };
     let body = lowering.kernel_body(function, &signature);
-    lowering.b.finish(body)
+    let mut kernel = lowering.b.finish(body);
+    ir::read_shapes(&mut kernel);
+    kernel
 }
 
-fn interface(function: &typed::Function) -> (ir::Signature, Vec<ir::Array>) {
-    let public = |ty| match ty {
-        typed::Type::Index => PublicType::Index,
-        typed::Type::Scalar(scalar) => PublicType::Scalar(scalar),
-    };
-    let mut arrays = Vec::new();
-    let params = function.params.iter().map(|param| {
-        let typed::Named { name, ty, .. } = declaration(function, param);
-        let mut array = None;
-        if let Param::Array { mutable, .. } = *param {
-            array = Some(ir::ArrayId(arrays.len() as u32));
-            let storage = ir::Storage::Param { mutable };
-            arrays.push(ir::Array { name: name.clone(), elem: ty.scalar(), storage });
-        }
-        ir::Param { name: name.clone(), ty: public(*ty), array }
+/// All but its shapes.
+fn api(function: &typed::Function) -> Api {
+    let solutions = extents::solve(function, &vec![false; function.params.len()])
+        .expect("the kernel has been checked");
+    let inferred = solutions.iter().map(|solution| Inferred {
+        name: function.variables[solution.variable].name.clone(),
+        value: Formula::Unknown,
     });
-    let signature = ir::Signature {
-        name: function.name.clone(),
-        doc: function.docs.join("\n"),
-        span: function.span,
-        params: params.collect(),
-        results: function.results.iter().map(|&ty| public(ty)).collect(),
-    };
-    (signature, arrays)
-}
-
-fn declaration<'f>(function: &'f typed::Function, param: &Param) -> &'f typed::Named {
-    match *param {
-        Param::Scalar(id) => &function.variables[id],
-        Param::Array { array, .. } => &function.arrays[array],
-    }
+    let (result, generic) = (function.result.clone(), function.generic.clone());
+    let mut api = Api { params: Vec::new(), result, inferred: inferred.collect(), generic };
+    function
+        .params
+        .iter()
+        .for_each(|param| api.add_param(param.name.clone(), param.ty.clone(), param.passing));
+    api
 }
 
 impl<'a> Lowering<'a> {
@@ -83,31 +74,25 @@ impl<'a> Lowering<'a> {
         let mut scalars = self.b.open(&types).into_iter();
         self.enter_block();
         let mut arguments = Vec::new();
-        for (public, param) in signature.params.iter().zip(&function.params) {
-            let typed::Named { name, span, .. } = declaration(function, param);
-            self.stand_at(*span, FpFlags::empty());
-            let is_index = public.ty == PublicType::Index;
-            arguments.push(match public.array {
-                Some(array) => Passed::Array(View {
-                    usize_array: is_index.then_some(name),
-                    ..self.whole(array)
-                }),
-                None => {
-                    let mut value = scalars.next().expect("each scalar is a parameter of the body");
-                    if is_index {
-                        let fits = self.is_not_negative(value);
-                        self.require(
-                            fits,
-                            &[&format!("`{name}` is negative, or too large for `index`")],
-                            &[],
-                        );
-                        value = self.b.op_int(Op::And, value, i64::MAX.into());
-                    }
-                    Passed::Scalar(value)
-                }
-            });
+        for (public, param) in signature.api.params.iter().zip(&function.params) {
+            self.stand_at(param.span, FpFlags::empty());
+            if !public.is_scalar() {
+                arguments.push(self.argument_in_memory(param, public, signature));
+                continue;
+            }
+            let mut value = scalars.next().expect("each scalar is a parameter of the body");
+            if signature.params[public.raw.start].ty == PublicType::Index {
+                let fits = self.is_not_negative(value);
+                self.require(
+                    fits,
+                    &[&format!("`{}` is negative, or too large for `index`", param.name)],
+                    &[],
+                );
+                value = self.b.op_int(Op::And, value, i64::MAX.into());
+            }
+            arguments.push(Passed::Value(vec![Source::Scalars(vec![value])]));
         }
-        let results = self.inline(function, arguments, None);
+        let results = self.inline(function, arguments, None, true);
         self.stand_at(function.span, FpFlags::empty());
         for (&result, &ty) in results.iter().zip(&signature.results) {
             if ty == PublicType::Index {
@@ -118,32 +103,80 @@ impl<'a> Lowering<'a> {
         self.leave_block(results)
     }
 
-    pub(super) fn call(
+    /// What is no slice is the first element of its arrays.
+    fn argument_in_memory(
         &mut self,
-        callee: usize,
-        arguments: &'a [Argument],
-        call: &typed::Expr,
-    ) -> Flow<Vec<Value>> {
-        let function = &self.program.functions[self.frame.function.callees[callee]];
-        let mut passed = Vec::new();
-        for argument in arguments {
-            passed.push(match argument {
-                Argument::Array(view) => Passed::Array(self.view(view)?),
-                Argument::Scalar(expr) => {
-                    let value = self.scalar(expr)?;
+        param: &'a Param,
+        public: &Parameter,
+        signature: &ir::Signature,
+    ) -> Passed<'a> {
+        let leaves = param.ty.leaves();
+        let views = (0..).zip(&leaves).map(|(position, leaf)| {
+            let raw = &signature.params[public.raw_for(leaf.ty)];
+            let array = raw.array.expect("the parameter is no scalar");
+            let op = if public.has_records() {
+                ViewOp::Leaf { array, leaf: position }
+            } else {
+                ViewOp::Whole(array)
+            };
+            let usize_array = (raw.ty == PublicType::Index).then_some(param.name.as_str());
+            let view =
+                View { usize_array, ..self.first_view(op, array, 1 + leaf.axes.len() as u32) };
+            if param.passing.is_slice() { view } else { self.first_row(view) }
+        });
+        let views: Vec<_> = views.collect();
+        if param.passing != Passing::Value {
+            return Passed::Reference(Reference {
+                views,
+                rank: param.passing.is_slice().into(),
+                is_shaped: false,
+            });
+        }
+        let cells = views.into_iter().map(|view| Cell::Memory(Access::new(view, param.span)));
+        Passed::Value(
+            cells.zip(&leaves).map(|(cell, leaf)| self.source(cell, &leaf.shape())).collect(),
+        )
+    }
+
+    pub(super) fn call(&mut self, call: &'a typed::Call, at: &typed::Expr) -> Flow<Vec<Value>> {
+        let function = &self.program.functions[self.frame.function.callees[call.callee]];
+        let (mut scalars, mut references) = (Vec::new(), Vec::new());
+        for argument in &call.arguments {
+            match *argument {
+                Argument::Reference { ref view, rank, is_shaped } => {
+                    references.push(Reference {
+                        views: self.views(view, view.leaves.len())?,
+                        rank: rank as u32,
+                        is_shaped,
+                    });
+                }
+                Argument::Value(ref expr) => {
+                    let values = self.values(expr)?;
                     self.stand_at(
                         expr.span,
                         if function.in_library { FpFlags::empty() } else { expr.flags },
                     );
-                    Passed::Scalar(self.fence(Fence::Name, value))
+                    scalars.extend(values.into_iter().map(|value| self.fence(Fence::Name, value)));
                 }
-            });
+            }
         }
-        let user_call =
-            self.frame.user_call.or(function.in_library.then_some((call.span, call.flags)));
+        self.stand_at(at.span, FpFlags::empty());
+        let views: Vec<_> = references.iter().flat_map(|reference| &reference.views).collect();
+        for pair in &call.disjoint {
+            self.b.effect(Op::View(ViewOp::Disjoint), &pair.map(|position| views[position].value));
+        }
+        let (mut scalars, mut references) = (scalars.into_iter(), references.into_iter());
+        let passed = function.params.iter().map(|param| match param.passing {
+            Passing::Value => Passed::Value(deal(
+                &mut scalars,
+                param.leaves.iter().map(|&leaf| &declaration(function, leaf).shape[..]),
+            )),
+            _ => Passed::Reference(references.next().expect("each parameter has its argument")),
+        });
+        let user_call = self.frame.user_call.or(function.in_library.then_some((at.span, at.flags)));
         let mark = self.b.mark();
-        let results = self.inline(function, passed, user_call);
-        self.b.amend_loops(mark, |info| info.call = Some(call.span));
+        let results = self.inline(function, passed.collect(), user_call, false);
+        self.b.amend_loops(mark, |info| info.call = Some(at.span));
         Ok(results)
     }
 
@@ -152,13 +185,15 @@ impl<'a> Lowering<'a> {
         function: &'a typed::Function,
         arguments: Vec<Passed<'a>>,
         user_call: Option<(Span, FpFlags)>,
+        is_kernel: bool,
     ) -> Vec<Value> {
         let first_slot = self.variables.reserve(function.variables.len());
-        let arrays = function.arrays.iter().map(|_| None).collect();
-        let caller =
-            std::mem::replace(&mut self.frame, Frame { function, first_slot, arrays, user_call });
+        let caller = std::mem::replace(
+            &mut self.frame,
+            Frame { function, first_slot, arrays: Default::default(), user_call },
+        );
         let ending = self.scope(|this| {
-            this.bind_params(arguments)?;
+            this.bind_params(arguments, is_kernel)?;
             let results = this.block(&function.body)?;
             if let Some(tail) = &function.body.tail {
                 this.stand_at(tail.span, tail.flags);
@@ -170,22 +205,6 @@ impl<'a> Lowering<'a> {
         results
     }
 
-    /// Binds the scalars first, since any extent may use them.
-    fn bind_params(&mut self, arguments: Vec<Passed<'a>>) -> Flow<()> {
-        let params: Vec<_> = self.frame.function.params.iter().zip(&arguments).collect();
-        for &(param, argument) in &params {
-            if let (&Param::Scalar(id), &Passed::Scalar(value)) = (param, argument) {
-                self.variables.declare(self.slot(id), value);
-            }
-        }
-        for (param, argument) in params {
-            if let (Param::Array { array, extents, .. }, &Passed::Array(view)) = (param, argument) {
-                self.bind_array_param(*array, extents, view)?;
-            }
-        }
-        Ok(())
-    }
-
     pub(super) fn give_back(&mut self, results: Vec<Value>) -> Ending {
         let results = results.into_iter().map(|value| self.fence(Fence::Name, value)).collect();
         let yes = self.b.bool(true);
@@ -194,7 +213,13 @@ impl<'a> Lowering<'a> {
 
     /// Stand-ins for the results of a function that has not returned.
     pub(super) fn no_results(&mut self) -> Vec<Value> {
-        self.frame.function.results.iter().map(|ty| self.b.int(ty.scalar(), 0)).collect()
+        self.frame
+            .function
+            .result
+            .scalars()
+            .iter()
+            .map(|(ty, _)| self.b.int(ty.scalar(), 0))
+            .collect()
     }
 
     pub(super) fn slot(&self, variable: typed::VariableId) -> usize {

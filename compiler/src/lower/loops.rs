@@ -26,7 +26,9 @@ impl<'a> Lowering<'a> {
         if self.frame.user_call.is_some() {
             return self.write_out(source, &counting);
         }
-        let slots: Vec<_> = source.assigned.iter().map(|&variable| self.slot(variable)).collect();
+        let carried =
+            source.assigned.iter().filter(|&&id| !self.frame.function.variables[id].is_borrowed);
+        let slots: Vec<_> = carried.map(|&variable| self.slot(variable)).collect();
         let mut args = vec![counting.start, counting.end, self.b.index(1)];
         args.extend(slots.iter().map(|&slot| self.variables.get(slot)));
         if source.has_return {
@@ -42,7 +44,7 @@ impl<'a> Lowering<'a> {
             match &source.kind {
                 LoopKind::For { counter, .. } => {
                     let value = this.counter_at(&counting, params[0]);
-                    this.variables.declare(this.slot(*counter), value);
+                    this.declare_scalar(*counter, value);
                 }
                 LoopKind::While(condition) => {
                     let condition = this.scalar(condition)?;
@@ -85,7 +87,7 @@ impl<'a> Lowering<'a> {
         for t in start..end {
             let t = self.b.index(t as i64);
             let value = self.counter_at(counting, t);
-            self.variables.declare(self.slot(*counter), value);
+            self.declare_scalar(*counter, value);
             self.block(&source.body)?;
         }
         Ok(())

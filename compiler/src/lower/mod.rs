@@ -10,8 +10,10 @@ mod checks;
 mod expression;
 mod flow;
 mod function;
-mod local_arrays;
+mod halves;
 mod loops;
+mod params;
+mod places;
 mod statement;
 mod variables;
 
@@ -22,7 +24,8 @@ use dslc_dsl::{Diagnostic, Loader, Settings, Sources};
 use rustc_hash::FxHashMap;
 
 use self::builder::SourceBuilder;
-use crate::ir::{ArrayId, Failure, FailureId, FpFlags, Module, Number, Span};
+use crate::ir::api::{DataType, list_structs};
+use crate::ir::{ArrayId, Failure, FailureId, FpFlags, Function, Module, Number, Span};
 use arrays::ArrayBinding;
 use flow::EarlyExit;
 use variables::Variables;
@@ -56,8 +59,22 @@ pub fn for_test(text: &str) -> Module {
 pub fn lower(program: &Program, sources: &Sources) -> Module {
     let tables: Vec<Arc<[Number]>> =
         program.tables.iter().map(|table| table.values.iter().map(number).collect()).collect();
-    let kernels = program.kernels.iter().map(|&id| function::kernel(program, &tables, id));
-    Module { files: sources.names().map(str::to_owned).collect(), kernels: kernels.collect() }
+    let kernels: Vec<Function> =
+        program.kernels.iter().map(|&id| function::kernel(program, &tables, id)).collect();
+    let constants = program.constants.iter().filter(|constant| constant.ty.check_layout().is_ok());
+    let mut structs = Vec::new();
+    let declared: Vec<_> = program.structs.iter().cloned().map(DataType::Struct).collect();
+    let used = kernels
+        .iter()
+        .flat_map(|kernel| kernel.api().types())
+        .chain(constants.clone().map(|constant| &constant.ty));
+    declared.iter().chain(used).for_each(|ty| list_structs(ty, &mut structs));
+    Module {
+        files: sources.names().map(str::to_owned).collect(),
+        structs,
+        constants: constants.cloned().collect(),
+        kernels,
+    }
 }
 
 fn number(constant: &typed::Constant) -> Number {
@@ -91,7 +108,8 @@ struct Frame<'a> {
     function: &'a typed::Function,
     /// Where its variables start.
     first_slot: usize,
-    arrays: Vec<Option<ArrayBinding<'a>>>,
+    /// Its arrays, and its variables that lie in memory.
+    arrays: FxHashMap<typed::Leaf, ArrayBinding<'a>>,
     /// In library code, the place and flags of the user's call.
     user_call: Option<(Span, FpFlags)>,
 }

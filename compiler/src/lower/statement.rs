@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use dslc_dsl::Operator;
 use dslc_dsl::limits::with_stack;
-use dslc_dsl::typed::{Block, Expr, Place, Statement, StatementKind};
+use dslc_dsl::typed::{Block, Expr, Statement, StatementKind, Target};
 
 use super::Lowering;
 use super::flow::Flow;
+use super::places::{Source, declaration};
 use super::variables::Slot;
 use crate::ir::{Fence, Value};
 
@@ -22,26 +23,29 @@ impl<'a> Lowering<'a> {
         block.tail.as_ref().map_or(Ok(Vec::new()), |tail| self.values(tail))
     }
 
-    fn statement(&mut self, statement: &'a Statement, declared: &mut BTreeSet<Slot>) -> Flow<()> {
+    pub(super) fn statement(
+        &mut self,
+        statement: &'a Statement,
+        declared: &mut BTreeSet<Slot>,
+    ) -> Flow<()> {
         let &Statement { ref kind, span, flags } = statement;
         self.stand_at(span, flags);
         match kind {
-            StatementKind::Let(variables, value) => {
-                let values = self.values(value)?;
-                self.stand_at(span, flags);
-                for (&variable, value) in variables.iter().zip(values) {
-                    let value = self.fence(Fence::Name, value);
-                    self.variables.declare(self.slot(variable), value);
-                    declared.insert(self.slot(variable));
+            StatementKind::Let(leaves, value) => {
+                let function = self.frame.function;
+                let sources = self.sources(
+                    value,
+                    leaves.iter().map(|&leaf| &declaration(function, leaf).shape[..]),
+                )?;
+                for (&leaf, source) in leaves.iter().zip(sources) {
+                    self.stand_at(span, flags);
+                    let source = self.fenced(Fence::Name, source);
+                    declared.extend(self.declare(leaf, source));
                 }
             }
-            StatementKind::LetArray { array, shape, mutable, contents } => {
-                self.local_array(*array, shape, *mutable, contents)?;
-            }
-            StatementKind::LetView(array, view) => declared.extend(self.name_view(*array, view)?),
-            StatementKind::Fill(array, contents) => self.refill(*array, contents)?,
-            StatementKind::Assign { places, operator, value } => {
-                self.assign(places, *operator, value, statement)?;
+            StatementKind::LetView(arrays, view) => declared.extend(self.name_view(arrays, view)?),
+            StatementKind::Assign { targets, operator, value } => {
+                self.assign(targets, *operator, value, statement)?
             }
             StatementKind::Loop(source) => self.a_loop(source, statement)?,
             StatementKind::Break => return Err(self.leaving(true)),
@@ -63,38 +67,47 @@ impl<'a> Lowering<'a> {
 
     fn assign(
         &mut self,
-        places: &'a [Place],
+        targets: &'a [Target],
         operator: Option<Operator>,
         value: &'a Expr,
         &Statement { span, flags, .. }: &Statement,
     ) -> Flow<()> {
         let start = self.variables.tick();
-        let values = self.values(value)?;
-        for (place, value) in places.iter().zip(values) {
-            // The new value, given the old one if the operator needs it.
-            let update = |this: &mut Self, old: Option<Value>, mentions_itself: bool| {
-                this.stand_at(span, flags);
-                let value =
-                    operator.zip(old).map_or(value, |(op, old)| this.binary(op, old, value));
-                let is_update = operator.is_some() || mentions_itself;
-                this.fence(if is_update { Fence::Update } else { Fence::Name }, value)
+        if let (Some(operator), [Target::Place(place)]) = (operator, targets) {
+            let (right, cells) = (self.values(value)?, self.cells(place)?);
+            let old: Vec<_> = cells.iter().flat_map(|cell| self.read(cell, &[])).collect();
+            self.stand_at(span, flags);
+            let new: Vec<_> = self
+                .operate(operator, &old, &right)
+                .into_iter()
+                .map(|value| self.fence(Fence::Update, value))
+                .collect();
+            cells
+                .iter()
+                .zip(new)
+                .for_each(|(cell, value)| self.write(cell, &[], Source::Scalars(vec![value])));
+            return Ok(());
+        }
+        let shapes = |target: &Target| match target {
+            Target::Place(place) => place.shapes.clone(),
+            Target::Nowhere(count) => vec![vec![*count as u64]],
+        };
+        let all: Vec<_> = targets.iter().flat_map(shapes).collect();
+        let mut sources = self.sources(value, all.iter().map(Vec::as_slice))?.into_iter();
+        for target in targets {
+            let Target::Place(place) = target else {
+                sources.next();
+                continue;
             };
-            match place {
-                Place::Variable(variable) => {
-                    let slot = self.slot(*variable);
-                    let mentions_itself = self.variables.is_read_since(slot, start);
-                    let value = update(self, Some(self.variables.get(slot)), mentions_itself);
-                    self.variables.set(slot, value);
-                }
-                Place::Element(element) => {
-                    let access = self.access(element)?;
-                    let read_at = self.array_reads.get(&access.view.array);
-                    let mentions_itself = read_at.is_some_and(|&time| time >= start);
-                    let old = operator.map(|_| self.get(&access));
-                    let value = update(self, old, mentions_itself);
-                    self.set(&access, value);
-                }
-                Place::Nowhere => {}
+            for ((cell, shape), source) in
+                self.cells(place)?.iter().zip(&place.shapes).zip(&mut sources)
+            {
+                self.stand_at(span, flags);
+                let source = self.fenced(
+                    if self.is_read_since(cell, start) { Fence::Update } else { Fence::Name },
+                    source,
+                );
+                self.write(cell, shape, source);
             }
         }
         Ok(())

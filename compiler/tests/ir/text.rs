@@ -83,7 +83,7 @@ fn floats_keep_their_bits() {
 fn other_versions_and_dumps_are_refused() {
     assert_eq!(
         error_of(&STORED.replacen("version 1", "version 12", 1)),
-        "expected IR version 1, the only one that this build reads, found `12`"
+        "expected an IR version that this build reads, from 1 to 2, found `12`"
     );
     let dump = read(STORED).unwrap().kernels[0].to_string();
     assert_eq!(error_of(&dump), "an IR file starts with `dslc ir version 1`");

@@ -53,9 +53,9 @@ fn overflow_in_an_extent_is_an_error() {
 }
 
 #[test]
-fn strides_must_cover_their_rows_and_the_slice_must_reach_the_end() {
+fn mutable_strides_must_cover_their_rows_and_the_slice_must_reach_the_end() {
     let kernel = Kernel::new(
-        "kernel k(d: i64, p: i64, h: i64, s: i64, w: i64, a: &[u8; d stride p, h stride s, w]) -> u8 {
+        "kernel k(d: i64, p: i64, h: i64, s: i64, w: i64, a: &mut [u8; d stride p, h stride s, w]) -> u8 {
             if a.len() == 0 { 0 } else { a[d - 1, h - 1, w - 1] }
         }",
     );

@@ -2,9 +2,11 @@
 
 mod arrays;
 mod control_flow;
+mod data;
 mod form;
 mod robustness;
 mod scalars;
+mod shapes;
 
 use dslc::interpret::{self, Argument, Outcome, Settings, Stop};
 use dslc::ir::{Function, Number, Scalar, verify};
@@ -16,6 +18,19 @@ impl Kernel {
     #[track_caller]
     fn new(text: &str) -> Self {
         Self::expose(dslc::lower::for_test(text).kernels.last().unwrap())
+    }
+
+    /// Likewise, after a trip through the text of the IR that must change nothing.
+    #[track_caller]
+    fn stored(text: &str) -> Self {
+        let module = dslc::lower::for_test(text);
+        let printed = module.to_string();
+        let read =
+            dslc::ir::text::read(&printed).unwrap_or_else(|error| panic!("{error:?}\n{printed}"));
+        assert_eq!(read.to_string(), printed);
+        let kernel = read.kernels.last().unwrap();
+        assert_eq!(kernel.api(), module.kernels.last().unwrap().api());
+        Self::expose(kernel)
     }
 
     #[track_caller]

@@ -2,14 +2,14 @@
 
 use super::Outcome;
 use super::body::{Binding, Body};
-use super::items::ConstState;
+use super::items::Lazy;
 use crate::syntax::ast;
 use crate::{FpFlags, Span};
 use std::rc::Rc;
 
 pub struct BlockConst<'a> {
     syntax: Rc<ast::Const<'a>>,
-    state: ConstState,
+    state: Lazy<Binding>,
     /// Its block's place in [`Body::statement_starts`].
     block: usize,
     flags: FpFlags,
@@ -26,7 +26,7 @@ impl<'a> Body<'a, '_> {
         let (first, block) = (self.block_consts.len(), self.statement_starts.len() - 1);
         for syntax in consts {
             self.bind(syntax.name.text, Ok(Binding::BlockConst(self.block_consts.len())));
-            let (syntax, state) = (syntax.clone(), ConstState::Waiting);
+            let (syntax, state) = (syntax.clone(), Lazy::Waiting);
             self.block_consts.push(BlockConst { syntax, state, block, flags: self.flags });
         }
         first
@@ -45,7 +45,7 @@ impl<'a> Body<'a, '_> {
             this.const_item(&syntax)
         });
         self.checker.open_consts -= 1;
-        self.block_consts[id].state = ConstState::Done(value.clone());
+        self.block_consts[id].state = Lazy::Done(value.clone());
         value
     }
 }

@@ -3,18 +3,22 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::arrays::ArrayTy;
+use std::rc::Rc;
+
 use super::block_consts::BlockConst;
 use super::calls::Callee;
-use super::infer::{Inference, Ty, TypeSet, Unknown};
+use super::infer::{Inference, Unknown};
 use super::inlining::Measure;
 use super::items::{Context, Item};
 use super::literal::Literal;
 use super::loops::OpenLoop;
+use super::places::Place;
+use super::types::{Ty, room_for};
 use super::{Checker, Outcome, Reported};
+use crate::data::DataType;
 use crate::limits::{MAX_KERNEL_SIZE, MAX_TABLE_ELEMENTS, too_large};
 use crate::syntax::ast;
-use crate::typed::{self, Constant, ExprKind, FunctionId, Type, VariableId};
+use crate::typed::{self, Constant, ExprKind, FunctionId, Leaf, Type};
 use crate::{Diagnostic, FpFlags, Span};
 
 pub struct Body<'a, 'c> {
@@ -23,7 +27,7 @@ pub struct Body<'a, 'c> {
     pub flags: FpFlags,
     /// The file's flags that the caller has forbidden. An `fp` pragma brings them back.
     pub withheld: FpFlags,
-    pub generics: Vec<(&'a str, Type)>,
+    pub generics: Vec<(&'a str, Unknown)>,
     pub result: Ty,
     pub infer: Inference,
     pub pending: Vec<Pending<'a>>,
@@ -34,13 +38,16 @@ pub struct Body<'a, 'c> {
     /// For each open block, how many names were bound before its current statement.
     pub statement_starts: Vec<usize>,
     pub block_consts: Vec<BlockConst<'a>>,
-    pub assigned: HashSet<VariableId>,
+    pub assigned: HashSet<Leaf>,
+    pub borrowed: HashSet<Leaf>,
+    /// The expressions so far that have no type, for an error in them or in an item that they use.
+    pub untyped: usize,
     /// The assignments, loops, `require`s and calls so far that may do more than give a value.
     pub effects: usize,
-    pub variables: Vec<(ast::Binding<'a>, Unknown)>,
-    pub arrays: Vec<(ast::Name<'a>, ArrayTy)>,
+    pub variables: Vec<Local<'a>>,
+    pub arrays: Vec<Local<'a>>,
     pub constants: Vec<Constant>,
-    pub builtin_types: Vec<Unknown>,
+    pub types: Vec<Unknown>,
     pub callees: Vec<FunctionId>,
     pub loops: Vec<OpenLoop>,
     /// The `break`s, `continue`s and `return`s so far.
@@ -51,14 +58,20 @@ pub struct Body<'a, 'c> {
     size_limit: Option<u64>,
 }
 
+/// A [`typed::Named`] whose type may not be known yet.
+pub struct Local<'a> {
+    pub name: ast::Name<'a>,
+    pub ty: Unknown,
+    pub shape: Vec<u64>,
+}
+
 /// What a name stands for.
 #[derive(Clone)]
 pub enum Binding {
-    /// With `true`, the parts of a tuple.
-    Variables(Range<VariableId>, bool),
-    Array(typed::ArrayId),
+    Place(Rc<Place>),
     Constant(Type, Constant),
-    Table(usize),
+    /// A constant that is no scalar, with a table for each leaf.
+    Tables(Range<usize>, DataType),
     /// A position in [`Body::block_consts`]. [`Body::lookup`] gives its value instead.
     BlockConst(usize),
 }
@@ -92,6 +105,8 @@ impl<'a, 'c> Body<'a, 'c> {
             statement_starts: Vec::new(),
             block_consts: Vec::new(),
             assigned: HashSet::new(),
+            borrowed: HashSet::new(),
+            untyped: 0,
             effects: 0,
             generics: Vec::new(),
             result: Ty::UNIT,
@@ -102,14 +117,14 @@ impl<'a, 'c> Body<'a, 'c> {
             variables: Vec::new(),
             arrays: Vec::new(),
             constants: Vec::new(),
-            builtin_types: Vec::new(),
+            types: Vec::new(),
             callees: Vec::new(),
             loops: Vec::new(),
             exits: 0,
             depth: 0,
             measure: Measure::default(),
-            // Each element of a table counts as a value and as a place.
-            size_limit: Some(2 * MAX_TABLE_ELEMENTS),
+            // Each element of a table counts as a value, and once more in each list around it.
+            size_limit: Some(4 * MAX_TABLE_ELEMENTS),
         }
     }
 
@@ -118,16 +133,18 @@ impl<'a, 'c> Body<'a, 'c> {
         self.size_limit = Some(MAX_KERNEL_SIZE);
         let instance = &self.checker.instances[id];
         (self.flags, self.withheld) = (instance.permitted, self.flags - instance.permitted);
-        let item = &self.checker.functions[instance.item];
-        let (syntax, signature) = (item.syntax.clone(), item.signature.clone());
-        let names = syntax.generics.iter().map(|generic| generic.name.text);
-        self.generics = names.zip(instance.types.iter().copied()).collect();
         let generics: Vec<_> = instance.types.iter().map(|&ty| self.infer.known(ty)).collect();
-        let results: Vec<_> =
-            signature.results.iter().map(|&ty| self.substitute(ty, &generics)).collect();
-        self.result = Ty::of(results.clone());
+        let item = instance.item;
+        let (syntax, signature) =
+            (self.checker.functions[item].syntax.clone(), self.checker.signature(item));
+        let names = syntax.generics.iter().map(|generic| generic.name.text);
+        self.generics = names.zip(generics.iter().copied()).collect();
+        if self.constrain(&signature, &generics, syntax.name.span).is_err() {
+            return;
+        }
+        self.result = self.substitute(&signature, &signature.result, &generics);
 
-        let params = self.params(&syntax, &signature, &generics);
+        let (params, inferred) = self.params(&syntax, &signature, &generics);
         let (body, ty) = self.block(&syntax.body);
         let span = syntax.body.tail.as_ref().map_or(syntax.body.end, |tail| tail.span);
         if let Err(mut mismatch) = self.agree(&self.result.clone(), &ty, span) {
@@ -141,42 +158,52 @@ impl<'a, 'c> Body<'a, 'c> {
         self.settle(0);
 
         let in_library = self.in_library();
-        let mut decide = |ty| self.infer.decide(ty).unwrap_or(Type::Index);
-        let named = |name: ast::Name, ty| typed::Named {
-            name: name.text.into(),
-            ty,
-            span: name.span,
-            is_assigned: false,
-        };
-        let arrays: Vec<_> =
-            self.arrays.iter().map(|(name, ty)| named(*name, decide(ty.element))).collect();
-        for (array, (_, ty)) in arrays.iter().zip(&self.arrays) {
-            let bytes = ty.owned_elements().saturating_mul((array.ty.scalar().bits() / 8).into());
-            self.measure.local_bytes = self.measure.local_bytes.saturating_add(bytes);
-        }
+        let result = self.infer.decide_all(&self.result).unwrap_or_default();
+        let (variables, arrays) =
+            (std::mem::take(&mut self.variables), std::mem::take(&mut self.arrays));
+        let (variables, arrays) = (
+            self.decide_locals(variables, Leaf::Variable),
+            self.decide_locals(arrays, Leaf::Array),
+        );
+        let in_memory = variables
+            .iter()
+            .filter(|each| each.is_borrowed)
+            .chain(arrays.iter().filter(|each| !each.shape.is_empty()));
+        self.measure.local_bytes =
+            in_memory.map(|each| room_for(&each.shape) * each.ty.bytes()).sum();
         let function = &mut self.checker.program.functions[id];
         *function = typed::Function {
             docs: syntax.docs.iter().map(|&line| line.to_owned()).collect(),
             in_library,
             params,
-            results: results.into_iter().map(&mut decide).collect(),
+            inferred,
+            result,
             body,
-            variables: self
-                .variables
-                .iter()
-                .enumerate()
-                .map(|(id, &(each, ty))| typed::Named {
-                    is_assigned: self.assigned.contains(&id),
-                    ..named(each.name, decide(ty))
-                })
-                .collect(),
+            variables,
             arrays,
             constants: self.constants,
-            builtin_types: self.builtin_types.into_iter().map(decide).collect(),
+            types: self
+                .types
+                .iter()
+                .map(|&ty| self.infer.decide(ty).unwrap_or(Type::Index))
+                .collect(),
             callees: self.callees,
             ..std::mem::take(function)
         };
         self.checker.instances[id].measure = self.measure;
+    }
+
+    fn decide_locals(&mut self, locals: Vec<Local>, leaf: fn(usize) -> Leaf) -> Vec<typed::Named> {
+        let named =
+            locals.into_iter().enumerate().map(|(id, Local { name, ty, shape })| typed::Named {
+                name: name.text.into(),
+                ty: self.infer.decide(ty).unwrap_or(Type::Index),
+                span: name.span,
+                shape,
+                is_assigned: self.assigned.contains(&leaf(id)),
+                is_borrowed: self.borrowed.contains(&leaf(id)),
+            });
+        named.collect()
     }
 
     /// Decides the types that the pending work from position `from` on waits for, and does it.
@@ -243,9 +270,10 @@ impl<'a, 'c> Body<'a, 'c> {
         typed::Expr { kind, span, flags: self.flags }
     }
 
-    pub fn variable(&mut self, binding: ast::Binding<'a>, ty: Unknown) -> VariableId {
-        self.variables.push((binding, ty));
-        self.variables.len() - 1
+    /// The position that the type will have in [`typed::Function::types`].
+    pub fn type_slot(&mut self, ty: Unknown) -> usize {
+        self.types.push(ty);
+        self.types.len() - 1
     }
 
     pub fn bind(&mut self, name: &'a str, binding: Outcome<Binding>) {
@@ -294,6 +322,9 @@ impl<'a, 'c> Body<'a, 'c> {
         }
         let diagnostic = match self.checker.find_item(self.scope, ast::Name { text, span })? {
             Some(Item::Const(id)) => return self.checker.const_value(id, span),
+            Some(Item::Struct(_)) => Diagnostic::error(format!("`{text}` is a struct"))
+                .label(span, "expected a value")
+                .help(format!("give its fields: `{text} {{ field: value }}`")),
             Some(Item::Function(_)) => Diagnostic::error(format!("`{text}` is a function"))
                 .label(span, "expected a value")
                 .help(format!("call it: `{text}(..)`")),
@@ -305,49 +336,5 @@ impl<'a, 'c> Body<'a, 'c> {
             },
         };
         Err(self.error(diagnostic))
-    }
-
-    /// Makes two scalar types equal, or reports that they differ.
-    pub fn expect(&mut self, expected: Unknown, found: Unknown, span: Span) {
-        self.expect_ty(&Ty::Scalar(expected), &Ty::Scalar(found), span);
-    }
-
-    pub fn expect_ty(&mut self, expected: &Ty, found: &Ty, span: Span) {
-        if let Err(mismatch) = self.agree(expected, found, span) {
-            self.error(mismatch);
-        }
-    }
-
-    pub fn agree(&mut self, expected: &Ty, found: &Ty, span: Span) -> Result<(), Diagnostic> {
-        let help = match (expected, found) {
-            (Ty::Never | Ty::Error, _) | (_, Ty::Never | Ty::Error) => return Ok(()),
-            (&Ty::Scalar(expected), &Ty::Scalar(found)) => {
-                if self.infer.unify(expected, found) {
-                    return Ok(());
-                }
-                conversion_help(self.infer.candidates(expected), self.infer.candidates(found))
-            }
-            (Ty::Tuple(expected), Ty::Tuple(found)) if expected.len() == found.len() => {
-                let mut pairs = expected.iter().zip(found);
-                return pairs
-                    .try_for_each(|(&a, &b)| self.agree(&Ty::Scalar(a), &Ty::Scalar(b), span));
-            }
-            _ => None,
-        };
-        let (expected, found) = (self.infer.describe(expected), self.infer.describe(found));
-        let label = format!("expected {expected}, found {found}");
-        Err(Diagnostic { help, ..Diagnostic::error("mismatched types").label(span, label) })
-    }
-}
-
-fn conversion_help(expected: TypeSet, found: TypeSet) -> Option<String> {
-    if found == TypeSet::INTEGERS && expected.is_within(TypeSet::FLOATS) {
-        Some("a floating-point literal has a point, as in `2.0`; `as` converts other values".into())
-    } else if expected == TypeSet::BOOL {
-        found.is_within(TypeSet::NUMBERS).then(|| "compare the number, as in `x != 0`".into())
-    } else if found == TypeSet::BOOL {
-        None
-    } else {
-        expected.only().map(|ty| format!("nothing converts by itself; write `as {ty}`"))
     }
 }

@@ -1,23 +1,29 @@
-//! Calls of helpers and built-ins.
+//! Calls, and those of built-ins in particular.
 
-use std::collections::HashMap;
-
-use super::arrays::{ArrayTy, Origin};
+use super::aggregates::once;
 use super::body::{Body, Pending};
-use super::infer::{Ty, TypeSet, Unknown};
+use super::infer::{TypeSet, Unknown};
 use super::items::Item;
-use super::params::ArrayParam;
+use super::types::Ty;
 use super::{Outcome, Reported, counted, suggest};
 use crate::builtin::{PRIVATE, PUBLIC, Prototype, Slot};
 use crate::syntax::ast;
-use crate::typed::{Argument, Builtin, ExprKind, FunctionId, Type, View};
+use crate::typed::{Argument, Builtin, Call, ExprKind, FunctionId, Type};
 use crate::{Diagnostic, FpFlags, Span};
 
 /// A function whose instance depends on types that may not be known yet.
 pub enum Callee {
-    Helper(usize, Vec<Unknown>, FpFlags),
+    Helper {
+        item: usize,
+        generics: Vec<Unknown>,
+        flags: FpFlags,
+        /// If it infers extents: for each argument, whether it has the axes of its parameter.
+        shaped: Option<Vec<bool>>,
+    },
     Elementary(&'static Prototype, Unknown, FpFlags),
 }
+
+const COMPLEX_METHODS: [&str; 5] = ["re", "im", "conj", "norm_sqr", "norm"];
 
 impl<'a> Body<'a, '_> {
     /// Variables never hide functions, so `let max = max(a, b);` leaves `max` callable.
@@ -28,6 +34,10 @@ impl<'a> Body<'a, '_> {
         arguments: &[ast::Expr<'a>],
         span: Span,
     ) -> Outcome<(ExprKind, Ty)> {
+        let is_complex = ty.is_some_and(|ty| ty.text == "Complex");
+        if is_complex {
+            return self.complex_call(name, arguments, span);
+        }
         let ty = ty.map(|ty| self.named_type(ty)).transpose()?;
         if ty.is_none()
             && let Some(Item::Function(item)) = self.checker.find_item(self.scope, name)?
@@ -36,14 +46,21 @@ impl<'a> Body<'a, '_> {
         }
         if name.text == "len" && ty.is_none() {
             self.check_count(name, 1, arguments)?;
-            let (view, _) = self.view(&arguments[0])?;
-            return Ok((ExprKind::Len(view), Ty::Scalar(self.infer.known(Type::Index))));
+            let array = self.array(&arguments[0])?;
+            let axes = array.rank() - array.item_rank;
+            return Ok((
+                ExprKind::Len(array.view, axes),
+                Ty::Scalar(self.infer.known(Type::Index)),
+            ));
+        }
+        if COMPLEX_METHODS.contains(&name.text) && ty.is_none() {
+            return self.complex_call(name, arguments, span);
         }
         let private = if self.in_library() { PRIVATE } else { &[] };
         if let Some(prototype) = PUBLIC.iter().chain(private).find(|each| each.name == name.text) {
             return self.builtin_call(prototype, ty, name, arguments, span);
         }
-        let builtins = PUBLIC.iter().map(|each| each.name).chain(["len"]);
+        let builtins = PUBLIC.iter().map(|each| each.name).chain(["len"]).chain(COMPLEX_METHODS);
         let help = suggest::for_function(name.text)
             .or_else(|| self.checker.missing_item_help(self.scope, name.text, builtins));
         let diagnostic = Diagnostic::error(format!("cannot find the function `{}`", name.text));
@@ -62,6 +79,48 @@ impl<'a> Body<'a, '_> {
         let message = format!("`{}` takes {}", name.text, counted(count, "argument", "arguments"));
         Err(self
             .error(Diagnostic::error(message).label(name.span, format!("given {}", given.len()))))
+    }
+
+    fn complex_call(
+        &mut self,
+        name: ast::Name,
+        arguments: &[ast::Expr<'a>],
+        span: Span,
+    ) -> Outcome<(ExprKind, Ty)> {
+        let part = self.infer.fresh(TypeSet::FLOATS);
+        if name.text == "new" {
+            self.check_count(name, 2, arguments)?;
+            let parts = arguments.iter().map(|argument| self.scalar_of(argument, part));
+            return Ok((ExprKind::Tuple(parts.collect()), Ty::Complex(part)));
+        }
+        if !COMPLEX_METHODS.contains(&name.text) {
+            let diagnostic =
+                Diagnostic::error(format!("`Complex` has no function `{}`", name.text));
+            let help = format!("it has new, {}", COMPLEX_METHODS.join(", "));
+            return Err(self.error(diagnostic.label(name.span, "unknown function").help(help)));
+        }
+        self.check_count(name, 1, arguments)?;
+        let z = Box::new(self.value_of(&arguments[0], &Ty::Complex(part)));
+        let kind = match name.text {
+            "re" => ExprKind::Pick(z, vec![once(0..1)]),
+            "im" => ExprKind::Pick(z, vec![once(1..2)]),
+            "conj" => return Ok((ExprKind::Conjugate(z), Ty::Complex(part))),
+            "norm_sqr" => ExprKind::NormSqr(z),
+            _ if self.flags.contains(FpFlags::ALGEBRA) => {
+                let square = self.node(ExprKind::NormSqr(z), span);
+                ExprKind::Builtin(Builtin::Sqrt, vec![square], self.type_slot(part))
+            }
+            _ => {
+                let hypot = PUBLIC.iter().find(|each| each.name == "hypot").expect("it is listed");
+                self.defer_call(
+                    Callee::Elementary(hypot, part, self.flags),
+                    vec![Argument::Value(*z)],
+                    Vec::new(),
+                    span,
+                )
+            }
+        };
+        Ok((kind, Ty::Scalar(part)))
     }
 
     fn builtin_call(
@@ -93,16 +152,18 @@ impl<'a> Body<'a, '_> {
             _ => {}
         }
         let kind = match prototype.builtin {
-            Some(builtin) => {
-                self.builtin_types.push(results[0]);
-                ExprKind::Builtin(builtin, operands, self.builtin_types.len() - 1)
-            }
+            Some(builtin) => ExprKind::Builtin(builtin, operands, self.type_slot(results[0])),
             None => {
-                let arguments = operands.into_iter().map(Argument::Scalar).collect();
-                self.defer_call(Callee::Elementary(prototype, t, self.flags), arguments, span)
+                let arguments = operands.into_iter().map(Argument::Value).collect();
+                self.defer_call(
+                    Callee::Elementary(prototype, t, self.flags),
+                    arguments,
+                    Vec::new(),
+                    span,
+                )
             }
         };
-        Ok((kind, Ty::of(results)))
+        Ok((kind, Ty::of(results.into_iter().map(Ty::Scalar).collect())))
     }
 
     /// Whoever writes this thinks of `usize`, which stops at zero.
@@ -130,97 +191,33 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    fn defer_call(&mut self, callee: Callee, arguments: Vec<Argument>, span: Span) -> ExprKind {
+    pub(super) fn defer_call(
+        &mut self,
+        callee: Callee,
+        arguments: Vec<Argument>,
+        disjoint: Vec<[usize; 2]>,
+        span: Span,
+    ) -> ExprKind {
         let slot = self.callees.len();
         self.callees.push(0);
         self.pending.push(Pending::Call { slot, callee, depth: self.depth + 1, span });
-        ExprKind::Call(slot, arguments)
-    }
-
-    fn helper_call(
-        &mut self,
-        item: usize,
-        name: ast::Name,
-        arguments: &[ast::Expr<'a>],
-        span: Span,
-    ) -> Outcome<(ExprKind, Ty)> {
-        let signature = self.checker.functions[item].signature.clone();
-        self.check_count(name, signature.params.len(), arguments)?;
-        let generics: Vec<_> =
-            (signature.generics.iter())
-                .map(|listed| {
-                    if listed.is_empty() { TypeSet::ANY } else { listed.iter().copied().collect() }
-                })
-                .map(|candidates| self.infer.fresh(candidates))
-                .collect();
-        let changes_array =
-            signature.params.iter().any(|param| param.1.is_some_and(|array| array.mutable));
-        self.effects += usize::from(changes_array || signature.results.is_empty());
-        let mut checked = Vec::new();
-        let mut passed = HashMap::new();
-        for (argument, &(written, array)) in arguments.iter().zip(&signature.params) {
-            let expected = self.substitute(written, &generics);
-            let Some(param) = array else {
-                checked.push(Argument::Scalar(self.scalar_of(argument, expected)));
-                continue;
-            };
-            let Ok((view, ty)) = self.array_argument(argument, expected, param) else { continue };
-            let (mutable, first) = *passed.entry(ty.root).or_insert((param.mutable, argument.span));
-            if first != argument.span && (mutable || param.mutable) {
-                self.error(
-                    Diagnostic::error("a mutable array is passed twice in one call")
-                        .label(argument.span, "passed again here")
-                        .label(first, "first passed here")
-                        .help("pass it once, with the positions of its parts"),
-                );
-            }
-            checked.push(Argument::Array(view));
-        }
-        let results = signature.results.iter().map(|&ty| self.substitute(ty, &generics)).collect();
-        Ok((
-            self.defer_call(Callee::Helper(item, generics, self.flags), checked, span),
-            Ty::of(results),
-        ))
-    }
-
-    fn array_argument(
-        &mut self,
-        argument: &ast::Expr<'a>,
-        element: Unknown,
-        param: ArrayParam,
-    ) -> Outcome<(View, ArrayTy)> {
-        let (view, ty) = self.view(argument)?;
-        let span = argument.span;
-        self.expect_elements(element, ty.element, span);
-        if param.mutable {
-            self.check_writable(&view, &ty)?;
-            if ty.origin != Origin::Borrowed {
-                let diagnostic = Diagnostic::error("the function changes this array");
-                self.error(diagnostic.label(span, "not borrowed").help("put `&mut` before it"));
-            }
-        }
-        let refusal = if ty.rank != param.rank && ty.rank != 1 && param.rank != 1 {
-            format!("expected {}, found {}", counted(param.rank, "axis", "axes"), ty.rank)
-        } else if ty.strided != 0 && param.rank == 1 {
-            "its rows are not adjacent, so it is not a flat array".to_owned()
-        } else {
-            return Ok((view, ty));
-        };
-        Err(self.error(Diagnostic::error("mismatched shapes").label(span, refusal)))
+        ExprKind::Call(Call { callee: slot, arguments, disjoint })
     }
 
     pub(super) fn settle_callee(&mut self, callee: Callee, span: Span) -> Outcome<FunctionId> {
-        let (item, types, flags) = match callee {
-            Callee::Helper(item, generics, flags) => {
+        match callee {
+            Callee::Helper { item, generics, flags, shaped } => {
                 let types = generics.into_iter().map(|ty| self.infer.decide(ty).ok_or(Reported));
-                (item, types.collect::<Outcome<_>>()?, flags)
+                let id = self.checker.instance(item, types.collect::<Outcome<_>>()?, flags);
+                self.checker.inferring_calls.extend(shaped.map(|shaped| (id, shaped, span)));
+                Ok(id)
             }
             Callee::Elementary(prototype, ty, flags) => {
                 let ty = self.infer.decide(ty).ok_or(Reported)?;
-                (self.elementary(prototype, ty, flags, span)?, Vec::new(), flags)
+                let item = self.elementary(prototype, ty, flags, span)?;
+                Ok(self.checker.instance(item, Vec::new(), flags))
             }
-        };
-        Ok(self.checker.instance(item, types, flags))
+        }
     }
 
     fn elementary(
@@ -235,10 +232,10 @@ impl<'a> Body<'a, '_> {
         let item =
             relaxed.iter().chain([&name]).find_map(|name| self.checker.library_function(name));
         let fits = |&item: &usize| {
-            let signature = &self.checker.functions[item].signature;
+            let signature = self.checker.signature(item);
             signature.generics.is_empty()
                 && signature.params.len() == prototype.operands.len()
-                && signature.results.len() == prototype.results.len()
+                && signature.result.count() == prototype.results.len()
         };
         item.filter(fits).ok_or_else(|| {
             let message = format!("the library of elementary functions has no fitting `{name}`");

@@ -3,16 +3,16 @@
 //! Like rustc, it follows constants through operators and through variables that are never assigned,
 //! but not through calls or arrays, and it skips code that a constant condition rules out.
 
-use crate::arithmetic::{convert, fault, negate, not, operate};
+use super::types::count;
+use crate::arithmetic::{cast, fault, negate, not, operate};
 use crate::diagnostic::Diagnostics;
 use crate::limits::with_stack;
 use crate::typed::*;
 use crate::{Diagnostic, Operator, Scalar, Span};
 
 pub fn report(program: &Program, function: &Function, diagnostics: &mut Diagnostics) {
-    let (known, shapes) =
-        (vec![None; function.variables.len()], vec![&[][..]; function.arrays.len()]);
-    Walk { program, function, diagnostics, known, shapes }.block(&function.body);
+    let known = vec![None; function.variables.len()];
+    Walk { program, function, diagnostics, known }.block(&function.body);
 }
 
 struct Walk<'p> {
@@ -20,7 +20,6 @@ struct Walk<'p> {
     function: &'p Function,
     diagnostics: &'p mut Diagnostics,
     known: Vec<Option<Constant>>,
-    shapes: Vec<&'p [u64]>,
 }
 
 /// A scalar's type, and its value if that is known.
@@ -41,26 +40,30 @@ impl<'p> Walk<'p> {
 
     fn statement(&mut self, statement: &'p Statement) {
         match &statement.kind {
-            StatementKind::Let(variables, value) => {
-                for (&id, (_, value)) in variables.iter().zip(self.operands(value)) {
-                    self.known[id] = value.filter(|_| !self.function.variables[id].is_assigned);
+            StatementKind::Let(leaves, value) => {
+                let mut scalars = self.operands(value).into_iter();
+                for leaf in leaves {
+                    match *leaf {
+                        Leaf::Variable(id) => {
+                            let value = scalars.next().and_then(|scalar| scalar.1);
+                            self.known[id] =
+                                value.filter(|_| !self.function.variables[id].is_assigned);
+                        }
+                        Leaf::Array(id) => scalars
+                            .by_ref()
+                            .take(count(&self.function.arrays[id].shape))
+                            .for_each(drop),
+                        Leaf::Table(_) => {}
+                    }
                 }
             }
-            StatementKind::LetArray { array, shape, contents, .. } => {
-                self.shapes[*array] = shape;
-                self.contents(contents);
-            }
-            StatementKind::LetView(_, view) => self.view(view, &[]),
-            StatementKind::Fill(_, contents) => self.contents(contents),
-            StatementKind::Assign { places, operator, value } => {
+            StatementKind::LetView(_, view) => self.view(view),
+            StatementKind::Assign { targets, operator, value } => {
                 let right = self.operand(value);
-                for place in places {
-                    let ty = match place {
-                        Place::Variable(id) => self.function.variables[*id].ty.scalar(),
-                        Place::Element(element) => self.element(element),
-                        Place::Nowhere => continue,
-                    };
-                    if let Some(operator) = *operator {
+                for target in targets {
+                    let Target::Place(place) = target else { continue };
+                    let left = self.read(place);
+                    if let (Some(operator), Some(&(ty, _))) = (*operator, left.first()) {
                         self.operation(operator, (ty, None), right, statement.span);
                     }
                 }
@@ -87,40 +90,28 @@ impl<'p> Walk<'p> {
         }
     }
 
-    fn contents(&mut self, contents: &'p Contents) {
-        match contents {
-            Contents::Values { values, .. } => self.all(values),
-            Contents::Copy(view) => self.view(view, &[]),
-        }
+    fn read(&mut self, Place { view, shapes }: &'p Place) -> Vec<Operand> {
+        self.view(view);
+        let operands = view.leaves.iter().map(|leaf| match *leaf {
+            Leaf::Variable(id) => (self.function.variables[id].ty.scalar(), self.known[id]),
+            Leaf::Array(id) => (self.function.arrays[id].ty.scalar(), None),
+            Leaf::Table(id) => (self.program.tables[id].element.scalar(), None),
+        });
+        operands.zip(shapes).flat_map(|(operand, shape)| vec![operand; count(shape)]).collect()
     }
 
-    fn element(&mut self, Element { view, subscripts }: &'p Element) -> Scalar {
-        self.view(view, subscripts);
-        match view.array {
-            Array::Named(id) => self.function.arrays[id].ty.scalar(),
-            Array::Table(id) => self.program.tables[id].element.scalar(),
-        }
-    }
-
-    fn view(&mut self, view: &'p View, subscripts: &'p [Expr]) {
-        let mut extents = match view.array {
-            Array::Named(id) => self.shapes[id].iter(),
-            Array::Table(id) => self.program.tables[id].shape.iter(),
-        };
+    fn view(&mut self, view: &'p View) {
+        view.setup.iter().for_each(|setup| self.statement(setup));
         for step in &view.steps {
             match step {
-                Step::Row(subscript) => self.subscript(subscript, extents.next()),
-                Step::Range { start, end, .. } => {
-                    self.all(start.iter().chain(end));
-                    extents = [].iter();
-                }
+                Step::Row { subscript, extent, .. } => self.subscript(subscript, *extent),
+                Step::Range { start, end, .. } => self.all(start.iter().chain(end)),
             }
         }
-        subscripts.iter().for_each(|subscript| self.subscript(subscript, extents.next()));
     }
 
-    fn subscript(&mut self, subscript: &'p Expr, extent: Option<&u64>) {
-        if let ((_, Some(value)), Some(&extent)) = (self.operand(subscript), extent)
+    fn subscript(&mut self, subscript: &'p Expr, extent: Option<u64>) {
+        if let ((_, Some(value)), Some(extent)) = (self.operand(subscript), extent)
             && !(0..extent.into()).contains(&value.int())
         {
             let label = format!("this is {}, and the extent is {extent}", value.int());
@@ -141,7 +132,7 @@ impl<'p> Walk<'p> {
         self.operands(expr).first().copied().unwrap_or((Scalar::Bool, None))
     }
 
-    /// Empty if control never gets past the expression.
+    /// Too few if control never gets past the expression.
     fn operands(&mut self, expr: &'p Expr) -> Vec<Operand> {
         let function = self.function;
         with_stack(|| match &expr.kind {
@@ -149,54 +140,55 @@ impl<'p> Walk<'p> {
                 vec![(function.constants[*slot].ty, Some(function.constants[*slot]))]
             }
             ExprKind::Variable(id) => vec![(function.variables[*id].ty.scalar(), self.known[*id])],
-            ExprKind::Tuple(parts) => parts.iter().map(|part| self.operand(part)).collect(),
-            ExprKind::Field(tuple, position) => {
-                Vec::from_iter(self.operands(tuple).get(*position).copied())
+            ExprKind::Tuple(parts) => parts.iter().flat_map(|part| self.operands(part)).collect(),
+            ExprKind::Pick(inner, runs) => {
+                let scalars = self.operands(inner);
+                let is_reached = runs.iter().all(|run| run.start + run.len <= scalars.len());
+                if is_reached { Run::pick(runs, &scalars) } else { Vec::new() }
             }
+            ExprKind::Conjugate(inner) => vec![(self.operand(inner).0, None); 2],
+            ExprKind::NormSqr(inner) => vec![(self.operand(inner).0, None)],
             ExprKind::Parentheses(inner) => self.operands(inner),
             ExprKind::Negate(inner) => {
-                let (ty, value) = self.operand(inner);
-                let zero = Some(Constant::from_int(ty, 0));
-                self.operation(Operator::Sub, (ty, zero), (ty, value), expr.span);
-                vec![(ty, value.map(negate))]
+                let negated = self.operands(inner).into_iter().map(|(ty, value)| {
+                    let zero = Some(Constant::from_int(ty, 0));
+                    self.operation(Operator::Sub, (ty, zero), (ty, value), expr.span);
+                    (ty, value.map(negate))
+                });
+                negated.collect()
             }
             ExprKind::Not(inner) => {
                 let (ty, value) = self.operand(inner);
                 vec![(ty, value.map(not))]
             }
-            ExprKind::Cast(inner, to) => {
-                vec![(to.scalar(), self.operand(inner).1.map(|value| convert(value, to.scalar())))]
+            ExprKind::Cast(inner, from, to) => {
+                vec![(
+                    to.scalar(),
+                    self.operand(inner).1.map(|value| cast(value, function.types[*from], *to)),
+                )]
             }
             ExprKind::Chain(first, links) => {
-                let first = self.operand(first);
-                vec![links.iter().fold(first, |left, link| {
-                    match (link.operator, left.1.map(|value| value.bits)) {
-                        (Operator::And, Some(0)) | (Operator::Or, Some(1)) => left,
-                        _ => {
-                            let right = self.operand(&link.operand);
-                            self.operation(link.operator, left, right, link.span)
-                        }
-                    }
-                })]
+                let first = self.operands(first);
+                links.iter().fold(first, |left, link| self.link(left, link))
             }
-            ExprKind::Element(element) => vec![(self.element(element), None)],
-            ExprKind::Len(view) => {
-                self.view(view, &[]);
+            ExprKind::Read(place) | ExprKind::Copy(place) => self.read(place),
+            ExprKind::Len(view, _) => {
+                self.view(view);
                 vec![(Scalar::I64, None)]
             }
             ExprKind::Builtin(_, operands, ty) => {
                 self.all(operands);
-                vec![(function.builtin_types[*ty].scalar(), None)]
+                vec![(function.types[*ty].scalar(), None)]
             }
-            ExprKind::Call(callee, arguments) => {
+            ExprKind::Call(Call { callee, arguments, .. }) => {
                 for argument in arguments {
                     match argument {
-                        Argument::Scalar(value) => self.all([value]),
-                        Argument::Array(view) => self.view(view, &[]),
+                        Argument::Value(value) => self.all([value]),
+                        Argument::Reference { view, .. } => self.view(view),
                     }
                 }
-                let results = &self.program.functions[function.callees[*callee]].results;
-                results.iter().map(|ty| (ty.scalar(), None)).collect()
+                let scalars = self.program.functions[function.callees[*callee]].result.scalars();
+                scalars.iter().map(|(ty, _)| (ty.scalar(), None)).collect()
             }
             ExprKind::If { arms, otherwise } => {
                 let mut results = Vec::new();
@@ -211,6 +203,19 @@ impl<'p> Walk<'p> {
             }
             ExprKind::Block(block) => self.block(block),
         })
+    }
+
+    fn link(&mut self, left: Vec<Operand>, link: &'p Link) -> Vec<Operand> {
+        let known = left.first().and_then(|left| left.1).map(|value| value.bits);
+        if let (Operator::And, Some(0)) | (Operator::Or, Some(1)) = (link.operator, known) {
+            return left;
+        }
+        match (&left[..], &self.operands(&link.operand)[..]) {
+            (&[a], &[b]) => vec![self.operation(link.operator, a, b, link.span)],
+            _ if link.operator.is_comparison() => vec![(Scalar::Bool, None)],
+            (&[(part, _), ..], _) => vec![(part, None); 2],
+            _ => Vec::new(),
+        }
     }
 
     fn operation(

@@ -1,122 +1,141 @@
-//! Constants: `const` items, the extents of local arrays, and the counts in pragmas.
+//! Constants: `const` items, the extents of fixed arrays, and the counts in pragmas.
 
 use super::body::{Binding, Body};
 use super::infer::TypeSet;
 use super::{Outcome, Reported};
-use crate::arithmetic::{Fault, apply, convert, fault, negate, not, operate};
+use crate::arithmetic::{Constants, apply, cast, fault, negate, not, operate};
+use crate::data::DataType;
 use crate::limits::{MAX_TABLE_ELEMENTS, with_stack};
 use crate::syntax::ast;
-use crate::typed::{Array, Block, Builtin, Constant, Contents, Element, Expr, ExprKind, Table};
-use crate::{Diagnostic, Operator, Scalar, Span};
+use crate::typed::{Block, Builtin, Constant, Expr, ExprKind, Leaf, Link, Run, Step, Table, View};
+use crate::{Diagnostic, Operator, Scalar, Span, complex};
 
 impl<'a> Body<'a, '_> {
     pub(super) fn const_item(&mut self, syntax: &ast::Const<'a>) -> Outcome<Binding> {
-        let ast::TypeKind::Array(array) = &syntax.ty.kind else {
-            let name = self.checker.scalar_name(&syntax.ty)?;
-            let ty = self.named_type(name)?;
-            let value =
-                self.settled(|this| Ok(this.scalar_in(&syntax.value, TypeSet::of(ty)).0))?;
-            return Ok(Binding::Constant(ty, self.evaluate(&value)?));
-        };
-        let (unknown, shape) = self.owned_type(array, syntax.ty.span)?;
-        let (contents, shape) =
-            self.settled(|this| this.contents(&syntax.value, unknown, Some(shape)))?;
-        let Contents::Values { values, pattern } = contents else {
-            return Err(self.not_constant(syntax.value.span));
-        };
-        let count = if shape.contains(&0) { 0 } else { shape.iter().product() };
-        if self.checker.table_elements + count > MAX_TABLE_ELEMENTS {
+        let written = self.written_type(&syntax.ty)?;
+        let value = self.settled(|this| this.value_of(&syntax.value, &written))?;
+        let ty = self.infer.decide_all(&written).ok_or(Reported)?;
+        if let DataType::Scalar(ty) = ty {
+            return Ok(Binding::Constant(ty, self.evaluate(&value)?[0]));
+        }
+        if self.checker.table_elements + written.count() as u64 > MAX_TABLE_ELEMENTS {
             return Err(self.too_many_elements(syntax.name.span));
         }
-        self.checker.table_elements += count;
-        let values =
-            values.iter().map(|value| self.evaluate(value)).collect::<Outcome<Vec<_>>>()?;
-        let values = pattern.iter().cycle().take(count as usize).map(|&at| values[at]).collect();
-        let element = self.named_type(array.element)?;
+        self.checker.table_elements += written.count() as u64;
+        let mut scalars = self.evaluate(&value)?.into_iter();
         let tables = &mut self.checker.program.tables;
-        tables.push(Table { name: syntax.name.text.to_owned(), element, shape, values });
-        Ok(Binding::Table(tables.len() - 1))
+        let first = tables.len();
+        tables.extend(ty.leaves().iter().map(|leaf| Table {
+            name: syntax.name.text.to_owned(),
+            element: leaf.ty,
+            shape: leaf.shape(),
+            values: scalars.by_ref().take(leaf.count() as usize).collect(),
+        }));
+        Ok(Binding::Tables(first..tables.len(), ty))
     }
 
     pub(super) fn constant_integer(&mut self, syntax: &ast::Expr<'a>) -> Outcome<i128> {
-        let value = self.settled(|this| Ok(this.scalar_in(syntax, TypeSet::INTEGERS).0))?;
-        Ok(self.evaluate(&value)?.int())
+        let value = self.settled(|this| this.scalar_in(syntax, TypeSet::INTEGERS).0)?;
+        Ok(self.evaluate(&value)?[0].int())
     }
 
-    /// Checks something and decides its types at once. Only what is free of errors has a value.
-    fn settled<T>(&mut self, check: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
-        let (pending, errors) = (self.pending.len(), self.checker.diagnostics.errors());
+    /// Checks an expression and decides its types at once. Only one that is free of errors has a value.
+    fn settled(&mut self, check: impl FnOnce(&mut Self) -> Expr) -> Outcome<Expr> {
+        let faults = |this: &Self| this.checker.diagnostics.errors() + this.untyped;
+        let (pending, before) = (self.pending.len(), faults(self));
         let checked = check(self);
         self.settle(pending);
-        if self.checker.diagnostics.errors() > errors { Err(Reported) } else { checked }
+        if faults(self) > before { Err(Reported) } else { Ok(checked) }
     }
 
-    fn evaluate(&mut self, expr: &Expr) -> Outcome<Constant> {
-        let value = with_stack(|| {
-            Ok(match &expr.kind {
-                ExprKind::Constant(slot) => Some(self.constants[*slot]),
-                // Stands for the use of a constant whose own error has been reported.
-                ExprKind::Tuple(parts) if parts.is_empty() => return Err(Reported),
-                ExprKind::Parentheses(inner) => Some(self.evaluate(inner)?),
-                ExprKind::Block(block) => self.evaluate_block(block)?,
-                ExprKind::Negate(inner) => {
-                    let value = self.evaluate(inner)?;
-                    self.check_exact(
-                        Operator::Sub,
-                        Constant::from_int(value.ty, 0),
-                        value,
-                        expr.span,
-                    )?;
-                    Some(negate(value))
+    fn evaluate(&mut self, expr: &Expr) -> Outcome<Vec<Constant>> {
+        with_stack(|| self.evaluate_kind(expr))?.ok_or_else(|| {
+            self.error(
+                Diagnostic::error("this must be a constant")
+                    .label(expr.span, "not known while compiling")
+                    .help("a constant is made of literals, other constants, operators and simple built-ins"),
+            )
+        })
+    }
+
+    fn evaluate_all(&mut self, exprs: &[Expr]) -> Outcome<Vec<Constant>> {
+        Ok(exprs.iter().map(|expr| self.evaluate(expr)).collect::<Outcome<Vec<_>>>()?.concat())
+    }
+
+    /// `None` if the expression itself is of a kind that constants cannot use.
+    fn evaluate_kind(&mut self, expr: &Expr) -> Outcome<Option<Vec<Constant>>> {
+        Ok(Some(match &expr.kind {
+            ExprKind::Constant(slot) => vec![self.constants[*slot]],
+            ExprKind::Tuple(parts) => self.evaluate_all(parts)?,
+            ExprKind::Pick(inner, runs) => Run::pick(runs, &self.evaluate(inner)?),
+            ExprKind::Parentheses(inner) => self.evaluate(inner)?,
+            ExprKind::Block(block) => return self.evaluate_block(block),
+            ExprKind::Negate(inner) => {
+                let values = self.evaluate(inner)?;
+                self.check_negation(values[0], expr.span)?;
+                values.into_iter().map(negate).collect()
+            }
+            ExprKind::Not(inner) => vec![not(self.evaluate(inner)?[0])],
+            ExprKind::Cast(inner, from, to) => {
+                let from = self.infer.decide(self.types[*from]).ok_or(Reported)?;
+                vec![cast(self.evaluate(inner)?[0], from, *to)]
+            }
+            ExprKind::Chain(first, links) => {
+                let first = self.evaluate(first)?;
+                links.iter().try_fold(first, |left, link| self.evaluate_link(left, link))?
+            }
+            ExprKind::Conjugate(inner) => {
+                let z = self.evaluate(inner)?;
+                vec![z[0], negate(z[1])]
+            }
+            ExprKind::NormSqr(inner) => {
+                let z = self.evaluate(inner)?;
+                vec![complex::norm_sqr(&mut Constants, [z[0], z[1]])]
+            }
+            ExprKind::Builtin(builtin, operands, _) => {
+                let operands = self.evaluate_all(operands)?;
+                if *builtin == Builtin::Abs && operands[0].ty.is_signed() {
+                    self.check_negation(operands[0], expr.span)?;
                 }
-                ExprKind::Not(inner) => Some(not(self.evaluate(inner)?)),
-                ExprKind::Cast(inner, to) => Some(convert(self.evaluate(inner)?, to.scalar())),
-                ExprKind::Chain(first, links) => {
-                    let mut value = self.evaluate(first)?;
-                    for link in links {
-                        if let (Operator::And, 0) | (Operator::Or, 1) = (link.operator, value.bits)
-                        {
-                            continue;
-                        }
-                        let right = self.evaluate(&link.operand)?;
-                        self.check_exact(link.operator, value, right, link.span)?;
-                        value = operate(link.operator, value, right).ok_or(Reported)?;
+                return Ok(apply(*builtin, &operands).map(|value| vec![value]));
+            }
+            ExprKind::If { arms, otherwise } => {
+                for arm in arms {
+                    if self.evaluate(&arm.condition)?[0].bits == 1 {
+                        return self.evaluate_block(&arm.body);
                     }
-                    Some(value)
                 }
-                ExprKind::Builtin(builtin, operands, _) => {
-                    let operands = operands.iter().map(|operand| self.evaluate(operand));
-                    let operands = operands.collect::<Outcome<Vec<_>>>()?;
-                    if let (Builtin::Abs, &[value]) = (builtin, &operands[..])
-                        && value.ty.is_signed()
-                    {
-                        self.check_exact(
-                            Operator::Sub,
-                            Constant::from_int(value.ty, 0),
-                            value,
-                            expr.span,
-                        )?;
-                    }
-                    apply(*builtin, &operands)
-                }
-                ExprKind::If { arms, otherwise } => {
-                    for arm in arms {
-                        if self.evaluate(&arm.condition)?.bits == 1 {
-                            return self.evaluate_block(&arm.body);
-                        }
-                    }
-                    self.evaluate_block(otherwise)?
-                }
-                ExprKind::Element(element) => self.evaluate_element(element)?,
-                ExprKind::Len(view) if view.steps.is_empty() => match view.array {
-                    Array::Table(id) => Some(self.checker.program.tables[id].values.len() as u64),
-                    Array::Named(_) => None,
-                }
-                .map(|len| Constant::from_int(Scalar::I64, len.into())),
-                _ => None,
-            })
-        })?;
-        value.ok_or_else(|| self.not_constant(expr.span))
+                return self.evaluate_block(otherwise);
+            }
+            ExprKind::Read(place) => {
+                let Some(rows) = self.evaluate_rows(&place.view)? else { return Ok(None) };
+                rows.into_iter().flat_map(|(_, values)| values.to_vec()).collect()
+            }
+            ExprKind::Len(view, axes) => {
+                let Some(rows) = self.evaluate_rows(view)? else { return Ok(None) };
+                vec![Constant::from_int(
+                    Scalar::I64,
+                    rows[0].0[..*axes].iter().product::<u64>().into(),
+                )]
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn evaluate_link(&mut self, left: Vec<Constant>, link: &Link) -> Outcome<Vec<Constant>> {
+        if let (Operator::And, 0) | (Operator::Or, 1) = (link.operator, left[0].bits) {
+            return Ok(left);
+        }
+        let right = self.evaluate(&link.operand)?;
+        let (&[a], &[b]) = (&left[..], &right[..]) else {
+            return Ok(complex::operate(&mut Constants, link.operator, &left, &right));
+        };
+        self.check_exact(link.operator, a, b, link.span)?;
+        Ok(vec![operate(link.operator, a, b).ok_or(Reported)?])
+    }
+
+    fn check_negation(&mut self, value: Constant, span: Span) -> Outcome<()> {
+        self.check_exact(Operator::Sub, Constant::from_int(value.ty, 0), value, span)
     }
 
     fn check_exact(
@@ -127,38 +146,38 @@ impl<'a> Body<'a, '_> {
         span: Span,
     ) -> Outcome<()> {
         let fault = a.ty.is_int().then(|| fault(operator, a.ty, Some(a.int()), b.int())).flatten();
-        fault.map_or(Ok(()), |fault: Fault| Err(self.error(fault.diagnostic(a.ty, span))))
+        fault.map_or(Ok(()), |fault| Err(self.error(fault.diagnostic(a.ty, span))))
     }
 
-    fn evaluate_block(&mut self, block: &Block) -> Outcome<Option<Constant>> {
+    fn evaluate_block(&mut self, block: &Block) -> Outcome<Option<Vec<Constant>>> {
         let tail = block.tail.as_ref().filter(|_| block.statements.is_empty());
         tail.map(|tail| self.evaluate(tail)).transpose()
     }
 
-    fn evaluate_element(
-        &mut self,
-        Element { view, subscripts }: &Element,
-    ) -> Outcome<Option<Constant>> {
-        let (Array::Table(id), []) = (view.array, &view.steps[..]) else { return Ok(None) };
-        let mut position = 0;
-        for (axis, subscript) in subscripts.iter().enumerate() {
-            let extent = i128::from(self.checker.program.tables[id].shape[axis]);
-            let value = self.evaluate(subscript)?.int();
-            if !(0..extent).contains(&value) {
+    /// The shape and scalars of each leaf, if the view only takes rows of tables.
+    fn evaluate_rows(&mut self, view: &View) -> Outcome<Option<Vec<Rows<'_>>>> {
+        let mut row = 0;
+        for step in &view.steps {
+            let &Step::Row { axis: 0, ref subscript, extent: Some(extent) } = step else {
+                return Ok(None);
+            };
+            let value = self.evaluate(subscript)?[0].int();
+            if !(0..extent.into()).contains(&value) {
                 let label = format!("this is {value}, and the extent is {extent}");
                 let diagnostic = Diagnostic::error("a constant's subscript is out of range");
                 return Err(self.error(diagnostic.label(subscript.span, label)));
             }
-            position = position * extent + value;
+            row = row * extent as usize + value as usize;
         }
-        Ok(Some(self.checker.program.tables[id].values[position as usize]))
-    }
-
-    fn not_constant(&mut self, span: Span) -> Reported {
-        self.error(
-            Diagnostic::error("this must be a constant")
-                .label(span, "not known while compiling")
-                .help("a constant is made of literals, other constants, operators and simple built-ins"),
-        )
+        let rows = view.leaves.iter().map(|leaf| {
+            let Leaf::Table(id) = leaf else { return None };
+            let Table { shape, values, .. } = &self.checker.program.tables[*id];
+            let shape = &shape[view.steps.len()..];
+            let len = shape.iter().product::<u64>() as usize;
+            Some((shape, &values[row * len..][..len]))
+        });
+        Ok(rows.collect())
     }
 }
+
+type Rows<'t> = (&'t [u64], &'t [Constant]);

@@ -1,8 +1,10 @@
 //! The types of expressions.
 
 use super::Outcome;
-use super::body::{Binding, Body};
-use super::infer::{Ty, TypeSet, Unknown};
+use super::body::Body;
+use super::infer::{TypeSet, Unknown};
+use super::places::Operand;
+use super::types::Ty;
 use crate::limits::with_stack;
 use crate::syntax::ast::{self, ExprKind as Syntax};
 use crate::typed::{self, Constant, Expr, ExprKind, Type};
@@ -11,8 +13,16 @@ use crate::{Diagnostic, FpFlags, Operator, Scalar, Span};
 impl<'a> Body<'a, '_> {
     pub(super) fn expression(&mut self, syntax: &ast::Expr<'a>) -> (Expr, Ty) {
         let checked = with_stack(|| self.expression_kind(syntax));
+        self.measured(checked, syntax.span)
+    }
+
+    pub(super) fn measured(&mut self, checked: Outcome<(ExprKind, Ty)>, span: Span) -> (Expr, Ty) {
         let (kind, ty) = checked.unwrap_or((ExprKind::Tuple(Vec::new()), Ty::Error));
-        (self.node(kind, syntax.span), ty)
+        self.untyped += usize::from(matches!(ty, Ty::Error));
+        // Each scalar is an operation, but for those that a loop fills in or copies.
+        let per_operation = if let ExprKind::Pick(..) | ExprKind::Copy(_) = kind { 256 } else { 1 };
+        self.measure.size += (ty.count().saturating_sub(1) / per_operation) as u64;
+        (self.node(kind, span), ty)
     }
 
     /// An expression whose type is one of `allowed`.
@@ -50,33 +60,41 @@ impl<'a> Body<'a, '_> {
             Syntax::Bool(value) => {
                 self.constant(Type::Scalar(Scalar::Bool), Constant::from_bool(*value), span)
             }
-            Syntax::Name(name) => self.name(name, span)?,
+            Syntax::Name(_) | Syntax::Field(..) | Syntax::Index { .. } | Syntax::Dereference(_) => {
+                match self.operand(syntax)? {
+                    Operand::Place(place) => self.read(place)?,
+                    Operand::Value(value, ty) => (value.kind, ty),
+                }
+            }
             Syntax::Associated { ty, name } => self.associated(*ty, *name, span)?,
             Syntax::Call { ty, name, arguments } => self.call(*ty, *name, arguments, span)?,
             Syntax::Parentheses(inner) => {
                 let (inner, ty) = self.expression(inner);
                 (ExprKind::Parentheses(Box::new(inner)), ty)
             }
-            Syntax::Tuple(parts) => {
-                let (parts, types) =
-                    parts.iter().map(|part| self.scalar_in(part, TypeSet::ANY)).unzip();
-                (ExprKind::Tuple(parts), Ty::of(types))
-            }
-            Syntax::Field(tuple, position) => self.field(tuple, *position, span)?,
-            Syntax::Index { .. } => {
-                let (element, ty) = self.element(syntax)?;
-                (ExprKind::Element(element), Ty::Scalar(ty.element))
+            Syntax::Tuple(parts) => self.tuple(parts, span)?,
+            Syntax::List(items) => self.list(items, span)?,
+            Syntax::Repeat { value, counts } => self.repeat(value, counts, span)?,
+            Syntax::Struct { name, fields, base } => {
+                self.struct_value(*name, fields, base.as_deref(), span)?
             }
             Syntax::Negate(inner) => {
                 if let Syntax::Number(text) = inner.without_parentheses().kind {
                     return self.number(text, true, span);
                 }
-                let (inner, ty) = self.operand_of("-", inner, TypeSet::SIGNED);
-                (ExprKind::Negate(inner), Ty::Scalar(ty))
+                let (inner, ty) = match self.expression(inner) {
+                    complex @ (_, Ty::Complex(_)) => complex,
+                    (inner, ty) => {
+                        let ty = self.scalar_operand("-", &ty, TypeSet::SIGNED, inner.span);
+                        (inner, Ty::Scalar(ty))
+                    }
+                };
+                (ExprKind::Negate(Box::new(inner)), ty)
             }
             Syntax::Not(inner) => {
-                let (inner, ty) = self.operand_of("!", inner, TypeSet::BITS);
-                (ExprKind::Not(inner), Ty::Scalar(ty))
+                let (inner, ty) = self.expression(inner);
+                let ty = self.scalar_operand("!", &ty, TypeSet::BITS, inner.span);
+                (ExprKind::Not(Box::new(inner)), Ty::Scalar(ty))
             }
             Syntax::Cast(inner, ty) => self.cast(inner, *ty, span)?,
             Syntax::Chain(first, links) => self.chain(first, links),
@@ -93,15 +111,8 @@ impl<'a> Body<'a, '_> {
                     (ExprKind::Block(block), ty)
                 })
             }),
-            Syntax::List(_) | Syntax::Repeat { .. } => {
-                return Err(self.not_a_value(
-                    "an array",
-                    span,
-                    "give it a name with `let` or `const`",
-                ));
-            }
             Syntax::Borrow(..) => {
-                let help = "only arrays are borrowed, in a call or a `let`";
+                let help = "a reference belongs in a `let`, or goes to a parameter with `&`";
                 return Err(self.not_a_value("a reference", span, help));
             }
             Syntax::Range { .. } => {
@@ -116,7 +127,7 @@ impl<'a> Body<'a, '_> {
 
     pub(super) fn not_a_value(&mut self, found: &str, span: Span, help: &str) -> super::Reported {
         let message = format!("expected a value, found {found}");
-        self.error(Diagnostic::error(message).label(span, "not a scalar").help(help))
+        self.error(Diagnostic::error(message).label(span, "not a value").help(help))
     }
 
     /// The rest of a statement runs only if such an expression did not leave, so it lies deeper.
@@ -136,53 +147,24 @@ impl<'a> Body<'a, '_> {
         checked
     }
 
-    fn name(&mut self, name: &str, span: Span) -> Outcome<(ExprKind, Ty)> {
-        Ok(match self.lookup(name, span)? {
-            Binding::Variables(ids, false) => {
-                (ExprKind::Variable(ids.start), Ty::Scalar(self.variables[ids.start].1))
-            }
-            Binding::Variables(ids, true) => {
-                let types = self.variables[ids.clone()].iter().map(|part| part.1).collect();
-                let parts = ids.map(|id| self.node(ExprKind::Variable(id), span)).collect();
-                (ExprKind::Tuple(parts), Ty::Tuple(types))
-            }
-            Binding::Constant(ty, value) => self.constant(ty, value, span),
-            _ => {
-                let help = format!("take one element, as in `{name}[i]`");
-                return Err(self.not_a_value(&format!("the array `{name}`"), span, &help));
-            }
-        })
-    }
-
-    fn field(
+    fn scalar_operand(
         &mut self,
-        tuple: &ast::Expr<'a>,
-        position: usize,
+        operation: impl std::fmt::Display,
+        ty: &Ty,
+        allowed: TypeSet,
         span: Span,
-    ) -> Outcome<(ExprKind, Ty)> {
-        let (tuple, ty) = self.expression(tuple);
-        let part = match (&ty, &tuple.kind) {
-            (Ty::Error | Ty::Never, _) => return Ok((tuple.kind, ty)),
-            (Ty::Tuple(parts), _) => parts.get(position),
-            _ => None,
-        };
-        match part {
-            Some(&part) => Ok((ExprKind::Field(Box::new(tuple), position), Ty::Scalar(part))),
-            None => {
-                let message = format!("{} has no part {position}", self.infer.describe(&ty));
-                Err(self.error(Diagnostic::error(message).label(span, "unknown part")))
+    ) -> Unknown {
+        match ty {
+            Ty::Scalar(ty) => return self.applies_to(operation, *ty, allowed, span),
+            Ty::Never => return self.infer.fresh(allowed),
+            Ty::Error => {}
+            _ => {
+                let message =
+                    format!("`{operation}` does not apply to {}", self.infer.describe(ty));
+                self.error(Diagnostic::error(message).label(span, format!("needs {allowed}")));
             }
         }
-    }
-
-    fn operand_of(
-        &mut self,
-        symbol: &str,
-        syntax: &ast::Expr<'a>,
-        allowed: TypeSet,
-    ) -> (Box<Expr>, Unknown) {
-        let (operand, ty) = self.scalar_in(syntax, TypeSet::ANY);
-        (Box::new(operand), self.applies_to(symbol, ty, allowed, syntax.span))
+        self.infer.fresh(TypeSet::ERROR)
     }
 
     /// Narrows `ty` to the types that an operation has a meaning for.
@@ -196,8 +178,12 @@ impl<'a> Body<'a, '_> {
         if self.infer.narrow(ty, allowed) {
             return ty;
         }
-        let message = format!("`{operation}` does not apply to {}", self.infer.candidates(ty));
-        self.error(Diagnostic::error(message).label(span, format!("needs {allowed}")));
+        let found = self.infer.candidates(ty);
+        let diagnostic = Diagnostic::error(format!("`{operation}` does not apply to {found}"));
+        let help = found
+            .is_within(TypeSet::HALVES)
+            .then(|| "a half float is only for storage; convert it with `as f32`".into());
+        self.error(Diagnostic { help, ..diagnostic.label(span, format!("needs {allowed}")) });
         self.infer.fresh(TypeSet::ERROR)
     }
 
@@ -213,35 +199,40 @@ impl<'a> Body<'a, '_> {
         if let Syntax::Number(_) = syntax.without_parentheses().kind {
             self.infer.narrow(from, TypeSet::of(to));
         }
-        let (allowed, help) = match to.scalar() {
-            Scalar::Bool => (TypeSet::BOOL, "compare it, as in `x != 0`"),
-            Scalar::F32 | Scalar::F64 => (TypeSet::NUMBERS, "go through an integer: `as u8`"),
+        let (allowed, help) = match to {
+            Type::Scalar(Scalar::Bool) => (TypeSet::BOOL, "compare it, as in `x != 0`"),
+            _ if TypeSet::REALS.contains(to) => {
+                (TypeSet::NUMBERS.or(TypeSet::HALVES), "go through an integer: `as u8`")
+            }
             _ => (TypeSet::ANY, ""),
         };
         if !self.infer.narrow(from, allowed) {
             let message = format!("cannot convert {} to `{to}`", self.infer.candidates(from));
             self.error(Diagnostic::error(message).label(span, "").help(help));
         }
-        Ok((ExprKind::Cast(Box::new(inner), to), Ty::Scalar(self.infer.known(to))))
+        Ok((
+            ExprKind::Cast(Box::new(inner), self.type_slot(from), to),
+            Ty::Scalar(self.infer.known(to)),
+        ))
     }
 
     fn chain(&mut self, first: &ast::Expr<'a>, links: &[ast::Link<'a>]) -> (ExprKind, Ty) {
-        let (head, mut ty) = self.scalar_in(first, TypeSet::ANY);
+        let (head, mut ty) = self.expression(first);
         if links[0].operator == Operator::Ne
             && same_place(first, &links[0].operand)
-            && self.infer.candidates(ty).is_within(TypeSet::FLOATS)
+            && matches!(ty, Ty::Scalar(ty) if self.infer.candidates(ty).is_within(TypeSet::FLOATS))
         {
             self.warn_of_test("`x != x`", FpFlags::NNAN, links[0].span);
         }
         let mut checked = Vec::with_capacity(links.len());
         for &ast::Link { operator, span, ref operand } in links {
-            let check = |this: &mut Self| this.scalar_in(operand, TypeSet::ANY);
+            let check = |this: &mut Self| this.expression(operand);
             let is_lazy = matches!(operator, Operator::And | Operator::Or);
             let (operand, right) = if is_lazy { self.deeper(check) } else { check(self) };
-            ty = self.operation(operator, span, ty, right, operand.span);
+            ty = self.operation(operator, span, &ty, &right, operand.span);
             checked.push(typed::Link { operator, span, operand });
         }
-        (ExprKind::Chain(Box::new(head), checked), Ty::Scalar(ty))
+        (ExprKind::Chain(Box::new(head), checked), ty)
     }
 
     /// The type of `left operator right`.
@@ -249,25 +240,54 @@ impl<'a> Body<'a, '_> {
         &mut self,
         operator: Operator,
         span: Span,
-        left: Unknown,
-        right: Unknown,
+        left: &Ty,
+        right: &Ty,
         right_span: Span,
-    ) -> Unknown {
+    ) -> Ty {
         use Operator::*;
+        match (operator, left, right) {
+            (Add | Sub | Mul | Div, &Ty::Complex(part), other)
+            | (Add | Sub | Mul | Div, other, &Ty::Complex(part)) => {
+                let expected =
+                    if let Ty::Complex(_) = other { Ty::Complex(part) } else { Ty::Scalar(part) };
+                self.expect_ty(&expected, other, right_span);
+                // Bounds the real operations of a division.
+                self.measure.size += if operator == Div { 40 } else { 5 };
+                return Ty::Complex(part);
+            }
+            (Eq | Ne, Ty::Complex(_) | Ty::Struct(_) | Ty::Tuple(_) | Ty::Array(..), _)
+                if left.count() > 0 =>
+            {
+                self.expect_ty(left, right, right_span);
+                self.measure.size += 2 * left.count() as u64;
+                for leaf in self.infer.leaves(left) {
+                    self.applies_to(operator, leaf, TypeSet::ORDERED, span);
+                }
+                return Ty::Scalar(self.infer.fresh(TypeSet::BOOL));
+            }
+            _ => {}
+        }
         let allowed = match operator {
             Add | Sub | Mul | Div | Rem => TypeSet::NUMBERS,
             Shl | Shr => TypeSet::INTEGERS,
             BitAnd | BitOr | BitXor => TypeSet::BITS,
-            Eq | Ne | Lt | Le | Gt | Ge => TypeSet::ANY,
+            Eq | Ne | Lt | Le | Gt | Ge => TypeSet::ORDERED,
             And | Or => TypeSet::BOOL,
         };
-        let left = self.applies_to(operator, left, allowed, span);
-        if matches!(operator, Shl | Shr) {
-            self.applies_to(operator, right, allowed, right_span);
-        } else {
-            self.expect(left, right, right_span);
+        let left = self.scalar_operand(operator, left, allowed, span);
+        match right {
+            _ if matches!(operator, Shl | Shr) => {
+                _ = self.scalar_operand(operator, right, allowed, right_span)
+            }
+            Ty::Error => {
+                let wrong = self.infer.fresh(TypeSet::ERROR);
+                self.expect(left, wrong, right_span);
+            }
+            Ty::Scalar(_) => self.expect_ty(&Ty::Scalar(left), right, right_span),
+            _ if self.infer.candidates(left) == TypeSet::ERROR => {}
+            _ => self.expect_ty(&Ty::Scalar(left), right, right_span),
         }
-        if operator.is_comparison() { self.infer.fresh(TypeSet::BOOL) } else { left }
+        Ty::Scalar(if operator.is_comparison() { self.infer.fresh(TypeSet::BOOL) } else { left })
     }
 
     /// Warns of a test for a value that `flag` assumes away.
@@ -332,6 +352,7 @@ fn same_place(a: &ast::Expr, b: &ast::Expr) -> bool {
         (Syntax::Index { array: a, subscripts: i }, Syntax::Index { array: b, subscripts: j }) => {
             same_place(a, b) && i.len() == j.len() && i.iter().zip(j).all(|(i, j)| same_place(i, j))
         }
+        (Syntax::Field(a, x), Syntax::Field(b, y)) => x.text == y.text && same_place(a, b),
         (Syntax::Chain(a, x), Syntax::Chain(b, y)) => {
             let same = |(x, y): (&ast::Link, &ast::Link)| {
                 x.operator == y.operator && with_stack(|| same_place(&x.operand, &y.operand))

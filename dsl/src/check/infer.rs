@@ -3,8 +3,8 @@
 
 use std::fmt;
 
-use crate::Scalar;
 use crate::typed::Type;
+use crate::{Half, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TypeSet(u16);
@@ -20,11 +20,15 @@ impl TypeSet {
     pub const SIGNED: Self =
         Self::scalars(Scalar::I8, Scalar::I64).or(Self::INDEX).or(Self::FLOATS);
     pub const BITS: Self = Self::INTEGERS.or(Self::BOOL);
-    pub const ANY: Self = Self::NUMBERS.or(Self::BOOL);
+    pub const ORDERED: Self = Self::NUMBERS.or(Self::BOOL);
+    pub const HALVES: Self = Self::of(Type::Half(Half::F16)).or(Self::of(Type::Half(Half::Bf16)));
+    pub const REALS: Self = Self::FLOATS.or(Self::HALVES);
+    pub const ANY: Self = Self::ORDERED.or(Self::HALVES);
 
     pub const fn of(ty: Type) -> Self {
         match ty {
             Type::Index => Self(1 << Scalar::ALL.len()),
+            Type::Half(half) => Self(2 << Scalar::ALL.len() << half as u16),
             Type::Scalar(scalar) => Self::scalars(scalar, scalar),
         }
     }
@@ -50,8 +54,7 @@ impl TypeSet {
     }
 
     pub fn only(self) -> Option<Type> {
-        let position = self.0.is_power_of_two().then(|| self.0.trailing_zeros() as usize)?;
-        Some(Scalar::ALL.get(position).map_or(Type::Index, |&scalar| Type::Scalar(scalar)))
+        Type::all().nth(self.0.is_power_of_two().then(|| self.0.trailing_zeros() as usize)?)
     }
 
     /// The type to take when nothing else decides.
@@ -72,7 +75,8 @@ impl fmt::Display for TypeSet {
         f.write_str(match *self {
             Self::ERROR | Self::ANY => "a scalar",
             Self::INTEGERS => "an integer",
-            Self::FLOATS => "a floating-point number",
+            Self::FLOATS | Self::REALS => "a floating-point number",
+            Self::ORDERED => "a number or `bool`",
             Self::NUMBERS => "a number",
             Self::SIGNED => "a signed number",
             Self::BITS => "an integer or `bool`",
@@ -89,28 +93,8 @@ impl fmt::Display for TypeSet {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Unknown(usize);
 
-/// The type of an expression.
-#[derive(Clone, Debug)]
-pub enum Ty {
-    Scalar(Unknown),
-    /// With no parts, `()`.
-    Tuple(Vec<Unknown>),
-    /// Control never gets past the expression.
-    Never,
-    Error,
-}
-
-impl Ty {
-    pub const UNIT: Self = Self::Tuple(Vec::new());
-
-    /// One part is that scalar itself.
-    pub fn of(parts: Vec<Unknown>) -> Self {
-        if let [only] = parts[..] { Self::Scalar(only) } else { Self::Tuple(parts) }
-    }
-}
-
 /// Classes of equal types, as a union-find forest.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Inference {
     parents: Vec<usize>,
     sets: Vec<TypeSet>,
@@ -133,6 +117,11 @@ impl Inference {
             at = self.parents[at];
         }
         at
+    }
+
+    /// The candidates that `unknown` was made with, or has since narrowed on its own.
+    pub fn own_candidates(&self, unknown: Unknown) -> TypeSet {
+        self.sets[unknown.0]
     }
 
     pub fn candidates(&mut self, unknown: Unknown) -> TypeSet {
@@ -175,13 +164,5 @@ impl Inference {
         let ty = self.candidates(unknown).fallback()?;
         self.narrow(unknown, TypeSet::of(ty));
         Some(ty)
-    }
-
-    pub fn describe(&mut self, ty: &Ty) -> String {
-        match ty {
-            Ty::Scalar(unknown) => self.candidates(*unknown).to_string(),
-            Ty::Tuple(parts) if !parts.is_empty() => format!("a tuple of {}", parts.len()),
-            _ => "no value".to_owned(),
-        }
     }
 }

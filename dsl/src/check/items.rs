@@ -8,7 +8,9 @@ use super::body::{Binding, Body};
 use super::imports::File;
 use super::inlining::Measure;
 use super::params::Signature;
+use super::structs::StructItem;
 use super::{Checker, Outcome, Reported, suggest};
+use crate::data::{DataType, Generic, NamedConstant};
 use crate::limits::{MAX_INSTANCES, MAX_NESTING, MAX_PROGRAM_SIZE, too_deep};
 use crate::syntax::{self, ast};
 use crate::typed::{self, FunctionId, Type};
@@ -26,6 +28,7 @@ pub struct Scope<'a> {
 pub enum Item {
     Function(usize),
     Const(usize),
+    Struct(usize),
 }
 
 /// Where an item was written.
@@ -39,30 +42,32 @@ pub struct Context {
 
 pub struct FunctionItem<'a> {
     pub syntax: Rc<ast::Function<'a>>,
-    pub signature: Rc<Signature>,
+    /// Worked out at its first use, since it may name any item.
+    pub signature: Option<Rc<Signature<'a>>>,
     pub context: Context,
 }
 
 pub struct ConstItem<'a> {
     syntax: Rc<ast::Const<'a>>,
     context: Context,
-    state: ConstState,
+    state: Lazy<Binding>,
 }
 
-pub enum ConstState {
+/// What an item stands for, worked out at its first use.
+pub enum Lazy<T> {
     Waiting,
     Open,
-    Done(Outcome<Binding>),
+    Done(Outcome<T>),
 }
 
-impl ConstState {
+impl<T: Clone> Lazy<T> {
     /// `None` if the value is now to be worked out, under `depth` other constants that wait for it.
     pub fn open(
         &mut self,
         name: ast::Name,
         used_at: Span,
         depth: u32,
-    ) -> Option<Result<Outcome<Binding>, Diagnostic>> {
+    ) -> Option<Result<Outcome<T>, Diagnostic>> {
         Some(match self {
             Self::Done(value) => Ok(value.clone()),
             Self::Open => {
@@ -112,7 +117,7 @@ impl<'a> Checker<'a> {
         }
         match self.scopes[self.library?].own.get(name)? {
             (Item::Function(item), _) => Some(*item),
-            (Item::Const(_), _) => None,
+            _ => None,
         }
     }
 
@@ -127,7 +132,7 @@ impl<'a> Checker<'a> {
                     continue;
                 }
                 ast::Item::Function(function) => {
-                    let (name, signature) = (function.name, Rc::new(self.signature(&function)));
+                    let (name, signature) = (function.name, None);
                     self.functions.push(FunctionItem {
                         syntax: function.into(),
                         signature,
@@ -135,8 +140,13 @@ impl<'a> Checker<'a> {
                     });
                     (name, Item::Function(self.functions.len() - 1))
                 }
+                ast::Item::Struct(syntax) => {
+                    let (name, state) = (syntax.name, Lazy::Waiting);
+                    self.structs.push(StructItem { syntax: syntax.into(), context, state });
+                    (name, Item::Struct(self.structs.len() - 1))
+                }
                 ast::Item::Const(syntax) => {
-                    let (name, state) = (syntax.name, ConstState::Waiting);
+                    let (name, state) = (syntax.name, Lazy::Waiting);
                     self.consts.push(ConstItem { syntax: syntax.into(), context, state });
                     (name, Item::Const(self.consts.len() - 1))
                 }
@@ -195,7 +205,7 @@ impl<'a> Checker<'a> {
         self.open_consts += 1;
         let value = Body::new(self, context).const_item(&syntax);
         self.open_consts -= 1;
-        self.consts[id].state = ConstState::Done(value.clone());
+        self.consts[id].state = Lazy::Done(value.clone());
         value
     }
 
@@ -211,7 +221,13 @@ impl<'a> Checker<'a> {
         *self.instance_ids.entry((item, types, permitted)).or_insert_with_key(|(_, types, _)| {
             let syntax = &self.functions[item].syntax;
             let parts = [syntax.name.text].into_iter().chain(types.iter().map(|ty| ty.name()));
+            let names = syntax.generics.iter().map(|generic| generic.name.text.to_owned());
+            let generic = Generic {
+                name: syntax.name.text.into(),
+                arguments: names.zip(types.clone()).collect(),
+            };
             self.program.functions.push(typed::Function {
+                generic: (!types.is_empty()).then_some(generic),
                 name: parts.collect::<Vec<_>>().join("_"),
                 span: syntax.name.span,
                 ..typed::Function::default()
@@ -228,10 +244,19 @@ impl<'a> Checker<'a> {
 
     /// Checks all of the user's items, and the part of the library that they call.
     pub(super) fn check_items(&mut self) {
-        let user_functions = self.functions.len();
+        let (user_functions, root) = (self.functions.len(), self.scopes.len() - 1);
+        // An error in one of these has been reported, and every use will see it.
+        for id in 0..self.structs.len() {
+            let ty = self.struct_type(id, self.structs[id].syntax.name.span);
+            self.program.structs.extend(ty.ok().filter(|_| self.structs[id].context.scope == root));
+        }
         for id in 0..self.consts.len() {
-            // An error has been reported, and every use will see it.
-            self.const_value(id, self.consts[id].syntax.name.span).ok();
+            let syntax = self.consts[id].syntax.clone();
+            if let Ok(value) = self.const_value(id, syntax.name.span)
+                && self.consts[id].context.scope == root
+            {
+                self.export(&syntax, value);
+            }
         }
         let (mut checked, mut size) = (0, 0);
         for item in 0..user_functions {
@@ -254,11 +279,24 @@ impl<'a> Checker<'a> {
         self.check_exported_names();
     }
 
+    fn export(&mut self, syntax: &ast::Const, value: Binding) {
+        let (ty, scalars) = match value {
+            Binding::Constant(ty, value) => (DataType::Scalar(ty), vec![value]),
+            Binding::Tables(ids, ty) => (
+                ty,
+                self.program.tables[ids].iter().flat_map(|table| table.values.clone()).collect(),
+            ),
+            Binding::Place(_) | Binding::BlockConst(_) => unreachable!("it is no constant's value"),
+        };
+        let (name, doc) = (syntax.name.text.to_owned(), syntax.docs.join("\n"));
+        self.program.constants.push(NamedConstant { name, doc, ty, scalars });
+    }
+
     /// Every combination of the types that a function lists, the last parameter changing fastest.
     fn listed_types(&mut self, item: usize) -> Outcome<Vec<Vec<Type>>> {
-        let FunctionItem { syntax, signature, .. } = &self.functions[item];
+        let (signature, syntax) = (self.signature(item), &self.functions[item].syntax);
         let mut combinations = vec![Vec::new()];
-        for choices in &signature.generics {
+        for (_, choices) in &signature.generics {
             if combinations.len() * choices.len() > MAX_INSTANCES {
                 let message = format!("more than {MAX_INSTANCES} combinations of types are listed");
                 self.diagnostics.push(Diagnostic::error(message).label(syntax.name.span, "here"));

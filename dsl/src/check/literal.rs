@@ -2,7 +2,8 @@
 
 use super::Outcome;
 use super::body::{Body, Pending};
-use super::infer::{Ty, TypeSet, Unknown};
+use super::infer::{TypeSet, Unknown};
+use super::types::Ty;
 use crate::syntax::ast;
 use crate::typed::{Constant, ExprKind, Type};
 use crate::{Diagnostic, FpFlags, Scalar, Span};
@@ -37,7 +38,7 @@ impl<'a> Body<'a, '_> {
         let (digits, suffix) = rest.split_at(rest.find(|c| !in_digits(c)).unwrap_or(rest.len()));
         let is_float = radix == 10 && digits.contains(['.', 'e', 'E']);
         let allowed = match (is_float, radix == 10 && !suffix.is_empty()) {
-            (true, _) => TypeSet::FLOATS,
+            (true, _) => TypeSet::REALS,
             (false, true) => TypeSet::NUMBERS,
             (false, false) => TypeSet::INTEGERS,
         };
@@ -68,7 +69,11 @@ impl<'a> Body<'a, '_> {
         let scalar = ty.scalar();
         let sign = if literal.negative { "-" } else { "" };
         let text = format!("{sign}{}", literal.digits.replace('_', ""));
-        let value = if scalar.is_float() {
+        let value = if let Type::Half(half) = ty {
+            let bits = text.parse().ok().map(|value| half.encode_f64(value));
+            bits.filter(|&bits| half.decode(bits).is_finite())
+                .map(|bits| Constant::from_int(scalar, bits.into()))
+        } else if scalar.is_float() {
             // Parsed in its own type, because rounding twice can be off by one unit.
             let value = if scalar == Scalar::F32 {
                 text.parse::<f32>().map(f64::from)
@@ -87,7 +92,7 @@ impl<'a> Body<'a, '_> {
         match value {
             Some(value) => self.constants[literal.slot] = value,
             None => {
-                let label = if scalar.is_float() {
+                let label = if TypeSet::REALS.contains(ty) {
                     format!("beyond `{ty}::MAX`")
                 } else {
                     format!("the range is {}..={}", scalar.lowest(), scalar.highest())
@@ -120,7 +125,7 @@ impl<'a> Body<'a, '_> {
         span: Span,
     ) -> Outcome<(ExprKind, Ty)> {
         let ty = self.named_type(ty)?;
-        let known = constants_of(ty.scalar());
+        let known = if let Type::Half(_) = ty { Vec::new() } else { constants_of(ty.scalar()) };
         if let Some(&(_, value)) = known.iter().find(|(each, _)| *each == name.text) {
             return Ok(self.constant(ty, value, span));
         }

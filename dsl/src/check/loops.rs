@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::Outcome;
-use super::body::{Binding, Body};
-use super::infer::{Ty, TypeSet};
+use super::body::Body;
+use super::infer::TypeSet;
+use super::types::Ty;
 use crate::limits::with_stack;
 use crate::syntax::ast::{self, ExprKind as Syntax, StatementKind as Written};
-use crate::typed::{self, Adapter, Expr, LoopKind, StatementKind, Type, VariableId};
+use crate::typed::{self, Adapter, Expr, Leaf, LoopKind, StatementKind, Type, VariableId};
 use crate::{Diagnostic, LoopHints, Span};
 
 /// A loop whose body is being checked.
@@ -55,7 +56,7 @@ impl<'a> Body<'a, '_> {
             (kind, block)
         });
         let OpenLoop { assigned, has_break, has_return, .. } = self.loops.pop().unwrap_or_default();
-        assigned.iter().for_each(|&id| self.note_assignment(id));
+        assigned.iter().for_each(|&id| self.note_assignment(Leaf::Variable(id)));
         self.measure.size += assigned.len() as u64;
         let always = matches!(syntax, Written::While { condition, .. }
             if matches!(condition.without_parentheses().kind, Syntax::Bool(true)));
@@ -65,8 +66,8 @@ impl<'a> Body<'a, '_> {
 
     fn counter(&mut self, binding: ast::Binding<'a>, range: Outcome<Range>) -> Outcome<LoopKind> {
         let ty = self.unknown_for(range.as_ref().map(|_| Type::Index).map_err(|&error| error));
-        let counter = self.variable(binding, ty);
-        self.bind(binding.name.text, Ok(Binding::Variables(counter..counter + 1, false)));
+        let counter = self.variables.len();
+        self.declare_value(binding, &Ty::Scalar(ty));
         let Range { start, end, inclusive, adapters } = range?;
         Ok(LoopKind::For { counter, start, end, inclusive, adapters })
     }
@@ -97,9 +98,11 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    pub(super) fn note_assignment(&mut self, id: VariableId) {
-        self.assigned.insert(id);
-        if let Some(innermost) = self.loops.last_mut().filter(|open| id < open.first_variable) {
+    pub(super) fn note_assignment(&mut self, leaf: Leaf) {
+        self.assigned.insert(leaf);
+        if let Leaf::Variable(id) = leaf
+            && let Some(innermost) = self.loops.last_mut().filter(|open| id < open.first_variable)
+        {
             innermost.assigned.insert(id);
         }
     }

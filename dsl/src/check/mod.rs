@@ -3,7 +3,8 @@
 //! `imports` reads the files and `items` declares what they hold. `body` then checks each function
 //! once for each choice of its types, and `inlining` measures what the calls will expand to.
 
-mod arrays;
+mod aggregates;
+mod arguments;
 mod block_consts;
 mod body;
 mod calls;
@@ -18,9 +19,12 @@ mod literal;
 mod loop_pragmas;
 mod loops;
 mod params;
+mod places;
 mod pragmas;
 mod statement;
+mod structs;
 mod suggest;
+mod types;
 
 use std::collections::HashMap;
 
@@ -28,9 +32,10 @@ use bumpalo::Bump;
 
 use crate::diagnostic::Diagnostics;
 use crate::typed::{FunctionId, Program, Type};
-use crate::{Diagnostic, FpFlags, Sources};
+use crate::{Diagnostic, FpFlags, Sources, Span};
 pub(crate) use infer::TypeSet;
 use items::{ConstItem, FunctionItem, Instance, Scope};
+use structs::StructItem;
 
 /// Resolves `use`. It gets the name of the using file and the path as written, and gives the used
 /// file's name and text, or why it cannot. Equal names mean the same file.
@@ -70,6 +75,7 @@ pub fn check(sources: &mut Sources, root: u32, settings: Settings, loader: &mut 
     checker.check_items();
     checker.measure_inlining();
     if checker.diagnostics.errors() == 0 {
+        checker.check_inference();
         checker.idle_statements.drain(..).for_each(|warning| checker.diagnostics.push(warning));
         for function in checker.program.functions.iter().filter(|function| !function.in_library) {
             certain_faults::report(&checker.program, function, &mut checker.diagnostics);
@@ -97,7 +103,10 @@ struct Checker<'a> {
     scopes: Vec<Scope<'a>>,
     functions: Vec<FunctionItem<'a>>,
     consts: Vec<ConstItem<'a>>,
-    /// Constants that wait for the value of another.
+    structs: Vec<StructItem<'a>>,
+    /// The calls of functions that infer extents, with which arguments have their parameters' axes.
+    inferring_calls: Vec<(FunctionId, Vec<bool>, Span)>,
+    /// Constants and structs that wait for another.
     open_consts: u32,
     /// Parallel to `program.functions`.
     instances: Vec<Instance>,

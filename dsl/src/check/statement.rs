@@ -1,14 +1,20 @@
 //! Blocks and statements.
 
-use super::arrays::{ArrayTy, Origin};
+use std::rc::Rc;
+
+use super::Outcome;
 use super::body::{Binding, Body};
-use super::infer::{Ty, TypeSet, Unknown};
+use super::infer::TypeSet;
+use super::places::{Operand, Place};
 use super::pragmas::BlockPragmas;
-use super::{Outcome, params};
+use super::types::Ty;
 use crate::limits::with_stack;
 use crate::syntax::ast::{self, ExprKind as Syntax, StatementKind as Written};
-use crate::typed::{self, Array, Place, StatementKind, VariableId};
+use crate::typed::{self, Expr, ExprKind, StatementKind, Target, View};
 use crate::{Diagnostic, LoopHints, Operator, Span};
+
+/// A value of more scalars than this is copied by loops.
+const MOST_MOVED: usize = 32;
 
 impl<'a> Body<'a, '_> {
     pub(super) fn block(&mut self, syntax: &ast::Block<'a>) -> (typed::Block, Ty) {
@@ -72,19 +78,22 @@ impl<'a> Body<'a, '_> {
             usize::from(!matches!(syntax.kind, Written::Let { .. } | Written::Expr { .. }));
         Ok(match &syntax.kind {
             Written::Let { pattern: ast::Pattern::One(binding), ty, value }
-                if matches!(ty, Some(ast::Type { kind: ast::TypeKind::Array(_), .. }))
-                    || ty.is_none() && self.is_array(value) =>
+                if self.is_reference(ty.as_ref(), value) =>
             {
-                let declared = self.let_array(*binding, ty.as_ref(), value);
+                let declared = self.let_reference(*binding, ty.as_ref(), value);
                 declared.inspect_err(|&error| self.bind(binding.name.text, Err(error)))?
             }
             Written::Let { pattern, ty, value } => {
-                let (value, found) = self.expression(value);
+                let expected = ty.as_ref().map(|ty| self.written_type(ty).unwrap_or(Ty::Error));
+                let (checked, found) = match pattern {
+                    ast::Pattern::One(_) => self.copied(value),
+                    _ => self.expression(value),
+                };
                 *diverges |= matches!(found, Ty::Never);
-                StatementKind::Let(
-                    self.let_variables(pattern, ty.as_ref(), found, value.span),
-                    value,
-                )
+                expected.iter().for_each(|expected| self.expect_value(expected, &found, value));
+                let (leaves, value) =
+                    self.destructure(pattern, checked, &expected.unwrap_or(found));
+                StatementKind::Let(leaves, value)
             }
             Written::Assign { target, operator, value } => {
                 self.assign(target, *operator, value, span)?
@@ -108,9 +117,7 @@ impl<'a> Body<'a, '_> {
                     let help = "a statement ends with its block; parentheses make it an operand";
                     self.error(mismatch.help(help));
                 }
-                let has_value = matches!(&ty, Ty::Scalar(_))
-                    || matches!(&ty, Ty::Tuple(parts) if !parts.is_empty());
-                if *has_semicolon && has_value && self.effects == effects {
+                if *has_semicolon && ty.count() > 0 && self.effects == effects {
                     self.checker.idle_statements.push(
                         Diagnostic::warning("this statement has no effect")
                             .label(span, "its value is never used")
@@ -124,183 +131,143 @@ impl<'a> Body<'a, '_> {
         })
     }
 
-    fn let_variables(
-        &mut self,
-        pattern: &ast::Pattern<'a>,
-        written: Option<&ast::Type<'a>>,
-        mut ty: Ty,
-        span: Span,
-    ) -> Vec<VariableId> {
-        if let Some(written) = written {
-            let parts = params::parts(written).iter().map(|part| {
-                let ty = self.checker.scalar_name(part).and_then(|name| self.named_type(name));
-                self.unknown_for(ty)
-            });
-            let expected = Ty::of(parts.collect());
-            self.expect_ty(&expected, &ty, span);
-            ty = expected;
+    /// An expression that is all of what a statement stores, so that it may be copied by loops.
+    fn copied(&mut self, syntax: &ast::Expr<'a>) -> (Expr, Ty) {
+        if !matches!(
+            syntax.kind,
+            Syntax::Name(_) | Syntax::Field(..) | Syntax::Index { .. } | Syntax::Dereference(_)
+        ) {
+            return self.expression(syntax);
         }
-        let first = self.variables.len();
-        let bindings = match (pattern, &ty) {
-            (ast::Pattern::One(binding), Ty::Tuple(parts)) => {
-                let ids: Vec<_> = parts.iter().map(|&part| self.variable(*binding, part)).collect();
-                self.bind(
-                    binding.name.text,
-                    Ok(Binding::Variables(first..first + ids.len(), true)),
-                );
-                return ids;
-            }
-            (ast::Pattern::One(binding), _) => std::slice::from_ref(binding),
-            (ast::Pattern::Tuple(bindings), _) => bindings,
-        };
-        self.checker.check_distinct(bindings.iter().map(|binding| binding.name));
-        let candidates = if matches!(ty, Ty::Error) { TypeSet::ERROR } else { TypeSet::ANY };
-        let parts: Vec<_> = bindings.iter().map(|_| self.infer.fresh(candidates)).collect();
-        self.expect_ty(&Ty::of(parts.clone()), &ty, span);
-        for (&binding, part) in bindings.iter().zip(parts) {
-            let id = self.variable(binding, part);
-            self.bind(binding.name.text, Ok(Binding::Variables(id..id + 1, false)));
-        }
-        (first..self.variables.len()).collect()
+        let checked = self.operand(syntax).and_then(|operand| match operand {
+            Operand::Value(value, ty) => Ok((value.kind, ty)),
+            Operand::Place(place) => Ok(match self.read(place)? {
+                (ExprKind::Read(place), ty) if ty.count() > MOST_MOVED => {
+                    (ExprKind::Copy(place), ty)
+                }
+                small => small,
+            }),
+        });
+        self.measured(checked, syntax.span)
     }
 
-    /// A local array, or a name for a part of an array.
-    fn let_array(
+    fn is_reference(&self, written: Option<&ast::Type>, value: &ast::Expr) -> bool {
+        match (written, &value.without_parentheses().kind) {
+            (Some(ty), _) => matches!(ty.kind, ast::TypeKind::Reference(..)),
+            (None, Syntax::Name(name)) => {
+                matches!(self.local(name), Some(Ok(Binding::Place(place))) if place.is_reference)
+            }
+            (None, value) => matches!(value, Syntax::Borrow(..)),
+        }
+    }
+
+    fn let_reference(
         &mut self,
         binding: ast::Binding<'a>,
         written: Option<&ast::Type<'a>>,
         value: &ast::Expr<'a>,
     ) -> Outcome<StatementKind> {
-        let written = written.and_then(|ty| match &ty.kind {
-            ast::TypeKind::Array(array) => Some((array, ty.span)),
-            _ => None,
-        });
-        let is_reference = match (written, &value.kind) {
-            (Some((ty, _)), _) => ty.borrow.is_some(),
-            (None, Syntax::Name(name)) => matches!(self.local(name),
-                Some(&Ok(Binding::Array(id))) if self.arrays[id].1.origin == Origin::Borrowed),
-            (None, _) => matches!(value.without_parentheses().kind, Syntax::Borrow(..)),
-        };
-        if is_reference {
-            let (view, mut ty) = self.view(value)?;
-            if let Some((written, span)) = written {
-                if !written.extents.is_empty() || ty.rank > 1 {
-                    let diagnostic =
-                        Diagnostic::error("a reference takes its shape from its value");
-                    return Err(self.error(diagnostic.label(span, "leave this type out")));
+        let source = self.place(value)?;
+        let mut mutable = source.mutable;
+        if let Some(ast::Type { kind: ast::TypeKind::Reference(borrow, referent), span }) = written
+        {
+            let (element, rank) = match &referent.kind {
+                ast::TypeKind::Array(element, extents) => {
+                    (element, extents.is_empty().then_some(1))
                 }
-                let element = self.named_type(written.element);
-                let element = self.unknown_for(element);
-                self.expect_elements(element, ty.element, value.span);
-                ty.mutable &= written.borrow == Some(ast::Borrow::Mutable);
+                _ => (referent, Some(0)),
+            };
+            let ty = self.written_type(element)?;
+            let (element, item) = ty.without_arrays();
+            if rank.map(|rank| rank + item.len()) != Some(source.rank()) {
+                let diagnostic = Diagnostic::error("a reference takes its shape from its value");
+                return Err(self.error(diagnostic.label(*span, "leave this type out")));
             }
-            ty.origin = Origin::Borrowed;
-            return Ok(StatementKind::LetView(self.declare_array(binding.name, ty), view));
+            self.expect_elements(element, &source.element, value.span)?;
+            mutable &= *borrow == ast::Borrow::Mutable;
         }
-        let (element, shape) =
-            written.map(|(ty, span)| self.owned_type(ty, span)).transpose()?.unzip();
-        let element = element.unwrap_or_else(|| self.infer.fresh(TypeSet::ANY));
-        let (contents, shape) = self.contents(value, element, shape)?;
-        let ty = ArrayTy {
-            element,
-            rank: shape.len(),
-            strided: 0,
-            mutable: binding.mutable,
-            root: Array::Named(self.arrays.len()),
-            origin: Origin::Owned(shape.clone()),
-        };
-        let array = self.declare_array(binding.name, ty);
-        Ok(StatementKind::LetArray { array, shape, mutable: binding.mutable, contents })
+        let source = self.borrow(source, mutable)?;
+        let first = self.arrays.len();
+        let Place { view, declaration, .. } =
+            self.reference(binding.name, &source.element, source.rank(), mutable);
+        let source_view: View = source.view.clone();
+        self.bind(
+            binding.name.text,
+            Ok(Binding::Place(Rc::new(Place { view, declaration, ..source }))),
+        );
+        Ok(StatementKind::LetView((first..self.arrays.len()).collect(), source_view))
     }
 
     fn assign(
         &mut self,
         target: &ast::Expr<'a>,
         operator: Option<Operator>,
-        value: &ast::Expr<'a>,
+        syntax: &ast::Expr<'a>,
         span: Span,
     ) -> Outcome<StatementKind> {
-        if let (Syntax::Name(name), None) = (&target.kind, operator)
-            && let Some(&Ok(Binding::Array(id))) = self.local(name)
-            && let Origin::Owned(shape) = self.arrays[id].1.origin.clone()
-        {
-            let (view, ty) = self.view(target)?;
-            self.check_writable(&view, &ty)?;
-            return Ok(StatementKind::Fill(id, self.contents(value, ty.element, Some(shape))?.0));
-        }
-        let (value, found) = self.expression(value);
-        let mut places = Vec::new();
-        let parts = match &target.kind {
-            Syntax::Tuple(parts) => &parts[..],
-            _ => std::slice::from_ref(target),
-        };
-        for part in parts {
-            self.places(part, &mut places)?;
-        }
-        let (places, types): (Vec<_>, Vec<_>) = places.into_iter().unzip();
-        match (operator, &places[..], &found) {
-            (None, ..) => self.expect_ty(&Ty::of(types), &found, value.span),
-            (Some(operator), [Place::Variable(_) | Place::Element(_)], &Ty::Scalar(right)) => {
-                self.operation(operator, span, types[0], right, value.span);
+        let (mut value, found) = self.copied(syntax);
+        let (mut targets, effects) = (Vec::new(), self.effects);
+        let ty = self.targets(target, &found, &mut targets)?;
+        match (operator, &targets[..]) {
+            (None, _) => self.expect_value(&ty, &found, syntax),
+            (Some(operator), [Target::Place(_)]) => {
+                let result = self.operation(operator, span, &ty, &found, value.span);
+                if let Ty::Complex(_) = result {
+                    self.expect_ty(&ty, &result, value.span);
+                }
             }
-            (Some(_), _, Ty::Never | Ty::Error) => {}
-            (Some(operator), ..) => {
-                let message = format!("`{operator}=` needs one scalar on each side");
+            (Some(operator), _) => {
+                let message = format!("`{operator}=` needs one number on each side");
                 self.error(Diagnostic::error(message).label(span, ""));
             }
         }
-        Ok(StatementKind::Assign { places, operator, value })
+        // The value is read before the target is found, which matters if finding it has effects.
+        if let ExprKind::Copy(place) = &value.kind
+            && (self.effects > effects || !matches!(targets[..], [Target::Place(_)]))
+        {
+            (value, _) = self.measured(Ok((ExprKind::Read(place.clone()), found)), value.span);
+        }
+        Ok(StatementKind::Assign { targets, operator, value })
     }
 
-    fn places(
+    /// Adds the places that `target` names, and gives their type. `_` takes that of its part of `found`.
+    fn targets(
         &mut self,
         target: &ast::Expr<'a>,
-        places: &mut Vec<(Place, Unknown)>,
-    ) -> Outcome<()> {
-        let span = target.span;
-        let ids = match &target.without_parentheses().kind {
-            Syntax::Index { .. } => {
-                let (element, ty) = self.element(target)?;
-                self.check_writable(&element.view, &ty)?;
-                places.push((Place::Element(element), ty.element));
-                return Ok(());
-            }
+        found: &Ty,
+        targets: &mut Vec<Target>,
+    ) -> Outcome<Ty> {
+        match &target.without_parentheses().kind {
             Syntax::Name("_") => {
-                places.push((Place::Nowhere, self.infer.fresh(TypeSet::ANY)));
-                return Ok(());
+                targets.push(Target::Nowhere(found.count()));
+                return Ok(found.clone());
             }
-            Syntax::Name(name) => match self.lookup(name, span)? {
-                Binding::Variables(ids, _) => Some(ids),
-                _ => None,
-            },
-            Syntax::Field(tuple, position) => match tuple.kind {
-                Syntax::Name(name) => match self.lookup(name, tuple.span)? {
-                    Binding::Variables(mut ids, true) => ids.nth(*position).map(|id| id..id + 1),
-                    _ => None,
-                },
-                _ => None,
-            },
-            _ => None,
-        };
-        let Some(ids) = ids else {
-            let diagnostic = Diagnostic::error("cannot assign to this");
-            return Err(self.error(diagnostic.label(span, "not a variable or an element")));
-        };
-        for id in ids {
-            let (ast::Binding { name, mutable }, ty) = self.variables[id];
-            if !mutable {
-                self.error(
-                    Diagnostic::error(format!("cannot assign to `{}`", name.text))
-                        .label(span, "not mutable")
-                        .label(name.span, "declared here")
-                        .help(format!("declare it as `mut {}`", name.text)),
-                );
+            Syntax::Tuple(parts) => {
+                let found = if let Ty::Tuple(found) = found {
+                    &found[..]
+                } else {
+                    std::slice::from_ref(found)
+                };
+                let found = found.iter().chain(std::iter::repeat(&Ty::Never));
+                let types = parts
+                    .iter()
+                    .zip(found)
+                    .map(|(part, found)| with_stack(|| self.targets(part, found, targets)));
+                return types.collect::<Outcome<_>>().map(Ty::of);
             }
-            self.note_assignment(id);
-            self.measure.size += 1;
-            places.push((Place::Variable(id), ty));
+            _ => {}
         }
-        Ok(())
+        let Operand::Place(place) = self.operand(target)? else {
+            let diagnostic = Diagnostic::error("cannot assign to this");
+            return Err(
+                self.error(diagnostic.label(target.span, "not a variable, a field or an element"))
+            );
+        };
+        let is_mutable = self.will_change(&place).and_then(|()| self.refuse_reference(&place));
+        let (place, ty) = self.sized(place)?;
+        self.measure.size += place.shapes.len() as u64;
+        targets.push(Target::Place(place));
+        is_mutable.map(|()| ty)
     }
 }
 

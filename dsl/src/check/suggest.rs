@@ -1,7 +1,6 @@
 //! Help for names that do not exist.
 
 use crate::builtin::PUBLIC;
-use crate::typed::Type;
 
 /// The candidate that is nearest in spelling, if one is near.
 pub fn similar<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<String> {
@@ -26,13 +25,10 @@ pub fn for_type(name: &str) -> Option<String> {
         "short" => "i16",
         "char" | "byte" => "u8",
         "unsigned" | "uint" => "u32",
-        "f16" | "bf16" | "half" => {
-            return Some("half floats are held as `u16`; see `f32::from_f16_bits`".to_owned());
-        }
-        _ => {
-            let names: Vec<_> = Type::all().map(Type::name).collect();
-            return Some(format!("the types are {}", names.join(", ")));
-        }
+        "half" => "f16",
+        "Complex" | "Complex32" => "Complex<f32>",
+        "Complex64" => "Complex<f64>",
+        _ => return None,
     };
     Some(format!("write `{instead}`"))
 }

@@ -15,12 +15,28 @@ pub enum Item<'a> {
     /// The name is the path between the quotes.
     Import(Name<'a>),
     Const(Const<'a>),
+    Struct(Struct<'a>),
     Function(Function<'a>),
     Pragma(Pragma<'a>),
 }
 
 #[derive(Debug)]
+pub struct Struct<'a> {
+    pub docs: Vec<&'a str>,
+    pub name: Name<'a>,
+    pub fields: Vec<Field<'a>>,
+}
+
+#[derive(Debug)]
+pub struct Field<'a> {
+    pub docs: Vec<&'a str>,
+    pub name: Name<'a>,
+    pub ty: Type<'a>,
+}
+
+#[derive(Debug)]
 pub struct Const<'a> {
+    pub docs: Vec<&'a str>,
     pub name: Name<'a>,
     pub ty: Type<'a>,
     pub value: Expr<'a>,
@@ -58,16 +74,11 @@ pub struct Type<'a> {
 #[derive(Debug)]
 pub enum TypeKind<'a> {
     Named(Name<'a>),
+    /// `Complex<T>`.
+    Applied(Name<'a>, Box<Type<'a>>),
     Tuple(Vec<Type<'a>>),
-    Array(ArrayType<'a>),
-}
-
-/// `[[T; n]; m]` is held as `[T; m, n]`.
-#[derive(Debug)]
-pub struct ArrayType<'a> {
-    pub borrow: Option<Borrow>,
-    pub element: Name<'a>,
-    pub extents: Vec<Extent<'a>>,
+    Array(Box<Type<'a>>, Vec<Extent<'a>>),
+    Reference(Borrow, Box<Type<'a>>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,7 +162,14 @@ pub enum StatementKind<'a> {
 #[derive(Debug)]
 pub enum Pattern<'a> {
     One(Binding<'a>),
-    Tuple(Vec<Binding<'a>>),
+    Tuple(Vec<Pattern<'a>>),
+    List(Vec<Pattern<'a>>),
+    /// With `has_rest`, it ends in `..`.
+    Struct {
+        name: Name<'a>,
+        fields: Vec<(Name<'a>, Pattern<'a>)>,
+        has_rest: bool,
+    },
 }
 
 #[derive(Debug)]
@@ -179,7 +197,15 @@ pub enum ExprKind<'a> {
     },
     Parentheses(Box<Expr<'a>>),
     Tuple(Vec<Expr<'a>>),
-    Field(Box<Expr<'a>>, usize),
+    /// `Name { field: value, ..base }`.
+    Struct {
+        name: Name<'a>,
+        fields: Vec<(Name<'a>, Expr<'a>)>,
+        base: Option<Box<Expr<'a>>>,
+    },
+    /// The field of a tuple is a number.
+    Field(Box<Expr<'a>>, Name<'a>),
+    Dereference(Box<Expr<'a>>),
     List(Vec<Expr<'a>>),
     Repeat {
         value: Box<Expr<'a>>,

@@ -71,14 +71,15 @@ pub fn report(root: Pair<'_>, positions: &Positions, diagnostics: &mut Diagnosti
 
 fn is_long_tuple(pair: &Pair) -> bool {
     let parts = pair.clone().into_inner();
-    parts.filter(|part| part.as_rule() != Rule::trailing_comma).count() > MAX_TUPLE_PARTS
+    parts.filter(|part| part.as_rule() != Rule::comma).count() > MAX_TUPLE_PARTS
 }
 
 fn expectation(rule: Rule) -> Option<&'static str> {
     Some(match rule {
         Rule::missing_angle => "`,` or `>`",
         Rule::missing_annotation => "`:` and a type",
-        Rule::missing_arguments | Rule::missing_parameters => "`(`",
+        Rule::missing_field => "`,` or `}`",
+        Rule::missing_parameters => "`(`",
         Rule::missing_block | Rule::stray_header => "`{`",
         Rule::missing_brace => "`}`",
         Rule::missing_bracket => "`]`",
@@ -91,7 +92,7 @@ fn expectation(rule: Rule) -> Option<&'static str> {
         Rule::missing_semicolon => "`;`",
         Rule::missing_type => "a type",
         Rule::stray_directive => "`pragma` after `#`",
-        Rule::stray_item => "`kernel`, `fn`, `const`, `use` or `#pragma`",
+        Rule::stray_item => "`kernel`, `fn`, `struct`, `const`, `use` or `#pragma`",
         Rule::stray_pragma => "an option or the end of the line",
         Rule::stray_statement => "a statement",
         _ => return None,
@@ -117,9 +118,7 @@ fn unexpected(rule: Rule, text: &str, at: usize, positions: &Positions) -> Diagn
     let help = match (rule, token) {
         (Rule::missing_block, "=") => Some("to compare, write `==`"),
         (Rule::missing_expression, "+") => Some("there is no `++` or unary `+`; write `i += 1`"),
-        (Rule::missing_expression, "*") => {
-            Some("there is no `**` or dereference; see `powi`, `powf`")
-        }
+
         (Rule::missing_name, "(") => Some("a loop reads `for i in 0..n { .. }`"),
         (Rule::missing_initializer, ";") => Some("a variable needs a value from the start"),
         (Rule::missing_brace, _) => Some("a block before this is not closed"),
@@ -135,7 +134,10 @@ fn instead_of(word: &str) -> Option<&'static str> {
     match word {
         "loop" => Some("for a loop without a condition, write `while true`"),
         "match" => Some("to choose between cases, write `if` and `else if`"),
-        "pub" => Some("a `kernel` is always exported, and a `fn` never"),
+        "pub" => Some(
+            "a `kernel` is always exported, and so is a `struct` with its fields; a `fn` never is",
+        ),
+        "struct" => Some("a `struct` stands outside functions"),
         "static" => Some("a table is a `const`"),
         _ => None,
     }

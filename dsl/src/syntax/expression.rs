@@ -75,7 +75,9 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn operand(&mut self, pieces: Vec<Pair<'a>>, start: usize) -> Expr<'a> {
-        let is_prefix = |p: &&Pair| matches!(p.as_rule(), Rule::negate | Rule::not | Rule::borrow);
+        let is_prefix = |p: &&Pair| {
+            matches!(p.as_rule(), Rule::negate | Rule::not | Rule::borrow | Rule::dereference)
+        };
         let (prefixes, rest) = pieces.split_at(pieces.iter().take_while(is_prefix).count());
         let casts = rest.iter().rev().take_while(|pair| pair.as_rule() == Rule::cast).count();
         let (suffixes, casts) = rest[1..].split_at(rest.len() - 1 - casts);
@@ -91,6 +93,7 @@ impl<'a> Builder<'a, '_> {
             let kind = match prefix.as_rule() {
                 Rule::negate => ExprKind::Negate(Box::new(value)),
                 Rule::not => ExprKind::Not(Box::new(value)),
+                Rule::dereference => ExprKind::Dereference(Box::new(value)),
                 _ => ExprKind::Borrow(borrow(prefix.clone()), Box::new(value)),
             };
             value = self.expr(prefix.as_span().start(), kind);
@@ -116,10 +119,7 @@ impl<'a> Builder<'a, '_> {
             Rule::subscripts => {
                 ExprKind::Index { array: Box::new(value), subscripts: self.list(pair) }
             }
-            Rule::field => {
-                let position = self.name(pair).text.parse().unwrap_or(usize::MAX);
-                ExprKind::Field(Box::new(value), position)
-            }
+            Rule::field | Rule::name => ExprKind::Field(Box::new(value), self.name(pair)),
             _ => {
                 let mut parts = Parts::of(pair);
                 let name = self.name(parts.required());
@@ -145,6 +145,7 @@ impl<'a> Builder<'a, '_> {
                 }
             }
             Rule::array => self.array(pair),
+            Rule::struct_value => self.struct_value(pair),
             Rule::if_else => self.if_else(Parts::of(pair)),
             Rule::fp_block => {
                 let mut parts = Parts::of(pair).after_keyword();
@@ -167,6 +168,19 @@ impl<'a> Builder<'a, '_> {
             (Some(ty), None) => ExprKind::Associated { ty, name },
             (None, None) => ExprKind::Name(name.text),
         }
+    }
+
+    fn struct_value(&mut self, pair: Pair<'a>) -> ExprKind<'a> {
+        let mut parts = Parts::of(pair.clone());
+        let (name, mut fields) = (self.name(parts.required()), Vec::new());
+        while let Some(mut field) = parts.optional(Rule::field_value).map(Parts::of) {
+            let name = self.name(field.required());
+            let namesake = Expr { kind: ExprKind::Name(name.text), span: name.span };
+            fields.push((name, field.next().map_or(namesake, |value| self.expression(value))));
+        }
+        let base = parts.next().map(|base| Box::new(self.expression(Parts::of(base).required())));
+        self.token(&pair);
+        ExprKind::Struct { name, fields, base }
     }
 
     fn array(&mut self, pair: Pair<'a>) -> ExprKind<'a> {

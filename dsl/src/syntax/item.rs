@@ -4,7 +4,6 @@ use pest::Parser;
 
 use super::ast::*;
 use super::{Builder, Grammar, Pair, Parts, Rule};
-use crate::Diagnostic;
 
 impl<'a> Builder<'a, '_> {
     pub(super) fn items(&mut self, file: Pair<'a>) -> Vec<Item<'a>> {
@@ -21,7 +20,8 @@ impl<'a> Builder<'a, '_> {
             let docs = std::mem::take(&mut docs);
             match pair.as_rule() {
                 Rule::function => items.push(Item::Function(self.function(pair, docs))),
-                Rule::constant => items.push(Item::Const(self.constant(pair))),
+                Rule::structure => items.push(Item::Struct(self.structure(pair, docs))),
+                Rule::constant => items.push(Item::Const(Const { docs, ..self.constant(pair) })),
                 Rule::import => {
                     let path = self.name(Parts::of(pair).after_keyword().required());
                     items.push(Item::Import(Name { text: path.text.trim_matches('"'), ..path }));
@@ -35,10 +35,31 @@ impl<'a> Builder<'a, '_> {
     pub(super) fn constant(&mut self, pair: Pair<'a>) -> Const<'a> {
         let mut parts = Parts::of(pair).after_keyword();
         Const {
+            docs: Vec::new(),
             name: self.name(parts.required()),
             ty: self.ty(parts.required()),
             value: self.expression(parts.required()),
         }
+    }
+
+    fn structure(&mut self, pair: Pair<'a>, docs: Vec<&'a str>) -> Struct<'a> {
+        let mut parts = Parts::of(pair).after_keyword();
+        let (name, list) = (self.name(parts.required()), parts.required());
+        let (mut fields, mut previous_end) = (Vec::new(), list.as_span().start() + "{".len());
+        for pair in Parts::of(list) {
+            let place = pair.as_span();
+            if pair.as_rule() == Rule::member {
+                let docs = doc_lines(&self.text[previous_end..place.start()]).collect();
+                let mut parts = Parts::of(pair);
+                fields.push(Field {
+                    docs,
+                    name: self.name(parts.required()),
+                    ty: self.ty(parts.required()),
+                });
+            }
+            previous_end = place.end();
+        }
+        Struct { docs, name, fields }
     }
 
     fn function(&mut self, pair: Pair<'a>, docs: Vec<&'a str>) -> Function<'a> {
@@ -70,37 +91,26 @@ impl<'a> Builder<'a, '_> {
 
     pub(super) fn ty(&mut self, pair: Pair<'a>) -> Type<'a> {
         let span = self.token(&pair);
-        let kind = self.nested(1, pair.as_span().start(), |this| match pair.as_rule() {
-            Rule::name => Some(TypeKind::Named(this.name(pair))),
-            Rule::array_type => this.array_type(pair).map(TypeKind::Array),
-            _ => Some(TypeKind::Tuple(Parts::of(pair).map(|ty| this.ty(ty)).collect())),
+        let kind = self.nested(1, pair.as_span().start(), |this| {
+            let mut parts = Parts::of(pair.clone());
+            match pair.as_rule() {
+                Rule::name => TypeKind::Named(this.name(pair)),
+                Rule::applied_type => TypeKind::Applied(
+                    this.name(parts.required()),
+                    Box::new(this.ty(parts.required())),
+                ),
+                Rule::reference_type => TypeKind::Reference(
+                    borrow(parts.required()),
+                    Box::new(this.ty(parts.required())),
+                ),
+                Rule::array_type => {
+                    let element = Box::new(this.ty(parts.required()));
+                    TypeKind::Array(element, parts.map(|extent| this.extent(extent)).collect())
+                }
+                _ => TypeKind::Tuple(parts.map(|ty| this.ty(ty)).collect()),
+            }
         });
-        Type { kind: kind.flatten().unwrap_or(TypeKind::Tuple(Vec::new())), span }
-    }
-
-    fn array_type(&mut self, pair: Pair<'a>) -> Option<ArrayType<'a>> {
-        let mut parts = Parts::of(pair);
-        let borrow = parts.optional(Rule::borrow).map(borrow);
-        let element = self.ty(parts.required());
-        let mut extents: Vec<_> = parts.map(|extent| self.extent(extent)).collect();
-        match element.kind {
-            TypeKind::Named(element) => Some(ArrayType { borrow, element, extents }),
-            TypeKind::Array(inner)
-                if inner.borrow.is_none() && !inner.extents.is_empty() && !extents.is_empty() =>
-            {
-                extents.extend(inner.extents);
-                Some(ArrayType { borrow, element: inner.element, extents })
-            }
-            _ if self.failed => None,
-            _ => {
-                self.error(
-                    Diagnostic::error("the elements of an array are numbers or `bool`")
-                        .label(element.span, "not a scalar type")
-                        .help("an array with several axes is written `&[f32; m, n]`"),
-                );
-                None
-            }
-        }
+        Type { kind: kind.unwrap_or(TypeKind::Tuple(Vec::new())), span }
     }
 
     fn extent(&mut self, pair: Pair<'a>) -> Extent<'a> {

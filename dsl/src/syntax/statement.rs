@@ -61,12 +61,40 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn let_statement(&mut self, mut parts: Parts<'a>) -> StatementKind<'a> {
-        let pattern = match parts.optional(Rule::tuple_pattern) {
-            Some(tuple) => Pattern::Tuple(Parts::of(tuple).map(|b| self.binding(b)).collect()),
-            None => Pattern::One(self.binding(parts.required())),
-        };
+        let pattern = self.pattern(parts.required());
         let ty = parts.0.next_if(|pair| pair.as_rule() != Rule::expression).map(|ty| self.ty(ty));
         StatementKind::Let { pattern, ty, value: self.expression(parts.required()) }
+    }
+
+    fn pattern(&mut self, pair: Pair<'a>) -> Pattern<'a> {
+        let (rule, start) = (pair.as_rule(), pair.as_span().start());
+        if rule == Rule::binding {
+            return Pattern::One(self.binding(pair));
+        }
+        let mut parts = Parts::of(pair);
+        let pattern = self.nested(1, start, |this| {
+            if rule == Rule::struct_pattern {
+                let name = this.name(parts.required());
+                let fields = std::iter::from_fn(|| parts.optional(Rule::field_pattern));
+                let fields = fields.map(|field| this.field_pattern(Parts::of(field))).collect();
+                return Pattern::Struct { name, fields, has_rest: parts.next().is_some() };
+            }
+            let mut parts: Vec<_> = parts.map(|part| this.pattern(part)).collect();
+            match rule {
+                Rule::list_pattern => Pattern::List(parts),
+                _ if parts.len() == 1 => parts.remove(0),
+                _ => Pattern::Tuple(parts),
+            }
+        });
+        pattern.unwrap_or(Pattern::Tuple(Vec::new()))
+    }
+
+    fn field_pattern(&mut self, mut parts: Parts<'a>) -> (Name<'a>, Pattern<'a>) {
+        if let Some(name) = parts.optional(Rule::name) {
+            return (self.name(name), self.pattern(parts.required()));
+        }
+        let binding = self.binding(parts.required());
+        (binding.name, Pattern::One(binding))
     }
 
     fn plain_statement(&mut self, mut parts: Parts<'a>) -> Statement<'a> {

@@ -1,5 +1,6 @@
 //! Source text in, diagnostics or a typed program out.
 
+mod data;
 mod faults;
 mod files;
 mod limits;

@@ -52,7 +52,6 @@ fn each_slip_draws_one_error() {
         ("let z = v > 0.0 ? v : 0.0;", "write `if condition"),
         ("let z = (v + 1.0;", "expected `,` or `)`, found `;`"),
         ("let z = 0 < n < 4;", "comparisons cannot be chained"),
-        ("let z = x.len;", "expected `(`"),
         ("let z = b'é';", "this is not a byte"),
         ("/* /* */", "this comment is never closed"),
         ("#include <math.h>", "expected `pragma` after `#`"),

@@ -133,7 +133,6 @@ fn each_wrong_statement_draws_one_error() {
         ("y[0] = a[0];", "an element needs 1 more subscript"),
         ("y[0] = x;", "take one element"),
         ("let z = v[0];", "expected an array"),
-        ("let z = &a[0..1, 0];", "only the last subscript can be a range"),
         ("let z = &mut x[1..];", "cannot change the array `x`"),
         ("let z = [0.0; n];", "this must be a constant"),
         ("let z = [0.0; -1];", "an extent cannot be negative"),
@@ -150,7 +149,7 @@ fn arrays_must_suit_the_helper() {
     let helpers = "fn copy(to: &mut [f32], from: &[f32]) {}\nfn cube(c: &[f32; 1, 1, 1]) {}\n";
     accept(&(helpers.to_owned() + &in_kernel("copy(y, &a[0]); copy(&mut y[1..], x); cube(x);")));
     for (statements, expected) in [
-        ("copy(&mut y[..1], &y[1..]);", "a mutable array is passed twice"),
+        ("copy(y, y);", "a mutable array is passed twice"),
         ("let alias = &y[..]; copy(y, alias);", "a mutable array is passed twice"),
         ("copy(x, y);", "cannot change the array `x`"),
         ("copy(&y[1..], x);", "borrow it with `&mut`"),
@@ -179,8 +178,7 @@ fn each_wrong_item_draws_one_error() {
         ("fn unused() { let z = 1 + 1.0; }", "mismatched types"),
         ("kernel f() -> f32 { 1.0; }", "end with `return value;`"),
         ("kernel f(n: index) -> u8 { while n > 0 { return 1; } }", "found no value"),
-        ("kernel f(x: [f32; 4]) {}", "arrays are passed by reference"),
-        ("kernel f(x: &[f32; 4 stride 2]) {}", "the last axis cannot have a stride"),
+        ("kernel f(x: [f32]) {}", "arrays are passed by reference"),
         ("kernel f(x: &[u8], y: &[f32; x[0]]) {}", "not allowed in an extent"),
         ("fn f() { g(); } fn g() { f(); }", "`f` is recursive"),
         ("const A: u8 = B; const B: u8 = A;", "`A` depends on itself"),

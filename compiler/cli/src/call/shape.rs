@@ -16,7 +16,7 @@ pub struct Shape {
 /// The operands of an array's shape, extents first, and the axes that have strides.
 fn declared(kernel: &Function, array: ArrayId) -> Option<(&[Value], u32)> {
     kernel.insts(&kernel.body).find_map(|inst| {
-        let Op::View(ViewOp::Shape { strided }) = inst.op else { return None };
+        let Op::View(ViewOp::Shape(dslc::ir::Shape { strided, .. })) = inst.op else { return None };
         let (&whole, operands) = inst.args.split_first()?;
         (kernel.def(whole)?.op == Op::View(ViewOp::Whole(array))).then_some((operands, strided))
     })

@@ -3,6 +3,7 @@
 //! A [`Module`](super::Module) displays as a file, which users keep for ever. A
 //! [`Function`](super::Function) displays as a dump for people, with source positions under `{:#}`.
 
+mod api;
 mod names;
 mod print;
 mod read;
@@ -16,5 +17,5 @@ pub use read::read;
 /// The first line of a file, up to the version.
 const HEADER: &str = "dslc ir version";
 
-/// The version that this build writes.
-pub const VERSION: u32 = 1;
+/// The latest version that this build reads. It writes the earliest that can hold a module.
+pub const VERSION: u32 = 2;

@@ -2,6 +2,7 @@
 
 use dslc_dsl::{Unroll, Vectorize, WidthKind};
 
+use crate::ir::api::Passing;
 use crate::ir::{Combine, Fence, LoopRole, Op, ViewOp};
 
 /// Defines `mnemonic`, and for the operations that a file names by one word, its inverse.
@@ -79,8 +80,8 @@ mnemonics! {
         "fence.update" => [Op::Fence(Fence::Update)],
         "fence.name" => [Op::Fence(Fence::Name)],
         "fence.parentheses" => [Op::Fence(Fence::Parentheses)],
-        "view.row" => [Op::View(ViewOp::Row)],
-        "view.slice" => [Op::View(ViewOp::Slice)],
+        "view.disjoint" => [Op::View(ViewOp::Disjoint)],
+        "view.infers" => [Op::View(ViewOp::Infers)],
         "view.len" => [Op::View(ViewOp::Len)],
         "view.get" => [Op::View(ViewOp::Get)],
         "view.set" => [Op::View(ViewOp::Set)],
@@ -89,7 +90,12 @@ mnemonics! {
     }
     other {
         Op::View(ViewOp::Whole(_)) => "view.whole",
-        Op::View(ViewOp::Shape { .. }) => "view.shape",
+        Op::View(ViewOp::Leaf { .. }) => "view.leaf",
+        Op::View(ViewOp::Shape(_)) => "view.shape",
+        Op::View(ViewOp::Row { .. }) => "view.row",
+        Op::View(ViewOp::Slice { .. }) => "view.slice",
+        Op::View(ViewOp::Extent { .. }) => "view.extent",
+        Op::View(ViewOp::Stride { .. }) => "view.stride",
         Op::Len(_) => "len",
         Op::Check(_) => "check",
         Op::Require(_) => "require",
@@ -153,9 +159,13 @@ fn reduce_name(combine: Combine) -> &'static str {
     }
 }
 
-/// The value of a loop hint that is one of a few words.
+/// A value that is one of a few words.
 pub(super) trait Choice: Copy + PartialEq + 'static {
     const WORDS: &[(&str, Self)];
+
+    fn from_word(word: &str) -> Option<Self> {
+        Self::WORDS.iter().find(|entry| entry.0 == word).map(|entry| entry.1)
+    }
 
     fn word(self) -> &'static str {
         Self::WORDS.iter().find(|(_, choice)| *choice == self).expect("each choice has a word").0
@@ -171,6 +181,16 @@ impl Choice for Vectorize {
         ("enable", Self::Enable),
         ("disable", Self::Disable),
         ("assume_safety", Self::AssumeSafety),
+    ];
+}
+
+impl Choice for Passing {
+    const WORDS: &[(&str, Self)] = &[
+        ("value", Self::Value),
+        ("reference", Self::Reference { mutable: false }),
+        ("mutable_reference", Self::Reference { mutable: true }),
+        ("slice", Self::Slice { mutable: false }),
+        ("mutable_slice", Self::Slice { mutable: true }),
     ];
 }
 

@@ -5,20 +5,43 @@ use std::fmt::{self, Display, Formatter, Write};
 use dslc_dsl::Unroll;
 use rustc_hash::FxHashMap;
 
+use super::HEADER;
+use super::api::{print_api, print_items};
 use super::names::{Choice, mnemonic};
-use super::{HEADER, VERSION};
 use crate::ir::*;
 
 impl Display for Module {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(out, "{HEADER} {VERSION}")?;
+        writeln!(out, "{HEADER} {}", if fits_version_1(self) { 1 } else { 2 })?;
         self.files.iter().try_for_each(|file| writeln!(out, "file {}", Quoted(file)))?;
+        print_items(self, out)?;
         for f in &self.kernels {
             writeln!(out)?;
             Printer { f, out, spans: true, renumbered: Some(FxHashMap::default()) }.kernel()?;
         }
         Ok(())
     }
+}
+
+fn fits_version_1(module: &Module) -> bool {
+    let fits = |f: &Function, inst: &Inst| {
+        let Op::View(op) = inst.op else { return true };
+        let rank = inst.results.first().map_or(0, |&result| f.ty(result).rank());
+        match op {
+            ViewOp::Whole(_)
+            | ViewOp::Slice { axis: 0 }
+            | ViewOp::Len
+            | ViewOp::Get
+            | ViewOp::Set => true,
+            ViewOp::Row { axis: 0 } => rank > 0,
+            ViewOp::Shape(Shape { strided, kept: 0, is_shared: false }) => {
+                strided >> (rank - 1) == 0
+            }
+            _ => false,
+        }
+    };
+    let is_plain = |f: &Function| f.api().is_plain() && f.walk(&f.body).all(|inst| fits(f, inst));
+    module.structs.is_empty() && module.constants.is_empty() && module.kernels.iter().all(is_plain)
 }
 
 impl Display for Function {
@@ -57,6 +80,9 @@ impl<'a, 'b> Printer<'a, 'b> {
         writeln!(self.out, " {{")?;
         if self.spans && !signature.doc.is_empty() {
             writeln!(self.out, "  doc {}", Quoted(&signature.doc))?;
+        }
+        if self.spans && !f.api().is_plain() {
+            print_api(f.api(), self.out)?;
         }
         f.arrays.iter().enumerate().try_for_each(|(id, array)| self.array(id, array))?;
         for param in &signature.params {
@@ -102,8 +128,8 @@ impl<'a, 'b> Printer<'a, 'b> {
         Ok(())
     }
 
-    fn span(&mut self, Span { file, line, column, len }: Span) -> fmt::Result {
-        if self.spans { write!(self.out, " @{file}:{line}:{column}:{len}") } else { Ok(()) }
+    fn span(&mut self, span: Span) -> fmt::Result {
+        if self.spans { Position(span).fmt(self.out) } else { Ok(()) }
     }
 
     fn value(&mut self, value: Value) -> fmt::Result {
@@ -172,13 +198,24 @@ impl<'a, 'b> Printer<'a, 'b> {
     fn attributes(&mut self, op: &Op) -> fmt::Result {
         let out = &mut *self.out;
         let named = match *op {
-            Op::View(ViewOp::Whole(array)) | Op::Len(array) => Some(array),
+            Op::View(view) => view.array(),
+            Op::Len(array) => Some(array),
             _ => op.array(),
         };
         named.iter().try_for_each(|array| write!(out, " a{}", array.0))?;
         match *op {
             Op::Check(failure) | Op::Require(failure) => write!(out, " e{}", failure.0),
-            Op::View(ViewOp::Shape { strided }) => write!(out, " strided({strided})"),
+            Op::View(ViewOp::Leaf { leaf, .. }) => write!(out, " leaf({leaf})"),
+            Op::View(ViewOp::Shape(Shape { strided, kept, is_shared })) => {
+                let kept = if kept > 0 { format!(" kept({kept})") } else { String::new() };
+                write!(out, " strided({strided}){kept}{}", if is_shared { " shared" } else { "" })
+            }
+            Op::View(ViewOp::Row { axis } | ViewOp::Slice { axis } | ViewOp::Extent { axis })
+                if axis > 0 =>
+            {
+                write!(out, " axis({axis})")
+            }
+            Op::View(ViewOp::Stride { axis, kept }) => write!(out, " axis({axis}) kept({kept})"),
             Op::LaneCount(lanes) if lanes.scalable => write!(out, " vscale x {}", lanes.min),
             Op::LaneCount(lanes) => write!(out, " {}", lanes.min),
             Op::AlignmentGap { bytes, .. } => write!(out, " bytes({bytes})"),
@@ -234,8 +271,17 @@ fn public_name(ty: PublicType) -> &'static str {
     }
 }
 
+pub(super) struct Position(pub Span);
+
+impl Display for Position {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let Span { file, line, column, len } = self.0;
+        write!(out, " @{file}:{line}:{column}:{len}")
+    }
+}
+
 /// A float has the fewest digits that give it back; a NaN shows its bits.
-struct Literal(Number);
+pub(super) struct Literal(pub Number);
 
 impl Display for Literal {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
@@ -253,7 +299,7 @@ impl Display for Literal {
     }
 }
 
-struct Quoted<'a>(&'a str);
+pub(super) struct Quoted<'a>(pub &'a str);
 
 impl Display for Quoted<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use dslc_dsl::Diagnostic;
 use dslc_dsl::limits::MAX_PROGRAM_SIZE;
 
+use super::api::{ApiReader, read_items};
 use super::read_body::BodyReader;
 use super::tokens::{Cursor, Parsed};
 use super::{HEADER, VERSION};
@@ -27,11 +28,13 @@ fn module(cursor: &mut Cursor<'_>) -> Parsed<Module> {
             break;
         }
     }
+    read_items(cursor, &mut module)?;
     let mut size = 0;
     while !cursor.peek().is_empty() {
         let start = *cursor;
-        let kernel = kernel(cursor, module.files.len())?;
+        let mut kernel = kernel(cursor, &module)?;
         verify_source(&kernel).map_err(|problem| start.error(problem))?;
+        read_shapes(&mut kernel);
         size += kernel.walk(&kernel.body).count() as u64;
         if size > 4 * MAX_PROGRAM_SIZE {
             return Err(start.error("the kernels of this file have too many operations in all"));
@@ -44,13 +47,13 @@ fn module(cursor: &mut Cursor<'_>) -> Parsed<Module> {
 fn header(cursor: &mut Cursor<'_>) -> Parsed<()> {
     let start = *cursor;
     if !HEADER.split(' ').all(|word| cursor.eat(word)) {
-        let error = start.error(format!("an IR file starts with `{HEADER} {VERSION}`"));
+        let error = start.error(format!("an IR file starts with `{HEADER} 1`, or a later version"));
         let help = "`dslc build --emit ir` writes such a file; the dump after a pass is not one";
         return Err(Box::new(error.help(help)));
     }
-    if !cursor.eat(&VERSION.to_string()) {
+    if !(1..=VERSION).any(|version| cursor.eat(&version.to_string())) {
         let error =
-            cursor.expected(&format!("IR version {VERSION}, the only one that this build reads"));
+            cursor.expected(&format!("an IR version that this build reads, from 1 to {VERSION}"));
         return Err(Box::new(
             error.help("use a newer dslc, or emit the file again from its source"),
         ));
@@ -58,7 +61,8 @@ fn header(cursor: &mut Cursor<'_>) -> Parsed<()> {
     cursor.end_of_line()
 }
 
-fn kernel(cursor: &mut Cursor<'_>, file_count: usize) -> Parsed<Function> {
+fn kernel(cursor: &mut Cursor<'_>, module: &Module) -> Parsed<Function> {
+    let (first_line, file_count, mut api) = (*cursor, module.files.len(), ApiReader::default());
     cursor.expect("kernel")?;
     let (name, at) = (cursor.string()?, span(cursor, file_count)?);
     let mut signature = Signature { name, span: at, ..Signature::default() };
@@ -85,9 +89,11 @@ fn kernel(cursor: &mut Cursor<'_>, file_count: usize) -> Parsed<Function> {
                 failures.push(Failure { span: span(cursor, file_count)?, pieces });
             }
             "body" => break,
+            keyword if api.declaration(keyword, cursor, module)? => {}
             _ => return Err(start.expected("a declaration or `body`")),
         }
     }
+    signature.api = api.finish(&signature, &arrays).map_err(|problem| first_line.error(problem))?;
     let mut builder = Builder::new(Arc::new(signature), arrays);
     for failure in failures {
         builder.add_failure(failure);

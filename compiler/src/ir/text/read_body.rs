@@ -167,16 +167,31 @@ fn operation(cursor: &mut Cursor<'_>) -> Parsed<Op> {
     let start = *cursor;
     Ok(match cursor.next() {
         "view.whole" => Op::View(ViewOp::Whole(array_id(cursor)?)),
-        "view.shape" => {
-            let strided = option(cursor, "strided", Cursor::number)?.unwrap_or(0);
-            Op::View(ViewOp::Shape { strided })
+        "view.leaf" => {
+            Op::View(ViewOp::Leaf { array: array_id(cursor)?, leaf: attribute(cursor, "leaf")? })
         }
+        "view.shape" => {
+            let (strided, kept) = (attribute(cursor, "strided")?, attribute(cursor, "kept")?);
+            Op::View(ViewOp::Shape(Shape { strided, kept, is_shared: cursor.eat("shared") }))
+        }
+        "view.row" => Op::View(ViewOp::Row { axis: attribute(cursor, "axis")? }),
+        "view.slice" => Op::View(ViewOp::Slice { axis: attribute(cursor, "axis")? }),
+        "view.extent" => Op::View(ViewOp::Extent { axis: attribute(cursor, "axis")? }),
+        "view.stride" => Op::View(ViewOp::Stride {
+            axis: attribute(cursor, "axis")?,
+            kept: attribute(cursor, "kept")?,
+        }),
         "len" => Op::Len(array_id(cursor)?),
         "check" => Op::Check(failure(cursor)?),
         "require" => Op::Require(failure(cursor)?),
         "loop" => Op::Loop(Box::default()),
         word => plain_op(word).ok_or_else(|| start.expected("an operation of source form"))?,
     })
+}
+
+/// `name(number)`, which may be left out for zero.
+fn attribute(cursor: &mut Cursor<'_>, name: &str) -> Parsed<u32> {
+    Ok(option(cursor, name, Cursor::number)?.unwrap_or(0))
 }
 
 /// `name(value)`, if it comes next.
@@ -207,8 +222,7 @@ fn flags(cursor: &mut Cursor<'_>) -> Parsed<FpFlags> {
 
 fn hints(cursor: &mut Cursor<'_>, file_count: usize) -> Parsed<LoopHints> {
     fn choice<T: Choice>(cursor: &mut Cursor<'_>) -> Parsed<T> {
-        let find = |word| T::WORDS.iter().find(|entry| entry.0 == word).map(|entry| entry.1);
-        cursor.take("a value of this hint", find)
+        cursor.take("a value of this hint", T::from_word)
     }
     let unroll = |cursor: &mut Cursor<'_>| {
         let is_count = cursor.peek().starts_with(|c: char| c.is_ascii_digit());

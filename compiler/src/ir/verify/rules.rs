@@ -17,7 +17,8 @@ pub(in crate::ir) fn check(
     let has_lanes = |ty: &Type| ty.lanes().is_none_or(|lanes| lanes.min.is_power_of_two());
     ensure(results.iter().all(has_lanes), "a lane count must be a power of two")?;
     let named = match *op {
-        Op::View(ViewOp::Whole(array)) | Op::Len(array) => Some(array),
+        Op::View(view) => view.array(),
+        Op::Len(array) => Some(array),
         _ => op.array(),
     };
     let array = named.map(|id| f.arrays.get(id.0 as usize).ok_or("no such array")).transpose()?;
@@ -26,6 +27,20 @@ pub(in crate::ir) fn check(
     }
     let is_view = |ty: &Type| matches!(ty, Type::View(..));
     let fits = match (op, array) {
+        (&Op::View(ViewOp::Leaf { array, leaf }), Some(found)) => {
+            let param = f
+                .owner_of(array)
+                .map(|position| &f.api().params[position])
+                .ok_or("the array is no parameter")?;
+            let leaf = param.ty.leaves().into_iter().nth(leaf as usize).ok_or("no such leaf")?;
+            ensure(
+                f.signature.params[param.raw_for(leaf.ty)].array == Some(array),
+                "the leaf lies in another array",
+            )?;
+            blocks.is_empty()
+                && args.is_empty()
+                && results == [Type::View(found.elem, 1 + leaf.axes.len() as u32)]
+        }
         (Op::View(view), _) => blocks.is_empty() && view_op(*view, array, &operands, results),
         _ if operands.iter().chain(results).any(is_view) => false,
         (Op::If { .. } | Op::Loop(_) | Op::Speculate | Op::Guard, _) => {
@@ -220,15 +235,25 @@ fn view_op(op: ViewOp, array: Option<&Array>, args: &[Type], results: &[Type]) -
         types.len() == count as usize && types.iter().all(|&ty| is_integer(ty))
     };
     match (op, results) {
-        (ViewOp::Shape { strided }, &[View(to, axes)]) => {
-            // The last axis has no stride.
+        (ViewOp::Shape(Shape { strided, kept, .. }), &[View(to, axes)]) => {
             to == elem
-                && 32 - strided.leading_zeros() < axes
-                && are_integers(rest, axes.saturating_add(strided.count_ones()))
+                && kept < rank.min(axes)
+                && 32 - strided.leading_zeros() <= axes - kept
+                && are_integers(rest, (axes - kept).saturating_add(strided.count_ones()))
         }
-        (ViewOp::Row, _) => rank > 1 && are_integers(rest, 1) && results == [View(elem, rank - 1)],
-        (ViewOp::Slice, _) => are_integers(rest, 2) && results == [View(elem, rank)],
+        (ViewOp::Row { axis }, _) => {
+            axis < rank && are_integers(rest, 1) && results == [View(elem, rank - 1)]
+        }
+        (ViewOp::Slice { axis }, _) => {
+            axis < rank && are_integers(rest, 2) && results == [View(elem, rank)]
+        }
         (ViewOp::Len, [INDEX]) => rest.is_empty(),
+        (ViewOp::Extent { axis }, [INDEX]) => axis < rank && rest.is_empty(),
+        (ViewOp::Stride { axis, kept }, [INDEX]) => {
+            axis < rank.saturating_sub(kept) && rest.is_empty()
+        }
+        (ViewOp::Disjoint, []) => matches!(rest, [View(..)]),
+        (ViewOp::Infers, []) => rest == [INDEX],
         (ViewOp::Get, _) => are_integers(rest, rank) && results == [elem.into()],
         (ViewOp::Set, []) => rest.split_last().is_some_and(|(&value, subscripts)| {
             value == elem.into() && are_integers(subscripts, rank)

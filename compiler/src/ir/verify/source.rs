@@ -12,9 +12,9 @@ use crate::ir::*;
 pub fn verify_source(f: &Function) -> Result<(), String> {
     verify(f)?;
     declarations(f)?;
-    let mut owners = FxHashMap::default();
+    let mut writable = FxHashMap::default();
     f.walk(&f.body).try_for_each(|inst| {
-        instruction(f, inst, &mut owners)
+        instruction(f, inst, &mut writable)
             .map_err(|problem| format!("`{}`: {problem}", InstText(f, inst)))
     })
 }
@@ -47,11 +47,11 @@ fn declarations(f: &Function) -> Result<(), String> {
     ensure(f.failures.iter().all(is_message), "a failure has one to three pieces")
 }
 
-/// `owners` holds the array behind each view so far.
+/// `writable` tells for each view so far whether it may be stored to.
 fn instruction(
     f: &Function,
     inst: &Inst,
-    owners: &mut FxHashMap<Value, ArrayId>,
+    writable: &mut FxHashMap<Value, bool>,
 ) -> Result<(), String> {
     ensure(
         !inst.results.iter().any(|&value| f.ty(value).is_vector()),
@@ -59,14 +59,22 @@ fn instruction(
     )?;
     match &inst.op {
         Op::View(view) => {
-            let array =
-                if let ViewOp::Whole(array) = view { *array } else { owners[&inst.args[0]] };
-            owners.extend(inst.results.iter().map(|&result| (result, array)));
-            match view {
-                ViewOp::Set => ensure(f.array(array).is_mutable(), "the array is not mutable"),
-                ViewOp::Shape { .. } => {
-                    let is_too_high = matches!(f.ty(inst.result()), Type::View(_, rank) if rank as usize > MAX_RANK);
-                    ensure(!is_too_high, "the rank is too high")
+            let is_writable = match view {
+                ViewOp::Shape(shape) if shape.is_shared => false,
+                _ => view
+                    .array()
+                    .map_or_else(|| writable[&inst.args[0]], |array| f.array(array).is_mutable()),
+            };
+            writable.extend(inst.results.iter().map(|&result| (result, is_writable)));
+            match *view {
+                ViewOp::Set => ensure(is_writable, "the array is not mutable"),
+                ViewOp::Whole(array) => {
+                    let has_records =
+                        f.owner_of(array).is_some_and(|param| f.api().params[param].has_records());
+                    ensure(!has_records, "records are reached through their leaves")
+                }
+                ViewOp::Shape(_) => {
+                    ensure(f.ty(inst.result()).rank() as usize <= MAX_RANK, "the rank is too high")
                 }
                 _ => Ok(()),
             }
