@@ -67,6 +67,9 @@ impl Builder {
     pub fn like(function: &Function) -> Self {
         let mut builder = Self::new(function.signature.clone(), function.arrays.clone());
         builder.function.failures = function.failures.clone();
+        // Most passes make about as much as they read.
+        builder.function.values.reserve(function.values.len());
+        builder.function.insts.reserve(function.insts.len());
         builder.function.may_wrap = function.may_wrap;
         builder.function.aliasing = function.aliasing.clone();
         builder.function.is_exclusive = function.is_exclusive;

@@ -19,6 +19,7 @@ mod round_recurrences;
 mod separate_chains;
 mod share_loads;
 mod shorten_counters;
+mod shorten_lives;
 pub(crate) mod simplify;
 mod support;
 mod unroll;
@@ -86,6 +87,8 @@ pub fn optimize(run: &mut Runner<'_>) {
     if changed {
         clean_up(run, hoist::keeping_nests);
     }
+    let target = run.target;
+    run.optional("shorten_lives", |f, _| shorten_lives::run(f, target));
 }
 
 /// After vectorization.

@@ -68,3 +68,16 @@ fn unoptimized_code_keeps_to_the_stack_budget() {
     folder.run("rustc --edition=2021 main.rs").ok();
     folder.run("./main").ok();
 }
+
+#[test]
+fn the_terms_of_a_long_sum_do_not_all_wait_on_the_stack() {
+    let folder = Folder::new();
+    let terms: Vec<_> = (0..300).map(|k| format!("{k}.5 * x[i + {k}]")).collect();
+    let body = format!("for i in 0..y.len() {{ y[i] = {}; }}", terms.join(" + "));
+    folder.write("k.dsl", format!("kernel k(x: &[f32], y: &mut [f32]) {{ {body} }}"));
+    let rust = folder.run("dslc build k.dsl --isa sve").ok();
+    // SVE declares the memory for its spills, in words of 16 bytes.
+    let words = rust.split_once("MaybeUninit::<[u128; ").and_then(|(_, rest)| rest.split_once(']'));
+    let words: u32 = words.map_or(0, |(count, _)| count.parse().unwrap());
+    assert!(words < 2048, "{words}");
+}

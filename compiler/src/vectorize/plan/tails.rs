@@ -8,6 +8,8 @@ use crate::vectorize::legality::{AccessPattern, Recurrence};
 const HALVED_SIZE: u32 = 80;
 /// Likewise for an inner loop, which meets a short range in every row.
 const HALVED_INNER_SIZE: u32 = 240;
+/// A larger body is not copied again for a vector tail, which would take long to compile.
+const HUGE_SIZE: u32 = 4000;
 /// With more operations than this for each access, a loop does not wait for memory.
 const ALIGNED_SIZE_PER_ACCESS: u32 = 6;
 
@@ -92,6 +94,9 @@ impl Planner<'_, '_> {
         let written: Vec<_> = f.walk(l.body).filter_map(|inst| inst.op.writes()).collect();
         if plan.tail == Tail::Folded {
             return Plan { commits_partly: true, ..plan };
+        }
+        if self.size > HUGE_SIZE {
+            return Plan { tail: Tail::Scalar, ..plan };
         }
         let may_mask = self.hints.predicate != Some(false);
         if may_mask && self.pricer.target.predicated {
