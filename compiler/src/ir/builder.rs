@@ -137,16 +137,16 @@ impl Builder {
 
     /// Opens the body of a loop with the operands `args`, and returns [counter, carried..].
     pub fn open_loop(&mut self, args: &[Value]) -> Vec<Value> {
-        let carried = args[3..].iter().map(|&initial| self.ty(initial));
+        let header = Header::of(args);
+        let carried = header.initial().iter().map(|&initial| self.ty(initial));
         let params = self.open(&[Type::INDEX].into_iter().chain(carried).collect::<Vec<_>>());
-        let (first, last) = (self.range(args[0]).low, self.range(args[1]).high - 1);
-        self.function.values[params[0].index()].range = Interval::new(first, last.max(first));
+        self.assume(params[0], interval::of_counter(self, header.start(), header.end()));
         params
     }
 
-    /// Gives a block's parameter the bounds that all its arguments are known to have.
-    pub fn assume(&mut self, param: Value, range: Interval) {
-        self.function.values[param.index()].range = range;
+    /// Gives `value` bounds that are known from elsewhere, as a parameter's are from its arguments.
+    pub fn assume(&mut self, value: Value, range: Interval) {
+        self.function.values[value.index()].range = range;
     }
 
     pub fn close(&mut self, yields: Vec<Value>) -> Block {

@@ -1,6 +1,6 @@
 //! Bounds on integers. The builder works them out as it makes each value, so they are never stale.
 
-use super::{Array, Function, Inst, Op, Scalar, Storage};
+use super::{Array, Function, Inst, Op, Scalar, Storage, Value};
 
 /// Beyond any integer type, and far from the ends of `i128`.
 const HUGE: i128 = 1 << 125;
@@ -88,6 +88,12 @@ impl Interval {
     fn magnitude(self) -> Self {
         Self::new(self.low.max(-self.high).max(0), self.high.max(-self.low))
     }
+}
+
+/// The bounds of the counter of a loop from `start` to `end`, within its body.
+pub(super) fn of_counter(f: &Function, start: Value, end: Value) -> Interval {
+    let (first, last) = (f.range(start).low, f.range(end).high - 1);
+    Interval::new(first, last.max(first))
 }
 
 /// The bounds of result `position` of `inst`, whose elements have type `ty`.

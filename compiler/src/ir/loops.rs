@@ -168,6 +168,11 @@ impl Header {
         Self([&[start, end, step], initial].concat())
     }
 
+    /// From the operands of a loop, in their order.
+    pub fn of(args: &[Value]) -> Self {
+        Self(args.to_vec())
+    }
+
     pub fn start(&self) -> Value {
         self.0[0]
     }

@@ -4,7 +4,7 @@ use dslc_dsl::typed::{self, Adapter, LoopKind, Statement};
 
 use super::Lowering;
 use super::flow::Flow;
-use crate::ir::{Block, LoopHints, LoopInfo, Op, Scalar, Value};
+use crate::ir::{Block, Header, LoopHints, LoopInfo, Op, Scalar, Value};
 
 const MAX: i128 = i64::MAX as i128;
 
@@ -66,7 +66,8 @@ impl<'a> Lowering<'a> {
         let body = self.leave_block(yields);
 
         self.stand_at(statement.span, statement.flags);
-        let (carried, returns) = self.finish_loop(args, body, source.hints, slots.len());
+        let (carried, returns) =
+            self.finish_loop(&Header::of(&args), body, source.hints, slots.len());
         slots.into_iter().zip(carried).for_each(|(slot, value)| self.variables.set(slot, value));
         let results = returns.get(1..).map(<[Value]>::to_vec);
         let returned =
@@ -98,7 +99,7 @@ impl<'a> Lowering<'a> {
     /// not follow from the counter at which the loop stopped.
     fn finish_loop(
         &mut self,
-        mut args: Vec<Value>,
+        header: &Header,
         mut body: Block,
         hints: LoopHints,
         variables: usize,
@@ -108,7 +109,8 @@ impl<'a> Lowering<'a> {
             Outside(Value),
             Stopped,
         }
-        let initial = args.split_off(3 + variables);
+        let (of_variables, initial) = header.initial().split_at(variables);
+        let mut args = Header::new(header.range(), header.step(), of_variables);
         let params = body.params.split_off(1 + variables);
         let yields = body.yields.split_off(1 + variables);
         let mut sources = Vec::new();
@@ -121,7 +123,7 @@ impl<'a> Lowering<'a> {
             } else if !is_flag && !self.b.is_inside(value, &body) {
                 Source::Outside(value)
             } else {
-                args.push(initial[position]);
+                args.add_carried([initial[position]]);
                 body.params.push(params[position]);
                 body.yields.push(value);
                 Source::Result(body.params.len() - 1)
@@ -131,7 +133,7 @@ impl<'a> Lowering<'a> {
         let returns = sources.into_iter().map(|source| match source {
             Source::Result(position) => results[position],
             Source::Outside(value) => value,
-            Source::Stopped => self.b.op(Op::Lt, &[results[0], args[1]]),
+            Source::Stopped => self.b.op(Op::Lt, &[results[0], args.end()]),
         });
         (results[1..=variables].to_vec(), returns.collect())
     }

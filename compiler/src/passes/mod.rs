@@ -4,23 +4,23 @@
 //! function.
 
 mod apply_fp_words;
-mod count_loops;
-mod divide;
+pub mod count_loops;
+pub mod divide;
 mod drop_fences;
 mod expose_checks;
-pub(crate) mod hoist;
-mod narrow;
+pub mod hoist;
+pub mod narrow;
 mod promote_locals;
 mod reassociate;
 mod recognise_idioms;
 mod relax;
-pub(crate) mod remove_dead_code;
+pub mod remove_dead_code;
 mod round_recurrences;
 mod separate_chains;
 mod share_loads;
 mod shorten_counters;
 mod shorten_lives;
-pub(crate) mod simplify;
+pub mod simplify;
 mod support;
 mod unroll;
 mod unswitch;

@@ -213,7 +213,7 @@ impl<'a> Pruner<'a> {
                 |first: &[Value], rest| [first, &self.live.filter(rest, it.carried)].concat();
             let (params, yields) = (kept(&[it.counter], it.carried), kept(&[it.stop], it.next));
             results = kept(&inst.results[..1], &inst.results[1..]);
-            args = self.rw.get_all(&kept(&inst.args[..3], it.initial));
+            args = self.rw.get_all(&kept(&[it.start, it.end, it.step], it.initial));
             let new_params = self.rw.b.open_loop(&args);
             self.rw.set_all(&params, &new_params);
             blocks = vec![self.fill(it.body, &yields)];

@@ -25,7 +25,8 @@ const DEFAULT_SIZE: u64 = 400;
 /// Before guards: removes loops altogether.
 pub fn fully(f: &Function, report: &mut Report) -> Option<Function> {
     let is_candidate = |it: Loop| {
-        trips(f, &it.inst.args).is_some_and(|trips| trips <= SHORT_TRIPS || request(&it).is_some())
+        trips(f, &Header::of(&it.inst.args))
+            .is_some_and(|trips| trips <= SHORT_TRIPS || request(&it).is_some())
     };
     let has_work = f.walk(&f.body).filter_map(Inst::as_loop).any(is_candidate);
     has_work.then(|| Unroller::new(f, report, false).run_if_changed()).flatten()
@@ -48,9 +49,9 @@ fn request(it: &Loop<'_>) -> Option<Unroll> {
     asked.filter(|unroll| is_main && !matches!(unroll, Unroll::Disable | Unroll::Count(0 | 1)))
 }
 
-/// The iterations of a loop with the operands `args`, unless it stops early.
-fn trips(f: &Function, args: &[Value]) -> Option<u64> {
-    let (start, end) = (args[0], args[1]);
+/// The trip count of a loop that does not exit early, if it is a constant.
+fn trips(f: &Function, header: &Header) -> Option<u64> {
+    let [start, end] = header.range();
     let length = match f.operands(end, &Op::Add) {
         Some([base, length])
             if base == start && f.range(base).plus(f.range(length)).fits(Scalar::I64) =>
@@ -59,7 +60,7 @@ fn trips(f: &Function, args: &[Value]) -> Option<u64> {
         }
         _ => f.int_constant(end).filter(|&end| end < i64::MAX.into())? - f.int_constant(start)?,
     };
-    Some((length.max(0) as u64).div_ceil(f.int_constant(args[2])? as u64))
+    Some((length.max(0) as u64).div_ceil(f.int_constant(header.step())? as u64))
 }
 
 /// Whether the pragmas ask the vectorizer to do something with this loop.
@@ -104,7 +105,7 @@ impl<'a> Rewrite<'a> for Unroller<'a, '_> {
         self.counters.push((it.counter, copies.is_some()));
         match (copies, trips) {
             (Some(copies), Some(trips)) if trips <= copies => self.replace(&it, &args, trips),
-            (Some(copies), _) => self.widen(&it, &args, copies),
+            (Some(copies), _) => self.unroll_partly(&it, &args, copies),
             (None, _) => self.copy(inst),
         }
         self.counters.pop();
@@ -187,7 +188,7 @@ impl<'a, 'r> Unroller<'a, 'r> {
     fn size(&self, block: &Block) -> u64 {
         let f = self.rw.source;
         let size = |inst: &Inst| {
-            let trips = inst.as_loop().and_then(|_| trips(f, &inst.args));
+            let trips = inst.as_loop().and_then(|_| trips(f, &Header::of(&inst.args)));
             let copies = trips.filter(|&trips| trips <= SHORT_TRIPS).unwrap_or(1);
             inst.blocks
                 .iter()
@@ -261,7 +262,7 @@ impl<'a, 'r> Unroller<'a, 'r> {
     }
 
     /// Emits a loop with `copies` of the body, and the plain loop for the iterations that are left.
-    fn widen(&mut self, it: &Loop<'a>, args: &Header, copies: u64) {
+    fn unroll_partly(&mut self, it: &Loop<'a>, args: &Header, copies: u64) {
         let ([start, end], step, mut info) = (args.range(), args.step(), *it.info);
         (info.pragmas.unroll, info.directives.unroll) = (None, None);
         let b = &mut self.rw.b;
@@ -269,19 +270,24 @@ impl<'a, 'r> Unroller<'a, 'r> {
         let cannot_wrap = b.range(end).minus(b.range(reach)).fits(Scalar::I64);
         let wide_end = b.op(if cannot_wrap { Op::Sub } else { Op::SaturatingSub }, &[end, reach]);
         let (wide_step, running) = (b.op(Op::Add, &[reach, step]), b.bool(false));
-        let wide_args = [&[start, wide_end, wide_step, running, start], args.initial()].concat();
+        // It also carries whether some copy has exited early, and that copy's counter.
+        let initial = [&[running, start], args.initial()].concat();
+        let wide_args = Header::new([start, wide_end], wide_step, &initial);
         let params = b.open_loop(&wide_args);
-        let state = self.iterate(it, step, &[&params[..1], &params[3..]].concat(), copies);
+        let [counter, _, _, carried @ ..] = &params[..] else { unreachable!("it carries those") };
+        let state = self.iterate(it, step, &[&[*counter], carried].concat(), copies);
         self.rw.stand_at(it.inst);
         let b = &mut self.rw.b;
         let body = b.close([&state[..1], &state].concat());
         let results = b.control(Op::Loop(Box::new(info)), &wide_args, vec![body]);
 
         let may_stop = b.int_constant(state[0]) != Some(0);
-        let (stopped, resume) =
-            if may_stop { (results[1], results[2]) } else { (running, results[0]) };
+        let [last, stopped, stopped_at, carried @ ..] = &results[..] else {
+            unreachable!("it carries those")
+        };
+        let (stopped, resume) = if may_stop { (*stopped, *stopped_at) } else { (running, *last) };
         let rest_end = b.op(Op::Select, &[stopped, resume, end]);
-        let rest_args = [&[resume, rest_end, step], &results[3..]].concat();
+        let rest_args = Header::new([resume, rest_end], step, carried);
         let body = self.loop_body(it.body, &rest_args);
         let role =
             if it.info.role == LoopRole::Source { LoopRole::Remainder } else { it.info.role };

@@ -86,7 +86,7 @@ fn other_versions_and_dumps_are_refused() {
         "expected an IR version that this build reads, from 1 to 2, found `12`"
     );
     let dump = read(STORED).unwrap().kernels[0].to_string();
-    assert_eq!(error_of(&dump), "an IR file starts with `dslc ir version 1`");
+    assert!(error_of(&dump).starts_with("this is a dump after a pass, which cannot be built"));
 }
 
 #[test]
@@ -100,6 +100,9 @@ fn unsafe_or_malformed_code_is_refused() {
         ("guard true:bool {\n}", "expected an operation of source form"),
         ("v3: <4 x f32> = splat 1:f32", "expected a scalar type"),
         ("view.set v1, v0, 1:f32", "the array is not mutable"),
+        ("v3 in [0, 1]: i64 = neg v0", "expected `:`"),
+        // A file cannot claim that iterations are independent: the block must come next.
+        (&a_loop("0:i64, v0, 1:i64 independent"), "a loop's block takes the counter"),
         (
             "v3: [f32; 1] = view.slice v1, v0, v0\n view.set v3, v0, 1:f32",
             "the array is not mutable",
@@ -129,6 +132,8 @@ fn unsafe_or_malformed_code_is_refused() {
         ("\"k\"", "\"k() {} fn g\"", "is not a name"),
         ("param \"n\"", "param \"x\"", "two parameters have one name"),
         ("f32 a1", "f32 a0", "needs an array of its own"),
+        ("param \"n\"", "in_place a0 a1\n param \"n\"", "a declaration or `body`"),
+        ("f32 mutable", "f32 scratch 4", "`shared`, `mutable`, `local` or `constant`"),
         ("f32 a0", "u8 a0", "needs an array of its own and of its type"),
         (
             "param \"n\"",

@@ -1,9 +1,12 @@
 //! The IR as text. `docs/ir.md` describes the format.
 //!
 //! A [`Module`](super::Module) displays as a file, which users keep for ever. A
-//! [`Function`](super::Function) displays as a dump for people, with source positions under `{:#}`.
+//! [`Function`](super::Function) displays as a dump, with source positions under `{:#}`. A dump
+//! holds all that a pass can see, and [`read_dump`] reads it back so that a pass can be tested alone.
 
 mod api;
+mod attributes;
+mod loop_info;
 mod names;
 mod print;
 mod read;
@@ -11,8 +14,8 @@ mod read_body;
 mod tokens;
 
 pub use names::mnemonic;
-pub use print::InstText;
-pub use read::read;
+pub use print::{InstText, Renumbered};
+pub use read::{read, read_dump};
 
 /// The first line of a file, up to the version.
 const HEADER: &str = "dslc ir version";

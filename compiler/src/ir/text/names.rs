@@ -2,18 +2,22 @@
 
 use dslc_dsl::{Unroll, Vectorize, WidthKind};
 
+use super::attributes::spellings;
 use crate::ir::api::Passing;
-use crate::ir::{Combine, Fence, LoopRole, Op, ViewOp};
+use crate::ir::{Combine, Fence, LoopRole, MachineOp as M, Op, ViewOp};
 
-/// Defines `mnemonic`, and for the operations that a file names by one word, its inverse.
+/// Defines `mnemonic` and its inverses from one table. A `plain` operation is of source form, and
+/// is one word. A `later` one is found only in dumps, and its attributes follow its word. The
+/// printer and the reader spell the attributes of each `other` one themselves.
 macro_rules! mnemonics {
-    (plain { $($word:literal => [$($op:tt)+],)* } other { $($pattern:pat => $name:expr,)* }) => {
+    (
+        plain { $($word:literal => [$($op:tt)+],)* }
+        other { $($pattern:pat => $name:expr,)* }
+        later { $($later:tt)* }
+    ) => {
         /// The operation's name, without its attributes.
         pub fn mnemonic(op: &Op) -> &'static str {
-            match op {
-                $($($op)+ => $word,)*
-                $($pattern => $name,)*
-            }
+            mnemonics!(@name op, { $($($op)+ => $word,)* $($pattern => $name,)* }, $($later)*)
         }
 
         pub(super) fn plain_op(word: &str) -> Option<Op> {
@@ -21,6 +25,14 @@ macro_rules! mnemonics {
                 $($word => Some($($op)+),)*
                 _ => None,
             }
+        }
+
+        spellings!(Op, print_later_attributes, later_op, $($later)*);
+    };
+    (@name $op:ident, { $($arms:tt)* }, $($word:literal $($field:ident)* => [$($later:tt)+],)*) => {
+        match $op {
+            $($arms)*
+            $($($later)+ => { $(_ = $field;)* $word })*
         }
     };
 }
@@ -99,64 +111,100 @@ mnemonics! {
         Op::Len(_) => "len",
         Op::Check(_) => "check",
         Op::Require(_) => "require",
-        Op::Loop(info) => loop_name(info.role),
-        Op::LaneCount(_) => "lane_count",
-        Op::Splat => "splat",
-        Op::Iota => "iota",
-        Op::FirstLanes => "first_lanes",
-        Op::Extract => "extract",
-        Op::Reverse => "reverse",
-        Op::Splice => "splice",
-        Op::Spread => "spread",
-        Op::Repeat { .. } => "repeat",
-        Op::Compress => "compress",
-        Op::Expand => "expand",
-        Op::Transpose => "transpose",
-        Op::Reduce(combine) => reduce_name(*combine),
-        Op::OrderedSum => "ordered_sum",
-        Op::WideningSum => "widening_sum",
-        Op::WideningDot => "widening_dot",
-        Op::Any => "any",
-        Op::CountTrue => "count_true",
-        Op::FirstTrue => "first_true",
-        Op::LastTrue => "last_true",
-        Op::MaskToBits => "mask_to_bits",
-        Op::MaskFromBits => "mask_from_bits",
-        Op::AlignmentGap { .. } => "alignment_gap",
-        Op::Load(_) => "load",
-        Op::Store(_) => "store",
-        Op::LoadGroup { .. } => "load_group",
-        Op::StoreGroup { .. } => "store_group",
-        Op::Gather(_) => "gather",
-        Op::Scatter(_) => "scatter",
-        Op::Lookup { .. } => "lookup",
-        Op::Speculate => "speculate",
-        Op::Guard => "guard",
-        Op::Machine(op) => op.name(),
+        Op::Loop(info) => info.role.word(),
+    }
+    later {
+        "lane_count" lanes => [Op::LaneCount(lanes)],
+        "splat" => [Op::Splat],
+        "iota" => [Op::Iota],
+        "first_lanes" => [Op::FirstLanes],
+        "extract" => [Op::Extract],
+        "reverse" => [Op::Reverse],
+        "splice" => [Op::Splice],
+        "spread" => [Op::Spread],
+        "repeat" factor => [Op::Repeat { factor }],
+        "compress" => [Op::Compress],
+        "expand" => [Op::Expand],
+        "transpose" => [Op::Transpose],
+        "ordered_sum" => [Op::OrderedSum],
+        "widening_sum" => [Op::WideningSum],
+        "widening_dot" => [Op::WideningDot],
+        "any" => [Op::Any],
+        "count_true" => [Op::CountTrue],
+        "first_true" => [Op::FirstTrue],
+        "last_true" => [Op::LastTrue],
+        "mask_to_bits" => [Op::MaskToBits],
+        "mask_from_bits" => [Op::MaskFromBits],
+        "alignment_gap" array bytes => [Op::AlignmentGap { array, bytes }],
+        "load" array => [Op::Load(array)],
+        "store" array => [Op::Store(array)],
+        "load_group" array factor => [Op::LoadGroup { array, factor }],
+        "store_group" array factor members => [Op::StoreGroup { array, factor, members }],
+        "gather" array => [Op::Gather(array)],
+        "scatter" array => [Op::Scatter(array)],
+        "lookup" array entries => [Op::Lookup { array, entries }],
+        "speculate" => [Op::Speculate],
+        "guard" => [Op::Guard],
+        "reduce.add" => [Op::Reduce(Combine::Add)],
+        "reduce.mul" => [Op::Reduce(Combine::Mul)],
+        "reduce.min" => [Op::Reduce(Combine::Min)],
+        "reduce.max" => [Op::Reduce(Combine::Max)],
+        "reduce.lesser" => [Op::Reduce(Combine::Lesser)],
+        "reduce.greater" => [Op::Reduce(Combine::Greater)],
+        "reduce.and" => [Op::Reduce(Combine::And)],
+        "reduce.or" => [Op::Reduce(Combine::Or)],
+        "reduce.xor" => [Op::Reduce(Combine::Xor)],
+        "shuffle" pattern => [Op::Machine(M::Shuffle(pattern))],
+        "load_low" array bytes => [Op::Machine(M::LoadLow { array, bytes })],
+        "store_low" array bytes => [Op::Machine(M::StoreLow { array, bytes })],
+        "widen_low" => [Op::Machine(M::WidenLow)],
+        "widen_high" => [Op::Machine(M::WidenHigh)],
+        "narrow" => [Op::Machine(M::Narrow)],
+        "narrow_saturate" => [Op::Machine(M::NarrowSaturate)],
+        "zip_low" => [Op::Machine(M::ZipLow)],
+        "zip_high" => [Op::Machine(M::ZipHigh)],
+        "unzip_even" => [Op::Machine(M::UnzipEven)],
+        "unzip_odd" => [Op::Machine(M::UnzipOdd)],
+        "permute" tables => [Op::Machine(M::Permute { tables })],
+        "permute_blocks" => [Op::Machine(M::PermuteBlocks)],
+        "build" => [Op::Machine(M::Build)],
+        "reload" array => [Op::Machine(M::Reload(array))],
+        "reload_pair" array => [Op::Machine(M::ReloadPair(array))],
+        "pack" => [Op::Machine(M::Pack)],
+        "unpack_low" => [Op::Machine(M::UnpackLow)],
+        "unpack_high" => [Op::Machine(M::UnpackHigh)],
+        "dot_adjacent" => [Op::Machine(M::DotAdjacent)],
+        "narrow_twice" => [Op::Machine(M::NarrowTwice)],
+        "opaque" => [Op::Machine(M::Opaque)],
+        "scheduling_barrier" => [Op::Machine(M::SchedulingBarrier)],
+        "mask_as_numbers" => [Op::Machine(M::MaskAsNumbers)],
+        "numbers_as_mask" => [Op::Machine(M::NumbersAsMask)],
+        "store_first" array => [Op::Machine(M::StoreFirst(array))],
+        "reinterpret" => [Op::Machine(M::Reinterpret)],
+        "shl_bounded" => [Op::Machine(M::ShlBounded)],
+        "shr_bounded" => [Op::Machine(M::ShrBounded)],
+        "mul_halves" => [Op::Machine(M::MulHalves)],
+        "sum_adjacent" => [Op::Machine(M::SumAdjacent)],
+        "sum_abs_diff" => [Op::Machine(M::SumAbsDiff)],
+        "round_to_int" => [Op::Machine(M::RoundToInt)],
+        "truncate_or_lowest" => [Op::Machine(M::ToIntOrLowest { rounds: false })],
+        "round_or_lowest" => [Op::Machine(M::ToIntOrLowest { rounds: true })],
+        "min_or_nan" => [Op::Machine(M::MinOrNan)],
+        "max_or_nan" => [Op::Machine(M::MaxOrNan)],
+        "load_extend" array => [Op::Machine(M::LoadExtend(array))],
+        "store_truncate" array => [Op::Machine(M::StoreTruncate(array))],
+        "gather_extend" array => [Op::Machine(M::GatherExtend(array))],
+        "scatter_truncate" array => [Op::Machine(M::ScatterTruncate(array))],
     }
 }
 
-fn loop_name(role: LoopRole) -> &'static str {
-    match role {
-        LoopRole::Source => "loop",
-        LoopRole::Vector => "loop.vector",
-        LoopRole::Remainder => "loop.remainder",
-        LoopRole::Conservative => "loop.conservative",
-    }
-}
-
-fn reduce_name(combine: Combine) -> &'static str {
-    match combine {
-        Combine::Add => "reduce.add",
-        Combine::Mul => "reduce.mul",
-        Combine::Min => "reduce.min",
-        Combine::Max => "reduce.max",
-        Combine::Lesser => "reduce.lesser",
-        Combine::Greater => "reduce.greater",
-        Combine::And => "reduce.and",
-        Combine::Or => "reduce.or",
-        Combine::Xor => "reduce.xor",
-    }
+impl Choice for LoopRole {
+    const WORDS: &[(&str, Self)] = &[
+        ("loop", Self::Source),
+        ("loop.vector", Self::Vector),
+        ("loop.remainder", Self::Remainder),
+        ("loop.conservative", Self::Conservative),
+    ];
 }
 
 /// A value that is one of a few words.

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::HEADER;
 use super::api::{print_api, print_items};
-use super::names::{Choice, mnemonic};
+use super::loop_info;
+use super::names::{Choice, mnemonic, print_later_attributes};
 use crate::ir::*;
 
 impl Display for Module {
@@ -17,7 +18,8 @@ impl Display for Module {
         print_items(self, out)?;
         for f in &self.kernels {
             writeln!(out)?;
-            Printer { f, out, spans: true, renumbered: Some(FxHashMap::default()) }.kernel()?;
+            Printer { f, out, spans: true, is_dump: false, renumbered: Some(FxHashMap::default()) }
+                .kernel()?;
         }
         Ok(())
     }
@@ -50,13 +52,24 @@ impl Display for Function {
     }
 }
 
-/// One instruction as a dump shows it, without its blocks.
+/// A dump whose values are numbered as they appear, so that equal functions have equal text.
+#[derive(Clone, Copy, Debug)]
+pub struct Renumbered<'a>(pub &'a Function);
+
+impl Display for Renumbered<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        Printer { renumbered: Some(FxHashMap::default()), ..Printer::dump(self.0, out) }.kernel()
+    }
+}
+
+/// One instruction for a message, without its blocks or what passes know of it.
 #[derive(Clone, Copy, Debug)]
 pub struct InstText<'a>(pub &'a Function, pub &'a Inst);
 
 impl Display for InstText<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        Printer::dump(self.0, out).head(self.1)
+        // The verifier quotes malformed instructions, whose bounds cannot be worked out.
+        Printer { is_dump: false, ..Printer::dump(self.0, out) }.head(self.1)
     }
 }
 
@@ -64,13 +77,15 @@ struct Printer<'a, 'b> {
     f: &'a Function,
     out: &'a mut Formatter<'b>,
     spans: bool,
+    /// A dump shows what passes have found out, which a file leaves to be found again.
+    is_dump: bool,
     /// A file numbers values as they appear. A dump keeps the numbers that a debugger shows.
     renumbered: Option<FxHashMap<Value, u32>>,
 }
 
 impl<'a, 'b> Printer<'a, 'b> {
     fn dump(f: &'a Function, out: &'a mut Formatter<'b>) -> Self {
-        Self { f, spans: out.alternate(), out, renumbered: None }
+        Self { f, spans: out.alternate(), out, is_dump: true, renumbered: None }
     }
 
     fn kernel(&mut self) -> fmt::Result {
@@ -99,9 +114,32 @@ impl<'a, 'b> Printer<'a, 'b> {
             self.span(failure.span)?;
             writeln!(self.out)?;
         }
+        if self.is_dump {
+            self.memory_facts()?;
+        }
         write!(self.out, "  body")?;
-        self.block(&f.body, 1)?;
+        self.block(&f.body, None, 1)?;
         writeln!(self.out, "\n}}")
+    }
+
+    fn memory_facts(&mut self) -> fmt::Result {
+        if self.f.may_wrap {
+            writeln!(self.out, "  may_wrap")?;
+        }
+        if self.f.is_exclusive {
+            writeln!(self.out, "  exclusive")?;
+        }
+        match &self.f.aliasing {
+            Aliasing::Any => writeln!(self.out, "  any_overlap"),
+            Aliasing::InPlace(pairs) if pairs.is_empty() => Ok(()),
+            Aliasing::InPlace(pairs) => {
+                write!(self.out, "  in_place")?;
+                self.list(pairs, |this, (input, output)| {
+                    write!(this.out, "a{} a{}", input.0, output.0)
+                })?;
+                writeln!(self.out)
+            }
+        }
     }
 
     fn array(&mut self, id: usize, array: &Array) -> fmt::Result {
@@ -143,10 +181,19 @@ impl<'a, 'b> Printer<'a, 'b> {
         }
     }
 
-    fn definitions(&mut self, values: &[Value]) -> fmt::Result {
+    /// `implied` gives the bounds that the reader will work out for the value at a position.
+    fn definitions(
+        &mut self,
+        values: &[Value],
+        implied: impl Fn(usize, Scalar) -> Interval,
+    ) -> fmt::Result {
         for (position, &value) in values.iter().enumerate() {
             self.out.write_str(if position == 0 { "" } else { ", " })?;
             self.value(value)?;
+            let range = self.f.range(value);
+            if self.is_dump && range != implied(position, self.f.elem(value)) {
+                write!(self.out, " in [{}, {}]", range.low, range.high)?;
+            }
             write!(self.out, ": {}", self.f.ty(value))?;
         }
         Ok(())
@@ -156,10 +203,13 @@ impl<'a, 'b> Printer<'a, 'b> {
         write!(self.out, "\n{:1$}", "", 2 * depth)
     }
 
-    fn block(&mut self, block: &Block, depth: usize) -> fmt::Result {
+    fn block(&mut self, block: &Block, owner: Option<Loop<'_>>, depth: usize) -> fmt::Result {
         if !block.params.is_empty() {
             self.out.write_str(" (")?;
-            self.definitions(&block.params)?;
+            let counter = owner.map(|l| interval::of_counter(self.f, l.start, l.end));
+            self.definitions(&block.params, |position, elem| {
+                counter.filter(|_| position == 0).unwrap_or(Interval::of(elem))
+            })?;
             self.out.write_str(")")?;
         }
         self.out.write_str(" {")?;
@@ -168,7 +218,7 @@ impl<'a, 'b> Printer<'a, 'b> {
             self.head(inst)?;
             for (position, inner) in inst.blocks.iter().enumerate() {
                 self.out.write_str(if position == 0 { "" } else { " else" })?;
-                self.block(inner, depth + 1)?;
+                self.block(inner, inst.as_loop(), depth + 1)?;
             }
         }
         if !block.yields.is_empty() {
@@ -181,7 +231,10 @@ impl<'a, 'b> Printer<'a, 'b> {
     }
 
     fn head(&mut self, inst: &Inst) -> fmt::Result {
-        self.definitions(&inst.results)?;
+        let f = self.f;
+        self.definitions(&inst.results, |position, elem| {
+            interval::of_result(f, inst, position, elem)
+        })?;
         self.out.write_str(if inst.results.is_empty() { "" } else { " = " })?;
         self.out.write_str(mnemonic(&inst.op))?;
         self.attributes(&inst.op)?;
@@ -191,6 +244,13 @@ impl<'a, 'b> Printer<'a, 'b> {
         }
         if let Op::Loop(info) = &inst.op {
             self.hints(&info.pragmas)?;
+            if self.is_dump {
+                loop_info::print(**info, self.out)?;
+                if let Some(call) = info.call.filter(|_| self.spans) {
+                    self.out.write_str(" call")?;
+                    self.span(call)?;
+                }
+            }
         }
         self.span(inst.span)
     }
@@ -200,7 +260,7 @@ impl<'a, 'b> Printer<'a, 'b> {
         let named = match *op {
             Op::View(view) => view.array(),
             Op::Len(array) => Some(array),
-            _ => op.array(),
+            _ => None,
         };
         named.iter().try_for_each(|array| write!(out, " a{}", array.0))?;
         match *op {
@@ -216,21 +276,7 @@ impl<'a, 'b> Printer<'a, 'b> {
                 write!(out, " axis({axis})")
             }
             Op::View(ViewOp::Stride { axis, kept }) => write!(out, " axis({axis}) kept({kept})"),
-            Op::LaneCount(lanes) if lanes.scalable => write!(out, " vscale x {}", lanes.min),
-            Op::LaneCount(lanes) => write!(out, " {}", lanes.min),
-            Op::AlignmentGap { bytes, .. } => write!(out, " bytes({bytes})"),
-            Op::Repeat { factor } | Op::LoadGroup { factor, .. } => {
-                write!(out, " factor({factor})")
-            }
-            Op::StoreGroup { factor, members, .. } => {
-                write!(out, " factor({factor}) members({members:#b})")
-            }
-            Op::Lookup { entries, .. } => write!(out, " entries({entries})"),
-            Op::Machine(MachineOp::Shuffle(ref pattern)) => write!(out, " {pattern:?}"),
-            Op::Machine(MachineOp::LoadLow { bytes, .. } | MachineOp::StoreLow { bytes, .. }) => {
-                write!(out, " bytes({bytes})")
-            }
-            _ => Ok(()),
+            _ => print_later_attributes(op, out),
         }
     }
 

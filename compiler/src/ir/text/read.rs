@@ -1,4 +1,4 @@
-//! Reads a file's header and each kernel's declarations. Only source form has a syntax here.
+//! Reads a file's header and each kernel's declarations.
 
 use std::sync::Arc;
 
@@ -15,6 +15,20 @@ use crate::ir::*;
 pub fn read(text: &str) -> Result<Module, Diagnostic> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     module(&mut Cursor::new(text)).map_err(|error| *error)
+}
+
+/// Reads the dump of one function, for a test. Its accesses are unchecked and what it says of
+/// intervals and dependences is believed, so it must never come from a user.
+pub fn read_dump(text: &str) -> Result<Function, Diagnostic> {
+    let mut cursor = Cursor::new(text);
+    cursor.is_dump = true;
+    let start = cursor;
+    let f = kernel(&mut cursor, &Module::default()).map_err(|error| *error)?;
+    if !cursor.peek().is_empty() {
+        return Err(*cursor.expected("the end of the dump"));
+    }
+    verify(&f).map_err(|problem| *start.error(problem))?;
+    Ok(f)
 }
 
 fn module(cursor: &mut Cursor<'_>) -> Parsed<Module> {
@@ -45,10 +59,17 @@ fn module(cursor: &mut Cursor<'_>) -> Parsed<Module> {
 }
 
 fn header(cursor: &mut Cursor<'_>) -> Parsed<()> {
-    let start = *cursor;
+    let (start, mut ahead) = (*cursor, *cursor);
+    if ahead.eat("kernel") && ahead.peek() == "\"" {
+        let error = start.error(
+            "this is a dump after a pass, which cannot be built: its accesses are unchecked",
+        );
+        return Err(Box::new(error.help("`dslc build --emit ir` writes an IR file that can")));
+    }
+
     if !HEADER.split(' ').all(|word| cursor.eat(word)) {
         let error = start.error(format!("an IR file starts with `{HEADER} 1`, or a later version"));
-        let help = "`dslc build --emit ir` writes such a file; the dump after a pass is not one";
+        let help = "`dslc build --emit ir` writes such a file";
         return Err(Box::new(error.help(help)));
     }
     if !(1..=VERSION).any(|version| cursor.eat(&version.to_string())) {
@@ -68,6 +89,7 @@ fn kernel(cursor: &mut Cursor<'_>, module: &Module) -> Parsed<Function> {
     let mut signature = Signature { name, span: at, ..Signature::default() };
     cursor.expect("{")?;
     let (mut arrays, mut failures) = (Vec::new(), Vec::new());
+    let (mut may_wrap, mut is_exclusive, mut aliasing) = (false, false, Aliasing::NONE);
     loop {
         cursor.end_of_line()?;
         let start = *cursor;
@@ -83,6 +105,13 @@ fn kernel(cursor: &mut Cursor<'_>, module: &Module) -> Parsed<Function> {
                 signature.params.push(Param { name, ty, array });
             }
             "result" => signature.results.push(public_type(cursor)?),
+            "may_wrap" if cursor.is_dump => may_wrap = true,
+            "exclusive" if cursor.is_dump => is_exclusive = true,
+            "any_overlap" if cursor.is_dump => aliasing = Aliasing::Any,
+            "in_place" if cursor.is_dump => {
+                let pair = |cursor: &mut Cursor<'_>| Ok((array_id(cursor)?, array_id(cursor)?));
+                aliasing = Aliasing::InPlace(list(cursor, pair)?);
+            }
             "failure" => {
                 cursor.expect(&format!("e{}", failures.len()))?;
                 let pieces = list(cursor, Cursor::string)?;
@@ -102,7 +131,7 @@ fn kernel(cursor: &mut Cursor<'_>, module: &Module) -> Parsed<Function> {
     cursor.end_of_line()?;
     cursor.expect("}")?;
     cursor.end_of_line()?;
-    Ok(function)
+    Ok(Function { may_wrap, is_exclusive, aliasing, ..function })
 }
 
 fn array(cursor: &mut Cursor<'_>) -> Parsed<Array> {
@@ -112,6 +141,7 @@ fn array(cursor: &mut Cursor<'_>) -> Parsed<Array> {
         "shared" => Storage::Param { mutable: false },
         "mutable" => Storage::Param { mutable: true },
         "local" => Storage::Local { len: cursor.number()? },
+        "scratch" if cursor.is_dump => Storage::Scratch { len: cursor.number()? },
         "constant" if cursor.peek() == "\n" => Storage::Constant([].into()),
         "constant" => Storage::Constant(list(cursor, |cursor| literal(cursor, elem))?.into()),
         _ => return Err(start.expected("`shared`, `mutable`, `local` or `constant`")),
@@ -136,7 +166,9 @@ pub(super) fn span(cursor: &mut Cursor<'_>, file_count: usize) -> Parsed<Span> {
     if !cursor.eat("@") {
         return Ok(Span::default());
     }
-    let is_listed = |&file: &u32| (file as usize) < file_count;
+    // A dump lists no files.
+    let is_dump = cursor.is_dump;
+    let is_listed = |&file: &u32| is_dump || (file as usize) < file_count;
     let file = cursor.take("the number of a file", |word| word.parse().ok().filter(is_listed))?;
     let mut field = || cursor.expect(":").and_then(|()| cursor.number());
     Ok(Span { file, line: field()?, column: field()?, len: field()? })

@@ -4,7 +4,9 @@ use dslc_dsl::Unroll;
 use dslc_dsl::limits::{MAX_KERNEL_SIZE, MAX_NESTING, with_stack};
 use rustc_hash::FxHashMap;
 
-use super::names::{Choice, plain_op};
+use super::attributes::Attribute;
+use super::loop_info;
+use super::names::{Choice, later_op, plain_op};
 use super::read::{array_id, list, literal, numbered, scalar, span};
 use super::tokens::{Cursor, Parsed};
 use crate::ir::verify::check_types;
@@ -23,8 +25,14 @@ pub(super) struct BodyReader<'a, 'c> {
     depth: u32,
 }
 
-/// A value's number in the text, and its type.
-type Definition = (u32, Type);
+#[derive(Clone, Copy)]
+struct Definition {
+    /// The value's number in the text.
+    number: u32,
+    ty: Type,
+    /// Bounds that a pass knew, and that do not follow from the operands.
+    range: Option<Interval>,
+}
 
 impl<'a, 'c> BodyReader<'a, 'c> {
     pub fn new(cursor: &'c mut Cursor<'a>, b: Builder, file_count: usize) -> Self {
@@ -72,7 +80,7 @@ impl<'a, 'c> BodyReader<'a, 'c> {
             self.cursor.end_of_line()?;
         }
         self.cursor.expect("}")?;
-        for (number, _) in defined {
+        for Definition { number, .. } in defined {
             self.values.remove(&number);
         }
         Ok(self.b.close(yields))
@@ -84,7 +92,10 @@ impl<'a, 'c> BodyReader<'a, 'c> {
                 at.error(format!("the kernel has more than the limit of {MAX_VALUES} values"))
             );
         }
-        for (&(number, _), &value) in defined.iter().zip(values) {
+        for (&Definition { number, range, .. }, &value) in defined.iter().zip(values) {
+            if let Some(range) = range {
+                self.b.assume(value, range);
+            }
             if self.values.insert(number, value).is_some() {
                 return Err(at.error(format!("v{number} is defined twice")));
             }
@@ -104,11 +115,15 @@ impl<'a, 'c> BodyReader<'a, 'c> {
         let flags = flags(self.cursor)?;
         if let Op::Loop(info) = &mut op {
             info.pragmas = hints(self.cursor, self.file_count)?;
+            if self.cursor.is_dump {
+                loop_info::read(self.cursor, info)?;
+            }
         }
         let span = span(self.cursor, self.file_count)?;
         let blocks = match op {
             Op::Loop(_) => vec![self.block(Some(&args))?],
-            Op::If { .. } => {
+            Op::Guard => vec![self.block(None)?],
+            Op::If { .. } | Op::Speculate => {
                 let taken = self.block(None)?;
                 self.cursor.expect("else")?;
                 vec![taken, self.block(None)?]
@@ -125,7 +140,7 @@ impl<'a, 'c> BodyReader<'a, 'c> {
     }
 
     fn operands(&mut self) -> Parsed<Vec<Value>> {
-        if matches!(self.cursor.peek(), "@" | "\n") {
+        if matches!(self.cursor.peek(), "@" | "\n" | "{" | "fp") {
             return Ok(Vec::new());
         }
         list(self.cursor, |cursor| {
@@ -137,27 +152,50 @@ impl<'a, 'c> BodyReader<'a, 'c> {
             if !cursor.eat(":") {
                 return Err(start.expected("a value such as `v1` or `1:i64`"));
             }
-            let ty = scalar(cursor)?;
-            Ok(self.b.number(ty, literal(&mut start, ty)?))
+            let ty = value_type(cursor)?;
+            Ok(self.b.number(ty, literal(&mut start, ty.elem())?))
         })
     }
 }
 
 fn types_of(defined: &[Definition]) -> Vec<Type> {
-    defined.iter().map(|&(_, ty)| ty).collect()
+    defined.iter().map(|definition| definition.ty).collect()
 }
 
 fn definition(cursor: &mut Cursor<'_>) -> Parsed<Definition> {
     let number = cursor.take("a value such as `v1`", |word| numbered(word, 'v'))?;
+    let range = (cursor.is_dump && cursor.eat("in")).then(|| interval(cursor)).transpose()?;
     cursor.expect(":")?;
-    if !cursor.eat("[") {
-        return Ok((number, scalar(cursor)?.into()));
+    let ty = if cursor.peek() == "[" { view_type(cursor)? } else { value_type(cursor)? };
+    Ok(Definition { number, ty, range })
+}
+
+fn interval(cursor: &mut Cursor<'_>) -> Parsed<Interval> {
+    cursor.between(["[", "]"], |cursor| {
+        let low = cursor.number()?;
+        cursor.expect(",")?;
+        Ok(Interval::new(low, cursor.number()?))
+    })
+}
+
+fn view_type(cursor: &mut Cursor<'_>) -> Parsed<Type> {
+    cursor.between(["[", "]"], |cursor| {
+        let elem = scalar(cursor)?;
+        cursor.expect(";")?;
+        Ok(Type::View(elem, cursor.number()?))
+    })
+}
+
+/// A scalar type, or in a dump a vector type too.
+fn value_type(cursor: &mut Cursor<'_>) -> Parsed<Type> {
+    if !cursor.is_dump || cursor.peek() != "<" {
+        return scalar(cursor).map(Type::from);
     }
-    let elem = scalar(cursor)?;
-    cursor.expect(";")?;
-    let rank = cursor.number()?;
-    cursor.expect("]")?;
-    Ok((number, Type::View(elem, rank)))
+    cursor.between(["<", ">"], |cursor| {
+        let lanes = Lanes::read("lanes", cursor)?;
+        cursor.expect("x")?;
+        Ok(Type::Vector(scalar(cursor)?, lanes))
+    })
 }
 
 fn operation(cursor: &mut Cursor<'_>) -> Parsed<Op> {
@@ -185,6 +223,9 @@ fn operation(cursor: &mut Cursor<'_>) -> Parsed<Op> {
         "check" => Op::Check(failure(cursor)?),
         "require" => Op::Require(failure(cursor)?),
         "loop" => Op::Loop(Box::default()),
+        word if cursor.is_dump => {
+            dump_op(word, cursor)?.ok_or_else(|| start.expected("an operation"))?
+        }
         word => plain_op(word).ok_or_else(|| start.expected("an operation of source form"))?,
     })
 }
@@ -194,19 +235,20 @@ fn attribute(cursor: &mut Cursor<'_>, name: &str) -> Parsed<u32> {
     Ok(option(cursor, name, Cursor::number)?.unwrap_or(0))
 }
 
+fn dump_op(word: &str, cursor: &mut Cursor<'_>) -> Parsed<Option<Op>> {
+    match LoopRole::from_word(word) {
+        Some(role) => Ok(Some(Op::Loop(Box::new(LoopInfo { role, ..LoopInfo::default() })))),
+        None => Ok(later_op(word, cursor)?.or(plain_op(word))),
+    }
+}
+
 /// `name(value)`, if it comes next.
 fn option<'a, T>(
     cursor: &mut Cursor<'a>,
     name: &str,
     value: impl FnOnce(&mut Cursor<'a>) -> Parsed<T>,
 ) -> Parsed<Option<T>> {
-    if !cursor.eat(name) {
-        return Ok(None);
-    }
-    cursor.expect("(")?;
-    let value = value(cursor)?;
-    cursor.expect(")")?;
-    Ok(Some(value))
+    cursor.eat(name).then(|| cursor.between(["(", ")"], value)).transpose()
 }
 
 fn flags(cursor: &mut Cursor<'_>) -> Parsed<FpFlags> {

@@ -14,11 +14,13 @@ pub(super) struct Cursor<'a> {
     text: &'a str,
     /// Where the next token starts.
     at: usize,
+    /// The text is a dump after a pass, whose syntax goes beyond that of a file.
+    pub is_dump: bool,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        let mut cursor = Self { text, at: 0 };
+        let mut cursor = Self { text, at: 0, is_dump: false };
         cursor.advance(0);
         while cursor.eat("\n") {}
         cursor
@@ -56,6 +58,18 @@ impl<'a> Cursor<'a> {
 
     pub fn expect(&mut self, token: &str) -> Parsed<()> {
         if self.eat(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
+    }
+
+    /// What `inner` reads between two brackets.
+    pub fn between<T>(
+        &mut self,
+        [open, close]: [&str; 2],
+        inner: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<T> {
+        self.expect(open)?;
+        let value = inner(self)?;
+        self.expect(close)?;
+        Ok(value)
     }
 
     pub fn end_of_line(&mut self) -> Parsed<()> {

@@ -80,7 +80,10 @@ fn instruction(
             }
         }
         Op::Loop(info) => {
-            ensure(f.int_constant(inst.args[2]) == Some(1), "the step must be the constant 1")?;
+            ensure(
+                f.int_constant(Header::of(&inst.args).step()) == Some(1),
+                "the step must be the constant 1",
+            )?;
             ensure(info.role == LoopRole::Source, "the loop is not of source form")?;
             hints(&info.pragmas)
         }

@@ -125,11 +125,11 @@ impl<'a, 'r> Relaxer<'a, 'r> {
     }
 
     fn repeat(&mut self, it: &Loop<'a>) {
-        let (f, args) = (self.rw.source, self.rw.get_all(&it.inst.args));
+        let (f, args) = (self.rw.source, self.rw.header(*it));
         let params = self.rw.b.open_loop(&args);
         for (k, (&carried, &next)) in it.carried.iter().zip(it.next).enumerate() {
             if f.elem(carried).is_float()
-                && !self.bounds(args[k + 3]).may_be_nan
+                && !self.bounds(args.initial()[k]).may_be_nan
                 && stays_a_number(f, carried, next, 4)
             {
                 self.bounds.exclude_nan(&self.rw.b, params[k + 1]);

@@ -47,7 +47,7 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
 
     fn inst(&mut self, inst: &'a Inst) {
         match inst.op {
-            Op::Loop(_) => self.repeat(inst),
+            Op::Loop(_) => self.rewrite_loop(inst),
             Op::Speculate => self.speculate(inst),
             Op::Check(_) | Op::Require(_) | Op::Guard => self.check(inst),
             Op::Load(array) => self.load(array, inst),
@@ -180,43 +180,44 @@ impl<'a> Simplifier<'a> {
         self.rw.set_all(&inst.results, &results);
     }
 
-    fn repeat(&mut self, inst: &'a Inst) {
+    fn rewrite_loop(&mut self, inst: &'a Inst) {
         let it = inst.as_loop().expect("a loop");
-        let args = self.operands(&inst.args);
-        let [start, end, step] = [0, 1, 2].map(|k| self.rw.b.range(args[k]));
+        let header = Header::of(&self.operands(&inst.args));
+        let [start, end, step] =
+            [header.start(), header.end(), header.step()].map(|bound| self.rw.b.range(bound));
         if start.low >= end.high {
-            return self.rw.set_all(&inst.results, &[&args[..1], &args[3..]].concat());
+            return self.rw.set_all(&inst.results, &header.entry_state());
         }
         let runs_once = start.high < end.low && start.low + step.low >= end.high;
         if runs_once && it.info.role != LoopRole::Source {
-            let mut results = self.inline(it.body, &[&args[..1], &args[3..]].concat());
-            let after = self.rw.b.op(Op::Add, &[args[0], args[2]]);
-            results[0] = self.rw.b.op(Op::Select, &[results[0], args[0], after]);
+            let mut results = self.inline(it.body, &header.entry_state());
+            let after = self.rw.b.op(Op::Add, &[header.start(), header.step()]);
+            results[0] = self.rw.b.op(Op::Select, &[results[0], header.start(), after]);
             return self.rw.set_all(&inst.results, &results);
         }
 
         self.memory.enter_loop(&it);
-        let mut params = self.rw.b.open_loop(&args);
-        for k in 0..it.carried.len() {
+        let mut params = self.rw.b.open_loop(&header);
+        for (k, &initial) in header.initial().iter().enumerate() {
             if it.next[k] == it.carried[k] || it.next[k] == it.initial[k] {
-                params[k + 1] = args[k + 3];
+                params[k + 1] = initial;
             }
         }
         let body = self.fill(|this| {
-            this.conditions.assume_less(args[0], args[1]);
-            this.conditions.assume_less(params[0], args[1]);
+            this.conditions.assume_less(header.start(), header.end());
+            this.conditions.assume_less(params[0], header.end());
             this.inline(it.body, &params)
         });
         let (own_params, yields) = (body.params.clone(), body.yields.clone());
         self.rw.stand_at(inst);
         let b = &mut self.rw.b;
-        let mut results = b.control(inst.op.clone(), &args, vec![body]);
+        let mut results = b.control(inst.op.clone(), &header, vec![body]);
         if b.int_constant(yields[0]) == Some(0) && step.single() == Some(1) {
-            results[0] = b.op(Op::Max, &args[..2]);
+            results[0] = b.op(Op::Max, &header.range());
         }
-        for k in 1..results.len() {
-            if yields[k] == own_params[k] || yields[k] == args[k + 2] {
-                results[k] = args[k + 2];
+        for (k, &initial) in (1..).zip(header.initial()) {
+            if yields[k] == own_params[k] || yields[k] == initial {
+                results[k] = initial;
             }
         }
         self.rw.set_all(&inst.results, &results);

@@ -50,9 +50,10 @@ pub fn position_parts(f: &Function) -> Vec<bool> {
     }
     let mut parts = vec![false; f.value_count()];
     for inst in insts.iter().rev() {
+        let range = inst.as_loop().map(|it| [it.start, it.end]);
         let inputs = match inst.op {
             Op::Load(_) | Op::Store(_) | Op::InRange => &inst.args[..1],
-            Op::Loop(_) => &inst.args[..2],
+            Op::Loop(_) => range.as_slice().as_flattened(),
             _ if inst.op.is_lanewise() && parts[inst.result().index()] => &inst.args,
             _ => continue,
         };

@@ -93,7 +93,7 @@ kernel works_before_its_test(n: index, x: &mut [u8]) {
 }
 
 // Nothing is carried by either loop.
-// prepare: has 2 of loop 0:i64, *, 1:i64 (
+// prepare: has 2 of loop 0:i64, *, 1:i64 id(*) (
 // run: 3, 5, zeros(15)
 // run: 3, 5, zeros(14)
 // run: 3, 0, zeros(14)
