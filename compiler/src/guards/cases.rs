@@ -1,4 +1,5 @@
-//! Restates a hazard as cases in which a loop's counter is the only thing that varies.
+//! Case analysis of a check's failure condition. It looks through `min`, `max`, division, masks and
+//! wrapping arithmetic, until the loop's counter is the only thing that varies in each case.
 
 use super::hazard::{Crossing, MOST_PARTS};
 use crate::analysis::exact::{Bound, Exact};
@@ -176,7 +177,7 @@ fn look_through(
         }
         Op::Min | Op::Max => true,
         Op::Div | Op::Shr => bound.scale.is_unit() && f.int_constant(inst.args[1]) > Some(0),
-        // These come round to their greatest value again and again.
+        // These are periodic, so a long loop is likely to reach their bounds.
         Op::Rem => is_violation && is_alone(),
         Op::And => {
             let is_mask = |mask: i128| mask & (mask + 1) == 0;

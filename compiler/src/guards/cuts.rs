@@ -1,4 +1,6 @@
-//! Finds the iterations at which a loop's tests of its own counter change their answer.
+//! The analysis for index-set splitting: finds the iterations at which a loop's tests of its own
+//! counter change their answer. A stencil's `i > 0` and `min(i + 1, n - 1)` cut its range into two
+//! *edges* and an *interior* in which neither does anything.
 
 use rustc_hash::FxHashMap;
 
@@ -72,7 +74,7 @@ enum Wish {
     Safe,
     /// True, and false only for numbers beyond any array's length.
     Unwrapped,
-    /// True in the part after the interior too.
+    /// True in the part after the interior too, where a ring buffer's position has wrapped once.
     SecondWrap,
 }
 
@@ -232,12 +234,12 @@ impl<'a> Finder<'a> {
         let Some(bound) = Bound::on(counter, &inequality).filter(|_| is_about_counter) else {
             return;
         };
-        // Clipping sees to a check that fails from some iteration on.
+        // A check that fails from some iteration on needs no cut: its guard ends the fast loop there.
         if (wish == Wish::Safe && !bound.is_lower) || self.facts.proves(&inequality) {
             return;
         }
         let innermost = self.loops.len() - 1;
-        // In the interior of a loop that slides this one, the check will be unconditional.
+        // An outer loop is being split, and in its interior this check will be unconditional.
         if wish == Wish::Safe && self.loops[..innermost].iter().any(|lp| !lp.wishes.is_empty()) {
             return;
         }
@@ -311,7 +313,7 @@ fn shares_an_atom(a: &Exact, b: &Exact) -> bool {
     a.atoms().any(|atom| b.mentions(atom))
 }
 
-/// Whether the threshold takes so little arithmetic that the facts can follow it.
+/// Whether the threshold is computed without wrapping, so that later proofs can reason about it.
 fn has_plain_threshold(f: &Function, bound: &Bound) -> bool {
     bound.as_quotient(f).is_some_and(|(dividend, divisor)| {
         dividend.fits(f) || (divisor == 1 && dividend.as_saturating(f).is_some())

@@ -1,4 +1,8 @@
-//! The circumstances in which a check fails, and how to state them without a loop's counter.
+//! Fourier-Motzkin elimination of a loop's counter from a *hazard*, the conjunction under which a
+//! check fails. "`i >= len` for some `i` in `0..n`" becomes "`n - 1 >= len` and `n > 0`".
+//!
+//! A hazard's *violation* is the failed test itself, and its *context* is what the branches and
+//! loops around the check have tested.
 
 use super::cases::in_terms_of_counter;
 use crate::analysis::exact::{Bound, Exact};

@@ -1,4 +1,11 @@
-//! Outside loops, one guard takes the place of several checks whose subscripts are a constant apart.
+//! Range check merging: outside loops, one guard takes the place of several checks.
+//!
+//! ```text
+//! check i < n; check i + 1 < n; check i + 2 < n   =>   guard 0 <= i && i + 2 < n
+//! ```
+//!
+//! The subscripts must be a constant apart, against one extent, in straight-line code. If the guard
+//! fails, a copy of that code runs with each check in its place.
 
 use rustc_hash::FxHashMap;
 

@@ -1,7 +1,15 @@
-//! Turns checks into guards.
+//! Bounds check elimination, by proof and by speculation.
 //!
-//! A check that cannot fail goes. One that can is replaced, where possible, by a guard before its
-//! loop, with a copy of the loop as written behind it. What is left stays where it is.
+//! ```text
+//! for i in 0..n { check i < len; .. }   =>   speculate { guard n <= len; for i in 0..n { .. } }
+//!                                            else      { for i in 0..n { check i < len; .. } }
+//! ```
+//!
+//! A check that cannot fail goes. One that can is replaced, where possible, by a *guard* before its
+//! loop. A guard that fails deoptimizes: the *conservative* copy of the loop takes over, and reports
+//! any error as the source would. What is left stays where it is.
+//!
+//! A *hazard* is one way in which a check can fail: a conjunction of inequalities that holds then.
 
 mod cases;
 

@@ -1,7 +1,13 @@
-//! Gives a loop a version in which `(offset + i) / 8` and its like cannot wrap.
+//! Loop versioning against overflow: gives a loop a version in which `(offset + i) / 8` cannot wrap.
+//!
+//! ```text
+//! for i in 0..n { x[(k + i) / 8] }
+//!     =>   if k < 2^58 && n < 2^58 { the same, known not to wrap } else { as before }
+//! ```
 //!
 //! An `index` may be so large that the sum turns negative. That alone would keep the check, and a
-//! signed division, in the loop.
+//! signed division, in the loop. Only the sum of a counter and one non-negative invariant is seen,
+//! under `/`, `%` or `>>` by a constant.
 
 use crate::ir::{Function, Inst, Interval, Loop, LoopRole, Op, Rewrite, Rewriter, Type, Value};
 use crate::loops::{Assumption, Fallback, version_loop};
@@ -57,7 +63,8 @@ impl<'a> Rewrite<'a> for Versions<'a> {
             .map(|&value| Assumption::value_within(f, value, Interval::at_most(LARGEST)))
             .collect();
         version_loop(rw, nest, &are_small, Fallback::Conservative, |rw| {
-            // The mask changes nothing but the intervals.
+            // After the test the mask changes no value, but it gives the builder's intervals the
+            // bound.
             let whole = rw.get_all(&old);
             let masked: Vec<_> = whole.iter().map(|&x| rw.b.op_int(Op::And, x, LARGEST)).collect();
             rw.set_all(&old, &masked);

@@ -1,4 +1,8 @@
-//! Chooses, for each check in a loop, the guards that take its place.
+//! The analysis for loop predication: chooses the guards that replace each check in a loop.
+//!
+//! Each way in which a check can fail is taken out of as many loops as it can leave, and tested
+//! before the last of them. Where that is impossible, as in a loop with an early exit, the loop is
+//! *clipped*: its fast copy ends before the first iteration that could fail.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -16,9 +20,10 @@ pub struct Placement {
     pub covered: FxHashSet<InstId>,
     /// By the counter of their loop.
     pub speculations: FxHashMap<Value, Speculation>,
-    /// Likewise, the loops that would gain from a version in which no search is clipped.
+    /// By their counters, the loops that would gain from a version whose inner searches run
+    /// unchecked.
     pub versions: FxHashMap<Value, Ample>,
-    /// A check that stays may pass by wrapping, which a guard would not.
+    /// Some check stays that may pass only because its subscript's arithmetic wraps.
     pub may_wrap: bool,
 }
 
@@ -63,7 +68,7 @@ struct OpenLoop {
     is_too_tall: bool,
     /// It is small, and the loops in it have none inside them.
     may_version: bool,
-    /// It has no end but its exit.
+    /// It is an uncounted loop: only its early exit ends it.
     is_endless: bool,
     ample: Ample,
     /// How many of the branches enclose the loop.

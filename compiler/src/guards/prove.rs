@@ -1,4 +1,12 @@
-//! Removes the checks that cannot fail, and folds whatever else the facts decide.
+//! Redundant check elimination and correlated value propagation.
+//!
+//! ```text
+//! for i in 0..x.len() { check i < x.len(); min(i, x.len()) }   =>   for i in 0..x.len() { i }
+//! ```
+//!
+//! The facts are the inequalities that enclosing loops, branches and earlier checks give. They also
+//! fold comparisons, branches, selects, `min`, `max`, `abs` and a ring buffer's `%`. Only scalar
+//! integers are reasoned about, and what cannot be shown stays.
 
 use super::remarks::Remarks;
 use crate::analysis::facts::{Facts, Literal};

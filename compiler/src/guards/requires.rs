@@ -1,4 +1,11 @@
-//! Moves a `require` that does not vary out of its loops, if nothing can be seen to happen first.
+//! Loop-invariant code motion for `require`.
+//!
+//! ```text
+//! for i in 0..n { require k > 0; .. }   =>   require k > 0 || n <= 0; for i in 0..n { .. }
+//! ```
+//!
+//! It moves only if no store, check or branch comes before it in the first iteration, so the same
+//! error arises with the same memory.
 
 use rustc_hash::FxHashSet;
 

@@ -1,7 +1,14 @@
-//! Gives a loop around a search a version for arrays that are long enough for the whole search.
+//! Loop versioning for a nest whose inner loop has an early exit.
 //!
-//! A search may end before its array does, so its checks only clip it. That keeps lanes from the
-//! loop around it, and most arrays are long enough anyway.
+//! ```text
+//! for i in 0..n { for k in 0..m { check i + k < len; if .. { break } } }
+//!     =>   if n + m - 1 <= len { the nest without the check } else { as before }
+//! ```
+//!
+//! Such a search may end before its array does, so a guard before it would deoptimize correct calls,
+//! and its checks only shorten its range. That keeps the outer loop from being vectorized, though
+//! most arrays are long enough for the whole search. It applies to small nests of two levels, whose
+//! inner loop is counted.
 
 use dslc_dsl::Vectorize;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,6 +1,13 @@
-//! Cuts a loop into edges and an interior in which its tests of the counter have one answer.
+//! Index-set splitting: cuts a loop into edges, and an interior in which its tests of the counter
+//! have one answer.
 //!
-//! Any cuts give the same results. The next round of proofs then finds the answers.
+//! ```text
+//! for i in 0..n { if i > 0 { a } else { b } }
+//!     =>   for i in 0..min(1, n) { .. }; for i in 1..n { .. }
+//! ```
+//!
+//! It only makes the copies, so any cuts give the same results; `prove` then folds the tests. Of
+//! nested loops at most one is split, and its body has at most 2,000 instructions.
 
 use rustc_hash::FxHashMap;
 

@@ -1,4 +1,13 @@
-//! Replaces the checks in loops by guards around them.
+//! Loop predication, or guard widening: replaces the checks in a loop by one guard before it.
+//!
+//! ```text
+//! for i in 0..n { check i < len; .. }           =>   guard n <= len; for i in 0..n { .. }
+//! for i in 0..n { check i < len; .. break .. }
+//!     =>   for i in 0..min(n, len) { .. }; guard that it has ended
+//! ```
+//!
+//! The second form is a *clipped* loop. When a guard fails, a copy of the loop with all its checks
+//! resumes from the iteration that was reached. Checks on loaded data stay in the loop.
 
 use rustc_hash::FxHashMap;
 

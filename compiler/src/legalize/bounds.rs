@@ -1,4 +1,5 @@
-//! What is plain to see about a float, which lets comparisons and conversions skip their corners.
+//! The range of a float, as far as its definition shows it. Comparisons and conversions use it to
+//! skip their handling of NaN and overflow.
 
 use super::expr::Expr;
 use crate::ir::{MachineOp, Op};

@@ -223,7 +223,8 @@ impl<'m> Expr<'m> {
         self.m.native(MachineOp::NumbersAsMask, &[self], ty).unwrap_or_else(|| self.below(0))
     }
 
-    /// This, as a step that the tier's own compiler keeps, if it can be told so.
+    /// This value, behind a barrier that keeps LLVM from combining it with its uses, if the tier
+    /// has one.
     pub fn opaque(self) -> Self {
         self.m.native(MachineOp::Opaque, &[self], self.ty()).unwrap_or(self)
     }

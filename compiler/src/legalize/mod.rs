@@ -1,8 +1,16 @@
-//! Rewrites vector code into the registers and instructions that a target has.
+//! Legalization of types and operations: rewrites vector code into the registers and instructions
+//! that a target has.
+//!
+//! ```text
+//! c: <16 x u8> = count_ones a
+//!     =>   one instruction on NEON; two table lookups and an addition on AVX2
+//! c: <32 x u8> = add a, b       =>   on NEON, an `add` for each of two registers
+//! ```
 //!
 //! `split` walks the function and cuts each vector into registers. It makes every instruction
-//! through a `Machine`, which takes the target's row, or else a shared expansion from `expand`, or
-//! else works lane by lane.
+//! through a `Machine`, which takes the row of the target's table, or else a shared expansion from
+//! `expand`, or else scalarizes. Every operation can be legalized, but only the last way is sure to
+//! exist, and it is slow: `price` tells the vectorizer what each would cost.
 
 mod bounds;
 mod expand;

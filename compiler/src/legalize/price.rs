@@ -1,4 +1,5 @@
-//! Prices an instruction by legalizing it alone, so that plans are costed as they will be emitted.
+//! The cost model of single instructions: each is priced by legalizing it alone and adding up the
+//! target's costs, so that plans are costed as they will be emitted.
 
 use rustc_hash::FxHashMap;
 

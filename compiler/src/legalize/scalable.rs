@@ -1,8 +1,13 @@
-//! Rewrites what the splitter cannot do on scalable vectors.
+//! Custom lowering for scalable vectors, before they are split into registers.
 //!
-//! No constant shuffle can move lanes whose number is known only at run time. An operation that has
-//! a row for whole registers uses it where it can, if need be on wider elements. The rest go
-//! through memory.
+//! ```text
+//! reverse v, for `v` of two registers   =>   store v to the stack; gather it at lanes - 1 - iota
+//! ```
+//!
+//! No constant shuffle can move lanes whose number is known only at run time. An operation that the
+//! target has for whole registers is used where it can be, if need be on wider elements. The rest go
+//! through memory. The remainder of floats is expanded here too, since assembly cannot call a
+//! library.
 
 mod remainder;
 

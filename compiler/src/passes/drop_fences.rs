@@ -1,9 +1,16 @@
-//! Removes the fences once every relaxation is made, and merges the computations that then differ
-//! only in their flags, which become the intersection.
+//! Fence elimination, with common subexpression elimination across floating-point flags.
+//!
+//! ```text
+//! fence(a * b fp(reassoc contract)) + a * b fp(contract)   =>   t = a * b fp(contract); t + t
+//! ```
+//!
+//! A fence marks a float that must be rounded as written. Once the fast-math rewrites are made, the
+//! fences go, and operations that then differ only in their flags merge and keep the intersection.
 //!
 //! What the fences forbade lives on in the flags. Arithmetic keeps `reassoc` only if its result had
 //! neither a name nor parentheses, so that the vectorizer may regroup it as an accumulator's update.
-//! It keeps `algebra` unless it had parentheses.
+//! It keeps `algebra` unless it had parentheses. The copy is made by `simplify`'s walk, whose rules
+//! therefore apply too.
 
 use rustc_hash::FxHashMap;
 

@@ -1,4 +1,13 @@
-//! Moves what does not change in a loop to just before it.
+//! Loop-invariant code motion.
+//!
+//! ```text
+//! for i in 0..n { y[i] = a * b + x[0] }
+//!     =>   if 0 < n { t = a * b + x[0]; for i in 0..n { y[i] = t } }
+//! ```
+//!
+//! Pure operations leave as many loops as they can, from under branches too; but nothing leaves a
+//! rare path, and a division or square root leaves no branch. A load leaves one loop at a time, if
+//! that loop does not write its array and no check comes before it.
 
 use rustc_hash::FxHashMap;
 
@@ -7,7 +16,7 @@ use crate::ir::*;
 
 const LARGEST_REGION: usize = 200;
 
-/// Hoists loads only out of loops that are sure to run, so that no branch comes between loops.
+/// Hoists loads only out of loops that are sure to run, so that perfect nests stay perfect.
 pub fn keeping_nests(f: &Function) -> Option<Function> {
     run(f, false)
 }
@@ -46,7 +55,7 @@ struct Placement<'a> {
     loops: Vec<(Value, u32)>,
 }
 
-/// A block's depth, and the depths that its instructions may not rise above.
+/// A block's nesting depth, and the least depths to which its cheap and costly instructions may move.
 #[derive(Clone, Copy, Default)]
 struct Place<'a> {
     depth: u32,
@@ -62,7 +71,7 @@ impl<'a> Placement<'a> {
         self.settle(&block.params, place.depth);
         let is_hot = |it: &Loop| it.info.role != LoopRole::Conservative;
         let owner = place.owner.filter(|it| is_hot(it) && (self.may_test || is_sure_to_run(f, it)));
-        // While loads may move, the arrays whose loads may not.
+        // The arrays that the loop writes; `None` once no load may be hoisted, as after a check.
         let mut written = owner.map(|it| self.writes[&it.counter].clone());
         for inst in f.insts(block) {
             let is_region = !self.loops.is_empty() && is_pure_region(f, inst);

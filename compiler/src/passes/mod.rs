@@ -1,7 +1,7 @@
-//! The passes that do not depend on a plan: one verb to a file.
+//! The scalar optimizations, one to a file, and the order in which they run.
 //!
 //! A pass gives `None` if it finds nothing to do, which it tries to find out without building a
-//! function.
+//! function. No pass knows a tier's name, or the plan that a loop will get.
 
 mod apply_fp_words;
 pub mod count_loops;
@@ -35,8 +35,8 @@ pub use support::conditions::arms;
 
 const DEEPEST_COUNTED_NEST: usize = 4;
 
-/// Leaves no fence, and settles every element-wise rounding. Only these passes honour
-/// [`Aliasing::Any`].
+/// Makes every rewrite that may change how an element is rounded, before any loop is versioned, so
+/// that all versions round alike. Only these passes are correct under [`Aliasing::Any`].
 pub fn settle_roundings(run: &mut Runner<'_>) {
     let target = run.target;
     run.optional("unroll", unroll::fully);

@@ -1,9 +1,13 @@
-//! Does integer work in loops in the narrowest type that gives the same result, since that fits
-//! more lanes in a register.
+//! Bit-width reduction, by value ranges and demanded bits: integer work in loops is done in the
+//! narrowest type that gives the same result, since that fits more lanes in a register.
+//!
+//! ```text
+//! (x as u32 + y as u32) as u8   =>   x + y        for bytes `x` and `y`
+//! ```
 //!
 //! An operation can be narrow because its interval is, or because only its low bits are used. In the
-//! second case the new value differs from the old in the bits that nothing looks at. Positions and
-//! carried values keep their types.
+//! second case the new value differs from the old in the bits that nothing looks at. Subscripts,
+//! carried values and the products that a reduction sums keep their types.
 
 use rustc_hash::FxHashMap;
 
@@ -23,7 +27,7 @@ pub fn run(f: &Function) -> Option<Function> {
     (!types.is_empty()).then(|| Narrower { rw: Rewriter::new(f), types }.run())
 }
 
-/// What the uses of each value ask of it.
+/// Demanded bits: what the uses of each value ask of it.
 struct Needs {
     /// How many low bits they look at.
     bits: Vec<u32>,
@@ -85,7 +89,7 @@ impl Needs {
             if is_int { self.widths[result.index()].min(f.elem(result).bits()) } else { 0 };
         let width = match self.least_type(f, inst) {
             _ if inst.op == Op::Convert && is_int => user_width,
-            // A comparison takes what it is given.
+            // A comparison asks for no narrower operands than it has.
             _ if f.elem(result) == Scalar::Bool => own.bits(),
             Some(least) => least.bits().max(user_width),
             None => own.bits(),
@@ -200,7 +204,7 @@ fn working_types(
         let width = match f.elem(result) {
             Scalar::Bool => supplied.unwrap_or(32),
             Scalar::F32 | Scalar::F64 => 32,
-            // A byte that is shifted into a word may be moved there at once.
+            // A shift left works at the width of its uses, which would widen it anyway.
             _ if inst.op == Op::Shl => needs.widths[result.index()],
             _ => supplied.unwrap_or(64).min(needs.widths[result.index()]),
         };

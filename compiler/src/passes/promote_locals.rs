@@ -1,4 +1,11 @@
-//! Turns small local arrays into values, once every position in them is a constant.
+//! Scalar replacement of aggregates: small local arrays become SSA values.
+//!
+//! ```text
+//! t[0] = a; for i in 0..n { t[0] += x[i] }   =>   t0 = a; for i in 0..n { t0 += x[i] }
+//! ```
+//!
+//! An array is replaced whole or not at all: it has at most 64 elements, and every subscript of it
+//! is a constant, as they often are once short loops are unrolled.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,5 +1,13 @@
-//! Finds the integer operations that vector units have and that the source spells with wider
-//! temporaries: saturation, averages, rounding shifts and the high half of a product.
+//! Idiom recognition: finds the integer operations that vector units have and that the source spells
+//! with wider temporaries. They are saturation, averages, rounding shifts, narrow magnitudes and the
+//! high half of a product.
+//!
+//! ```text
+//! min(a as u16 + b as u16, 255)      =>   saturating_add(a, b)
+//! (a as u16 + b as u16 + 1) >> 1     =>   average(a, b)
+//! ```
+//!
+//! It looks only in loops, and only at forms that the operands' intervals prove exact.
 
 use rustc_hash::FxHashMap;
 

@@ -1,5 +1,14 @@
-//! Removes what no result, store or error depends on: instructions, carried values, results of
-//! branches, resume state, and stores that nothing can see.
+//! Aggressive dead code elimination, and dead store elimination.
+//!
+//! ```text
+//! for i in 0..n { s += x[i]; y[i] = 1; y[i] = 2 }
+//!     =>   for i in 0..n { y[i] = 2 }     if `s` is unused
+//! ```
+//!
+//! All is dead until a result, a store or a possible error needs it, so cycles of carried values go
+//! too, and so do unused results of branches and unused resume state of guards. A store goes if its
+//! local array is never read, or if its block stores to the same position again before anything
+//! could see it. A loop that might not end stays.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

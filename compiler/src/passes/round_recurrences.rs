@@ -1,5 +1,5 @@
-//! Finds the running floats that only look like accumulators, because they pass through a name or
-//! through parentheses on their way from one iteration to the next.
+//! Recurrence analysis for floats: finds the running values that only look like reductions, because
+//! they pass through a name or through parentheses, and so are rounded, between two iterations.
 //!
 //! ```text
 //! s = (s) + a[i]    =>    s = ((s) + a[i])

@@ -1,7 +1,14 @@
-//! Runs the independent chains of a crowded inner loop one after another.
+//! Instruction scheduling for register pressure: runs the independent dependence chains of a vector
+//! loop one after another.
 //!
-//! A step does each operation for all its vectors in turn, so all their temporaries are alive at
-//! once. If the carried values leave few registers, that spills. The core overlaps the chains anyway.
+//! ```text
+//! a0 = load; a1 = load; s0 += a0; s1 += a1   =>   a0 = load; s0 += a0; a1 = load; s1 += a1
+//! ```
+//!
+//! An interleaved loop does each operation for all its vectors in turn, so all their temporaries are
+//! live at once. If the carried vectors take over half the registers, that spills; and an
+//! out-of-order core overlaps the chains anyway. Only blocks that just load and compute are
+//! reordered.
 
 use rustc_hash::FxHashSet;
 
@@ -17,7 +24,7 @@ pub fn run(f: &Function, target: &Target) -> Option<Function> {
     };
     let mut orders = Orders::default();
     for l in f.walk(&f.body).filter_map(Inst::as_loop).filter(is_crowded) {
-        // A loop that is tested first has its work in a branch.
+        // A loop with an early exit has the rest of its body in a branch.
         for block in f.insts(l.body).flat_map(|inst| &inst.blocks).chain([l.body]) {
             orders.extend(by_chain(f, l, block).map(|order| (std::ptr::from_ref(block), order)));
         }
@@ -38,7 +45,7 @@ fn by_chain<'a>(f: &'a Function, l: Loop<'a>, block: &'a Block) -> Option<Vec<&'
             linked.extend(&inst.results);
         }
     }
-    // Positions belong to no chain, and come first.
+    // Address arithmetic belongs to no chain, and comes first.
     let mut chain =
         |inst: &&Inst| linked.contains(&inst.result()).then(|| chains.root(inst.result()));
     let mut order: Vec<&Inst> = f.insts(block).collect();

@@ -1,7 +1,14 @@
-//! Makes some of a stencil's vectors from two others, in a loop that waits for its loads.
+//! Vector load elimination for stencils: in a loop that is bound by its loads, some unaligned loads
+//! become shuffles of two others.
+//!
+//! ```text
+//! load x[i], load x[i + 2], load x[i + 4]   =>   a = load x[i], b = load x[i + 4], shuffle(a, b)
+//! ```
 //!
 //! Of loads that are less than a vector apart at most one is aligned, and the others often cross
-//! cache lines. But in every block of a register, `x[i + 1]` lies between `x[i]` and `x[i + 4]`.
+//! cache lines. But within each 128-bit block of a register, the middle one is a cheap shuffle. It
+//! applies to registers of several blocks, in loops with no branch, and to arrays that the loop does
+//! not write. It stops before the shuffles take longer than the loads did.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +19,7 @@ use crate::ir::*;
 use crate::legalize::{BLOCK_BITS, Pricer};
 use crate::target::Target;
 
-/// The work of a shuffle within blocks.
+/// The reciprocal throughput of a shuffle within 128-bit blocks.
 const SHUFFLE: f32 = 0.5;
 
 /// A load that begins `by` elements after the first of `ends`, which are a block apart.

@@ -1,6 +1,13 @@
-//! Converts a loop's counter to a float through 32 bits, which vector units do many times faster.
+//! Induction variable narrowing, by loop versioning: a counter is converted to a float through 32
+//! bits, which vector units do many times faster.
 //!
-//! A length may need more, so the nest gets a second, scalar copy for that case.
+//! ```text
+//! for i in 0..n { i as f32 }
+//!     =>   if n < 2^30 { for i in 0..n { i as i32 as f32 } } else { as before }
+//! ```
+//!
+//! It applies to an innermost loop's counter plus a constant, if the range is known before the nest
+//! and the nest is small enough to copy. The second copy stays scalar.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,5 +1,15 @@
-//! Unrolls short constant loops before anything else looks at them, and other loops as their
-//! pragmas ask.
+//! Loop unrolling: full for short loops of constant trip count, and partial as pragmas ask.
+//!
+//! ```text
+//! for k in 0..3 { f(k) }   =>   f(0); f(1); f(2)
+//! for i in 0..n { f(i) }
+//!     =>   for i in (0..n - 1).step_by(2) { f(i); f(i + 1) }; then the remainder loop
+//! ```
+//!
+//! A loop of up to 16 iterations is unrolled unasked, before vectorization, if that lets a local
+//! array become values or an outer loop be vectorized, unless it is itself the better loop to
+//! vectorize. Other unrolling comes after vectorization. Pragmas that would add more than 50,000
+//! instructions to a kernel are refused.
 
 use std::cell::OnceCell;
 
@@ -12,9 +22,9 @@ use crate::report::{Obstacle, Remark, Report, Verdict};
 /// The most iterations, and the most instructions in all, of a loop that is unrolled unasked.
 const SHORT_TRIPS: u64 = 16;
 const SHORT_SIZE: u64 = 1200;
-/// Up to this distance between iterations, the vectorizer loads and stores whole vectors.
+/// The largest stride that the vectorizer accesses as an interleave group, by whole vectors.
 const WIDEST_GROUP: u64 = 4;
-/// Beyond this one, it gathers and scatters.
+/// Beyond this stride, it gathers and scatters.
 const FAR_SLOPE: i64 = 8;
 /// The most instructions that pragmas may add to one kernel, and again for the short loops.
 const MOST_ADDED: u64 = 50_000;
@@ -74,10 +84,10 @@ struct Unroller<'a, 'r> {
     rw: Rewriter<'a>,
     report: &'r mut Report,
     is_vectorized: bool,
-    /// Of the enclosing loops, in the source function, and whether each is being unrolled.
+    /// The enclosing loops' counters in the source function, and whether each loop is being unrolled.
     counters: Vec<(Value, bool)>,
     polynomials: OnceCell<Polynomials<'a>>,
-    /// What is left for pragmas, and for loops without one.
+    /// How many instructions pragmas may still add, and how many unrolling unasked may.
     budget: u64,
     own_budget: u64,
     changed: bool,
@@ -155,7 +165,7 @@ impl<'a, 'r> Unroller<'a, 'r> {
         let copies = match (request(it)?, trips) {
             (Unroll::Count(count), _) => trips.unwrap_or(u64::MAX).min(count.into()),
             (Unroll::Full, Some(trips)) => trips,
-            // The source loop's length is constant, but the vector's is not.
+            // The source's trip count is constant, but that of a loop of scalable vectors is not.
             (Unroll::Full, None) if self.rw.source.int_constant(it.step).is_none() => return None,
             (Unroll::Full, None) => return self.refuse(it, Obstacle::UnknownTripCount),
             _ => Some(DEFAULT_COUNT).filter(|count| {
@@ -229,7 +239,8 @@ impl<'a, 'r> Unroller<'a, 'r> {
                     walks_rows |= outer().any(|slope| slope != Some(0))
                         && !outer().any(|slope| matches!(slope, Some(1 | -1)));
                 }
-                // A row of four fills a vector, and the rows are too far apart to be records.
+                // A row of four fills a vector, and the rows are too far apart for an interleave
+                // group.
                 Storage::Param { .. }
                     if is_store && trips == WIDEST_GROUP && slope(it.counter) == Some(1) =>
                 {

@@ -84,3 +84,10 @@ fn all_that_passes_record_reads_back() {
     let error = read_dump(&dump.replace("store_group a2", "store_group a0")).unwrap_err();
     assert_eq!(error.message, "the array is not mutable");
 }
+
+#[test]
+fn the_example_of_the_architecture_is_a_dump() {
+    let (_, rest) = include_str!("../../../docs/architecture.md").split_once("```dump\n").unwrap();
+    let (dump, _) = rest.split_once("```").unwrap();
+    assert_eq!(Renumbered(&read_dump(dump).unwrap()).to_string(), dump);
+}

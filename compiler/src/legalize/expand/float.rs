@@ -52,7 +52,7 @@ fn extreme<'m>(is_min: bool, a: Expr<'m>, b: Expr<'m>) -> Expr<'m> {
     let may_be_nan = |x| Bounds::of(x).may_be_nan;
     let zeros_may_meet = Bounds::of(a).may_be_zero() && Bounds::of(b).may_be_zero();
     let allows_either_zero = flags.intersects(FpFlags::REASSOC | FpFlags::NSZ);
-    // What is plain to see differs between copies of a loop, so it must not choose the zero.
+    // The known bounds differ between versions of a loop, so they must not decide a zero's sign.
     let swaps = may_be_nan(b) && !may_be_nan(a) && !(zeros_may_meet && allows_either_zero);
     let (a, b) = if swaps { (b, a) } else { (a, b) };
     let mut result = a.with(if is_min { Op::Lesser } else { Op::Greater }, b);

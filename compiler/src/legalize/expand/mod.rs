@@ -1,9 +1,14 @@
-//! What stands in for an operation that has no row, on scalars and on single registers.
+//! Operation legalization: what stands in for an operation that the target's table has no row for,
+//! on scalars and on single registers.
+//!
+//! ```text
+//! average(a, b)   =>   (a | b) - ((a ^ b) >> 1)
+//! ```
 //!
 //! An expansion may use operations that are expanded in turn. These never are, and every table with
 //! vectors has them: `Add`, `Sub`, `And`, `Or`, `Xor`, `Eq`, `Select`, `Splat`, `Bitcast`,
 //! `Reinterpret`, `Extract`, `Load` and `Store`, and on fixed vectors `Build`, `Shuffle`, `LoadLow`
-//! and `StoreLow`.
+//! and `StoreLow`. An operation with no expansion is scalarized.
 
 mod bits;
 pub(super) mod convert;

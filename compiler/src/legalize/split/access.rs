@@ -1,4 +1,5 @@
-//! Loads and stores of one register, or of some of its lanes.
+//! Masked and partial loads and stores of one register: by one instruction, in power-of-two pieces,
+//! or lane by lane.
 
 use crate::ir::{ArrayId, Lanes, MachineOp, Op, Scalar, Storage, Type};
 use crate::legalize::expand::lanes::shuffle;

@@ -1,4 +1,5 @@
-//! Changes of width that, above the natural width, keep each lane in its block. See `orders`.
+//! Widening and narrowing by unpacks and packs, which keep each lane in its 128-bit block. Lanes
+//! wider than a vector's *natural width* therefore lie out of order, and narrowing puts them back.
 
 use super::reorder::BLOCK_BITS;
 use crate::ir::{Interval, MachineOp, Op, Scalar};

@@ -1,4 +1,5 @@
-//! Accesses to interleaved members, as whole registers and shuffles.
+//! Interleaved accesses: the members of an interleave group, such as the colours of pixels, are
+//! loaded and stored as whole registers and separated or merged by shuffles.
 
 use super::Splitter;
 use super::access::{Access, Active};

@@ -33,7 +33,8 @@ pub(in crate::legalize) fn is_reloadable(f: &Function, mut vector: Value, access
         match (&f.inst(id).op, f.inst(id).args.as_slice()) {
             (Op::Convert | Op::Bitcast, &[inner]) => vector = inner,
             (&Op::Load(array), [_]) if !f.array(array).is_mutable() => {
-                // This is the one load that legalization moves, after `in_place` has seen the code.
+                // Calls in place were proved harmless before this load moves, so it must not pass a
+                // store to an array that may alias its own.
                 let overwrites = |inst: &Inst| {
                     inst.op.writes().is_some_and(|written| f.aliasing.may_alias(array, written))
                 };

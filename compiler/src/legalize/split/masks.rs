@@ -37,7 +37,7 @@ pub(super) fn iterations_left(f: &Function, l: &Loop<'_>, inst: &Inst) -> Option
     if !is_left || f.range(l.end).low < 0 || f.range(l.counter).low < 0 {
         return None;
     }
-    // A tail goes on where a loop has ended that stops some constant short of the same end.
+    // An epilogue starts where the main loop ended, which is some constant short of the same end.
     let main = f.def(l.start).and_then(Inst::as_loop);
     let main =
         main.filter(|main| main.inst.results[0] == l.start && f.int_constant(main.stop) == Some(0));

@@ -1,4 +1,13 @@
-//! Walks a function and turns each vector into registers.
+//! Vector type legalization: each vector becomes a list of whole registers.
+//!
+//! ```text
+//! c: <16 x f32> = add a, b   =>   c0: <8 x f32> = add a0, b0; c1: <8 x f32> = add a1, b1
+//! ```
+//!
+//! A long vector is split, and a short one is widened: it lies in the low lanes of a register, and
+//! the others never reach memory or a result. A mask takes the width of the elements that it
+//! governs. Control flow keeps its shape. A *block* here is 128 bits of a register, within which
+//! shuffles are cheapest.
 
 mod access;
 mod alternate;
@@ -76,16 +85,16 @@ struct Splitter<'m> {
     /// What each value of `f` has become.
     registers: Vec<Vec<Expr<'m>>>,
     mask_widths: Vec<Option<u32>>,
-    /// See [`memory::extensions`].
+    /// For each vector that is only ever widened, the width at which an extending load may give it.
     extensions: Vec<Option<u32>>,
     /// For each value, the widest lanes that are in order.
     natural: Vec<u32>,
     /// Whether its wider lanes are in the order of [`alternate`].
     alternates: Vec<bool>,
     products: FxHashMap<Value, products::Sum>,
-    /// Records of two members as they lie in memory, by their first member.
+    /// Interleave groups of two members as they lie in memory, by their first member.
     records: FxHashMap<Value, Wide<'m>>,
-    /// See [`compress::stored_whole`].
+    /// The results of `Compress` that are only stored, and so are never joined in registers.
     stored_whole: FxHashSet<Value>,
 
     /// The enclosing loops, the innermost last.

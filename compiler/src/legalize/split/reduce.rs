@@ -1,4 +1,4 @@
-//! Operations that gather many lanes into few.
+//! Horizontal operations: reductions, ordered sums, widening sums and dot products.
 
 use super::{BLOCK_BITS, Splitter};
 use crate::ir::{Combine, FpFlags, Inst, Lanes, MachineOp, Op, Scalar};
@@ -79,7 +79,7 @@ impl<'m> Splitter<'m> {
         if sums.lanes.scalable || sums.lanes >= block {
             return m.wide(sums.lanes, sums.width(), |k, _| add(sums.parts[k], k));
         }
-        // The terms may land anywhere in their block.
+        // Only the total is defined, so a term may be added to any lane of its 128-bit block.
         let spread = Wide { lanes: block, parts: vec![add(sums.parts[0].like(0), 0)] };
         sums.map(|part| part + spread.fold_to(sums.lanes.min, &Op::Add))
     }

@@ -119,7 +119,7 @@ impl Chooser<'_> {
             Some(def) if matches!(def.op, Op::And | Op::Or | Op::Xor) => {
                 def.args.iter().copied().filter(|&arg| self.f.def(arg).is_some()).collect()
             }
-            // A loop that is tested first goes on in the first block.
+            // A loop with an early exit has the rest of its body in the first block of a branch.
             Some(def) if matches!(def.op, Op::If { .. }) => {
                 let place = def.results.iter().position(|&result| result == next);
                 place.map_or(Vec::new(), |place| self.makers(def.blocks[0].yields[place]))

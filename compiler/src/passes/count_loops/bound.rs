@@ -1,4 +1,4 @@
-//! The test that gives a `while` loop a number of iterations.
+//! Finds the exit test from which a `while` loop's trip count follows.
 
 use super::Induction;
 use super::cases::{Cases, Step};
@@ -123,7 +123,8 @@ impl Bound {
         let b = &mut rw.b;
         let [first, mut limit] = [first, limit].map(|value| b.convert(value, Scalar::I64));
         if let Some(furthest) = self.furthest {
-            // The first changes nothing but the intervals. Beyond the second, no iteration runs anyway.
+            // Neither clamp changes the trip count: the first repeats the run-time test for the
+            // sake of the intervals, and beyond the second the loop is empty anyway.
             let [ahead, behind] =
                 if self.step > 0 { [Op::Min, Op::Max] } else { [Op::Max, Op::Min] };
             limit = b.op_int(ahead, limit, furthest);

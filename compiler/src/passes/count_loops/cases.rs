@@ -1,4 +1,4 @@
-//! What one iteration of a loop does if some of its conditions are taken as given.
+//! Path-sensitive questions about one iteration: what it does if some conditions are taken as given.
 
 use crate::ir::*;
 use crate::passes::support::conditions::{Conditions, arms};
@@ -26,7 +26,8 @@ impl<'a> Cases<'a> {
         Self { f, it, given: Conditions::default(), effort: 0 }
     }
 
-    /// The invariant that every iteration whose stop is `stops` adds to carried value `k`.
+    /// The loop-invariant step of carried value `k`, in the iterations that exit early if `stops`,
+    /// and else in those that go on.
     pub fn step(&mut self, k: usize, stops: bool) -> Option<Step> {
         self.effort = EFFORT;
         let mut found = None;

@@ -1,5 +1,13 @@
-//! Computes variables that step evenly from the loop's counter, and gives a `while` loop that such a
-//! variable bounds its number of iterations. Subscripts then are polynomials of the counter.
+//! Induction variable substitution, and the conversion of `while` loops to counted loops.
+//!
+//! ```text
+//! k = 5; for i in 0..n { y[k] = 0; k += 3 }   =>   for i in 0..n { y[5 + 3 * i] = 0 }
+//! while k < n { ..; k += 2 }                  =>   for i in 0..(n - k + 1) / 2 { .. }
+//! ```
+//!
+//! Subscripts then are polynomials of the counter, which dependence analysis can compare. Every
+//! iteration that goes on must add the same loop-invariant step. A trip count needs a constant step
+//! of at most 256; if it could wrap, the nest is versioned on the loop's limit.
 
 mod bound;
 mod cases;

@@ -1,5 +1,13 @@
-//! Turns integer division and remainder in loops into multiplication, where the divisor is a constant
-//! or does not change in the loop. No vector unit divides integers quickly.
+//! Strength reduction of integer division: a quotient or remainder by a constant or loop-invariant
+//! divisor becomes a multiplication by its reciprocal, since no vector unit divides integers quickly.
+//!
+//! ```text
+//! x / 7        =>   mul_high(x, 9363)                   for a byte `x`, in 16 bits
+//! x % 6 == 0   =>   rotate(x * inverse_of_3) <= limit
+//! ```
+//!
+//! Only divisions in loops change, and only if the divisor is invariant in the innermost one. A
+//! subscript keeps a division by a constant, unless it is a shift, for the vectorizer to read.
 
 mod by_constant;
 mod by_invariant;

@@ -1,4 +1,10 @@
-//! Turns views into explicit checks and flat, unchecked accesses.
+//! Bounds check insertion: turns views into explicit checks and flat, unchecked accesses.
+//!
+//! ```text
+//! a[i, j]   =>   check 0 <= i < m; check 0 <= j < n; load a, i * n + j
+//! ```
+//!
+//! It leaves out only the checks that are constant or repeat one in scope; `guards` removes others.
 //!
 //! This pass alone keeps a kernel inside its arrays, whatever source-form IR it is given: each view
 //! that it lets through has all its elements in its array, and, unless it is only read, no two

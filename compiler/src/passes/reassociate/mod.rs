@@ -1,5 +1,12 @@
-//! Regroups chains of one of `+ * & | ^` on integers, where that saves something: constants fold,
-//! invariants leave the loop, repeated operands merge, and masks in a chain of `^` combine.
+//! Reassociation of integer chains of one of `+ * & | ^`, with operands ordered by rank.
+//!
+//! ```text
+//! (x[i] + a + 1) + (b + 2)   =>   (3 + (a + b)) + x[i]
+//! ```
+//!
+//! A chain changes only where that saves something: constants fold, invariants can leave the loop,
+//! repeated operands merge, or masks in a chain of `^` combine. Subscripts are left alone, and so is
+//! a sum whose new partial results would lose its interval. Floats are regrouped by `relax`.
 
 mod xor;
 

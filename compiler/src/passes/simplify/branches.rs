@@ -1,4 +1,5 @@
-//! The canonical forms of `If`.
+//! The canonical forms of `If`: branches on one condition merge, a store that both sides end with
+//! sinks below them, and a branch whose sides are cheap and pure becomes selects.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

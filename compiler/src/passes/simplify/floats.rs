@@ -1,4 +1,4 @@
-//! The identities of floats that need no permission.
+//! The identities of floats that are exact, and so need no fast-math flag.
 
 use super::Canonical;
 use crate::ir::*;
@@ -6,7 +6,8 @@ use crate::ir::*;
 pub fn unary(b: &mut Builder, op: &Op, x: Value) -> Option<Value> {
     let inner = b.def(x).map(|inst| (&inst.op, inst.args.first().copied()));
     match (op, inner) {
-        // No relaxation looks into these, and `round_recurrences` has seen to accumulators.
+        // A fence only stops fast-math rewrites, and none looks into these operands. What it says of
+        // a reduction has been passed on to the other fences of its cycle by now.
         (
             Op::Fence(_),
             None | Some((Op::Fence(_) | Op::Load(_) | Op::Loop(_) | Op::Convert, _)),

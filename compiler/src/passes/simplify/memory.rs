@@ -1,4 +1,4 @@
-//! What the arrays are known to hold, so that a load can reuse an earlier load or store.
+//! Store-to-load forwarding and redundant load elimination: what the arrays are known to hold.
 
 use std::cell::OnceCell;
 
@@ -33,7 +33,7 @@ struct Cell {
     serial: usize,
 }
 
-/// In the source function, and in the new one.
+/// An access's position, as a value of the source function and of the new one.
 #[derive(Clone, Copy)]
 struct Position {
     old: Value,

@@ -1,7 +1,13 @@
-//! Makes different spellings of one computation equal, without changing any rounding.
+//! Canonicalization: instruction combining, redundant load elimination, branch folding and
+//! if-conversion in one walk. Different spellings of one computation become equal.
 //!
-//! One walk applies the local rules of [`Canonical`], folds conditions that are known, forwards
-//! memory, and turns small branches into selects. It leaves dead code behind.
+//! ```text
+//! y[i] = v; w = y[i]; if w < 9 { z[i] = w } else { z[i] = 9 }   =>   y[i] = v; z[i] = min(v, 9)
+//! ```
+//!
+//! It applies the local rules of [`Canonical`], folds conditions that a branch or check has settled,
+//! forwards stores to loads, and turns small branches into selects. It changes no rounding, does not
+//! iterate to a fixed point, and leaves dead code behind.
 
 mod branches;
 mod floats;
@@ -30,7 +36,7 @@ struct Simplifier<'a> {
     rw: Rewriter<'a>,
     settled_flags: Option<&'a [FpFlags]>,
     conditions: Conditions,
-    /// Those of the checks in scope.
+    /// The conditions of the checks in scope.
     checked: Conditions,
     memory: Memory<'a>,
     /// By condition, the latest `If` in scope that a copy of it would only repeat.
@@ -147,7 +153,9 @@ impl<'a> Simplifier<'a> {
 
     fn check(&mut self, inst: &'a Inst) {
         let condition = self.rw.get(inst.args[0]);
-        // What the source has tested may have wrapped. `guards` notes that when it removes the check.
+        // A branch may have tested a subscript that wrapped. Removing the check on its word would
+        // hide that from dependence analysis, so only an earlier check makes a check redundant
+        // here.
         let is_check = matches!(inst.op, Op::Check(_));
         let known = if is_check { &self.checked } else { &self.conditions };
         if known.truth(&self.rw.b, condition) == Some(true) {

@@ -39,8 +39,9 @@ pub fn subscript_parts(f: &Function) -> Vec<bool> {
     parts
 }
 
-/// Whether each value is part of a position, a subscript or a loop's range that the vectorizer has
-/// to read as it is: the polynomial at the top, and whatever no load goes into.
+/// Whether each value is address arithmetic that must keep its form for dependence analysis to read
+/// it. Of a subscript or a loop's bound, that is all but the non-polynomial parts that depend on a
+/// load.
 pub fn position_parts(f: &Function) -> Vec<bool> {
     let insts: Vec<&Inst> = f.walk(&f.body).collect();
     let mut is_loaded = vec![false; f.value_count()];

@@ -34,7 +34,7 @@ pub fn loop_writes(f: &Function) -> LoopWrites {
     all
 }
 
-/// Whether `op` takes many cycles, and so is better not computed on the off chance.
+/// Whether `op` takes many cycles, and so is better not executed speculatively.
 pub fn is_costly(op: &Op) -> bool {
     matches!(op, Op::Div | Op::Rem | Op::Sqrt)
 }

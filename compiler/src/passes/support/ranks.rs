@@ -7,7 +7,8 @@ use crate::ir::*;
 pub struct Rank {
     /// 0 for a constant, 1 for a value that changes in no loop, and one more for each loop further in.
     pub depth: u32,
-    /// 0 unless the value waits for an earlier iteration of that loop; then the steps since.
+    /// 0 unless the value waits for an earlier iteration of that loop; then how many operations
+    /// lie between the two.
     pub delay: u32,
 }
 
