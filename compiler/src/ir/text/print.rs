@@ -96,7 +96,7 @@ impl<'a, 'b> Printer<'a, 'b> {
         if self.spans && !signature.doc.is_empty() {
             writeln!(self.out, "  doc {}", Quoted(&signature.doc))?;
         }
-        if self.spans && !f.api().is_plain() {
+        if !self.is_dump && !f.api().is_plain() {
             print_api(f.api(), self.out)?;
         }
         f.arrays.iter().enumerate().try_for_each(|(id, array)| self.array(id, array))?;
