@@ -1,6 +1,10 @@
 //! Live-range shortening: in a crowded block, moves each pure operation that is the only user of a
 //! value up to where its operands are known.
 //!
+//! ```text
+//! a = ..; b = ..; c = ..; s = a + b; t = s + c   =>   a = ..; b = ..; s = a + b; c = ..; t = s + c
+//! ```
+//!
 //! A regrouped sum stands after all its terms. With thousands of them, as many values would be live
 //! at once. Each takes a slot on the stack, and register allocation takes quadratic time.
 
