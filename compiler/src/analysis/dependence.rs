@@ -1,14 +1,28 @@
-//! Whether different iterations of a loop can touch the same element, through any inner loops.
+//! Dependence analysis: in which iterations of a nest two accesses can touch the same element.
 //!
-//! Shaped and flat subscripts are the same polynomial by now. A position is read as digits: the
-//! loop's own stride, finer strides that must stay within one step of it, and coarser ones, one
-//! step of which must hold the whole loop.
+//! ```text
+//! for y in 1..h { for x in 1..w { u[y, x] = u[y - 1, x + 1] } }   =>   the direction vector (<, >)
+//! ```
+//!
+//! Each pair of accesses becomes a system of affine constraints, with the loops' bounds among them.
+//! Direction vectors follow by trying each sign of each distance, and any other question about
+//! distances can be put to the [`Pair`]. The conditions of branches are not used, and a subscript
+//! that comes from data may be anything that its interval allows.
 
+mod pair;
+mod system;
 mod wrapping;
 
-use self::wrapping::{MODEST, sum_of_products};
+use std::cell::RefCell;
+use std::cmp::Ordering;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+pub use self::pair::{Pair, Side};
+pub use self::system::Affine;
 use super::polynomial::{Polynomial, Polynomials};
-use crate::ir::{ArrayId, Block, Function, Inst, Loop, Op};
+use crate::ir::{ArrayId, Block, Function, Inst, Interval, Loop, Op, Value};
 use crate::report::{Obstacle, Reason};
 
 /// Comparing accesses takes quadratic time, so an array with more is not analysed.
@@ -33,20 +47,70 @@ pub struct Accesses<'a> {
     polynomials: &'a Polynomials<'a>,
     outer: Loop<'a>,
     pub all: Vec<Access<'a>>,
+    /// Whether an answer may rest on conditions, which the caller then tests at run time.
+    may_test: bool,
+    /// By the two positions, less the first's constant, and the loops around each.
+    known: RefCell<FxHashMap<[(Polynomial, Option<Value>); 2], Rc<Vectors>>>,
 }
 
-/// `stride` times a number from `low` to `high`.
-struct Digit {
-    stride: Polynomial,
-    low: Polynomial,
-    high: Polynomial,
+/// Accesses in more loops than this are not analysed, since the vectors multiply by three with each.
+const MAX_DEPTH: usize = 6;
+
+/// The directions in which two accesses may meet, provided that no condition is negative.
+#[derive(Debug, Default)]
+struct Vectors {
+    /// For each loop around both, how the first access's iteration compares with the second's.
+    directions: Vec<Vec<Ordering>>,
+    conditions: Vec<Polynomial>,
+}
+
+/// An access that must stay after another.
+#[derive(Clone, Debug)]
+pub struct Dependence<'p, 'a> {
+    pub source: &'p Access<'a>,
+    pub sink: &'p Access<'a>,
+    /// The counter of each loop around both, outermost first, and how the source's iteration
+    /// compares with the sink's. The first that is not `Equal` is `Less`.
+    pub directions: Vec<(Value, Ordering)>,
+}
+
+impl Access<'_> {
+    /// How far the position moves with each iteration of `l`, if that is a constant.
+    pub fn slope(&self, l: Loop<'_>) -> Option<i64> {
+        self.position.linear_in(l.counter)?.0.as_constant()
+    }
+}
+
+impl Dependence<'_, '_> {
+    /// `None` unless `l` is around both accesses.
+    pub fn direction(&self, l: Loop<'_>) -> Option<Ordering> {
+        self.directions.iter().find(|&&(counter, _)| counter == l.counter).map(|&(_, it)| it)
+    }
+
+    /// The counter of the outermost loop in which the two iterations differ.
+    pub fn carrier(&self) -> Option<Value> {
+        self.directions.iter().find(|(_, it)| it.is_ne()).map(|&(counter, _)| counter)
+    }
 }
 
 impl<'a> Accesses<'a> {
     pub fn of(f: &'a Function, polynomials: &'a Polynomials<'a>, outer: Loop<'a>) -> Self {
-        let mut accesses = Self { f, polynomials, outer, all: Vec::new() };
+        let mut accesses = Self {
+            f,
+            polynomials,
+            outer,
+            all: Vec::new(),
+            may_test: true,
+            known: RefCell::default(),
+        };
         accesses.collect(outer.body, None, &[]);
         accesses
+    }
+
+    /// The same accesses, of which nothing is said that would need a run-time test.
+    #[must_use]
+    pub fn without_tests(self) -> Self {
+        Self { may_test: false, known: RefCell::default(), ..self }
     }
 
     fn collect(&mut self, block: &'a Block, holder: Option<usize>, inner: &[Loop<'a>]) {
@@ -92,16 +156,99 @@ impl<'a> Accesses<'a> {
         Ok(pairs)
     }
 
-    /// The polynomials that, if none is negative, show that iterations which differ in the counter
-    /// of `along` never depend on each other through memory, whatever the nest's other counters.
-    pub fn independent(&self, along: Loop<'_>) -> Result<Vec<Polynomial>, Reason> {
-        let is_within =
-            |access: &Access<'a>| self.around(access).iter().any(|l| l.counter == along.counter);
-        let mut conditions = Vec::new();
-        for (a, b) in self.conflicts()?.into_iter().filter(|(a, b)| is_within(a) && is_within(b)) {
-            conditions.extend(self.apart(along, a, b).ok_or_else(|| self.collision(b))?);
+    /// Every dependence, provided that none of the polynomials is negative.
+    pub fn dependences(&self) -> Result<(Vec<Dependence<'_, 'a>>, Vec<Polynomial>), Reason> {
+        let (mut all, mut conditions) = (Vec::new(), Vec::new());
+        for (a, b) in self.conflicts()? {
+            let (vectors, common) =
+                (self.vectors(a, b).ok_or_else(|| self.collision(b))?, self.common_loops(a, b));
+            conditions.extend_from_slice(&vectors.conditions);
+            for vector in &vectors.directions {
+                let leading = vector.iter().copied().find(|it| it.is_ne());
+                if std::ptr::eq(a, b) && leading != Some(Ordering::Less) {
+                    continue;
+                }
+                let is_backward = leading == Some(Ordering::Greater);
+                let directions =
+                    vector.iter().map(|&it| if is_backward { it.reverse() } else { it });
+                let [source, sink] = if is_backward { [b, a] } else { [a, b] };
+                all.push(Dependence {
+                    source,
+                    sink,
+                    directions: common.iter().map(|l| l.counter).zip(directions).collect(),
+                });
+            }
         }
-        Ok(conditions)
+        conditions.sort();
+        conditions.dedup();
+        Ok((all, conditions))
+    }
+
+    /// The access that `inst` makes.
+    pub fn find(&self, inst: &Inst) -> Option<&Access<'a>> {
+        self.all.iter().find(|it| std::ptr::eq(it.inst, inst))
+    }
+
+    /// Whether two accesses inside `l` may touch one element within one run of it, with the second's
+    /// counter ahead of the first's by one of `distances`.
+    pub fn may_meet_within(
+        &self,
+        l: Loop<'_>,
+        [a, b]: [&Access<'a>; 2],
+        distances: &[Interval],
+    ) -> bool {
+        let mut pair = Pair::new(self, [a, b]);
+        let outside = self.around(a).into_iter().take_while(|it| it.counter != l.counter);
+        let same_run: Vec<_> =
+            outside.map(|outer| (pair.distance(outer), Interval::point(0))).collect();
+        let distance = pair.distance(l);
+        let is_admitted = |&within: &Interval| {
+            pair.admits(&[same_run.as_slice(), &[(distance.clone(), within)]].concat())
+        };
+        !pair.conditions.is_empty() || distances.iter().any(is_admitted)
+    }
+
+    /// The loops around both accesses, outermost first.
+    pub fn common_loops(&self, a: &Access<'a>, b: &Access<'a>) -> Vec<Loop<'a>> {
+        let both = self.around(a).into_iter().zip(self.around(b));
+        both.take_while(|(own, other)| own.counter == other.counter).map(|(l, _)| l).collect()
+    }
+
+    fn vectors(&self, a: &Access<'a>, b: &Access<'a>) -> Option<Rc<Vectors>> {
+        let common = Some(self.common_loops(a, b)).filter(|loops| loops.len() <= MAX_DEPTH)?;
+        // Only a constant that is small and not negative leaves the rows and the wrapping as they are.
+        let shift = Some(a.position.constant_term().min(b.position.constant_term()))
+            .filter(|it| (0..1 << 20).contains(it) && !self.f.may_wrap);
+        let key = [a, b]
+            .map(|it| (it.position.plus(-shift.unwrap_or(0)), it.inner.last().map(|l| l.counter)));
+        let mut known = self.known.borrow_mut();
+        let vectors = known.entry(key).or_insert_with(|| {
+            let mut pair = Pair::new(self, [a, b]);
+            let distances: Vec<Affine> = common.iter().map(|&l| pair.distance(l)).collect();
+            let mut directions = vec![Vec::new()];
+            for _ in &distances {
+                let longer = directions.iter().flat_map(|vector: &Vec<Ordering>| {
+                    [Ordering::Less, Ordering::Equal, Ordering::Greater]
+                        .map(|next| [vector.as_slice(), &[next]].concat())
+                });
+                let admitted = longer.filter(|vector| {
+                    pair.admits(&Vec::from_iter(
+                        distances.iter().cloned().zip(vector.iter().map(|&it| distances_of(it))),
+                    ))
+                });
+                directions = admitted.collect();
+            }
+            let learns = directions.len() < 3_usize.pow(distances.len() as u32);
+            Rc::new(Vectors {
+                directions,
+                conditions: if learns { pair.conditions } else { Vec::new() },
+            })
+        });
+        Some(Rc::clone(vectors))
+    }
+
+    fn varies(&self, value: Value) -> bool {
+        self.f.is_inside(value, self.outer.body)
     }
 
     fn around(&self, access: &Access<'a>) -> Vec<Loop<'a>> {
@@ -115,145 +262,32 @@ impl<'a> Accesses<'a> {
 
     /// Whether `polynomial` is the same throughout the loop.
     pub fn is_invariant(&self, polynomial: &Polynomial) -> bool {
-        polynomial.atoms().all(|atom| !self.f.is_inside(atom, self.outer.body))
+        polynomial.atoms().all(|atom| !self.varies(atom))
     }
 
-    /// Like [`Self::independent`], for one pair.
+    /// The polynomials that, if none is negative, show that the two accesses never touch one element in
+    /// iterations that differ in the counter of `along`, whatever the nest's other counters.
     pub fn apart(
         &self,
         along: Loop<'_>,
         a: &Access<'a>,
         b: &Access<'a>,
     ) -> Option<Vec<Polynomial>> {
-        let possible =
-            |conditions: &Vec<Polynomial>| conditions.iter().all(|it| it.range(self.f).high >= 0);
-        let mut conditions = self
-            .interleaved(along, a, b)
-            .filter(possible)
-            .or_else(|| self.below(a, b).or_else(|| self.below(b, a)).filter(possible))?;
-        for access in [a, b] {
-            conditions.extend(self.unwrapped_bounds(access)?);
-            conditions.extend(self.unwrapped_position(access)?);
-        }
-        conditions.retain(|condition| condition.range(self.f).low < 0);
-        Some(conditions)
-    }
-
-    /// The conditions under which all that `a` touches lies below all that `b` does, as the row before
-    /// lies below the row being made.
-    fn below(&self, a: &Access<'a>, b: &Access<'a>) -> Option<Vec<Polynomial>> {
-        let (mut digits, low) = self.digits(b.position.clone(), &self.around(b))?;
-        let (digits_a, high) = self.digits(a.position.clone(), &self.around(a))?;
-        digits.extend(digits_a.into_iter().map(Digit::negated));
-        let (offset, one) = (&low - &high, Polynomial::constant(1));
-        let gap = sum_of_products(
-            digits.iter().map(|digit| [&digit.stride, &digit.low]).chain([[&offset, &one]]),
-        )?;
-        (gap.range(self.f).low > 0).then(|| digits.into_iter().map(|digit| digit.stride).collect())
-    }
-
-    /// The conditions under which each step of `along` keeps both within elements of its own.
-    fn interleaved(
-        &self,
-        along: Loop<'_>,
-        a: &Access<'a>,
-        b: &Access<'a>,
-    ) -> Option<Vec<Polynomial>> {
-        let ((slope, rest_a), (slope_b, rest_b)) =
-            (a.position.linear_in(along.counter)?, b.position.linear_in(along.counter)?);
-        if slope != slope_b || !self.is_invariant(&slope) {
-            return None;
-        }
-        let (mut digits, offset_a) = self.digits(rest_a, &self.around(a))?;
-        let (digits_b, offset_b) = self.digits(rest_b, &self.around(b))?;
-        digits.extend(digits_b.into_iter().map(Digit::negated));
-        let one = || Polynomial::constant(1);
-        let offset = (&offset_a - &offset_b).monomials();
-        digits.extend(
-            offset.into_iter().map(|stride| Digit { stride, low: one(), high: one() }.upright()),
-        );
-
-        let is_modest = |it: &Polynomial| it.weight() <= MODEST as u128;
-        (is_modest(&slope) && digits.iter().all(|digit| is_modest(&digit.stride))).then_some(())?;
-        let slope = if slope.is_negative() { slope.times(-1) } else { slope };
-        let (coarse, fine): (Vec<_>, Vec<_>) =
-            digits.into_iter().partition(|digit| digit.stride.rank() >= slope.rank());
-        let sum = |end: fn(&Digit) -> &Polynomial| {
-            sum_of_products(fine.iter().map(|digit| [&digit.stride, end(digit)]))
-        };
-        let reaches = [sum(|digit| &digit.high)?, sum(|digit| &digit.low)?.times(-1)];
-        let mut conditions: Vec<_> =
-            reaches.iter().map(|reach| (&slope - reach).plus(-1)).collect();
-        if let Some(unit) = coarse.iter().map(|digit| &digit.stride).min_by_key(|s| s.rank()) {
-            if *unit == slope || !coarse.iter().all(|digit| digit.stride.is_multiple_of(unit)) {
-                return None;
-            }
-            let bounds = [along.end, along.start].map(|bound| self.polynomials.of(bound));
-            bounds.iter().all(is_modest).then_some(())?;
-            let steps = self.extreme(&bounds[0] - &bounds[1], &self.around(a), true)?;
-            let room = (unit - &sum_of_products([[&slope, &steps.plus(-1)]])?).plus(-1);
-            conditions.extend(reaches.iter().map(|reach| &room - reach));
-        }
-        conditions.extend(fine.into_iter().map(|digit| digit.stride).chain([slope]));
-        Some(conditions)
-    }
-
-    /// Splits `position` into a digit for each of the loops around it, and an invariant offset.
-    fn digits(
-        &self,
-        mut position: Polynomial,
-        inner: &[Loop<'_>],
-    ) -> Option<(Vec<Digit>, Polynomial)> {
-        let mut digits = Vec::new();
-        for (depth, l) in inner.iter().enumerate() {
-            let (stride, rest) = position.linear_in(l.counter)?;
-            position = rest;
-            if stride.as_constant() != Some(0) {
-                let low = self.extreme(self.polynomials.of(l.start), &inner[..depth], false)?;
-                let high =
-                    self.extreme(self.polynomials.of(l.end).plus(-1), &inner[..depth], true)?;
-                digits.push(
-                    self.is_invariant(&stride).then(|| Digit { stride, low, high }.upright())?,
-                );
-            }
-        }
-        self.is_invariant(&position).then_some((digits, position))
-    }
-
-    /// The greatest or least value of a bound that depends on the counters around it.
-    fn extreme(
-        &self,
-        mut bound: Polynomial,
-        around: &[Loop<'_>],
-        greatest: bool,
-    ) -> Option<Polynomial> {
-        for l in around.iter().rev() {
-            let (slope, rest) = bound.linear_in(l.counter)?;
-            let (first, last) = (self.polynomials.of(l.start), self.polynomials.of(l.end).plus(-1));
-            let one = Polynomial::constant(1);
-            bound = match slope.as_constant()? {
-                0 => rest,
-                by => sum_of_products([
-                    [&slope, if (by > 0) == greatest { &last } else { &first }],
-                    [&rest, &one],
-                ])?,
-            };
-        }
-        self.is_invariant(&bound).then_some(bound)
+        let depth = self.common_loops(a, b).iter().position(|l| l.counter == along.counter)?;
+        let vectors = self.vectors(a, b)?;
+        vectors
+            .directions
+            .iter()
+            .all(|vector| vector[depth].is_eq())
+            .then(|| vectors.conditions.clone())
     }
 }
 
-impl Digit {
-    fn negated(self) -> Self {
-        Self { stride: self.stride, low: self.high.times(-1), high: self.low.times(-1) }
-    }
-
-    /// The same numbers, with a stride that is not negative on the face of it.
-    fn upright(self) -> Self {
-        if self.stride.is_negative() {
-            Self { stride: self.stride.times(-1), ..self }.negated()
-        } else {
-            self
-        }
+/// The distances from an iteration to those that it has this relation to.
+fn distances_of(direction: Ordering) -> Interval {
+    match direction {
+        Ordering::Less => Interval::at_least(1),
+        Ordering::Equal => Interval::point(0),
+        Ordering::Greater => Interval::at_most(-1),
     }
 }

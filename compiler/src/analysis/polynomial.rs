@@ -5,6 +5,7 @@ use std::ops::{Add, Mul, Sub};
 
 use rustc_hash::FxHashMap;
 
+use super::exact::greatest_common_divisor;
 use crate::ir::{Builder, Function, Interval, Op, Rewriter, Scalar, Value};
 
 /// A sum of products of *atoms*, the integers that it does not look into, modulo 2^64. It equals the
@@ -93,11 +94,6 @@ impl Polynomial {
         })
     }
 
-    /// Each term as a polynomial of its own.
-    pub fn monomials(&self) -> Vec<Self> {
-        self.terms().map(|(product, c)| Self::default().with_term(product.to_vec(), c)).collect()
-    }
-
     /// The terms whose atoms all pass `test`, and the others.
     pub fn partition(&self, test: impl Fn(Value) -> bool) -> (Self, Self) {
         let terms = self.terms.clone().into_iter();
@@ -116,22 +112,51 @@ impl Polynomial {
         self.terms().max_by_key(|(product, _)| product.len()).is_some_and(|(_, c)| c < 0)
     }
 
-    /// True only if this is `unit` times a polynomial.
-    pub fn is_multiple_of(&self, unit: &Self) -> bool {
-        let [(factors, divisor)] = unit.terms().collect::<Vec<_>>()[..] else {
-            return self == unit;
+    /// This without the common factor of its coefficients.
+    pub fn primitive_part(&self) -> Self {
+        let factor = self
+            .terms()
+            .fold(0, |factor, (_, c)| greatest_common_divisor(factor, c.unsigned_abs()));
+        let divided =
+            self.terms().map(|(product, c)| (product.to_vec(), c.wrapping_div(factor as i64)));
+        Self { terms: divided.collect() }
+    }
+
+    /// `(quotient, remainder)` such that this is `quotient * divisor + remainder`, by long division.
+    pub fn divided_by(&self, divisor: &Self) -> (Self, Self) {
+        let (mut quotient, mut remainder) = (Self::default(), self.clone());
+        let Some((leading, by)) =
+            divisor.terms().max_by_key(|&(product, _)| (product.len(), product))
+        else {
+            return (quotient, remainder);
         };
-        self.terms().all(|(product, c)| {
-            let mut product = product.iter();
-            c.wrapping_rem(divisor) == 0
-                && factors.iter().all(|factor| product.any(|x| x == factor))
-        })
+        let divide = |(product, c): (&[Value], i64)| {
+            let mut rest = product.to_vec();
+            for atom in leading {
+                rest.remove(rest.iter().position(|own| own == atom)?);
+            }
+            (c.wrapping_rem(by) == 0).then(|| Self::default().with_term(rest, c.wrapping_div(by)))
+        };
+        for _ in 0..2 * self.terms.len() {
+            let Some(term) = remainder.terms().find_map(divide) else { break };
+            (quotient, remainder) = (&quotient + &term, &remainder - &(&term * divisor));
+            if remainder.weight() > self.weight().saturating_mul(divisor.weight()).saturating_mul(4)
+            {
+                break;
+            }
+        }
+        (quotient, remainder)
     }
 
     /// Bounds on the exact value. If they fit `i64`, nothing is lost to wrapping.
     pub fn range(&self, f: &Function) -> Interval {
+        self.range_with(|atom| f.range(atom))
+    }
+
+    /// Likewise, given the bounds of each atom.
+    pub fn range_with(&self, mut range: impl FnMut(Value) -> Interval) -> Interval {
         self.terms().fold(Interval::point(0), |sum, (product, coefficient)| {
-            let factors = product.iter().map(|&atom| f.range(atom));
+            let factors = product.iter().map(|&atom| range(atom));
             sum.plus(factors.fold(Interval::point(coefficient.into()), Interval::times))
         })
     }

@@ -130,6 +130,8 @@ pub enum When {
     FitsCache,
     /// Not a test: the piece of a split range with this number, from 1.
     Part(u32),
+    /// Likewise a group of the statements of a distributed loop.
+    Piece(u32),
 }
 
 impl LoopId {

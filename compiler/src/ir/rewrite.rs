@@ -15,6 +15,19 @@ impl<'a> Rewriter<'a> {
         Self { source, b: Builder::like(source), map: vec![None; source.value_count()] }
     }
 
+    /// One that starts with the same new values, for a further copy that is made by turns with this.
+    pub fn forked(&self) -> Self {
+        Self { map: self.map.clone(), b: Builder::like(self.source), source: self.source }
+    }
+
+    /// Runs `job` with `b` in the place of this rewriter's own builder.
+    pub fn building_in<R>(&mut self, b: &mut Builder, job: impl FnOnce(&mut Self) -> R) -> R {
+        std::mem::swap(&mut self.b, b);
+        let result = job(self);
+        std::mem::swap(&mut self.b, b);
+        result
+    }
+
     /// The new value for `old`: that of its latest copy.
     pub fn get(&mut self, old: Value) -> Value {
         match self.source.constant(old) {

@@ -188,8 +188,10 @@ struct Pruner<'a> {
 
 impl<'a> Pruner<'a> {
     fn run(&mut self) -> Function {
-        let body = &self.rw.source.body;
-        let body = self.plain_block(body, &body.params, &body.yields);
+        let (f, body) = (self.rw.source, &self.rw.source.body);
+        let params = self.rw.b.open_like(f, &body.params);
+        self.rw.set_all(&body.params, &params);
+        let body = self.fill(body, &body.yields);
         self.rw.finish(body)
     }
 

@@ -174,5 +174,6 @@ fn describe(when: When, holds: bool) -> String {
         }
         When::FitsCache => either("if the nest is small", "if the nest is large"),
         When::Part(number) => format!("in part {number} of the range"),
+        When::Piece(number) => format!("for group {number} of its statements"),
     }
 }

@@ -19,8 +19,13 @@ pub enum Remark {
     SearchesBackward,
     Privatized,
     // Nests.
+    Distributed,
     Interchanged {
         lines: Vec<u32>,
+    },
+    Reversed,
+    Skewed {
+        by: u32,
     },
     Jammed {
         rows: u32,
@@ -178,6 +183,13 @@ impl fmt::Display for Remark {
                 out,
                 "it is unrolled and jammed: {rows} iterations share the loops inside it"
             ),
+            Self::Distributed => {
+                say("it is distributed: groups of its statements get loops of their own")
+            }
+            Self::Reversed => say("it runs backward, which keeps the order of its dependences"),
+            Self::Skewed { by } => {
+                write!(out, "each of the jammed iterations stays {by} behind the one before it")
+            }
             Self::Packed => say(
                 "it is cut into tiles, whose operands are copied into panels that fit the cache",
             ),

@@ -29,6 +29,7 @@ tests! {
     "few_iterations" line most => [When::FewIterations { line, most }],
     "fits_cache" => [When::FitsCache],
     "part" number => [When::Part(number)],
+    "piece" number => [When::Piece(number)],
 }
 
 type Marks<'a> = Vec<(&'static str, &'a mut bool)>;

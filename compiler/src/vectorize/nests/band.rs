@@ -1,5 +1,8 @@
 //! Perfectly nested loops, and putting them in another order.
 
+use std::cmp::Ordering;
+
+use crate::analysis::dependence::Dependence;
 use crate::ir::{
     Function, Inst, Loop, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Scalar, Span, Value,
 };
@@ -73,17 +76,41 @@ pub fn set_finished(rw: &mut Rewriter<'_>, l: Loop<'_>) {
     rw.set(l.inst.result(), reached);
 }
 
-/// Emits `band` with its loops in `order`. `head` gives the bounds and the description of each.
+/// The loops that must run backward for a band to keep its `dependences` in this order, unless no
+/// directions will do.
+pub fn reversals(order: &[Loop<'_>], dependences: &[Dependence<'_, '_>]) -> Option<Vec<Value>> {
+    let (mut open, mut reversed) = (Vec::from_iter(dependences), Vec::new());
+    for &l in order {
+        let has = |direction| open.iter().any(|it| it.direction(l) == Some(direction));
+        match [Ordering::Less, Ordering::Greater].map(has) {
+            [true, true] => return None,
+            [_, is_backward] => reversed.extend(is_backward.then_some(l.counter)),
+        }
+        open.retain(|it| it.direction(l).is_none_or(Ordering::is_eq));
+    }
+    Some(reversed)
+}
+
+/// Loop interchange: emits `band` with its loops in `order`, and those whose counters are `reversed`
+/// backward. `head` gives the bounds and the description of each.
 pub fn interchange<'a>(
     pass: &mut impl Rewrite<'a>,
     band: &[Loop<'a>],
     order: &[Loop<'a>],
+    reversed: &[Value],
     head: impl Fn(&mut Rewriter<'a>, Loop<'a>) -> ([Value; 2], LoopInfo),
 ) {
     let rw = pass.rewriter();
     let open = order.iter().map(|&l| {
         let (bounds, info) = head(rw, l);
-        Open::new(rw, l, bounds, info)
+        let open = Open::new(rw, l, bounds, info);
+        if reversed.contains(&l.counter) {
+            let (last, passed) =
+                (rw.b.op_int(Op::Sub, bounds[1], 1), rw.b.op(Op::Sub, &[open.counter, bounds[0]]));
+            let counter = rw.b.op(Op::Sub, &[last, passed]);
+            rw.set(l.counter, counter);
+        }
+        open
     });
     let open: Vec<Open> = open.collect();
     statements(pass, band);

@@ -18,7 +18,8 @@ pub fn blockable<'a>(f: &'a Function, around: Loop<'a>) -> Option<Loop<'a>> {
         return None;
     };
     let place = f.insts(around.body).position(|inst| std::ptr::eq(inst, depth.inst))?;
-    let written: Vec<_> = f.walk(root.body).filter_map(|inst| inst.op.writes()).collect();
+    // What follows the loop is stored only after the last block.
+    let written: Vec<_> = f.walk(depth.body).filter_map(|inst| inst.op.writes()).collect();
     let is_repeatable = |inst: &Inst| {
         inst.op.is_pure() || inst.op.reads().is_some_and(|array| !written.contains(&array))
     };
@@ -39,6 +40,19 @@ pub fn scratch(b: &mut Builder, name: String, elem: Scalar, len: u32) -> ArrayId
     let array = Array { name, elem, storage: Storage::Scratch { len } };
     let known = b.arrays.iter().position(|own| *own == array);
     known.map_or_else(|| b.add_array(array), |known| ArrayId(known as u32))
+}
+
+/// An array of `len` elements for each carried value of `l`, each with `position`.
+pub fn parking_arrays(
+    rw: &mut Rewriter<'_>,
+    l: Loop<'_>,
+    len: u32,
+    position: Value,
+) -> Vec<(ArrayId, Value)> {
+    let each = l.carried.iter().enumerate().map(|(k, &value)| {
+        (scratch(&mut rw.b, format!("parked{k}"), rw.source.elem(value), len), position)
+    });
+    each.collect()
 }
 
 /// One block of a loop.
@@ -165,10 +179,7 @@ impl Blocker<'_, '_> {
         let position = rw.b.op(Op::Sub, &[across.counter, strip[0]]);
         open.extend([strips, blocks, across]);
 
-        let parking = depth.carried.iter().enumerate().map(|(k, &value)| {
-            (scratch(&mut rw.b, format!("parked{k}"), f.elem(value), width), position)
-        });
-        let parking = parking.collect();
+        let parking = parking_arrays(rw, depth, width, position);
         let piece = Piece { l: depth, bounds, expected_trips: self.cpu.prefetch_streams, parking };
         self.piece = Some(piece.clone());
         statements(self, band);

@@ -1,31 +1,33 @@
-//! Interchanges a nest that updates `y[i + k]`, so that its longer loop is the inner one.
+//! Interchanges two loops that both carry dependences, where that puts the longer one inside.
 //!
-//! Neither loop's iterations are independent of the other's, but each element is met along one
-//! diagonal. With the right direction for `k`, it sees the same updates in the same order.
+//! ```text
+//! for i in 0..n { for k in 0..m { y[i + k] += .. } }   =>   for k in (0..m).rev() { for i in 0..n { .. } }
+//! ```
+//!
+//! Whichever is inside is then independent and steps through consecutive elements, so only their
+//! lengths tell the two orders apart. Both are kept, and a test chooses.
 
 use rustc_hash::FxHashMap;
 
-use super::band::{Open, band, set_finished, statements};
+use super::band::{band, interchange, reversals, set_finished};
 use super::forms::is_innermost;
-use crate::analysis::dependence::{Access, Accesses};
+use crate::analysis::dependence::Accesses;
 use crate::analysis::polynomial::Polynomials;
-use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Scalar, Value, When};
+use crate::ir::{Function, Inst, Loop, Rewrite, Rewriter, Scalar, Value, When};
 use crate::loops::{Assumption, Fallback, version_loop};
 use crate::report::{Remark, Report};
 use crate::vectorize::prepare::unchecked_loops;
 
-#[derive(Clone, Copy)]
 struct Diagonal<'a> {
     loops: [Loop<'a>; 2],
-    /// The inner loop must run backward once it is outside.
-    is_reversed: bool,
+    reversed: Vec<Value>,
 }
 
 pub fn turn_diagonals(f: &Function, report: &mut Report) -> Option<Function> {
     let polynomials = Polynomials::new(f);
     let small = unchecked_loops(f).into_iter().filter(|&l| super::is_small_nest(f, l));
-    let found = small.filter_map(|l| Some((l.counter, diagonal(f, &polynomials, l)?)));
-    let found: FxHashMap<_, _> = found.collect();
+    let found: FxHashMap<_, _> =
+        small.filter_map(|l| Some((l.counter, diagonal(f, &polynomials, l)?))).collect();
     (!found.is_empty()).then(|| Turner { rw: Rewriter::new(f), found, report }.run())
 }
 
@@ -39,21 +41,18 @@ fn diagonal<'a>(
         l.is_unconstrained() && f.range(l.end).minus(f.range(l.start)).fits(Scalar::I64)
     };
     (is_innermost(f, inner) && loops.iter().all(is_open)).then_some(())?;
-    let accesses = Accesses::of(f, polynomials, root);
-    let is_reversed = |&(a, b): &(&Access<'_>, &Access<'_>)| {
-        let (across, rest) = a.position.linear_in(root.counter)?;
-        let (along, rest) = rest.linear_in(inner.counter)?;
-        let slopes @ [1 | -1, 1 | -1] = [across.as_constant()?, along.as_constant()?] else {
-            return None;
-        };
-        (a.position == b.position && accesses.is_invariant(&rest)).then_some(slopes[0] == slopes[1])
-    };
-    let conflicts = accesses.conflicts().ok()?;
-    let first = is_reversed(conflicts.first()?)?;
-    conflicts
-        .iter()
-        .all(|pair| is_reversed(pair) == Some(first))
-        .then_some(Diagonal { loops, is_reversed: first })
+    let accesses = Accesses::of(f, polynomials, root).without_tests();
+    let mut stores = accesses.all.iter().filter(|access| access.writes);
+    stores
+        .all(|store| loops.iter().all(|&l| matches!(store.slope(l), Some(1 | -1))))
+        .then_some(())?;
+    let (mut dependences, _) = accesses.dependences().ok()?;
+    dependences.retain(|it| it.carrier().is_some());
+    let is_diagonal = !dependences.is_empty()
+        && dependences
+            .iter()
+            .all(|it| it.directions.iter().all(|(_, direction)| direction.is_ne()));
+    is_diagonal.then_some(Diagonal { loops, reversed: reversals(&[inner, root], &dependences)? })
 }
 
 struct Turner<'a, 'r> {
@@ -69,40 +68,32 @@ impl<'a> Rewrite<'a> for Turner<'a, '_> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        let Some(diagonal) = inst.as_loop().and_then(|l| self.found.remove(&l.counter)) else {
+        let Some(Diagonal { loops, reversed }) =
+            inst.as_loop().and_then(|l| self.found.remove(&l.counter))
+        else {
             return self.copy(inst);
         };
-        let ([outer, inner], f) = (diagonal.loops, self.rw.source);
+        let ([outer, inner], f) = (loops, self.rw.source);
         let lead = &Assumption::extent(f, outer) - &Assumption::extent(f, inner);
         let is_shorter = [Assumption::NonNegative(lead.plus(-1))];
-        let fallback = Fallback::Planned(When::InnerIsShorter, *outer.info);
-        version_loop(self, outer, &is_shorter, fallback, |pass| pass.turned(diagonal));
+        version_loop(
+            &mut self.rw,
+            outer,
+            &is_shorter,
+            Fallback::Planned(When::InnerIsShorter, *outer.info),
+            |rw| {
+                interchange(rw, &loops, &[inner, outer], &reversed, |rw, l| {
+                    (rw.header(l).range(), *l.info)
+                });
+                set_finished(rw, outer);
+                rw.get_all(&inst.results)
+            },
+        );
         let lines = vec![inner.inst.span.line, inst.span.line];
         self.report.remark(
             outer.id().when(When::InnerIsShorter, true),
             inst.span,
             Remark::Interchanged { lines },
         );
-    }
-}
-
-impl<'a> Turner<'a, '_> {
-    fn turned(&mut self, Diagonal { loops, is_reversed }: Diagonal<'a>) -> Vec<Value> {
-        let ([outer, inner], rw) = (loops, &mut self.rw);
-        let open = [inner, outer].map(|l| {
-            let bounds = [l.start, l.end].map(|bound| rw.get(bound));
-            Open::new(rw, l, bounds, *l.info)
-        });
-        if is_reversed {
-            let [start, end] = [inner.start, inner.end].map(|bound| rw.get(bound));
-            let (last, passed) =
-                (rw.b.op_int(Op::Sub, end, 1), rw.b.op(Op::Sub, &[open[0].counter, start]));
-            let counter = rw.b.op(Op::Sub, &[last, passed]);
-            rw.set(inner.counter, counter);
-        }
-        statements(self, &loops);
-        open.into_iter().rev().for_each(|l| l.close(&mut self.rw));
-        set_finished(&mut self.rw, outer);
-        self.rw.get_all(&outer.inst.results)
     }
 }

@@ -2,6 +2,7 @@
 
 use dslc_dsl::Unroll;
 
+use super::band::reversals;
 use super::jam::{self, Edge};
 use super::variants::{Form, Jam, Nest, Variant};
 
@@ -22,6 +23,8 @@ const MAX_JAMMED_SIZE: usize = 100_000;
 /// needs registers of its own.
 const TILES: [(u32, Edge); 2] = [(6, Edge::Narrower(3)), (3, Edge::Repeated)];
 const MAX_VECTORS: u32 = 4;
+/// Enough chains to keep the units busy, and few enough rows for their pointers to stay in registers.
+const ORDERED_ROWS: u32 = 4;
 
 /// The nest with its outermost loop jammed as a pragma asks.
 pub fn as_asked<'a>(nest: &Nest<'a>, asked: Unroll) -> Result<Form<'a>, Reason> {
@@ -38,12 +41,16 @@ pub fn as_asked<'a>(nest: &Nest<'a>, asked: Unroll) -> Result<Form<'a>, Reason> 
         return Err(Obstacle::UnrolledTooLarge { limit: MAX_JAMMED_SIZE as u64 }.at(l.inst.span));
     }
     jam::obstacle(f, l, Edge::Separate).map_or(Ok(()), Err)?;
-    nest.accesses.independent(l)?;
-    Ok(Form::new(nest.band.clone(), Some(Jam { l, rows, edge: Edge::Separate })))
+    let form = Form::new(nest.band.clone(), Some(Jam { l, rows, edge: Edge::Separate }));
+    match nest.carried_by_root()? {
+        Some(collision) if nest.jam_in_order(rows).is_none() => Err(collision),
+        Some(_) => Ok(Form::new(nest.band.clone(), Some(Jam { l, rows, edge: Edge::Ordered }))),
+        None => Ok(form),
+    }
 }
 
-/// The other orders of the band: an independent loop may go inside all the rest, or just outside
-/// the serial ones.
+/// The other orders of the band that keep its dependences. The loop with the fewest strided accesses
+/// may go inside all the rest, and an independent one just outside the serial ones too.
 pub fn orders<'a>(nest: &Nest<'a>) -> Vec<Form<'a>> {
     let mut orders = vec![nest.band.clone()];
     for columns in straightest(nest, free(nest, &[]), |_| true) {
@@ -55,7 +62,20 @@ pub fn orders<'a>(nest: &Nest<'a>) -> Vec<Form<'a>> {
             }
         }
     }
-    orders.into_iter().skip(1).map(|order| Form::new(order, None)).collect()
+    for columns in straightest(nest, nest.band.clone(), |_| true) {
+        let mut order = nest.band.clone();
+        order.sort_by_key(|l| l.counter == columns.counter);
+        if !orders.iter().any(|known| is_same(known, &order)) {
+            orders.push(order);
+        }
+    }
+    let legal = |order: Vec<Loop<'a>>| {
+        Some(Form {
+            reversed: reversals(&order, nest.dependences.as_ref().ok()?)?,
+            ..Form::new(order, None)
+        })
+    };
+    orders.into_iter().skip(1).filter_map(legal).collect()
 }
 
 /// The orders to try with the short inner loops unrolled: the source's, and those with a short loop
@@ -79,11 +99,20 @@ pub fn jammed<'a>(nest: &Nest<'a>, target: &Target) -> Vec<Form<'a>> {
             choices.push((axes[0], order));
         }
     }
+    // Rows that each have a recurrence along them.
+    if let (&[rows], &[along]) = (free(nest, &[]).as_slice(), serial(nest).as_slice())
+        && rows.counter != nest.root.counter
+    {
+        choices.push((rows, vec![rows, along]));
+    }
     let forms = choices.into_iter().flat_map(|(rows, order)| {
         let jams = jams(nest, rows, target).into_iter();
         jams.map(move |jam| Form::new(order.clone(), Some(jam)))
     });
-    forms.collect()
+    let in_order = Jam { l: nest.root, rows: ORDERED_ROWS, edge: Edge::Ordered };
+    let in_order = (!nest.is_independent(nest.root) && is_affordable(nest, in_order))
+        .then(|| Form::new(nest.band.clone(), Some(in_order)));
+    forms.chain(in_order).collect()
 }
 
 /// The serial loop of `best`, if that goes down the rows of a matrix inside a vector loop that goes
@@ -105,7 +134,7 @@ pub fn down_columns<'a>(
     nest.fixed_loop(depth.id())?;
     let mut accesses = nest.accesses.all.iter();
     let matrix = accesses.find(|access| {
-        slope(access, depth).is_none() && matches!(slope(access, columns), Some(1 | -1))
+        access.slope(depth).is_none() && matches!(access.slope(columns), Some(1 | -1))
     })?;
     let cached = cpu.l2_bytes / 2 * 8 / nest.f.array(matrix.array).elem.bits();
     Some((depth, Assumption::trip_count(&[columns, depth], Interval::at_most(cached.into()))))
@@ -174,10 +203,6 @@ fn serial<'a>(nest: &Nest<'a>) -> Vec<Loop<'a>> {
     nest.band.iter().copied().filter(|&l| !nest.is_independent(l)).collect()
 }
 
-fn slope(access: &Access<'_>, l: Loop<'_>) -> Option<i64> {
-    access.position.linear_in(l.counter)?.0.as_constant()
-}
-
 /// Those of `loops` along which the `chosen` accesses are least strided. An unknown stride is worst.
 fn straightest<'a>(
     nest: &Nest<'a>,
@@ -185,7 +210,7 @@ fn straightest<'a>(
     chosen: fn(&Access<'a>) -> bool,
 ) -> Vec<Loop<'a>> {
     let strides = |l: &Loop<'a>| {
-        let slopes = nest.accesses.all.iter().filter(|it| chosen(it)).map(|it| slope(it, *l));
+        let slopes = nest.accesses.all.iter().filter(|it| chosen(it)).map(|it| it.slope(*l));
         slopes
             .map(|slope| slope.map_or(2, |slope| u32::from(slope.unsigned_abs() > 1)))
             .sum::<u32>()
@@ -214,13 +239,15 @@ fn shares_load(nest: &Nest<'_>, l: Loop<'_>) -> bool {
     loads.any(|it| !it.position.mentions(l.counter) && !nest.accesses.is_invariant(&it.position))
 }
 
-fn allows<'a>(nest: &Nest<'a>, Jam { l, rows, edge }: Jam<'a>) -> bool {
+fn is_affordable<'a>(nest: &Nest<'a>, Jam { l, rows, .. }: Jam<'a>) -> bool {
     let most = nest.f.range(l.end).minus(nest.f.range(l.start)).high;
+    l.is_unconstrained() && most >= rows.into() && rows as usize * size(nest) <= JAMMED_SIZE
+}
+
+fn allows<'a>(nest: &Nest<'a>, jam @ Jam { l, edge, .. }: Jam<'a>) -> bool {
     let is_root = l.counter == nest.root.counter && edge == Edge::Separate;
     (nest.is_independent(l) || (is_root && jam::stores_can_wait(nest.f, l)))
-        && l.is_unconstrained()
-        && most >= rows.into()
-        && rows as usize * size(nest) <= JAMMED_SIZE
+        && is_affordable(nest, jam)
         && jam::obstacle(nest.f, l, edge).is_none()
 }
 
@@ -244,7 +271,7 @@ fn jams<'a>(nest: &Nest<'a>, l: Loop<'a>, target: &Target) -> Vec<Jam<'a>> {
     let column = accesses.all.iter().find(|access| {
         access.writes
             && access.inner.len() + 1 == nest.band.len()
-            && matches!(slope(access, l), Some(1 | -1))
+            && matches!(access.slope(l), Some(1 | -1))
     });
     if let (Some(store), [_, .., last]) = (column, nest.band.as_slice())
         && is_innermost(f, *last)
@@ -258,7 +285,10 @@ fn jams<'a>(nest: &Nest<'a>, l: Loop<'a>, target: &Target) -> Vec<Jam<'a>> {
     let mut inner = f.walk(l.body).filter_map(Inst::as_loop);
     let is_chain =
         |inner: Loop<'_>| !inner.carried.is_empty() && f.int_constant(inner.stop) == Some(0);
-    if shares_load(nest, l) || inner.any(is_chain) {
+    let has_recurrence = nest
+        .loops()
+        .any(|other| is_innermost(f, other) != is_innermost(f, l) && !nest.is_independent(other));
+    if shares_load(nest, l) || inner.any(is_chain) || has_recurrence {
         let most = [4, 2].map(|rows| Jam { l, rows, edge: Edge::Separate });
         jams.extend(most.into_iter().find(|&jam| allows(nest, jam)));
     }

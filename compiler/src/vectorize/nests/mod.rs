@@ -7,6 +7,7 @@ mod normalize;
 
 mod detach;
 mod diagonal;
+mod distribute;
 mod fold;
 mod forms;
 mod jam;
@@ -15,6 +16,7 @@ mod partial_sums;
 mod peel;
 mod price;
 mod reductions;
+mod refine;
 mod schedule;
 mod unroll;
 mod variants;
@@ -22,68 +24,99 @@ mod versions;
 mod windows;
 
 use dslc_dsl::Unroll;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::detach::detach_sums;
+use self::price::Price;
 pub use self::reductions::finish_together;
 use self::variants::Nest;
 use self::versions::Version;
 use super::decide::is_demanded;
 use super::isolate::{Isolated, the_loop};
 use super::prepare::unchecked_loops;
+use crate::analysis::dependence::Accesses;
 use crate::analysis::polynomial::Polynomials;
 use crate::analysis::stack;
-use crate::ir::{Function, Inst, Interval, Loop, LoopId, LoopRole, Rewrite, Rewriter, Value, When};
+use crate::ir::{
+    Function, Inst, Interval, Loop, LoopId, LoopRole, Op, Rewrite, Rewriter, Value, When,
+};
 use crate::legalize::Pricer;
-use crate::loops::{Assumption, Iterations, as_version, if_else};
+use crate::loops::{Assumption, Iterations, Verbatim, as_version, if_else};
 use crate::passes::{hoist, remove_dead_code, simplify};
 use crate::report::{Remark, Report};
 
 /// Larger nests are reshaped only on request.
 const MAX_SIZE: usize = 400;
+/// The pieces of a distributed nest must win by this much, since each reads its arrays anew.
+const DISTRIBUTED_MARGIN: f32 = 0.8;
+
+/// What the search may do with a nest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Everything,
+    /// It is a piece of a nest that has been distributed.
+    Piece,
+    /// Only the order of the loops, in the nests inside the loop with this counter.
+    OrderInside(Value),
+}
+
+struct Reshaped {
+    /// `None` if it stays as it is.
+    function: Option<Function>,
+    changes: Vec<(LoopId, Remark)>,
+    /// Of each nest that was priced, by its counter in the source.
+    cycles: FxHashMap<Value, f32>,
+}
 
 pub fn restructure(f: &Function, pricer: &mut Pricer<'_>, report: &mut Report) -> Option<Function> {
     let has_vectors = pricer.target.register_bits > 0;
     let mut latest = has_vectors.then(|| normalize::normalize_windows(f)).flatten().map(tidied);
     let turned = || diagonal::turn_diagonals(latest.as_ref().unwrap_or(f), report);
     latest = has_vectors.then(turned).flatten().map(tidied).or(latest);
-    if let Some((function, changes)) =
-        reshape(latest.as_ref().unwrap_or(f), pricer, Some(report), None)
-    {
-        changes.into_iter().for_each(|(id, remark)| report.remark(id, Default::default(), remark));
-        latest = Some(function);
-    }
+    let Reshaped { function, changes, .. } =
+        reshape(latest.as_ref().unwrap_or(f), pricer, Some(report), Scope::Everything);
+    changes.into_iter().for_each(|(id, remark)| report.remark(id, Default::default(), remark));
+    latest = function.or(latest);
     let cut = || peel::peel_inner_loops(latest.as_ref().unwrap_or(f), pricer.target, report);
-    has_vectors.then(cut).flatten().or(latest)
+    latest = has_vectors.then(cut).flatten().or(latest);
+    let is_open = |l: Loop<'_>| has_vectors && !l.info.directives.stays_scalar;
+    refine::mark_independent_loops(latest.as_ref().unwrap_or(f), is_open).or(latest)
 }
 
-/// Reshapes the nests of `f`; or without jamming, only those inside the loop `within`.
 fn reshape(
     f: &Function,
     pricer: &mut Pricer<'_>,
     report: Option<&mut Report>,
-    within: Option<Value>,
-) -> Option<(Function, Vec<(LoopId, Remark)>)> {
-    let has_vectors = pricer.target.register_bits > 0;
-    let nests = unchecked_loops(f)
-        .into_iter()
-        .filter(|l| has_vectors && Some(l.counter) != within && is_small_nest(f, *l));
-    let nests: FxHashSet<Value> = nests.map(|l| l.counter).collect();
-    if nests.is_empty() && f.walk(&f.body).all(|inst| asked(inst).is_none()) {
-        return None;
-    }
+    scope: Scope,
+) -> Reshaped {
+    let (has_vectors, unchecked) = (pricer.target.register_bits > 0, unchecked_loops(f));
+    let is_open = |l: &&Loop<'_>| {
+        has_vectors && scope != Scope::OrderInside(l.counter) && is_small_nest(f, **l)
+    };
+    let nests: FxHashSet<Value> = unchecked.iter().filter(is_open).map(|l| l.counter).collect();
+    let is_asked = |l: &&Loop<'_>| {
+        has_vectors && scope == Scope::Everything && l.info.pragmas.distribute == Some(true)
+    };
+    let to_distribute: FxHashSet<Value> =
+        unchecked.iter().filter(is_asked).map(|l| l.counter).collect();
+    let has_work = !nests.is_empty()
+        || !to_distribute.is_empty()
+        || f.walk(&f.body).any(|inst| asked(inst).is_some());
+    let (changes, cycles) = Default::default();
     let mut pass = Reshape {
         rw: Rewriter::new(f),
         pricer,
         report,
         nests,
-        may_jam: within.is_none(),
+        to_distribute,
+        scope,
         is_in_lanes: false,
-        changes: Vec::new(),
         has_changed: false,
+        changes,
+        cycles,
     };
-    let function = pass.run();
-    pass.has_changed.then_some((function, pass.changes))
+    let function = has_work.then(|| pass.run()).filter(|_| pass.has_changed);
+    Reshaped { function, changes: pass.changes, cycles: pass.cycles }
 }
 
 fn is_small_nest(f: &Function, l: Loop<'_>) -> bool {
@@ -109,11 +142,14 @@ struct Reshape<'a, 'p, 't> {
     report: Option<&'p mut Report>,
     /// The counters of the loops that the cost model may reshape.
     nests: FxHashSet<Value>,
-    may_jam: bool,
+    /// Those that a pragma asks to distribute.
+    to_distribute: FxHashSet<Value>,
+    scope: Scope,
     /// A loop around the current one must be vectorized, so its lanes would share any panels.
     is_in_lanes: bool,
     has_changed: bool,
     changes: Vec<(LoopId, Remark)>,
+    cycles: FxHashMap<Value, f32>,
 }
 
 impl<'a> Rewrite<'a> for Reshape<'a, '_, '_> {
@@ -122,12 +158,19 @@ impl<'a> Rewrite<'a> for Reshape<'a, '_, '_> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        let is_open = |l: &Loop<'_>| {
+        let is_open = inst.as_loop().is_some_and(|l| {
+            let has_request = |inner: Loop<'_>| {
+                asked(inner.inst).is_some() || self.to_distribute.contains(&inner.counter)
+            };
             asked(inst).is_some()
                 || (self.nests.contains(&l.counter)
-                    && self.rw.source.walk(l.body).all(|inner| asked(inner).is_none()))
-        };
-        if !inst.as_loop().filter(is_open).is_some_and(|l| self.nest(l)) {
+                    && !self.rw.source.loops(l.body).any(has_request))
+        });
+        let is_done = inst.as_loop().is_some_and(|l| {
+            self.to_distribute.contains(&l.counter) && self.distribute_as_asked(l)
+                || is_open && self.nest(l)
+        });
+        if !is_done {
             let around = self.is_in_lanes;
             self.is_in_lanes |= inst.as_loop().is_some_and(is_demanded);
             self.copy(inst);
@@ -137,47 +180,116 @@ impl<'a> Rewrite<'a> for Reshape<'a, '_, '_> {
 }
 
 impl<'a> Reshape<'a, '_, '_> {
+    fn isolated(&self, l: Loop<'a>) -> Isolated {
+        let mut isolated = Isolated::new(self.rw.source, l);
+        isolated.function.arrays.clone_from(&self.rw.b.arrays);
+        isolated
+    }
+
+    /// Emits `function`, which was made from the isolated loop `l`, in its place.
+    fn replace(
+        &mut self,
+        l: Loop<'a>,
+        function: &Function,
+        inputs: &[Value],
+        changes: Vec<(LoopId, Remark)>,
+    ) {
+        self.adopt_arrays(function);
+        let inputs = self.rw.get_all(inputs);
+        let results = self.lend(function, |rw| rw.inline(&function.body, &inputs));
+        self.rw.set_all(&l.inst.results, &results);
+        self.changes.extend(changes);
+        self.has_changed = true;
+    }
+
+    fn adopt_arrays(&mut self, function: &Function) {
+        for array in &function.arrays[self.rw.b.arrays.len()..] {
+            self.rw.b.add_array(array.clone());
+        }
+    }
+
+    /// Tells whether the statements of `l` could be parted.
+    fn distribute_as_asked(&mut self, l: Loop<'a>) -> bool {
+        let Isolated { function, inputs } = self.isolated(l);
+        let Some(pieces) = distribute::distribute_loop(&function) else { return false };
+        let Reshaped { function, mut changes, .. } =
+            reshape(&pieces, self.pricer, self.report.as_deref_mut(), Scope::Piece);
+        changes.push((l.id(), Remark::Distributed));
+        self.replace(l, &function.unwrap_or(pieces), &inputs, changes);
+        true
+    }
+
+    /// The isolated nest `f` distributed, with each piece in its best form, and their cycles.
+    fn distributed(&mut self, f: &Function) -> Option<(Function, Vec<(LoopId, Remark)>, f32)> {
+        let (pieces, distributed) = distribute::distribute_nest(f)?;
+        let Reshaped { function, mut changes, cycles } =
+            reshape(&pieces, self.pricer, None, Scope::Piece);
+        let function = function?;
+        changes.extend(distributed.into_iter().map(|id| (id, Remark::Distributed)));
+        let each = pieces.insts(&pieces.body).filter_map(Inst::as_loop).map(|l| {
+            cycles.get(&l.counter).copied().unwrap_or_else(|| {
+                Price::of(&Isolated::new(&pieces, l).function, self.pricer).cycles
+            })
+        });
+        let total = each.sum();
+        Some((function, changes, total))
+    }
+
     /// Emits a better form of the nest, if there is one.
     fn nest(&mut self, l: Loop<'a>) -> bool {
-        let Isolated { mut function, inputs } = Isolated::new(self.rw.source, l);
-        function.arrays.clone_from(&self.rw.b.arrays);
+        let Isolated { function, inputs } = self.isolated(l);
+        let is_free = !matches!(self.scope, Scope::OrderInside(_)) && asked(l.inst).is_none();
+        let may_distribute = is_free && self.scope == Scope::Everything && !self.is_in_lanes;
+        let distributed = may_distribute.then(|| self.distributed(&function)).flatten();
         // An imperfect nest may be worth jamming once the nests inside it are in order.
         let root = the_loop(&function);
         let is_imperfect = band::band(&function, root).len() < 2;
-        let is_free = self.may_jam && asked(l.inst).is_none();
         let inside = (is_imperfect && is_free)
-            .then(|| reshape(&function, self.pricer, None, Some(root.counter)))
-            .flatten();
-        let (function, changes) =
-            inside.map_or((function, Vec::new()), |(inside, changes)| (tidied(inside), changes));
+            .then(|| reshape(&function, self.pricer, None, Scope::OrderInside(root.counter)));
+        let (function, changes) = match inside {
+            Some(Reshaped { function: Some(inside), changes, .. }) => (tidied(inside), changes),
+            _ => (function, Vec::new()),
+        };
         if function.insts(&function.body).all(|inst| inst.as_loop().is_none()) {
             return false;
         }
-
         let detached = is_free.then(|| detach_sums(&function, self.pricer.target)).flatten();
         let function = detached.unwrap_or(function);
-
         let polynomials = Polynomials::new(&function);
-        let nest = Nest::new(&function, &polynomials, &self.pricer.target.cpu);
+        let accesses = Accesses::of(&function, &polynomials, the_loop(&function));
+        let nest = Nest::new(&function, &accesses, self.pricer.target);
         let versions = match asked(l.inst).map(|asked| forms::as_asked(&nest, asked)) {
             Some(Ok(form)) => Some(vec![Version::last(nest.build(&form, self.pricer))]),
             Some(Err(reason)) => {
                 self.report.iter_mut().for_each(|report| report.refuse(l, reason.clone()));
                 None
             }
-            None if self.may_jam => match versions::choose(&nest, !self.is_in_lanes, self.pricer) {
-                Some(all) if !all.iter().all(|it| stack::fits(&it.variant.function.arrays)) => {
-                    versions::choose(&nest, false, self.pricer)
-                }
-                versions => versions,
-            },
+            None if is_free => {
+                let all = versions::choose(&nest, !self.is_in_lanes, self.pricer);
+                let fit = all.iter().all(|it| stack::fits(&it.variant.function.arrays));
+                Some(if fit { all } else { versions::choose(&nest, false, self.pricer) })
+            }
             None => versions::reordered(&nest, self.pricer),
         };
         let Some(versions) = versions else { return false };
+        let cycles = versions::cycles(&versions);
+        self.cycles.insert(l.counter, cycles);
+        let gains = |(_, changes, own): &(Function, Vec<(LoopId, Remark)>, f32)| {
+            // A large nest gains more from panels than the cost model can see.
+            let gains_panels = versions::has_panels(changes)
+                && !versions.iter().any(|it| versions::has_panels(&it.variant.changes));
+            *own < cycles * if gains_panels { 1.0 / DISTRIBUTED_MARGIN } else { DISTRIBUTED_MARGIN }
+        };
+        if let Some((pieces, changes, _)) = distributed.filter(gains) {
+            self.replace(l, &pieces, &inputs, changes);
+            return true;
+        }
+        if !versions::have_changed(&versions) {
+            return false;
+        }
         self.changes.extend(changes);
         self.has_changed = true;
-        let mut earlier =
-            Vec::from_iter((!nest.conditions.is_empty()).then_some((When::NoAlias, true)));
+        let mut earlier = Vec::from_iter(nest.may_overlap().then_some((When::NoAlias, true)));
         for Version { test, variant } in &versions {
             let own = test.as_ref().map(|&(when, _)| (when, true));
             let in_version = |id: LoopId| {
@@ -198,8 +310,8 @@ impl<'a> Reshape<'a, '_, '_> {
         true
     }
 
-    /// Emits `versions` for when the nest's conditions hold. Rows that overlap are ordinary, so the
-    /// source's nest, which runs otherwise, is vectorized too.
+    /// Emits `versions` for when the nest's conditions hold. The source's nest runs otherwise, and is
+    /// vectorized too if that is ordinary.
     fn guarded(
         &mut self,
         l: Loop<'a>,
@@ -208,10 +320,8 @@ impl<'a> Reshape<'a, '_, '_> {
         inputs: &[Value],
     ) -> Vec<Value> {
         // Only the last version can have panels.
-        let (original, last) = (nest.f, &versions[versions.len() - 1].variant.function);
-        for array in &last.arrays[self.rw.b.arrays.len()..] {
-            self.rw.b.add_array(array.clone());
-        }
+        let original = nest.f;
+        self.adopt_arrays(&versions[versions.len() - 1].variant.function);
         let (holds, has_work, tests) = self.lend(original, |rw| {
             rw.set_all(&original.body.params, inputs);
             original
@@ -238,8 +348,15 @@ impl<'a> Reshape<'a, '_, '_> {
             };
             if_else(pass, has_work, false, |pass| pass.first_of(versions, &tests, inputs), skipped)
         };
-        if nest.conditions.is_empty() {
-            return emit(self);
+        if !nest.may_overlap() {
+            let (fails, header) = (self.rw.b.op(Op::Not, &[holds]), self.rw.header(l));
+            return if_else(
+                self,
+                fails,
+                true,
+                |pass| Verbatim::conservative(&mut pass.rw).loop_over(l, &header),
+                emit,
+            );
         }
         if_else(
             self,
@@ -273,10 +390,6 @@ impl<'a> Reshape<'a, '_, '_> {
 
     /// Runs `job` on a rewriter from `source` into this pass's function.
     fn lend<'s, R>(&mut self, source: &'s Function, job: impl FnOnce(&mut Rewriter<'s>) -> R) -> R {
-        let mut rw = Rewriter::new(source);
-        std::mem::swap(&mut rw.b, &mut self.rw.b);
-        let result = job(&mut rw);
-        std::mem::swap(&mut rw.b, &mut self.rw.b);
-        result
+        Rewriter::new(source).building_in(&mut self.rw.b, job)
     }
 }

@@ -6,15 +6,17 @@
 //! own strides are. Every element still sees its operations in source order.
 
 use super::band::{Open, band, pieces, set_finished, statements};
-use super::blocks::{Piece, around_scratch, blockable, part_of, scratch};
+use super::blocks::{Piece, around_scratch, blockable, parking_arrays, part_of, scratch};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::*;
 use crate::target::Target;
 use crate::vectorize::decide::is_demanded;
 use crate::vectorize::estimate::{NOMINAL_TRIPS, NOMINAL_VSCALE, trips};
 use crate::vectorize::isolate::the_loop;
+use crate::vectorize::legality::Uniformity;
 
 const MAX_PANELS: usize = 2;
+const MAX_PARKED: usize = 2;
 /// A strip is a whole number of register tiles of any height.
 const STRIP_MULTIPLE: u32 = 12;
 
@@ -24,8 +26,16 @@ struct Shape<'a> {
     outside: usize,
     depth: Loop<'a>,
     loads: Vec<(&'a Inst, ArrayId, Polynomial)>,
-    /// Where an accumulator waits between blocks: in the element that is stored in the end.
-    parking: Option<(ArrayId, Polynomial)>,
+    parking: Parking,
+}
+
+/// Scalar expansion: where the depth's carried values wait between its blocks.
+enum Parking {
+    Nothing,
+    /// In the element that is stored in the end, if nothing reads its array.
+    Output(ArrayId, Polynomial),
+    /// In arrays on the stack, so each tile of a short strip goes through all its blocks at once.
+    Scratch,
 }
 
 pub struct Packed {
@@ -61,6 +71,9 @@ pub fn pack(f: &Function, outside: usize, vectors: u32, target: &Target) -> Opti
     let row_bytes = capacity / (lanes.at(NOMINAL_VSCALE) * vectors) * element_bytes;
     let strip_rows =
         (target.cpu.l2_bytes / 8 * 7 / row_bytes / STRIP_MULTIPLE).max(1) * STRIP_MULTIPLE;
+    let parked_bytes: u32 = shape.depth.carried.iter().map(|&value| f.elem(value).bits() / 8).sum();
+    let parked = (target.cpu.resident_bytes() / parked_bytes.max(1).next_power_of_two())
+        .max(STRIP_MULTIPLE * lanes.most() * vectors);
     let mut packer = Packer {
         rw: Rewriter::new(f),
         shape: &shape,
@@ -68,6 +81,7 @@ pub fn pack(f: &Function, outside: usize, vectors: u32, target: &Target) -> Opti
         vectors,
         capacity,
         strip_rows,
+        parked,
         block: None,
     };
     let is_consecutive = shape.loads.iter().all(|(.., position)| {
@@ -101,16 +115,21 @@ fn shape<'a>(f: &'a Function, polynomials: &Polynomials<'a>, outside: usize) -> 
     let loads: Vec<_> = loads.take(MAX_PANELS).collect();
 
     let mut after = f.insts(rows.body).skip_while(|&inst| !std::ptr::eq(inst, depth.inst)).skip(1);
+    let uniformity = Uniformity::of(f, band[outside]);
+    let can_park = |&value: &Value| uniformity.varies(value) && f.elem(value) != Scalar::Bool;
     let parking = match *depth.carried {
-        [] => after.next().is_none().then_some(None)?,
-        [accumulator] if f.walk(depth.body).all(|inst| inst.op.writes().is_none()) => {
-            Some(after.find_map(|inst| {
+        [] => after.next().is_none().then_some(Parking::Nothing)?,
+        _ if f.walk(depth.body).any(|inst| inst.op.writes().is_some()) => return None,
+        [first, ..] => {
+            let output = after.filter(|_| depth.carried.len() == 1).find_map(|inst| {
                 let (array, position) = (inst.op.writes()?, polynomials.of(inst.args[0]));
-                let is_free = !read.contains(&array) && f.array(array).elem == f.elem(accumulator);
-                (is_free && position.atoms().all(is_known)).then_some((array, position))
-            })?)
+                let is_free = !read.contains(&array) && f.array(array).elem == f.elem(first);
+                (is_free && position.atoms().all(is_known))
+                    .then_some(Parking::Output(array, position))
+            });
+            let fits = depth.carried.len() <= MAX_PARKED && depth.carried.iter().all(can_park);
+            output.or(fits.then_some(Parking::Scratch))?
         }
-        _ => return None,
     };
     // The lanes of a loop around the panels would share them.
     let gains = !loads.is_empty() && !band[..outside].iter().any(|&l| is_demanded(l));
@@ -134,16 +153,22 @@ struct Packer<'s, 'a> {
     /// Of each panel, in elements.
     capacity: u32,
     strip_rows: u32,
+    /// The elements of each array for carried values.
+    parked: u32,
     block: Option<Current<'a>>,
 }
 
 impl<'a> Packer<'_, 'a> {
     fn in_panel(&mut self, current: &Current<'a>) -> Value {
+        self.in_tile(current, self.shape.depth, current.piece.bounds[0])
+    }
+
+    /// The position in an array with the tile's columns, and a line for each iteration of `l` from `first`.
+    fn in_tile(&mut self, current: &Current<'a>, l: Loop<'a>, first: Value) -> Value {
         let (rw, shape) = (&mut self.rw, self.shape);
-        let (depth, column) =
-            (rw.get(shape.depth.counter), rw.get(shape.band[shape.outside].counter));
+        let (counter, column) = (rw.get(l.counter), rw.get(shape.band[shape.outside].counter));
         let (line, across) = (
-            rw.b.op(Op::Sub, &[depth, current.piece.bounds[0]]),
+            rw.b.op(Op::Sub, &[counter, first]),
             rw.b.op(Op::Sub, &[column, current.first_column]),
         );
         let before = rw.b.op(Op::Mul, &[line, current.width]);
@@ -170,15 +195,24 @@ impl<'a> Packer<'_, 'a> {
             .collect();
 
         let mut open = around_scratch(&mut self.rw, &shape.band[..shape.outside]);
-        let (blocks, depths) = pieces(&mut self.rw, shape.depth, lines, 1, 1);
-        let height = self.rw.b.index(self.strip_rows.into());
-        let (strips, strip) = pieces(&mut self.rw, rows, height, 0, 1);
+        let (rw, is_on_stack) = (&mut self.rw, matches!(shape.parking, Parking::Scratch));
+        let blocks = |rw: &mut Rewriter<'_>| pieces(rw, shape.depth, lines, 1, 1);
+        let outermost = (!is_on_stack).then(|| blocks(rw));
+        let height = if is_on_stack {
+            let parked = rw.b.index((self.parked / STRIP_MULTIPLE).into());
+            let multiples = rw.b.op(Op::Div, &[parked, width]);
+            rw.b.op_int(Op::Mul, multiples, STRIP_MULTIPLE.into())
+        } else {
+            rw.b.index(self.strip_rows.into())
+        };
+        let (strips, strip) = pieces(rw, rows, height, 0, 1);
         let (tiles, [first_column, end]) =
-            pieces(&mut self.rw, columns, width, 0, (trips(f, columns) as u32).div_ceil(nominal));
+            pieces(rw, columns, width, 0, (trips(f, columns) as u32).div_ceil(nominal));
+        let (blocks, depths) = outermost.unwrap_or_else(|| blocks(rw));
         let expected_trips = NOMINAL_TRIPS as u32;
         let piece = Piece { l: shape.depth, bounds: depths, expected_trips, parking: Vec::new() };
         let mut current = Current { piece, first_column, width, panels };
-        open.extend([blocks, strips, tiles]);
+        open.extend(if is_on_stack { [strips, tiles, blocks] } else { [blocks, strips, tiles] });
 
         // A whole tile's lines have a known length, and so no tail.
         let count = self.rw.b.op(Op::Sub, &[end, first_column]);
@@ -195,8 +229,14 @@ impl<'a> Packer<'_, 'a> {
             Open::new(&mut self.rw, columns, [first_column, end], info),
             Open::new(&mut self.rw, rows, strip, part_of(f, rows, NOMINAL_TRIPS as u32)),
         ]);
-        let parking = shape.parking.iter().map(|(array, at)| (*array, self.rw.evaluate(at)));
-        current.piece.parking.extend(parking);
+        current.piece.parking = match &shape.parking {
+            Parking::Nothing => Vec::new(),
+            Parking::Output(array, at) => vec![(*array, self.rw.evaluate(at))],
+            Parking::Scratch => {
+                let at = self.in_tile(&current, rows, strip[0]);
+                parking_arrays(&mut self.rw, shape.depth, self.parked, at)
+            }
+        };
         self.block = Some(current.clone());
         statements(self, &shape.band);
         current.piece.park(&mut self.rw);

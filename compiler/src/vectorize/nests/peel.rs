@@ -65,7 +65,7 @@ impl Finder<'_> {
         let at = &load.position - &rest;
         let [before, after] =
             [&at - &self.polynomials.of(self.l.start), &self.polynomials.of(self.l.end) - &at];
-        let may_cross = self.is_within(load)
+        let may_cross = !self.l.info.is_independent && self.is_within(load)
             && self.is_within(store)
             && slope.as_constant() == Some(1)
             // With a product in it, the element is in another row.

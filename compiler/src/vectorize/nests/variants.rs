@@ -11,26 +11,27 @@ use super::price::Price;
 use super::schedule::use_loads_at_once;
 use super::tidied;
 use super::unroll::unroll_records;
-use crate::analysis::dependence::Accesses;
-use crate::analysis::polynomial::{Polynomial, Polynomials};
+use crate::analysis::dependence::{Accesses, Dependence};
+use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Function, Inst, Loop, LoopId, LoopInfo, Op, Rewrite, Rewriter, Value};
 use crate::legalize::Pricer;
-use crate::report::Remark;
-use crate::target::Cpu;
+use crate::report::{Reason, Remark};
+use crate::target::{Cpu, Target};
 
 use crate::vectorize::isolate::the_loop;
 use crate::vectorize::legality::parts;
-use crate::vectorize::prepare::promote_elements;
+use crate::vectorize::prepare::{carry_stores, promote_elements};
 
 /// What is known of an isolated nest.
 pub struct Nest<'a> {
     pub f: &'a Function,
+    target: &'a Target,
     pub cpu: &'a Cpu,
     pub root: Loop<'a>,
     pub band: Vec<Loop<'a>>,
-    pub accesses: Accesses<'a>,
-    /// The counters of the loops whose iterations are independent, given `conditions`.
-    independent: Vec<Value>,
+    pub accesses: &'a Accesses<'a>,
+    /// All that there are, provided that no condition is negative.
+    pub dependences: Result<Vec<Dependence<'a, 'a>>, Reason>,
     pub conditions: Vec<Polynomial>,
 }
 
@@ -38,6 +39,8 @@ pub struct Nest<'a> {
 pub struct Form<'a> {
     /// The loops of the band, outermost first.
     pub order: Vec<Loop<'a>>,
+    /// The counters of those that run backward.
+    pub reversed: Vec<Value>,
     pub jam: Option<Jam<'a>>,
     /// The last loop, if it alone is serial, and runs a few iterations at a time for all the rest of the nest.
     pub blocked: Option<Loop<'a>>,
@@ -45,7 +48,7 @@ pub struct Form<'a> {
 
 impl<'a> Form<'a> {
     pub fn new(order: Vec<Loop<'a>>, jam: Option<Jam<'a>>) -> Self {
-        Self { order, jam, blocked: None }
+        Self { order, reversed: Vec::new(), jam, blocked: None }
     }
 }
 
@@ -77,23 +80,62 @@ pub struct Operand<'a> {
 }
 
 impl<'a> Nest<'a> {
-    pub fn new(f: &'a Function, polynomials: &'a Polynomials<'a>, cpu: &'a Cpu) -> Self {
-        let root = the_loop(f);
-        let accesses = Accesses::of(f, polynomials, root);
-        let (mut independent, mut conditions) = (Vec::new(), Vec::new());
-        for l in parts(f, root.inst).filter_map(Inst::as_loop) {
-            if let Ok(own) = accesses.independent(l) {
-                independent.push(l.counter);
-                conditions.extend(own);
-            }
+    pub fn new(f: &'a Function, accesses: &'a Accesses<'a>, target: &'a Target) -> Self {
+        let (root, analysed) = (the_loop(f), accesses.dependences());
+        let conditions = analysed.as_ref().map_or(Vec::new(), |(_, conditions)| conditions.clone());
+        let dependences = analysed.map(|(dependences, _)| dependences);
+        Self {
+            f,
+            target,
+            cpu: &target.cpu,
+            root,
+            band: band(f, root),
+            accesses,
+            dependences,
+            conditions,
         }
-        conditions.sort();
-        conditions.dedup();
-        Self { f, cpu, root, band: band(f, root), accesses, independent, conditions }
     }
 
+    /// Whether a condition compares extents, and so may well fail. The others only ask that one is not
+    /// tiny or huge.
+    pub fn may_overlap(&self) -> bool {
+        self.conditions.iter().any(|condition| condition.atoms().count() > 1)
+    }
+
+    /// Whether `l` carries no dependence in any order of the loops.
     pub fn is_independent(&self, l: Loop<'_>) -> bool {
-        self.independent.contains(&l.counter)
+        self.is_independent_within(&[], l)
+    }
+
+    /// Whether `l` carries no dependence once the loops `outside` are around it.
+    fn is_independent_within(&self, outside: &[Loop<'_>], l: Loop<'_>) -> bool {
+        let crosses = |dependence: &Dependence<'_, '_>, l: Loop<'_>| {
+            dependence.direction(l).is_some_and(|it| it.is_ne())
+        };
+        let is_carried = |it: &Dependence<'_, '_>| {
+            crosses(it, l) && !outside.iter().any(|&outer| crosses(it, outer))
+        };
+        self.dependences.as_ref().is_ok_and(|all| !all.iter().any(is_carried))
+    }
+
+    /// A dependence between iterations of the outermost loop, as an obstacle.
+    pub fn carried_by_root(&self) -> Result<Option<Reason>, Reason> {
+        let mut all = self.dependences.as_ref().map_err(Reason::clone)?.iter();
+        Ok(all
+            .find(|it| it.carrier() == Some(self.root.counter))
+            .map(|it| self.accesses.collision(it.sink)))
+    }
+
+    /// The source's form with this many rows jammed in order, and their skew, if its dependences allow.
+    pub fn jam_in_order(&self, rows: u32) -> Option<(Function, u32)> {
+        jam::jam_in_order(&self.with_scalars_replaced(self.reorder(&self.source_form())), rows)
+    }
+
+    /// What later passes will do to any form, so that it is jammed and priced as it will run.
+    fn with_scalars_replaced(&self, function: Function) -> Function {
+        let function = promote_elements(&function).unwrap_or(function);
+        let has_short_vectors = self.target.register_bits > 0 && !self.target.scalable;
+        tidied(carry_stores(&function, has_short_vectors).unwrap_or(function))
     }
 
     pub fn loops(&self) -> impl Iterator<Item = Loop<'a>> {
@@ -107,7 +149,22 @@ impl<'a> Nest<'a> {
     }
 
     pub fn build(&self, form: &Form<'a>, pricer: &mut Pricer<'_>) -> Variant<'a> {
-        self.finish(form, self.reorder(form), pricer)
+        let Some(Jam { l, rows, edge: Edge::Ordered }) = form.jam else {
+            return self.finish(form, self.reorder(form), pricer);
+        };
+        let Some((function, by)) = self.jam_in_order(rows) else {
+            let price = Price { cycles: f32::INFINITY, ..Price::default() };
+            return Variant {
+                form: form.clone(),
+                function: self.f.clone(),
+                price,
+                changes: Vec::new(),
+            };
+        };
+        let remarks =
+            [Remark::Jammed { rows }].into_iter().chain((by > 0).then_some(Remark::Skewed { by }));
+        let changes = remarks.map(|remark| (l.id(), remark)).collect();
+        Variant { form: form.clone(), price: Price::of(&function, pricer), function, changes }
     }
 
     /// Like [`Self::build`], with panels of this many vectors for the loop around the jammed one.
@@ -177,7 +234,9 @@ impl<'a> Nest<'a> {
             changes.push((self.root.id(), Remark::Interchanged { lines }));
         }
         changes.extend(form.blocked.map(|l| self.runs_in_blocks(l)));
-        let mut function = tidied(promote_elements(&function).unwrap_or(function));
+        let reversed = form.order.iter().filter(|l| form.reversed.contains(&l.counter));
+        changes.extend(reversed.map(|l| (l.id(), Remark::Reversed)));
+        let mut function = self.with_scalars_replaced(function);
         if let Some(Jam { l, rows, edge }) = form.jam {
             function = tidied(jam::jam(&function, edge));
             function = share_partial_sums(&function).map_or(function, tidied);
@@ -205,9 +264,17 @@ impl<'a> Rewrite<'a> for Reorder<'_, 'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        let (nest, Form { order, jam, blocked }) = (self.nest, self.form);
+        let (nest, Form { order, reversed, jam, blocked }) = (self.nest, self.form);
         let marked = |l: Loop<'a>| {
-            let mut info = LoopInfo { is_independent: nest.is_independent(l), ..*l.info };
+            let is_around = |outer: &Loop<'a>| {
+                outer.counter != l.counter && nest.f.is_inside(l.counter, outer.body)
+            };
+            let outside: Vec<Loop<'a>> = match order.iter().position(|it| it.counter == l.counter) {
+                Some(depth) => order[..depth].to_vec(),
+                None => nest.loops().filter(is_around).collect(),
+            };
+            let mut info =
+                LoopInfo { is_independent: nest.is_independent_within(&outside, l), ..*l.info };
             info.directives.jam = jam.filter(|jam| jam.l.counter == l.counter).map(|jam| jam.rows);
             info
         };
@@ -215,7 +282,7 @@ impl<'a> Rewrite<'a> for Reorder<'_, 'a> {
             Some(l) if nest.band.first().is_some_and(|root| root.counter == l.counter) => {
                 let blocks = blocked
                     .map(|l| blocks_of_rows(&mut self.rw, l, order[order.len() - 2], nest.cpu));
-                interchange(self, &nest.band, order, |rw, l| match &blocks {
+                interchange(self, &nest.band, order, reversed, |rw, l| match &blocks {
                     Some((_, piece)) if is_same(blocked.as_slice(), &[l]) => (
                         *piece,
                         LoopInfo { expected_trips: Some(nest.cpu.prefetch_streams), ..marked(l) },

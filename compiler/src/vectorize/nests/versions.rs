@@ -2,6 +2,7 @@
 //! extents that suit it. None runs if a loop of the band is empty.
 
 use super::forms::Tile;
+use super::jam::Edge;
 use super::price::Price;
 use super::unroll::with_one_iteration;
 use super::variants::{Form, Nest, Operand, Variant};
@@ -9,6 +10,7 @@ use super::{forms, tidied, windows};
 use crate::ir::{Function, Inst, Interval, Loop, LoopId, LoopInfo, Op, Rewrite, Rewriter, When};
 use crate::legalize::Pricer;
 use crate::loops::Assumption;
+use crate::report::Remark;
 use crate::vectorize::estimate::{NOMINAL_TRIPS, NOMINAL_VSCALE, trips};
 
 /// A variant must beat the simpler ones before it by this much.
@@ -22,6 +24,8 @@ const PACKED: f32 = 0.8;
 const TINY: f32 = 64.0;
 /// So few rows do not repay the filling of a panel.
 const FEW_ROWS: u32 = 6;
+/// With so few rows that depend on each other, vectors mostly wait for the stores of the rows before.
+const FEW_ORDERED_ROWS: u32 = 24;
 
 pub struct Version<'a> {
     /// It runs if no earlier version does and this holds. The last version has none.
@@ -44,18 +48,14 @@ pub fn at_most(loops: &[Loop<'_>], iterations: u32) -> Assumption {
     Assumption::trip_count(loops, Interval::at_most(iterations.into()))
 }
 
-/// The cheapest order of the loops, unless that is the source's.
+/// The cheapest order of the loops, if they have several.
 pub fn reordered<'a>(nest: &Nest<'a>, pricer: &mut Pricer<'_>) -> Option<Vec<Version<'a>>> {
     let orders = Some(forms::orders(nest)).filter(|orders| !orders.is_empty())?;
-    changed(vec![Version::last(cheapest(&build(nest, &orders, pricer)).clone())])
+    Some(vec![Version::last(cheapest(&build(nest, &orders, pricer)).clone())])
 }
 
-/// The versions to emit, unless the source's nest is best.
-pub fn choose<'a>(
-    nest: &Nest<'a>,
-    may_pack: bool,
-    pricer: &mut Pricer<'_>,
-) -> Option<Vec<Version<'a>>> {
+/// The versions to emit. The last is for large extents.
+pub fn choose<'a>(nest: &Nest<'a>, may_pack: bool, pricer: &mut Pricer<'_>) -> Vec<Version<'a>> {
     let (mut variants, mut packed) = (build(nest, &[], pricer), Vec::new());
     variants.extend(nest.fold(pricer));
     for tiles in forms::tiles(nest, pricer.target) {
@@ -94,6 +94,14 @@ pub fn choose<'a>(
 
     let mut versions = Vec::from_iter(match &packed {
         Some((_, operand)) => for_one_column(nest, best, operand, pricer),
+        None if best.form.jam.is_some_and(|jam| jam.edge == Edge::Ordered) => {
+            let scalar = || Variant {
+                function: amend(&best.function, |l| l.info.staying_scalar(true)),
+                ..best.clone()
+            };
+            (!best.price.vectorized.is_empty())
+                .then(|| Version::for_at_most(FEW_ORDERED_ROWS, nest.root, scalar()))
+        }
         None => for_few_iterations(nest, &variants, best, pricer),
     });
     // What only a large nest repays, and the limits up to which `best` runs instead.
@@ -120,7 +128,7 @@ pub fn choose<'a>(
         }
         None => vec![Version::last(best.clone())],
     });
-    changed(versions)
+    versions
 }
 
 /// The source's form, and then `forms`.
@@ -128,8 +136,19 @@ fn build<'a>(nest: &Nest<'a>, forms: &[Form<'a>], pricer: &mut Pricer<'_>) -> Ve
     [&nest.source_form()].into_iter().chain(forms).map(|form| nest.build(form, pricer)).collect()
 }
 
-fn changed<'a>(versions: Vec<Version<'a>>) -> Option<Vec<Version<'a>>> {
-    (versions.len() > 1 || !versions[0].variant.changes.is_empty()).then_some(versions)
+/// Whether `versions` are other than the source's nest.
+pub fn have_changed(versions: &[Version<'_>]) -> bool {
+    versions.len() > 1 || !versions[0].variant.changes.is_empty()
+}
+
+/// The cycles of a large nest.
+pub fn cycles(versions: &[Version<'_>]) -> f32 {
+    let Variant { price, changes, .. } = &versions[versions.len() - 1].variant;
+    price.cycles * if has_panels(changes) { PACKED } else { 1.0 }
+}
+
+pub fn has_panels(changes: &[(LoopId, Remark)]) -> bool {
+    changes.iter().any(|(_, remark)| *remark == Remark::Packed)
 }
 
 /// The first of `variants` is the source's form.

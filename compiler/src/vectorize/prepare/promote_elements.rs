@@ -1,11 +1,15 @@
 //! Keeps an element that a loop updates in a carried value, and stores it once after the loop.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashMap;
 
 use super::unchecked_loops;
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
-use crate::ir::{ArrayId, Block, Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+use crate::ir::{
+    ArrayId, Block, Function, Inst, Interval, Loop, Op, Rewrite, Rewriter, Scalar, Value,
+};
 use crate::loops::Verbatim;
 use crate::vectorize::legality::parts;
 
@@ -27,9 +31,12 @@ struct Promotion<'a> {
 
 pub fn promote_elements(f: &Function) -> Option<Function> {
     let polynomials = Polynomials::new(f);
-    let planned = unchecked_loops(f)
-        .into_iter()
-        .filter_map(|l| Some((l.counter, promotion(f, &polynomials, l)?)));
+    let loops = unchecked_loops(f);
+    let planned = loops.iter().filter_map(|&l| {
+        // The bounds of the loops around it may show that other accesses miss an element.
+        let root = loops.iter().rfind(|outer| f.is_inside(l.counter, outer.body))?;
+        Some((l.counter, promotion(f, &polynomials, *root, l)?))
+    });
     let promotions: FxHashMap<_, _> = planned.collect();
     let (places, current) = (FxHashMap::default(), Vec::new());
     (!promotions.is_empty())
@@ -39,6 +46,7 @@ pub fn promote_elements(f: &Function) -> Option<Function> {
 fn promotion<'a>(
     f: &'a Function,
     polynomials: &'a Polynomials<'a>,
+    root: Loop<'a>,
     l: Loop<'a>,
 ) -> Option<Promotion<'a>> {
     let accesses = Accesses::of(f, polynomials, l);
@@ -55,17 +63,13 @@ fn promotion<'a>(
                 blocks.next().is_some_and(|block| f.insts(block).any(|own| std::ptr::eq(own, inst)))
             })
     };
-    let misses = |other: &Access<'a>, position: &Polynomial| {
-        let gap = &other.position - position;
-        let slope = gap.linear_in(l.counter).and_then(|(slope, _)| slope.as_constant());
-        let [first, last] = [polynomials.of(l.start), polynomials.of(l.end).plus(-1)]
-            .map(|at| gap.substitute(l.counter, &at).as_constant().map(i64::signum));
-        let is_tame = slope.is_some_and(|slope| slope.unsigned_abs() <= 16) && is_sure(other);
-        gap.as_constant().is_some_and(|gap| gap != 0)
-            || (is_tame
-                && slope.is_some_and(|slope| {
-                    slope != 0 && (first == Some(slope.signum()) || last == Some(-slope.signum()))
-                }))
+    let nest = LazyCell::new(|| Accesses::of(f, polynomials, root).without_tests());
+    let misses = |other: &Access<'a>, store: &Access<'a>| {
+        let gap = (&other.position - &store.position).as_constant();
+        gap.is_some_and(|gap| gap != 0)
+            || nest.find(store.inst).zip(nest.find(other.inst)).is_some_and(|both| {
+                !nest.may_meet_within(l, both.into(), &[Interval::of(Scalar::I64)])
+            })
     };
 
     let mut promotion = Promotion { elements: Vec::new(), path: Vec::new() };
@@ -98,7 +102,7 @@ fn promotion<'a>(
             && same.iter().all(|access| {
                 access.inner.iter().map(|l| l.counter).eq(sure.inner.iter().map(|l| l.counter))
             })
-            && others.iter().all(|other| misses(other, &store.position))
+            && others.iter().all(|other| misses(other, store))
         {
             promotion.path = sure.inner.clone();
             promotion.elements.push(Element {

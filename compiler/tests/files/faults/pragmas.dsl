@@ -1,6 +1,6 @@
 // A pragma is honoured or refused, and a promise never overrides what the subscripts show.
 
-// error: MemoryRecurrence { array: "a"
+// error: Recurrence
 // report: lacks promise_helps: true
 kernel one_element(n: index, a: &mut [f64; n, n]) {
     for i in 0..n {

@@ -53,8 +53,9 @@ kernel narrowing(n: index, x: &[i32; n], y: &mut [i32; n]) {
     }
 }
 
-// Near miss: each row needs the results of those before it.
-// report: lacks Jammed
+// Each row needs the results of those before it, and so finishes before the next does.
+// report on avx2: has Jammed
+// run: 30, noise(900), noise(30)
 // run: 3, [0 0 0 2 0 0 3 4 0], [1 1 1] => x = [1 -1 2]
 kernel substitution(n: index, a: &[i32; n, n], x: &mut [i32; n]) {
     for i in 0..n {

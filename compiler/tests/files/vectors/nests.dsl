@@ -128,11 +128,10 @@ kernel jam_on_request(m: index, n: index, a: &[i32; m, n], y: &mut [i32; m]) {
     }
 }
 
-// Near miss: a row needs a later column of the row before.
-// error: MayDepend
-// report on avx2: lacks Jammed
+// A row needs a later column of the row before, and so stays behind it.
+// report: has Skewed { by: 1 }
 // run: 4, 10, [5 4 8 0 5 5 5 2 3 6 8 6 5 9 4 6 6 3 9 2 0 5 0 1 3 6 8 9 7 1 6 3 5 3 6 1 9 0 6 5] => a = [5 4 8 0 5 5 5 2 3 6 12 14 5 14 9 11 8 6 15 2 14 10 14 10 14 14 14 24 9 1 16 17 15 17 20 15 33 9 7 5]
-kernel jam_refused(m: index, n: index, a: &mut [i32; m, n]) {
+kernel jam_skewed(m: index, n: index, a: &mut [i32; m, n]) {
     #pragma unroll_and_jam 2
     for i in 1..m {
         for j in 0..n - 1 { a[i, j] += a[i - 1, j + 1]; }

@@ -1,10 +1,12 @@
 //! Unroll-and-jam: runs several iterations of an outer loop, the *rows*, through its inner loops
 //! together. Each operation is copied only if it depends on the row.
 
+mod ordered;
 mod uneven;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::ordered::jam_in_order;
 pub use self::uneven::rows_can_idle;
 use super::band::{set_finished, tiles};
 use crate::analysis::polynomial::Polynomials;
@@ -28,6 +30,8 @@ pub enum Edge {
     Separate,
     /// Likewise, in tiles of this many rows, whose own edge is repeated.
     Narrower(u32),
+    /// Like `Separate`, for rows that depend on each other: see [`jam_in_order`].
+    Ordered,
 }
 
 /// Why the statements of `l` cannot run for several rows together, given that memory allows it.
