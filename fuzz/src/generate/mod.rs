@@ -11,6 +11,7 @@ mod motifs;
 mod pairs;
 mod places;
 mod rust;
+mod schedules;
 
 use dslc::ir::{PublicType, Scalar};
 use fastrand::Rng;
@@ -35,6 +36,8 @@ pub enum Family {
     Ir,
     /// Kernels that are Rust too, with few parentheses and few stated types.
     Rust,
+    /// Nests with dependences in every direction, under legal and illegal schedules.
+    Schedules,
 }
 
 impl Family {
@@ -44,6 +47,7 @@ impl Family {
             Self::Pairs => Generator::new(seed).pair(seed),
             Self::Ir => ir::file(seed),
             Self::Rust => rust::file(seed),
+            Self::Schedules => schedules::file(seed),
         }
     }
 }
