@@ -1,5 +1,6 @@
 //! One file of kernels, read and checked.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use dslc_dsl::{Diagnostic, Severity, Sources};
@@ -14,6 +15,8 @@ pub struct Program {
     pub sources: Sources,
     pub module: ir::Module,
     pub warnings: Vec<Diagnostic>,
+    /// The Rust types that stand for structs, by the structs' names.
+    pub(crate) extern_types: BTreeMap<String, String>,
 }
 
 impl Program {

@@ -17,10 +17,20 @@ extern crate std;
 pub mod support;
 mod feature_sets;
 #[doc(hidden)]
+#[cfg(feature = "ndarray")]
+pub mod layout;
+mod optional;
+#[doc(hidden)]
 pub mod standalone;
 
+#[cfg(feature = "half")]
+pub use half;
+#[cfg(feature = "ndarray")]
+pub use ndarray;
+#[cfg(feature = "num-complex")]
+pub use num_complex;
 pub use support::{Error, Isa, UnknownIsa};
-pub use {target_features, wide};
+pub use {bytemuck, target_features, wide};
 
 /// Includes the kernels that `dslc::Build` compiled from the file with this stem: `"blas"` for
 /// `kernels/blas.dsl`.

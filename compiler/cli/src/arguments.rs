@@ -111,6 +111,9 @@ pub struct Build {
     /// Make `rust` output that needs no crate, and so has no portable tier
     #[arg(long)]
     pub standalone: bool,
+    /// Use a Rust type for a struct in `rust` output, as in Vec3=glam::Vec3
+    #[arg(long, value_name = "NAME=PATH", value_parser = name_and_type)]
+    pub extern_type: Vec<(String, String)>,
     /// Show the IR after each pass on standard error
     #[arg(long)]
     pub dump_passes: bool,
@@ -156,8 +159,9 @@ pub struct Run {
     pub file: PathBuf,
     /// The kernel's name, with its suffix if it is generic
     pub kernel: String,
-    /// Numbers, lists such as [1,2,3] or [0;100], or .npy files, in order or as NAME=VALUE. A
-    /// mutable array that is left out is zeros, as long as its shape or else the longest array
+    /// Numbers such as 1.5 or 1+2i, structs such as {x:1,y:2}, lists such as [1,2,3] or [0;100], or
+    /// .npy files, in order or as NAME=VALUE. A mutable argument that is left out is zeros, as long as
+    /// its shape or else the longest array
     #[arg(value_name = "ARG")]
     pub arguments: Vec<String>,
     /// Write a mutable array, `result` or `result.N` to a .npy file in place of printing it
@@ -180,6 +184,12 @@ pub struct Bench {
     /// About how many elements the arrays have
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "256,4096,65536")]
     pub sizes: Vec<u32>,
+}
+
+fn name_and_type(value: &str) -> Result<(String, String), &'static str> {
+    let (name, path) =
+        value.split_once('=').ok_or("write it as NAME=PATH, such as Vec3=glam::Vec3")?;
+    Ok((name.to_owned(), path.to_owned()))
 }
 
 fn name_and_file(value: &str) -> Result<(String, PathBuf), &'static str> {

@@ -33,6 +33,14 @@ pub fn build(options: &Build, shared: &Shared) -> Result<(), Failure> {
     let mut program = shared.load_to_write(&options.file, output.as_slice())?;
     let is_for_c = options.c_interface || matches!(emit, Emit::Staticlib | Emit::Cdylib);
     program.set_exclusive(shared.exclusive || !is_for_c);
+    for (name, path) in &options.extern_type {
+        if !program.set_extern_type(name, path)? {
+            return Err(Failure::usage(
+                format!("the file has no struct `{name}`"),
+                "correct `--extern-type`",
+            ));
+        }
+    }
     if options.dump_passes {
         program.watch_passes(&shared.tiers(), &mut |target, pass, function| {
             let tier = [&[target.tier], target.extensions].concat().join("+");

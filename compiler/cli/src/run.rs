@@ -3,23 +3,23 @@
 use std::path::Path;
 
 use dslc::driver::Program;
-use dslc::interpret::{self, Argument, Settings, Stop};
-use dslc::ir::{Function, Number, PublicType};
+use dslc::interpret::{self, Settings, Stop};
+use dslc::ir::Function;
 use dslc::passes::expose_checks;
 use dslc_runtime::Isa;
 
 use crate::arguments::{Run, Shared};
-use crate::call::native::{Frame, Native, numbers};
-use crate::call::shape::Shape;
-use crate::call::values::{self, Given, MAX_MADE_LEN};
-use crate::call::{self, npy};
+use crate::call::data::{self, Data};
+use crate::call::native::{Frame, Native};
+use crate::call::shape::Known;
+use crate::call::values::{self, Given};
+use crate::call::{self, npy, text};
 use crate::failure::Failure;
 use crate::terminal;
 
-/// A mutable array or a result.
+/// A mutable argument or a result.
 struct Output {
     name: String,
-    ty: PublicType,
     /// Among the arguments, followed by the results.
     position: usize,
     shape: Option<Vec<usize>>,
@@ -39,7 +39,7 @@ pub fn run(options: &Run, shared: &Shared) -> Result<(), Failure> {
         }
     }
     let values = if options.interpret {
-        interpreted(&program, &arguments)?
+        interpreted(&program, arguments)?
     } else {
         compiled(&program, &arguments, shared)?
     };
@@ -49,7 +49,7 @@ pub fn run(options: &Run, shared: &Shared) -> Result<(), Failure> {
         let value = &values[output.position];
         let mut paths = options.save.iter().filter(|(name, _)| *name == output.name).peekable();
         if paths.peek().is_none() {
-            let line = format!("{} = {}\n", output.name, values::show(value, output.ty));
+            let line = format!("{} = {}\n", output.name, text::show(value));
             terminal::emit(line.as_bytes())?;
         }
         paths.try_for_each(|(_, path)| output.save(value, path))?;
@@ -57,50 +57,47 @@ pub fn run(options: &Run, shared: &Shared) -> Result<(), Failure> {
     Ok(())
 }
 
-/// The arguments, with zeros for each mutable array that is left out, and the outputs.
-fn prepare(kernel: &Function, words: &[String]) -> Result<(Vec<Argument>, Vec<Output>), Failure> {
-    let signature = &kernel.signature;
+/// The arguments, with zeros for each mutable one that is left out, and the outputs.
+fn prepare(kernel: &Function, words: &[String]) -> Result<(Vec<Data>, Vec<Output>), Failure> {
+    let api = kernel.api();
     let Given { arguments: mut given, mut shapes } = values::bind(kernel, words)?;
-    let arrays = given.iter().flatten().filter(|argument| matches!(argument, Argument::Array(_)));
-    let longest = arrays.map(|array| numbers(array).len()).max();
+    let longest = given.iter().flatten().filter(|data| data.is_slice).map(Data::len).max();
+    let known = Known::new(api, &given, &shapes);
 
     let mut outputs = Vec::new();
-    for (position, param) in signature.params.iter().enumerate() {
-        if let Some(array) = param.array.filter(|_| call::is_mutable(kernel, position)) {
-            let declared = Shape::of(kernel, array, &given);
+    for (position, param) in
+        api.params.iter().enumerate().filter(|(_, param)| param.passing.is_mutable())
+    {
+        let declared = known.shape(position);
+        if given[position].is_none() {
             let len = declared.as_ref().map(|shape| shape.len).or(longest);
-            if let (None, Some(len @ ..=MAX_MADE_LEN)) = (&given[position], len) {
-                let zero = Number::from_bits(param.ty.scalar(), 0);
-                given[position] = Some(Argument::Array(vec![zero; len]));
-            }
-            let own = shapes[position].take().filter(|own| own.len() > 1);
-            let shape = own.or(declared.map(|shape| shape.extents));
-            outputs.push(Output { name: param.name.clone(), ty: param.ty, position, shape });
+            given[position] = match param.passing.is_slice() {
+                true => len.and_then(|len| Data::zeros(&param.ty, Some(len))),
+                false => Data::zeros(&param.ty, None),
+            };
         }
+        let shape = shapes[position].take().or(declared.map(|shape| shape.extents));
+        outputs.push(Output { name: param.name.clone(), position, shape });
     }
-    outputs.extend(signature.results.iter().enumerate().map(|(at, &ty)| {
-        let name =
-            if signature.results.len() > 1 { format!("result.{at}") } else { "result".into() };
-        Output { name, ty, position: signature.params.len() + at, shape: Some(Vec::new()) }
+    let parts = api.result.parts().len();
+    outputs.extend((0..parts).map(|at| {
+        let name = if parts > 1 { format!("result.{at}") } else { "result".into() };
+        Output { name, position: api.params.len() + at, shape: None }
     }));
 
-    let arguments = given.into_iter().zip(&signature.params).map(|(argument, param)| {
+    let arguments = given.into_iter().zip(&api.params).map(|(argument, param)| {
         let message = || format!("no argument for `{}`", param.name);
         argument.ok_or_else(|| Failure::usage(message(), values::describe(kernel)))
     });
     Ok((arguments.collect::<Result<_, _>>()?, outputs))
 }
 
-fn interpreted(program: &Program, arguments: &[Argument]) -> Result<Vec<Argument>, Failure> {
+fn interpreted(program: &Program, arguments: Vec<Data>) -> Result<Vec<Data>, Failure> {
     let kernel = expose_checks(&program.module.kernels[0]);
     let settings = Settings { step_limit: u64::MAX, ..Settings::default() };
-    let outcome = interpret::run(&kernel, arguments, &settings);
-    match outcome.result {
-        Ok(results) => Ok(outcome
-            .arguments
-            .into_iter()
-            .chain(results.into_iter().map(Argument::Scalar))
-            .collect()),
+    let outcome = interpret::run(&kernel, &data::for_interpreter(&kernel, &arguments), &settings);
+    match &outcome.result {
+        Ok(_) => Ok(data::from_interpreter(&kernel, arguments, &outcome)),
         Err(Stop::Failure { id, message }) => {
             let span = kernel.failures[id.0 as usize].span;
             Err(Failure::input(format!(
@@ -113,11 +110,7 @@ fn interpreted(program: &Program, arguments: &[Argument]) -> Result<Vec<Argument
     }
 }
 
-fn compiled(
-    program: &Program,
-    arguments: &[Argument],
-    shared: &Shared,
-) -> Result<Vec<Argument>, Failure> {
+fn compiled(program: &Program, arguments: &[Data], shared: &Shared) -> Result<Vec<Data>, Failure> {
     // Without `--isa`, the tier is the one that a program would run on.
     let tiers = call::runnable_tiers(shared)?;
     let usual = tiers.iter().find(|&&isa| shared.isa.is_none() && isa <= Isa::current());
@@ -129,10 +122,10 @@ fn compiled(
 }
 
 impl Output {
-    fn save(&self, value: &Argument, path: &Path) -> Result<(), Failure> {
-        let (numbers, flat) = (numbers(value), [numbers(value).len()]);
+    fn save(&self, value: &Data, path: &Path) -> Result<(), Failure> {
+        let flat = Vec::from_iter(value.is_slice.then(|| value.len()));
         let shape =
-            self.shape.as_deref().filter(|shape| shape.iter().product::<usize>() == flat[0]);
-        npy::write(path, self.ty, numbers, shape.unwrap_or(&flat))
+            self.shape.as_deref().filter(|shape| shape.iter().product::<usize>() == value.len());
+        npy::write(path, value, shape.unwrap_or(&flat))
     }
 }

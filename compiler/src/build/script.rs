@@ -31,6 +31,7 @@ pub struct Build {
     fp_words: Vec<Result<String, String>>,
     c_interface: bool,
     exclusive: bool,
+    extern_types: Vec<(String, String)>,
     prebuild: Option<bool>,
     out_dir: Option<PathBuf>,
 }
@@ -96,6 +97,13 @@ impl Build {
         self
     }
 
+    /// Makes signatures use the Rust type at `path`, such as `glam::Vec3` or `crate::Pixel`, for the
+    /// struct `name`. It must be `bytemuck::Pod` and have the struct's size, or the crate does not build.
+    pub fn extern_type(&mut self, name: &str, path: &str) -> &mut Self {
+        self.extern_types.push((name.to_owned(), path.to_owned()));
+        self
+    }
+
     /// Whether the build script optimizes the kernels itself. By default it does so unless the
     /// crate is built at level 3 without debug assertions, which keeps them fast in every profile.
     pub fn prebuild(&mut self, wanted: bool) -> &mut Self {
@@ -133,7 +141,16 @@ impl Build {
             };
             let programs =
                 stems.iter().map(|(_, path)| files::load(path, session.fp, &mut on_read));
-            programs.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(|mut program| {
+            let mut programs = programs.collect::<Result<Vec<_>, _>>()?;
+            for (name, path) in &self.extern_types {
+                let found = programs.iter_mut().map(|program| program.set_extern_type(name, path));
+                if !found.collect::<Result<Vec<_>, _>>()?.contains(&true) {
+                    return Err(Error::new(format!(
+                        "`extern_type` names `{name}`, but no file has such a struct"
+                    )));
+                }
+            }
+            programs.into_iter().try_for_each(|mut program| {
                 program.set_exclusive(self.exclusive || !self.c_interface);
                 session.compile(&program, &read)
             })

@@ -34,9 +34,24 @@ impl Program {
             }
         };
         let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let errors = names::check(&stem, module.kernels.iter().map(|kernel| &*kernel.signature));
-        let program = Self { stem, sources, module, warnings };
+        let errors = names::check(&stem, &module);
+        let program = Self { stem, sources, module, warnings, extern_types: Default::default() };
         if errors.is_empty() { Ok(program) } else { Err(program.error(errors)) }
+    }
+
+    /// Has the Rust interface use the type at `path` for the struct `name`. Tells whether there is one.
+    ///
+    /// # Errors
+    /// If `path` does not look like a type.
+    pub fn set_extern_type(&mut self, name: &str, path: &str) -> Result<bool, Error> {
+        if !names::is_type(path) {
+            return Err(Error::new(format!(
+                "`{}` is not a Rust type, such as `glam::Vec3`",
+                path.escape_debug()
+            )));
+        }
+        self.extern_types.insert(name.to_owned(), path.to_owned());
+        Ok(self.module.structs.iter().any(|item| item.name == name))
     }
 
     /// Says whether callers promise that nothing else uses a mutable array during a call, as

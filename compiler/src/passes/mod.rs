@@ -24,6 +24,7 @@ pub mod simplify;
 mod support;
 mod unroll;
 mod unswitch;
+mod version_layouts;
 
 use crate::ir::{Aliasing, Function, LoopRole};
 use crate::runner::Runner;
@@ -56,6 +57,7 @@ pub fn settle_roundings(run: &mut Runner<'_>) {
 
 /// Before guards are placed.
 pub fn prepare(run: &mut Runner<'_>) {
+    run.optional("version_layouts", |f, _| version_layouts::run(f));
     settle_roundings(run);
     clean_up(run, hoist::keeping_nests);
     // Hoisting shows more steps and conditions to be invariant, one loop of a nest at a time.

@@ -92,7 +92,8 @@ fn check(text: &str, arguments: &[&[i128]], expected: &str) {
 
 /// The text of each `dsl` block of the language reference.
 fn documented_examples() -> Vec<&'static str> {
-    let blocks = include_str!("../../../docs/language.md").split("```dsl").skip(1);
+    let pages = [include_str!("../../../docs/language.md"), include_str!("../../../docs/data.md")];
+    let blocks = pages.into_iter().flat_map(|page| page.split("```dsl").skip(1));
     blocks.map(|block| block.split("```").next().unwrap()).collect()
 }
 

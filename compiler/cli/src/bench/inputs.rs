@@ -1,16 +1,18 @@
 //! Makes up arguments that a kernel accepts.
 //!
-//! A declared shape tells an array's length. Other lengths and the integer scalars are guessed: the
+//! A declared shape tells an array's length. Other lengths, inferred extents and integer values are
+//! guessed: the
 //! interpreter tries the usual choice first, and then choices that differ from it in more and more
 //! parameters.
 
-use dslc::interpret::{self, Argument, Settings, Stop};
-use dslc::ir::{Function, Number, Param, PublicType, Scalar};
+use dslc::interpret::{self, Settings, Stop};
+use dslc::ir::api::{Api, Formula, ScalarType};
+use dslc::ir::{Function, Number, Scalar};
 use dslc::passes::expose_checks;
 
-use crate::call::native::numbers;
-use crate::call::shape::{self, Shape};
-use crate::call::values::MAX_MADE_LEN;
+use crate::call::data::{self, Data};
+use crate::call::shape::{Known, index};
+use crate::call::values::Given;
 
 /// The size at which choices are tried.
 const TRIAL_SIZE: usize = 256;
@@ -40,8 +42,8 @@ const LENGTHS: &[fn(usize) -> usize] = &[
 pub struct Recipe<'a> {
     kernel: &'a Function,
     /// The user's own arguments.
-    given: &'a [Option<Argument>],
-    /// For each parameter, a position in `LENGTHS`.
+    given: &'a Given,
+    /// For each parameter and then each inferred extent, a position in `LENGTHS`.
     choices: Vec<usize>,
     fill: Fill,
 }
@@ -59,10 +61,10 @@ enum Fill {
 impl<'a> Recipe<'a> {
     /// The first recipe that the kernel accepts and has work to do on, or else the one
     /// with the most work. The error is what it said to the usual one.
-    pub fn find(kernel: &'a Function, given: &'a [Option<Argument>]) -> Result<Self, String> {
+    pub fn find(kernel: &'a Function, given: &'a Given) -> Result<Self, String> {
         let exposed = expose_checks(kernel);
         let settings = Settings { step_limit: STEPS_PER_TRIAL, ..Settings::default() };
-        let recipes = all_choices(kernel, given).into_iter().flat_map(|choices| {
+        let recipes = all_choices(kernel.api(), given).into_iter().flat_map(|choices| {
             let fills = [Fill::Random, Fill::SmallIntegers, Fill::Ones];
             fills.map(|fill| Self { kernel, given, choices: choices.clone(), fill })
         });
@@ -70,7 +72,8 @@ impl<'a> Recipe<'a> {
         let (mut busiest, mut work_to_beat) = (None, 0);
         for recipe in recipes {
             let Some(arguments) = recipe.arguments(TRIAL_SIZE) else { continue };
-            let outcome = interpret::run(&exposed, &arguments, &settings);
+            let outcome =
+                interpret::run(&exposed, &data::for_interpreter(kernel, &arguments), &settings);
             match outcome.result {
                 Ok(_) if outcome.steps >= MIN_STEPS => return Ok(recipe),
                 Ok(_) if outcome.steps >= work_to_beat => {
@@ -81,7 +84,7 @@ impl<'a> Recipe<'a> {
             }
             // Making the arguments is work too.
             steps += outcome.steps
-                + arguments.iter().map(|each| numbers(each).len() as u64).sum::<u64>();
+                + arguments.iter().map(|each| each.places().count() as u64).sum::<u64>();
             if steps > STEPS_IN_ALL {
                 break;
             }
@@ -90,34 +93,44 @@ impl<'a> Recipe<'a> {
     }
 
     /// `None` if an array would be too large.
-    pub fn arguments(&self, size: usize) -> Option<Vec<Argument>> {
-        let params = &self.kernel.signature.params;
+    pub fn arguments(&self, size: usize) -> Option<Vec<Data>> {
+        let api = self.kernel.api();
         let mut random = fastrand::Rng::with_seed(1);
-        let mut arguments = self.given.to_vec();
+        let mut arguments = self.given.arguments.clone();
         // Extents are chosen so that the array of the highest rank has about `size` elements.
-        let side = (size as f64).powf(1.0 / f64::from(shape::highest_rank(self.kernel))).round();
-        for (at, param) in params.iter().enumerate().filter(|(_, param)| param.array.is_none()) {
-            let value = || scalar(param.ty, LENGTHS[self.choices[at]](side as usize));
-            arguments[at].get_or_insert_with(|| Argument::Scalar(value()));
-        }
-        for (at, param) in params.iter().enumerate() {
-            let Some(array) = param.array.filter(|_| arguments[at].is_none()) else { continue };
-            let declared = Shape::of(self.kernel, array, &arguments).map(|shape| shape.len);
-            let len = declared.unwrap_or_else(|| LENGTHS[self.choices[at]](size));
-            if len > MAX_MADE_LEN {
-                return None;
+        let side = (size as f64).powf(1.0 / highest_rank(api) as f64).round() as usize;
+        let chosen = |at: usize| LENGTHS[self.choices[at]](side);
+        for (at, param) in
+            api.params.iter().enumerate().filter(|(_, param)| !param.passing.is_slice())
+        {
+            let steps_by_one = self.choices[at] == 0 && is_last_stride(api, at);
+            let count = if steps_by_one { 1 } else { chosen(at) };
+            if arguments[at].is_none() {
+                arguments[at] = Some(filled(Data::zeros(&param.ty, None)?, |ty| scalar(ty, count)));
             }
-            let elements = (0..len).map(|_| self.element(param.ty, &mut random));
-            arguments[at] = Some(Argument::Array(elements.collect()));
+        }
+        let mut known = Known::new(api, &arguments, &self.given.shapes);
+        for (position, inferred) in known.inferred.iter_mut().enumerate() {
+            inferred.get_or_insert(index(chosen(api.params.len() + position)));
+        }
+        for (at, param) in api.params.iter().enumerate() {
+            if arguments[at].is_none() {
+                let len = known
+                    .shape(at)
+                    .map_or_else(|| LENGTHS[self.choices[at]](size), |shape| shape.len);
+                arguments[at] = Some(filled(Data::zeros(&param.ty, Some(len))?, |ty| {
+                    self.element(ty, &mut random)
+                }));
+            }
         }
         arguments.into_iter().collect()
     }
 
-    fn element(&self, ty: PublicType, random: &mut fastrand::Rng) -> Number {
-        match (self.fill, ty.scalar()) {
+    fn element(&self, ty: ScalarType, random: &mut fastrand::Rng) -> Number {
+        match (self.fill, data::outer_type(ty)) {
             (Fill::Ones, any) => Number::int(any, 1),
             (_, float) if float.is_float() => Number::float(float, random.f64() * 2.0 - 1.0),
-            (Fill::Random, int) if ty != PublicType::Index => {
+            (Fill::Random, int) if ty != ScalarType::Index => {
                 Number::from_bits(int, random.u64(..))
             }
             (_, int) => Number::int(int, random.i128(1..16)),
@@ -125,8 +138,13 @@ impl<'a> Recipe<'a> {
     }
 }
 
-fn scalar(ty: PublicType, count: usize) -> Number {
-    match ty.scalar() {
+fn filled(mut data: Data, mut value: impl FnMut(ScalarType) -> Number) -> Data {
+    data.places().for_each(|(ty, at)| data::encode(ty, value(ty), &mut data.bytes[at..]));
+    data
+}
+
+fn scalar(ty: ScalarType, count: usize) -> Number {
+    match data::outer_type(ty) {
         // Repeated scaling by a half reaches zero, where other factors stay among slow subnormals.
         float if float.is_float() => Number::float(float, 0.5),
         Scalar::Bool => true.into(),
@@ -134,16 +152,33 @@ fn scalar(ty: PublicType, count: usize) -> Number {
     }
 }
 
+/// The most axes of any parameter whose extents are not constants, and at least 1.
+fn highest_rank(api: &Api) -> usize {
+    let shapes = api.params.iter().map(|param| param.shape.iter());
+    shapes
+        .map(|axes| axes.filter(|axis| !matches!(axis.extent, Formula::Constant(_))).count())
+        .fold(1, usize::max)
+}
+
+fn is_last_stride(api: &Api, position: usize) -> bool {
+    api.params.iter().any(|param| {
+        param.shape.last().and_then(|axis| axis.stride.as_ref()?.as_param()) == Some(position)
+    })
+}
+
 /// Choices for all parameters, those with fewer unusual ones first.
-fn all_choices(kernel: &Function, given: &[Option<Argument>]) -> Vec<Vec<usize>> {
-    let params = &kernel.signature.params;
-    let is_open = |param: &Param| match param.array {
-        Some(array) => !shape::is_declared(kernel, array),
-        None => param.ty.scalar().is_int(),
+fn all_choices(api: &Api, given: &Given) -> Vec<Vec<usize>> {
+    let count = api.params.len() + api.inferred.len();
+    let is_open = |&at: &usize| match api.params.get(at) {
+        Some(_) if given.arguments[at].is_some() => false,
+        Some(param) if param.passing.is_slice() => {
+            param.shape.is_empty() || param.shape.iter().any(|axis| axis.extent == Formula::Unknown)
+        }
+        Some(param) => param.ty.holds(|ty| data::outer_type(ty).is_int()),
+        None => true,
     };
-    let open: Vec<_> =
-        (0..params.len()).filter(|&at| given[at].is_none() && is_open(&params[at])).collect();
-    let mut all = vec![vec![0; params.len()]];
+    let open: Vec<_> = (0..count).filter(is_open).collect();
+    let mut all = vec![vec![0; count]];
     let mut next = 0;
     while next < all.len() && all.len() < MAX_TRIALS {
         let base = all[next].clone();

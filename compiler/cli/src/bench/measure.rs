@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use dslc::interpret::Argument;
 use dslc::ir::Function;
 
-use crate::call::native::{Frame, Native, numbers};
+use crate::call::data::Data;
+use crate::call::native::{Frame, Native};
 
 const BATCH: Duration = Duration::from_millis(2);
 const ROUNDS: u32 = 15;
@@ -27,7 +27,7 @@ pub struct Measurement {
 pub unsafe fn measure(
     kernel: &Function,
     position: usize,
-    arguments: &[Argument],
+    arguments: &[Data],
     strict: &Native,
     tiers: &[Native],
 ) -> Result<Vec<Measurement>, String> {
@@ -67,8 +67,8 @@ pub unsafe fn measure(
     Ok(measurements)
 }
 
-fn largest_difference(actual: &[Argument], expected: &[Argument]) -> f64 {
-    let pairs = actual.iter().flat_map(numbers).zip(expected.iter().flat_map(numbers));
+fn largest_difference(actual: &[Data], expected: &[Data]) -> f64 {
+    let pairs = actual.iter().flat_map(Data::numbers).zip(expected.iter().flat_map(Data::numbers));
     let differences = pairs.filter(|(a, b)| a != b).map(|(a, b)| {
         if !a.ty().is_float() {
             return a.as_int().abs_diff(b.as_int()) as f64;

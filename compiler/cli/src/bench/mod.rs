@@ -6,7 +6,7 @@ mod strict;
 
 use anstyle::Style;
 use dslc::driver::Program;
-use dslc::interpret::Argument;
+
 use dslc::ir::Function;
 use dslc_runtime::Isa;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -14,9 +14,11 @@ use inputs::Recipe;
 use measure::{Measurement, measure};
 
 use crate::arguments::{Bench, Shared};
-use crate::call::native::{Native, numbers};
+use crate::call::data::Data;
+use crate::call::native::Native;
+use crate::call::shape::Known;
 use crate::call::values::{self, Given};
-use crate::call::{self, shape};
+use crate::call::{self, text};
 use crate::failure::Failure;
 use crate::terminal;
 
@@ -93,7 +95,7 @@ impl<'a> Session<'a> {
         text: &mut String,
     ) -> Result<(), String> {
         let kernel = &self.program.module.kernels[position];
-        let recipe = Recipe::find(kernel, &given.arguments)?;
+        let recipe = Recipe::find(kernel, given)?;
         let mut history: Vec<(f64, f64)> = Vec::new();
         let mut last_inputs = String::new();
         for &size in sizes {
@@ -103,14 +105,14 @@ impl<'a> Session<'a> {
             }
             let arguments = recipe.arguments(size as usize).ok_or("an array would be too large")?;
             let completed: Vec<_> = arguments.iter().cloned().map(Some).collect();
-            shape::check(kernel, &completed, &given.shapes)?;
+            Known::new(kernel.api(), &completed, &given.shapes).check(&given.shapes)?;
             let inputs = describe_inputs(kernel, &arguments);
             if inputs == last_inputs {
                 continue;
             }
             // SAFETY: the libraries were all built from this program's kernels, in their order.
             let rows = unsafe { measure(kernel, position, &arguments, &self.strict, &self.tiers) }?;
-            let elements = arguments.iter().map(|argument| numbers(argument).len()).max();
+            let elements = arguments.iter().map(Data::len).max();
             *text += &format!("  {inputs}\n{}", self.table(&rows, elements.unwrap_or(0)));
             history.extend(rows.last().map(|scalar| (f64::from(size), scalar.nanoseconds)));
             last_inputs = inputs;
@@ -163,11 +165,11 @@ fn duration(nanoseconds: f64) -> String {
     }
 }
 
-fn describe_inputs(kernel: &Function, arguments: &[Argument]) -> String {
-    let inputs =
-        kernel.signature.params.iter().zip(arguments).map(|(param, argument)| match argument {
-            Argument::Array(elements) => format!("{}[{}]", param.name, elements.len()),
-            Argument::Scalar(_) => format!("{}={}", param.name, values::show(argument, param.ty)),
-        });
+fn describe_inputs(kernel: &Function, arguments: &[Data]) -> String {
+    let inputs = kernel.api().params.iter().zip(arguments).map(|(param, data)| match param.ty {
+        _ if data.is_slice => format!("{}[{}]", param.name, data.len()),
+        _ if param.has_records() => param.name.clone(),
+        _ => format!("{}={}", param.name, text::show(data)),
+    });
     format!("({})", inputs.collect::<Vec<_>>().join(", "))
 }

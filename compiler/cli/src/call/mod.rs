@@ -1,12 +1,14 @@
 //! Calling a kernel on data that is known only at run time: what `run` and `bench` share.
 
+pub mod data;
 pub mod native;
 pub mod npy;
 pub mod shape;
+pub mod text;
 pub mod values;
 
 use dslc::driver::Program;
-use dslc::ir::Function;
+
 use dslc::options::Tiers;
 use dslc_runtime::Isa;
 
@@ -39,8 +41,4 @@ pub fn runnable_tiers(shared: &Shared) -> Result<Vec<Isa>, Failure> {
         return Err(Failure::usage("this CPU has none of the chosen tiers", help));
     }
     Ok(native_tiers(Tiers::of(&chosen), std::env::consts::ARCH)?.isas())
-}
-
-pub fn is_mutable(kernel: &Function, position: usize) -> bool {
-    kernel.signature.params[position].array.is_some_and(|id| kernel.array(id).is_mutable())
 }

@@ -2,17 +2,19 @@
 
 use std::ffi::{CStr, c_char};
 use std::fmt::Display;
+use std::sync::Arc;
 
 use dslc::build::rustc::{Product, Rustc};
 use dslc::driver::{Callers, Program};
 use dslc::emit::interface::{Interface, names};
-use dslc::interpret::Argument;
-use dslc::ir::{Function, Number, Scalar};
+use dslc::ir::Function;
+use dslc::ir::api::{DataType, Passing};
 use dslc::options::Tiers;
 use dslc_runtime::Isa;
 use libloading::Library;
 use tempfile::TempDir;
 
+use super::data::{self, Data};
 use crate::failure::Failure;
 
 /// The address of a parameter's or a result's memory, and its count of elements.
@@ -31,6 +33,19 @@ pub struct Native {
 
 impl Native {
     pub fn build(program: &Program, isa: Isa) -> Result<Self, Failure> {
+        // With every record behind a pointer, no type need be known here. The code stays the same.
+        let mut program = program.clone();
+        let apis = program
+            .module
+            .kernels
+            .iter_mut()
+            .map(|kernel| &mut Arc::make_mut(&mut kernel.signature).api);
+        for param in apis
+            .flat_map(|api| &mut api.params)
+            .filter(|param| param.passing == Passing::Value && param.has_records())
+        {
+            param.passing = Passing::Reference { mutable: false };
+        }
         let kernels = &program.module.kernels;
         let compilation = program.compile(&Tiers::of(&[isa]).with_scalar(), Callers::RustAndC)?;
         let mut root = Interface::new(&compilation).library();
@@ -66,8 +81,9 @@ impl Native {
         frame: &mut Frame,
         count: u64,
     ) -> Result<(), String> {
-        let slot =
-            |buffer: &mut Buffer| [buffer.words.as_mut_ptr().expose_provenance(), buffer.len];
+        let slot = |buffer: &mut Buffer| {
+            [buffer.words.as_mut_ptr().expose_provenance(), buffer.data.len()]
+        };
         let slots: Vec<Slot> = frame.buffers.iter_mut().map(slot).collect();
         // SAFETY: there is a slot for each parameter and result, with that many elements of its type.
         if unsafe { self.repeats[position](slots.as_ptr(), count) } == 0 {
@@ -95,19 +111,23 @@ fn repeater_name(position: usize) -> String {
 fn repeater(position: usize, stem: &str, kernel: &Function) -> String {
     let signature = &kernel.signature;
     let mut raw = Vec::new();
-    for (slot, param) in signature.params.iter().enumerate() {
-        let ty = param.ty.scalar();
-        let pointer = format!("(*slots.add({slot}))[0] as *mut {ty}");
-        if param.array.is_some() {
-            raw.push((format!("*mut {ty}"), pointer));
-            raw.push(("usize".to_owned(), format!("(*slots.add({slot}))[1]")));
-        } else {
-            raw.push((ty.to_string(), format!("*({pointer})")));
-        }
+    let pointer =
+        |slot: usize| ("*mut u8".to_owned(), format!("(*slots.add({slot}))[0] as *mut u8"));
+    for (slot, param) in signature.api.params.iter().enumerate() {
+        raw.push(match (&param.ty, param.passing) {
+            (DataType::Scalar(ty), Passing::Value) => {
+                (ty.scalar().to_string(), format!("*({}).cast()", pointer(slot).1))
+            }
+            _ => pointer(slot),
+        });
+        raw.extend(
+            param
+                .passing
+                .is_slice()
+                .then(|| ("usize".to_owned(), format!("(*slots.add({slot}))[1]"))),
+        );
     }
-    for (slot, ty) in (signature.params.len()..).zip(&signature.results) {
-        raw.push((format!("*mut {}", ty.scalar()), format!("(*slots.add({slot}))[0] as *mut _")));
-    }
+    raw.extend((signature.api.params.len()..signature.api.types().count()).map(pointer));
     let declared: String = raw.iter().map(|(ty, _)| format!("_: {ty}, ")).collect();
     let values: String = raw.iter().map(|(_, value)| format!("{value}, ")).collect();
     let passed: String = (0..raw.len()).map(|at| format!("arguments.{at}, ")).collect();
@@ -131,29 +151,30 @@ pub struct Frame {
     buffers: Vec<Buffer>,
 }
 
-/// Elements packed as on a little-endian machine.
 #[derive(Clone)]
 struct Buffer {
-    ty: Scalar,
-    len: usize,
-    is_array: bool,
+    /// What it first held.
+    data: Arc<Data>,
+    /// The bytes, aligned for any type.
     words: Vec<u64>,
 }
 
 impl Frame {
     /// # Panics
     /// Unless there is an argument of the right kind for each parameter.
-    pub fn new(kernel: &Function, arguments: &[Argument]) -> Self {
-        let signature = &kernel.signature;
-        assert_eq!(arguments.len(), signature.params.len());
-        let params = signature.params.iter().zip(arguments).map(|(param, argument)| {
-            assert_eq!(param.array.is_some(), matches!(argument, Argument::Array(_)));
-            Buffer::new(param.ty.scalar(), argument)
-        });
-        let zero = |ty| Buffer::new(ty, &Argument::Scalar(Number::from_bits(ty, 0)));
-        Self {
-            buffers: params.chain(signature.results.iter().map(|ty| zero(ty.scalar()))).collect(),
+    pub fn new(kernel: &Function, arguments: &[Data]) -> Self {
+        let params = &kernel.api().params;
+        assert_eq!(arguments.len(), params.len());
+        for (param, data) in params.iter().zip(arguments) {
+            assert!(data.ty == param.ty && (param.passing.is_slice() || data.len() == 1));
         }
+        let buffers = arguments.iter().cloned().chain(data::results(kernel)).map(|data| {
+            let word = |bytes: &[u8]| {
+                u64::from_ne_bytes(std::array::from_fn(|k| bytes.get(k).copied().unwrap_or(0)))
+            };
+            Buffer { words: data.bytes.chunks(8).map(word).collect(), data: Arc::new(data) }
+        });
+        Self { buffers: buffers.collect() }
     }
 
     /// Takes the contents of a frame that it is a clone of, and keeps its own addresses.
@@ -164,37 +185,11 @@ impl Frame {
     }
 
     /// The arguments as the kernel left them, then the results.
-    pub fn values(&self) -> Vec<Argument> {
-        self.buffers.iter().map(Buffer::value).collect()
-    }
-}
-
-pub fn numbers(argument: &Argument) -> &[Number] {
-    match argument {
-        Argument::Scalar(number) => std::slice::from_ref(number),
-        Argument::Array(numbers) => numbers,
-    }
-}
-
-impl Buffer {
-    fn new(ty: Scalar, argument: &Argument) -> Self {
-        let pack = |chunk: &[Number]| {
-            let bits = chunk.iter().rev().map(|number| Number::from_bits(ty, number.bits()).bits());
-            bits.fold(0_u64, |word, bits| word.unbounded_shl(ty.bits()) | bits)
-        };
-        let words = numbers(argument).chunks(64 / ty.bits() as usize).map(pack).collect();
-        let is_array = matches!(argument, Argument::Array(_));
-        Self { ty, len: numbers(argument).len(), is_array, words }
-    }
-
-    fn value(&self) -> Argument {
-        let element = |position: usize| {
-            let bit = position * self.ty.bits() as usize;
-            Number::from_bits(self.ty, self.words[bit / 64] >> (bit % 64))
-        };
-        match self.is_array {
-            true => Argument::Array((0..self.len).map(element).collect()),
-            false => Argument::Scalar(element(0)),
-        }
+    pub fn values(&self) -> Vec<Data> {
+        let values = self.buffers.iter().map(|Buffer { data, words }| {
+            let bytes = words.iter().flat_map(|word| word.to_ne_bytes()).take(data.bytes.len());
+            Data { ty: data.ty.clone(), is_slice: data.is_slice, bytes: bytes.collect() }
+        });
+        values.collect()
     }
 }

@@ -1,9 +1,11 @@
-//! The declared shapes of array parameters, for given scalar arguments.
+//! The declared shapes of array parameters, for the arguments that are known.
 
 use std::fmt;
 
-use dslc::interpret::Argument;
-use dslc::ir::{ArrayId, Function, Number, Op, Value, ViewOp, eval};
+use dslc::ir::api::{Api, DataType, Formula};
+use dslc::ir::{Number, Scalar};
+
+use super::data::{self, Data};
 
 pub struct Shape {
     pub extents: Vec<usize>,
@@ -13,50 +15,118 @@ pub struct Shape {
     pub len: usize,
 }
 
-/// The operands of an array's shape, extents first, and the axes that have strides.
-fn declared(kernel: &Function, array: ArrayId) -> Option<(&[Value], u32)> {
-    kernel.insts(&kernel.body).find_map(|inst| {
-        let Op::View(ViewOp::Shape(dslc::ir::Shape { strided, .. })) = inst.op else { return None };
-        let (&whole, operands) = inst.args.split_first()?;
-        (kernel.def(whole)?.op == Op::View(ViewOp::Whole(array))).then_some((operands, strided))
-    })
+/// What shapes are worked out from.
+#[derive(Clone)]
+pub struct Known<'a> {
+    api: &'a Api,
+    /// For each parameter, its value if it is a scalar and its length if it is a slice.
+    pub params: Vec<Option<Number>>,
+    pub inferred: Vec<Option<Number>>,
 }
 
-pub fn is_declared(kernel: &Function, array: ArrayId) -> bool {
-    declared(kernel, array).is_some()
+pub fn index(value: usize) -> Number {
+    Number::int(Scalar::I64, value as i128)
 }
 
-/// The most axes of any parameter whose extents are not constants, and at least 1.
-pub fn highest_rank(kernel: &Function) -> u32 {
-    let shapes = kernel.signature.params.iter().filter_map(|param| declared(kernel, param.array?));
-    let rank = |(operands, strided): (&[Value], u32)| {
-        let extents = &operands[..operands.len() - strided.count_ones() as usize];
-        extents.iter().filter(|&&extent| kernel.constant(extent).is_none()).count() as u32
-    };
-    shapes.map(rank).fold(1, u32::max)
+impl<'a> Known<'a> {
+    /// `shapes` are those of the arguments that have rows of their own.
+    pub fn new(api: &'a Api, arguments: &[Option<Data>], shapes: &[Option<Vec<usize>>]) -> Self {
+        let params = arguments.iter().map(|data| match data.as_ref()? {
+            data if data.is_slice => Some(index(data.len())),
+            Data { ty: DataType::Scalar(ty), bytes, .. } => Some(data::load(ty.scalar(), bytes)),
+            _ => None,
+        });
+        let mut known =
+            Self { api, params: params.collect(), inferred: vec![None; api.inferred.len()] };
+        // The kernel may infer an extent from an output that is left out, while an input tells it too.
+        let next = |known: &Self| {
+            let mut open = (0..api.inferred.len()).filter(|&k| known.inferred[k].is_none());
+            open.find_map(|k| {
+                Some((
+                    k,
+                    known.evaluate(&api.inferred[k].value).or_else(|| known.deduce(k, shapes))?,
+                ))
+            })
+        };
+        while let Some((position, value)) = next(&known) {
+            known.inferred[position] = Some(value);
+        }
+        known
+    }
+
+    fn evaluate(&self, formula: &Formula) -> Option<Number> {
+        formula.evaluate(&|name| match *name {
+            Formula::Param(position) | Formula::Len(position) => self.params[position],
+            Formula::Inferred(position) => self.inferred[position],
+            _ => None,
+        })
+    }
+
+    /// The value of an inferred extent with which some argument has its shape.
+    fn deduce(&self, inferred: usize, shapes: &[Option<Vec<usize>>]) -> Option<Number> {
+        self.api.params.iter().zip(shapes).enumerate().find_map(|(position, (param, own))| {
+            if param.shape.iter().any(|axis| axis.stride.is_some()) {
+                return None;
+            }
+            let mut axes = param.shape.iter().zip(own.iter().flatten());
+            if let Some((_, &extent)) =
+                axes.find(|(axis, _)| axis.extent == Formula::Inferred(inferred))
+            {
+                return Some(index(extent));
+            }
+            let len_for = |value: usize| {
+                let mut known = self.clone();
+                known.inferred[inferred] = Some(index(value));
+                known.shape(position).map(|shape| shape.len)
+            };
+            // Lengths grow with an extent, so the bits of the greatest one that fits come from the top.
+            let len = Some(self.params[position]?.as_int() as usize);
+            let fits = |value: usize| len_for(value).is_some_and(|needed| Some(needed) <= len);
+            let value = (0..32).rev().fold(0, |value, bit| {
+                if fits(value | 1 << bit) { value | 1 << bit } else { value }
+            });
+            (len_for(value) == len && len_for(value + 1) > len).then(|| index(value))
+        })
+    }
+
+    /// `None` if the parameter declares no shape, or what is known gives it none.
+    pub fn shape(&self, position: usize) -> Option<Shape> {
+        let number = |formula| usize::try_from(self.evaluate(formula)?.as_int()).ok();
+        let (mut extents, mut strides, mut packed, mut len, mut reach) =
+            (Vec::new(), Vec::new(), 1_usize, 0, 1_usize);
+        for axis in self.api.params[position].shape.iter().rev() {
+            let (extent, stride) = (
+                number(&axis.extent)?,
+                axis.stride.as_ref().map_or(Some(None), |stride| number(stride).map(Some))?,
+            );
+            let step = stride.unwrap_or(packed);
+            packed = extent.checked_mul(step)?;
+            (len, reach) = (len.max(packed), reach.checked_add(packed.saturating_sub(step))?);
+            extents.insert(0, extent);
+            strides.insert(0, stride);
+        }
+        let len = if extents.contains(&0) { 0 } else { len.max(reach) };
+        (!extents.is_empty()).then_some(Shape { extents, strides, len })
+    }
+
+    /// Fails if an argument has rows of its own, and they are not those that its parameter declares.
+    /// A flat one is the array's memory, whose length the kernel itself checks.
+    pub fn check(&self, shapes: &[Option<Vec<usize>>]) -> Result<(), String> {
+        for (position, (param, own)) in self.api.params.iter().zip(shapes).enumerate() {
+            if let (Some(own), Some(declared)) = (own, self.shape(position))
+                && !declared.describes(own)
+            {
+                let name = &param.name;
+                return Err(format!(
+                    "the argument for `{name}` has the shape {own:?}, but the kernel declares {declared}"
+                ));
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Shape {
-    /// `None` if the array has no shape, or these arguments give it none. `kernel` is in source
-    /// form, and of the arguments only the scalars are needed.
-    pub fn of(kernel: &Function, array: ArrayId, arguments: &[Option<Argument>]) -> Option<Self> {
-        let (operands, strided) = declared(kernel, array)?;
-        let known = scalar_values(kernel, arguments);
-        let number = |&value: &Value| kernel.constant(value).or(known[value.index()]);
-        let numbers = operands.iter().map(|value| usize::try_from(number(value)?.as_int()).ok());
-        let mut extents = numbers.collect::<Option<Vec<_>>>()?;
-        let declared = extents.split_off(operands.len() - strided.count_ones() as usize);
-        let mut declared = declared.into_iter();
-        let has_stride = |axis| strided.checked_shr(axis).is_some_and(|bits| bits & 1 == 1);
-        let strides: Vec<_> = (0..extents.len() as u32)
-            .map(|axis| has_stride(axis).then(|| declared.next()).flatten())
-            .collect();
-        let mut axes = extents.iter().zip(&strides).rev();
-        let len =
-            axes.try_fold(1, |len, (extent, stride)| extent.checked_mul(stride.unwrap_or(len)))?;
-        Some(Self { extents, strides, len })
-    }
-
     /// Whether a dense array with the extents `own` has each element where this shape looks for
     /// it. Behind a stride, its rows include the gaps.
     fn describes(&self, own: &[usize]) -> bool {
@@ -66,7 +136,9 @@ impl Shape {
             }
             None => own[axis] == self.extents[axis],
         };
-        own.len() == self.extents.len() && (0..own.len()).all(fits)
+        own.len() == self.extents.len()
+            && (0..own.len()).all(fits)
+            && matches!(self.strides.last(), Some(None | Some(1)))
     }
 }
 
@@ -78,45 +150,4 @@ impl fmt::Display for Shape {
         });
         write!(f, "[{}]", axes.collect::<Vec<_>>().join(", "))
     }
-}
-
-/// Fails if an argument has rows of its own, and they are not those that its parameter declares.
-/// A flat one is the array's memory, whose length the kernel itself checks.
-pub fn check(
-    kernel: &Function,
-    arguments: &[Option<Argument>],
-    shapes: &[Option<Vec<usize>>],
-) -> Result<(), String> {
-    for (param, own) in kernel.signature.params.iter().zip(shapes) {
-        if let Some(own) = own.as_ref().filter(|own| own.len() > 1)
-            && let Some(declared) =
-                param.array.and_then(|array| Shape::of(kernel, array, arguments))
-            && !declared.describes(own)
-        {
-            let name = &param.name;
-            return Err(format!(
-                "the argument for `{name}` has the shape {own:?}, but the kernel declares {declared}"
-            ));
-        }
-    }
-    Ok(())
-}
-
-/// Each value of the outermost block that follows from the scalar arguments by arithmetic.
-fn scalar_values(kernel: &Function, arguments: &[Option<Argument>]) -> Vec<Option<Number>> {
-    let mut known = vec![None; kernel.value_count()];
-    let params = kernel.signature.params.iter().zip(arguments);
-    let scalars = params.filter(|(param, _)| param.array.is_none());
-    for (value, (_, argument)) in kernel.body.params.iter().zip(scalars) {
-        if let Some(Argument::Scalar(number)) = argument {
-            known[value.index()] = Some(*number);
-        }
-    }
-    for inst in kernel.insts(&kernel.body).filter(|inst| inst.op.is_lanewise()) {
-        let operands = inst.args.iter().map(|&arg| kernel.constant(arg).or(known[arg.index()]));
-        let operands = operands.collect::<Option<Vec<_>>>();
-        known[inst.result().index()] =
-            operands.map(|operands| eval::lane(&inst.op, &operands, kernel.elem(inst.result())));
-    }
-    known
 }

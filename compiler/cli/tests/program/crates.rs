@@ -59,6 +59,29 @@ fn committed_output_is_clean_and_needs_no_std() {
 }
 
 #[test]
+fn a_missing_feature_and_an_unfit_extern_type_stop_the_build() {
+    let folder = package("unfit", "");
+    folder.write("src/lib.rs", "#![no_std]\n#![deny(warnings)]\npub mod k;\n");
+    let check = |text: &str, options: &str| {
+        folder.write("k.dsl", text);
+        folder.run(&format!("dslc build k.dsl --isa scalar -o src/k.rs{options}")).ok();
+        Ran::of(&mut cargo(&folder, "clippy -- -Dclippy::undocumented_unsafe_blocks"))
+    };
+    check("kernel f(x: f16, z: &[Complex<f32>]) {}", "")
+        .fails(101, &["feature `half`", "feature `num-complex`"]);
+    let text = "struct P { x: f32, y: f32 } const O: P = P { x: 0.0, y: 1.0 };
+        kernel f<T: u8 | u16>(p: &[P], i: T) -> P { p[i] }";
+    check(text, " --extern-type P=[f32;2]").ok();
+    for (path, words) in
+        [("[f32;3]", "must have the 8 bytes"), ("[u8;8]", "alignment"), ("[char;2]", "Pod")]
+    {
+        check(text, &format!(" --extern-type P={path}")).fails(101, &[words]);
+    }
+    folder.run("dslc build k.dsl --extern-type Q=u64").fails(2, &["no struct `Q`"]);
+    folder.run("dslc build k.dsl --extern-type P=u64;//").fails(1, &["not a Rust type"]);
+}
+
+#[test]
 fn the_c_interface_works_in_a_crate_with_the_portable_tier() {
     let folder = package("exported", "\"std\"");
     let main = "#![deny(warnings)]

@@ -3,6 +3,7 @@
 mod c_interface;
 mod commands;
 mod crates;
+mod data;
 mod names;
 #[cfg(unix)]
 mod other_systems;

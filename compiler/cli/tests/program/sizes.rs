@@ -10,12 +10,12 @@ fn a_table_is_written_once_for_all_kernels_and_tiers() {
     let entries: String = (0..1000).map(|k| format!("{}, ", 77_000_000 + k)).collect();
     let kernel = |name| {
         format!(
-            "kernel {name}(x: &mut [u32]) {{ for i in 0..x.len() {{ x[i] = T[x[i] % 1000]; }} }}"
+            "kernel {name}(x: &mut [u32]) {{ for i in 0..x.len() {{ x[i] = table[x[i] % 1000]; }} }}"
         )
     };
     folder.write(
         "k.dsl",
-        format!("const T: [u32; 1000] = [{entries}];{}{}", kernel("f"), kernel("g")),
+        format!("const table: [u32; 1000] = [{entries}];{}{}", kernel("f"), kernel("g")),
     );
     let rust = folder.run("dslc build k.dsl").ok();
     // SVE would spell the entries in pairs.

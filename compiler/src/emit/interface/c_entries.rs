@@ -1,13 +1,16 @@
 //! The C interface. A call is a quick test for overlap and one jump, into a function of the chosen
 //! tier that holds the kernel's body. All else is behind tail calls, so the test needs no stack frame.
 
-use super::call::{Call, arguments, declarations, tuple};
+use super::call::{Call, arguments, declarations, rust_type, tuple};
 use super::names;
 use super::text::{block, items, list};
 use super::tiers::{Tier, candidates};
+use crate::ir::api::{DataType, Passing, list_structs};
+use crate::program::Program;
 
 /// The module of the exported functions and all that is behind them.
-pub fn module(stem: &str, calls: &[Call<'_>], tiers: &[Tier], overlap: &[Tier]) -> String {
+pub fn module(program: &Program, calls: &[Call<'_>], tiers: &[Tier], overlap: &[Tier]) -> String {
+    let stem = program.stem();
     let kernels = || calls.iter().enumerate();
     let dispatch = |kernel, call: &Call<'_>, function: String| {
         let path = |tier: &Tier| format!("super::{}::{function}", tier.name);
@@ -29,6 +32,7 @@ pub fn module(stem: &str, calls: &[Call<'_>], tiers: &[Tier], overlap: &[Tier]) 
     let behind = optimized.chain(overlap.iter().map(|tier| module(tier, Vec::new())));
     let front = [
         IMPORT.to_owned(),
+        by_value(calls),
         items(calls.iter().map(|call| exported(stem, call))),
         services(stem),
         block("mod careful", &items(careful_entries)),
@@ -81,7 +85,102 @@ fn exported(stem: &str, call: &Call<'_>) -> String {
         vouched_for(&forward(&fast, call))
     };
     let symbol = names::c_function(stem, &call.kernel.signature.name);
-    call.cfg().to_owned() + &block(&head("#[unsafe(no_mangle)]\n", &symbol, call), &body)
+    let open = format!("#[unsafe(no_mangle)]\nunsafe extern \"C\" fn {symbol}(");
+    call.cfg().to_owned()
+        + &block(&list(&open, &public_params(call), ") -> i32"), &(to_raw(call) + &body))
+}
+
+/// As the header declares them.
+fn public_params(call: &Call<'_>) -> Vec<String> {
+    let mut params = Vec::new();
+    for (param, raw) in call.public() {
+        let (name, ty) = (&raw.name, layout_type(&param.ty));
+        params.push(match &raw.array {
+            Some(slice) if !is_by_value(param.passing, &param.ty) => {
+                format!("{name}: *{} {ty}", if slice.mutable { "mut" } else { "const" })
+            }
+            _ => format!("{name}: {ty}"),
+        });
+        params.extend(
+            raw.array
+                .iter()
+                .filter(|_| param.passing.is_slice())
+                .map(|slice| format!("{}: usize", slice.len)),
+        );
+    }
+    params
+        .extend(call.outputs.iter().map(|(name, ty)| format!("{name}: *mut {}", layout_type(ty))));
+    params
+}
+
+/// C passes a fixed array as a pointer.
+pub fn is_by_value(passing: Passing, ty: &DataType) -> bool {
+    passing == Passing::Value && !matches!(ty, DataType::Array(..))
+}
+
+/// Statements that give the names of the tiers' parameters their values.
+fn to_raw(call: &Call<'_>) -> String {
+    if call.kernel.api().is_plain() {
+        return String::new();
+    }
+    let in_place = call
+        .public()
+        .filter(|(param, raw)| raw.array.is_some() && is_by_value(param.passing, &param.ty));
+    let pointers: String =
+        in_place.map(|(_, raw)| format!("let {0} = &raw const {0};\n", raw.name)).collect();
+    let results = call.outputs.iter().flat_map(|(name, ty)| {
+        ty.scalars().into_iter().map(move |(ty, at)| {
+            format!("{name}.wrapping_byte_add({at}).cast::<{}>()", rust_type(ty.into()))
+        })
+    });
+    let values: Vec<_> = call.raw_arguments().into_iter().chain(results).collect();
+    pointers
+        + &list(
+            &format!("let {} = (", tuple(&arguments(&call.raw_with_results()))),
+            &values,
+            ");\n",
+        )
+}
+
+/// A type that C passes as it does `ty`, and that needs no crate.
+fn layout_type(ty: &DataType) -> String {
+    match ty {
+        &DataType::Scalar(ty) => rust_type(ty.into()).to_owned(),
+        DataType::Complex(part) => format!("DslcPair<{part}>"),
+        DataType::Array(element, extent) => format!("[{}; {extent}]", layout_type(element)),
+        DataType::Struct(item) => format!("Struct_{}", names::ascii(&item.name)),
+        DataType::Tuple(_) => unreachable!("C sees the parts of a tuple"),
+    }
+}
+
+/// The structs that [`layout_type`] names.
+fn by_value(calls: &[Call<'_>]) -> String {
+    let mut structs = Vec::new();
+    calls
+        .iter()
+        .flat_map(|call| call.kernel.api().types())
+        .for_each(|ty| list_structs(ty, &mut structs));
+    let definitions = structs.into_iter().map(|item| {
+        // A C `bool` in memory may be any byte.
+        let fields = item
+            .fields
+            .iter()
+            .map(|field| format!("::core::mem::MaybeUninit<{}>", layout_type(&field.ty)));
+        let fields: Vec<_> = fields.collect();
+        list(
+            &format!(
+                "#[repr(C)]\n#[allow(non_camel_case_types)]\nstruct {}(",
+                layout_type(&DataType::Struct(item))
+            ),
+            &fields,
+            ");\n",
+        )
+    });
+    items(
+        ["#[repr(C)]\n#[allow(dead_code)]\nstruct DslcPair<T>(T, T);\n".to_owned()]
+            .into_iter()
+            .chain(definitions),
+    )
 }
 
 fn careful_name(call: &Call<'_>) -> String {
@@ -90,7 +189,10 @@ fn careful_name(call: &Call<'_>) -> String {
 
 /// Takes a closer look at arrays that touch. What may run in place depends on the tier's own code.
 fn careful(kernel: usize, call: &Call<'_>, tier: &Tier, overlap: &[Tier]) -> String {
-    let position = |id| call.arrays().position(|(_, slice)| slice.id == id);
+    // What is proved of one array says nothing of the others in the same records.
+    let is_alone =
+        |id| call.kernel.owner_of(id).is_some_and(|at| call.kernel.api().params[at].raw.len() == 1);
+    let position = |id| call.arrays().position(|(_, slice)| slice.id == id && is_alone(id));
     let pairs = tier.aliasing[kernel].pairs().iter().filter_map(|&(a, b)| {
         let (a, b) = (position(a)?, position(b)?);
         Some(format!("({}, {})", a.min(b), a.max(b)))

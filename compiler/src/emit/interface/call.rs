@@ -1,15 +1,21 @@
 //! One kernel's parameters and results, as each layer of the interface spells them.
 
 use super::names::{self, Scope};
+use crate::ir::api::{self, DataType, ScalarType};
 use crate::ir::{ArrayId, Function, PublicType};
 
 pub struct Call<'a> {
     pub kernel: &'a Function,
     /// The kernel's name in the private modules.
     pub name: String,
+    /// Those of the tiers' functions.
     pub params: Vec<Parameter>,
-    /// The pointers that a C caller passes for the results.
+    /// The pointers that a tier's function takes for its results, by C's conventions.
     pub results: Vec<(String, PublicType)>,
+    /// The pointers that a C caller passes for the parts of the result.
+    pub outputs: Vec<(String, &'a DataType)>,
+    /// All of these names.
+    pub scope: Scope,
 }
 
 pub struct Parameter {
@@ -23,6 +29,12 @@ pub struct Slice {
     pub mutable: bool,
     /// The parameter that counts the elements.
     pub len: String,
+}
+
+pub const ON_64_BITS: &str = "#[cfg(target_pointer_width = \"64\")]\n";
+
+pub fn has_index(ty: &DataType) -> bool {
+    ty.holds(|scalar| scalar == ScalarType::Index)
 }
 
 pub fn rust_type(ty: PublicType) -> &'static str {
@@ -54,12 +66,32 @@ impl<'a> Call<'a> {
             Parameter { name, ty: param.ty, array }
         });
         let params = params.collect();
-        let results = signature.results.iter().enumerate().map(|(position, &ty)| {
-            let several = signature.results.len() > 1;
-            let name = if several { format!("result_{position}") } else { "result".to_owned() };
+        let parts = signature.api.result.parts();
+        let outputs = parts.iter().enumerate().map(|(position, ty)| {
+            let name =
+                if parts.len() > 1 { format!("result_{position}") } else { "result".to_owned() };
             (claim(scope, &name), ty)
         });
-        Self { kernel, name: names::ascii(&signature.name), params, results: results.collect() }
+        let outputs: Vec<_> = outputs.collect();
+        let mut results = Vec::new();
+        for (name, ty) in &outputs {
+            for (position, (scalar, _)) in ty.scalars().into_iter().enumerate() {
+                let name = if position == 0 {
+                    name.clone()
+                } else {
+                    claim(scope, &format!("{name}_{position}"))
+                };
+                results.push((name, scalar.into()));
+            }
+        }
+        Self {
+            kernel,
+            name: names::ascii(&signature.name),
+            params,
+            results,
+            outputs,
+            scope: scope.clone(),
+        }
     }
 
     /// The kernel's function in each tier's module. The prefix keeps it from hiding an intrinsic.
@@ -72,8 +104,10 @@ impl<'a> Call<'a> {
     pub fn cfg(&self) -> &'static str {
         let holds_indices =
             |param: &Parameter| param.array.is_some() && param.ty == PublicType::Index;
-        if self.params.iter().any(holds_indices) {
-            "#[cfg(target_pointer_width = \"64\")]\n"
+        let gives_indices =
+            |(_, ty): &(_, &DataType)| !matches!(ty, DataType::Scalar(_)) && has_index(ty);
+        if self.params.iter().any(holds_indices) || self.outputs.iter().any(gives_indices) {
+            ON_64_BITS
         } else {
             ""
         }
@@ -106,8 +140,42 @@ impl<'a> Call<'a> {
         self.raw().into_iter().chain(results).collect()
     }
 
+    /// Each parameter that callers see, with the first of the tiers' that stand for it. It has that
+    /// one's name.
+    pub fn public(&self) -> impl Iterator<Item = (&'a api::Parameter, &Parameter)> {
+        self.kernel.api().params.iter().map(|param| (param, &self.params[param.raw.start]))
+    }
+
+    /// The arguments for [`Self::raw`], where each public name is a scalar or a pointer, and each
+    /// slice's count of elements has the name for its length.
+    pub fn raw_arguments(&self) -> Vec<String> {
+        let mut arguments = Vec::new();
+        for (param, Parameter { name, array, .. }) in self.public() {
+            let Some(Slice { len, .. }) = array else {
+                arguments.push(name.clone());
+                continue;
+            };
+            for raw in &self.params[param.raw.clone()] {
+                let each = param.ty.size() * 8 / u64::from(raw.ty.scalar().bits());
+                let is_same = param.ty == raw.ty.into();
+                arguments.push(if is_same {
+                    name.clone()
+                } else {
+                    format!("{name}.cast::<{}>()", rust_type(raw.ty))
+                });
+                arguments.push(match (param.passing.is_slice(), each) {
+                    (false, _) => each.to_string(),
+                    (true, 1) => len.clone(),
+                    (true, _) => format!("{len} * {each}"),
+                });
+            }
+        }
+        arguments
+    }
+
+    /// For each parameter in memory, one array that covers all of it.
     pub fn arrays(&self) -> impl Iterator<Item = (&str, &Slice)> {
-        self.params.iter().filter_map(|param| Some((param.name.as_str(), param.array.as_ref()?)))
+        self.public().filter_map(|(_, first)| Some((first.name.as_str(), first.array.as_ref()?)))
     }
 
     /// Whether a C caller could pass a mutable array that overlaps another.

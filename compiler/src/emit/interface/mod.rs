@@ -2,6 +2,9 @@
 //!
 //! ```text
 //! mod dslc_STEM           safe.rs       the public functions, re-exported
+//!                         generic.rs    and one for the copies of each generic kernel
+//!     mod dslc_data       data.rs       the structs and constants, re-exported
+//!     mod nd              nd.rs         the functions over array views
 //!     mod tiers           tiers.rs      a module for each tier, behind its `cfg`
 //!         mod sites                     the messages of run-time errors
 //!         mod entries     safe.rs       dispatch
@@ -11,8 +14,11 @@
 
 mod c_entries;
 mod call;
+mod data;
+mod generic;
 mod header;
 pub mod names;
+mod nd;
 mod prebuilt;
 mod safe;
 mod standalone;
@@ -22,6 +28,7 @@ mod tiers;
 use std::collections::BTreeSet;
 
 use call::Call;
+use data::Spelling;
 pub use header::header;
 use names::Scope;
 use text::{block, items, list, printable, with_tabs};
@@ -70,7 +77,8 @@ impl<'a> Interface<'a> {
     /// from the static library of that name, whose text is [`Self::prebuilt_crate`].
     pub fn rust(&self, prebuilt: Option<&str>) -> String {
         let requirement = format!("::dslc_runtime::require_version!({VERSION:?});\n");
-        self.file(requirement, &self.rust_items(prebuilt))
+        let spelling = Spelling { program: self.program, is_standalone: false };
+        self.file(requirement + &spelling.requirements(), &self.rust_items(spelling, prebuilt))
     }
 
     /// Items that need no crate but `std`. Every tier must be native.
@@ -81,14 +89,29 @@ impl<'a> Interface<'a> {
         );
         self.file(
             requirement,
-            &standalone::with_runtime(&self.rust_items(None), self.overlap.is_some()),
+            &standalone::with_runtime(
+                &self.rust_items(Spelling { program: self.program, is_standalone: true }, None),
+                self.overlap.is_some(),
+            ),
         )
     }
 
-    fn rust_items(&self, prebuilt: Option<&str>) -> String {
+    fn rust_items(&self, spelling: Spelling<'_>, prebuilt: Option<&str>) -> String {
         let entries = safe::entries(&self.calls, &self.tiers);
-        let rest = [safe::SERVICES.to_owned(), self.tiers_module(entries, prebuilt)];
-        items(self.calls.iter().map(safe::functions).chain(rest))
+        let generics = generic::items_for(&self.calls, spelling);
+        let nd = if spelling.is_standalone {
+            String::new()
+        } else {
+            nd::module(&self.calls, spelling, generics.nd)
+        };
+        let rest = [
+            generics.public,
+            spelling.module(),
+            nd,
+            safe::SERVICES.to_owned(),
+            self.tiers_module(entries, prebuilt),
+        ];
+        items(self.calls.iter().map(|call| safe::functions(call, spelling)).chain(rest))
     }
 
     /// `body` goes in a module, whose attributes reach no item of the user's.
@@ -97,7 +120,10 @@ impl<'a> Interface<'a> {
         items([
             format!("// {}\n", origin(self.program)),
             requirement,
-            format!("#[allow(unused_imports)]\npub use self::{module}::*;\n"),
+            format!(
+                "#[allow(unused_imports)]\npub use self::{module}::{{{}::*, *}};\n",
+                data::MODULE
+            ),
             format!(
                 "#[rustfmt::skip]\n{ALLOW}{}",
                 with_tabs(&block(&format!("mod {module}"), body))
@@ -140,7 +166,7 @@ impl<'a> Interface<'a> {
 
     fn tiers_module(&self, entries: String, prebuilt: Option<&str>) -> String {
         let c = self.overlap.as_ref().map_or_else(String::new, |overlap| {
-            c_entries::module(self.program.stem(), &self.calls, &self.tiers, overlap)
+            c_entries::module(self.program, &self.calls, &self.tiers, overlap)
         });
         let imports = prebuilt.into_iter().flat_map(|library| {
             self.native().map(move |tier| prebuilt::imports(library, tier, &self.calls))

@@ -3,10 +3,10 @@
 use dslc_dsl::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::Signature;
+use crate::ir::Module;
 
 /// In a pattern these are no new names.
-const RUST_VARIANTS: &[&str] = &["Ok", "Err", "Some", "None"];
+pub(super) const RUST_VARIANTS: &[&str] = &["Ok", "Err", "Some", "None"];
 
 /// Keywords of Rust that an IR file could still use as names.
 const RUST_KEYWORDS: &str = "_ Self abstract as async await become box break const continue crate \
@@ -26,8 +26,15 @@ const C_WORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool cas
     wint_t xor xor_eq";
 
 /// Items that generated code has in scope beside a kernel's parameters.
-const GENERATED: &[&str] =
-    &["DSLC_SLOT", "choose_and_call", "dslc_fault", "dslc_import", "regions", "values"];
+const GENERATED: &[&str] = &[
+    "DSLC_SLOT",
+    "choose_and_call",
+    "dslc_fault",
+    "dslc_import",
+    "DSLC_SITES",
+    "regions",
+    "values",
+];
 
 fn is_among(words: &str, name: &str) -> bool {
     words.split(' ').any(|word| word == name)
@@ -56,7 +63,7 @@ pub fn ascii(name: &str) -> String {
 }
 
 /// The identifiers of one parameter list.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Scope(FxHashSet<String>);
 
 impl Scope {
@@ -85,7 +92,7 @@ impl Scope {
     }
 }
 
-/// The C function of a kernel.
+/// The C function of a kernel, or the C type of a struct.
 pub fn c_function(stem: &str, kernel: &str) -> String {
     ascii(&format!("{stem}_{kernel}"))
 }
@@ -95,12 +102,36 @@ pub fn c_service(stem: &str, service: &str) -> String {
     ascii(&format!("dslc_{stem}_{service}"))
 }
 
-/// An error for each kernel whose public names cannot be what the interface promises.
-pub fn check<'a>(stem: &str, kernels: impl Iterator<Item = &'a Signature>) -> Vec<Diagnostic> {
+/// Whether the text can only be a type, and cannot end the item that it stands in.
+pub fn is_type(text: &str) -> bool {
+    let depth = text.chars().try_fold(0_u32, |depth, c| match c {
+        '[' => Some(depth + 1),
+        ']' => depth.checked_sub(1),
+        ';' => (depth > 0).then_some(depth),
+        _ => (c.is_alphanumeric() || "_:<>, ".contains(c)).then_some(depth),
+    });
+    depth == Some(0) && !text.trim().is_empty()
+}
+
+/// An error for each struct and kernel whose public names cannot be what the interface promises.
+pub fn check(stem: &str, module: &Module) -> Vec<Diagnostic> {
     let services = ["isa", "error", "deoptimizations"].map(|name| c_service(stem, name));
     let mut owners = FxHashMap::default();
     let mut errors = Vec::new();
-    for kernel in kernels {
+    for item in &module.structs {
+        let (name, symbol) = (&item.name, c_function(stem, &item.name));
+        let is_taken = is_among("usize dispatch nd tiers", name) || name.starts_with("dslc_");
+        let problem = if is_taken || means_something_in_c(&symbol) || services.contains(&symbol) {
+            "that means something else in generated code"
+        } else if owners.insert(("C", symbol), name).is_some() {
+            "callers would see two of that name"
+        } else {
+            continue;
+        };
+        let message = format!("a struct cannot be called `{name}`: {problem}");
+        errors.push(Diagnostic::error(message).label(item.span, "").help("rename the struct"));
+    }
+    for kernel in module.kernels.iter().map(|kernel| &kernel.signature) {
         let name = &kernel.name;
         let symbol = c_function(stem, name);
         let is_identifier = !name.starts_with(|first: char| first.is_numeric())
