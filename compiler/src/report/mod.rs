@@ -1,9 +1,11 @@
 //! What the compiler did with each loop, and why not more. `explain` and pragma errors print this.
 
 mod obstacle;
+mod plan;
 mod remark;
 
 pub use obstacle::{Obstacle, Reason};
+pub use plan::{Bound, Cost, TailKind};
 pub use remark::{Category, CheckOutcome, Remark};
 
 use crate::ir::{Function, Lanes, Loop, LoopId, Span, When};
@@ -21,6 +23,8 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq)]
 enum Event {
     Verdict(Verdict),
+    Cost(Cost),
+    Routes(Vec<String>),
     Remark(Span, Remark),
     Unmet(Span, Reason),
 }
@@ -28,7 +32,7 @@ enum Event {
 /// What became of one copy of a loop.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
-    Vector { lanes: Lanes, interleave: u32, tail: &'static str },
+    Vector { lanes: Lanes, interleave: u32, tail: TailKind },
     Scalar { reason: Reason, interleave: u32 },
 }
 
@@ -43,7 +47,11 @@ pub struct LoopReport {
     pub lanes: Option<Lanes>,
     pub interleave: u32,
     /// How the iterations that do not fill a vector are run.
-    pub tail: Option<&'static str>,
+    pub tail: Option<TailKind>,
+    /// The phases of its vector code: first for a long range, and then for ever shorter ones.
+    pub routes: Vec<String>,
+    /// Of the slowest copy that this entry stands for.
+    pub cost: Option<Cost>,
     pub reason: Option<Reason>,
     /// A pragma that cannot be honoured, and why: a compile error.
     pub unmet: Option<(Span, Reason)>,
@@ -72,6 +80,16 @@ impl Report {
 
     pub fn verdict(&mut self, id: LoopId, verdict: Verdict) {
         self.record(id, Event::Verdict(verdict));
+    }
+
+    /// Comes before the verdict on the same copy of a loop.
+    pub fn cost(&mut self, id: LoopId, cost: Cost) {
+        self.record(id, Event::Cost(cost));
+    }
+
+    /// Comes before the verdict on the same copy of a loop.
+    pub fn routes(&mut self, id: LoopId, routes: Vec<String>) {
+        self.record(id, Event::Routes(routes));
     }
 
     /// The pragma of `l` cannot be honoured.
@@ -114,11 +132,22 @@ impl LoopReport {
         verdicts.extend(verdicts.is_empty().then_some((self.id, &removed)));
         let mut versions: Vec<Self> =
             verdicts.into_iter().map(|(id, verdict)| self.version(id, verdict, log)).collect();
-        let anonymous = |version: &Self| Self { id: self.id, ..version.clone() };
-        if versions.iter().all(|version| anonymous(version) == anonymous(&versions[0])) {
-            versions = vec![anonymous(&versions[0])];
+        let outline = |version: &Self| Self {
+            id: self.id,
+            routes: Vec::new(),
+            cost: None,
+            ..version.clone()
+        };
+        if versions.iter().all(|version| outline(version) == outline(&versions[0])) {
+            versions.sort_by(|a, b| b.cycles().total_cmp(&a.cycles()));
+            versions.truncate(1);
+            versions[0].id = self.id;
         }
         versions
+    }
+
+    fn cycles(&self) -> f32 {
+        self.cost.as_ref().map_or(0.0, |cost| cost.cycles)
     }
 
     fn version(&self, id: LoopId, verdict: &Verdict, log: &[(LoopId, Event)]) -> Self {
@@ -130,8 +159,20 @@ impl LoopReport {
                 Self { id, reason: Some(reason), interleave, ..self.clone() }
             }
         };
+        let (mut cost, mut routes) = (None, None);
         for (about, event) in log {
             match event {
+                Event::Cost(own) => cost = Some(own),
+                Event::Routes(own) => routes = Some(own),
+                Event::Verdict(own) => {
+                    if let (Some(cost), routes) = (cost.take(), routes.take())
+                        && (*about, own) == (id, verdict)
+                        && cost.cycles > entry.cycles()
+                    {
+                        (entry.cost, entry.routes) =
+                            (Some(cost.clone()), routes.cloned().unwrap_or_default());
+                    }
+                }
                 Event::Remark(span, remark) if id.descends_from(about) && !entry.has(remark) => {
                     entry.remarks.push((*span, remark.clone()))
                 }

@@ -25,6 +25,12 @@ pub struct Cpu {
     pub branch_on_data: f32,
     /// Setting up a loop, and its exit, which is often mispredicted.
     pub loop_entry: f32,
+    /// What each iteration of any loop takes beyond its work.
+    pub iteration_overhead: f32,
+    /// Entering the scalar loop that runs what vectors leave.
+    pub scalar_epilogue: f32,
+    /// How much longer masked steps take in a loop, each waiting for the last, than one alone does.
+    pub masked_step_latency: f32,
     /// A load of parts of several recent stores waits this long, until they are in the cache.
     pub forwarding_stall: f32,
     /// A store is still recent for this many elements that are stored after it by vectors, ..
@@ -47,6 +53,9 @@ pub const ZEN_3: Cpu = Cpu {
     misprediction: 12.0,
     branch_on_data: 2.0,
     loop_entry: 6.0,
+    iteration_overhead: 0.1,
+    scalar_epilogue: 4.0,
+    masked_step_latency: 6.0,
     forwarding_stall: 24.0,
     recent_vector_elements: 128,
     recent_scalar_stores: 4,

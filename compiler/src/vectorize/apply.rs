@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::decide::{Decision, Decisions, interleaved_by_unrolling, is_demanded, with_body};
 use super::emit::Emitter;
-use super::legality::{Body, Recurrence, Serial, Shortcut};
+use super::legality::Body;
 use super::plan::Plan;
 use crate::ir::{Function, Inst, Loop, LoopRole, Op, Rewrite, Rewriter, Value};
 use crate::legalize::Pricer;
@@ -30,10 +30,15 @@ impl<'a> Rewrite<'a> for Apply<'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        match inst.as_loop().and_then(|l| Some((l, self.decisions.get(&l.counter)?.plan.clone()))) {
-            Some((l, Ok(plan))) => self.vector_loop(l, plan),
-            Some((l, Err(reason))) => self.scalar_loop(l, reason),
-            None => self.copy(inst),
+        let Some((l, decision)) =
+            inst.as_loop().and_then(|l| Some((l, self.decisions.get(&l.counter)?)))
+        else {
+            return self.copy(inst);
+        };
+        self.report.cost(l.id(), decision.cost.clone());
+        match decision.plan.clone() {
+            Ok(plan) => self.vector_loop(l, plan),
+            Err(reason) => self.scalar_loop(l, reason),
         }
     }
 }
@@ -83,21 +88,20 @@ impl<'a> Apply<'a> {
 
     fn describe(&mut self, l: Loop<'a>, body: &Body<'_>, plan: Plan) {
         let (f, span) = (self.rw.source, l.inst.span);
+
+        let (lanes, interleave, tail) = (plan.stride, plan.interleave, plan.tail.kind());
+        self.report.routes(l.id(), plan.routes(body).iter().map(ToString::to_string).collect());
+        self.report.verdict(l.id(), Verdict::Vector { lanes, interleave, tail });
         for inner in f.loops(l.body).filter(|inner| !inner.is_copy_of(l.id())) {
             let reason = Obstacle::InsideVectorLoop { line: span.line }.at(span);
             let interleave = interleaved_by_unrolling(*inner.info).directives.unroll.unwrap_or(1);
             self.report.verdict(inner.id(), Verdict::Scalar { reason, interleave });
         }
-        let (lanes, interleave, tail) = (plan.stride, plan.interleave, plan.tail.describe());
-        self.report.verdict(l.id(), Verdict::Vector { lanes, interleave, tail });
-        let recurrences = body.recurrences.iter().filter_map(|recurrence| match recurrence {
-            Recurrence::Serial(Serial { shortcut: Some(shortcut), .. }) if plan.speculates => {
-                Some(match shortcut {
-                    Shortcut::Unchanged => Remark::SerialIfChanged,
-                    Shortcut::Distinct(_) => Remark::SerialIfColliding,
-                })
+        let recurrences = body.recurrences.iter().filter_map(|it| {
+            match it.as_serial().and_then(|serial| serial.speculation).filter(|_| plan.speculates) {
+                Some(speculation) => Some(speculation.remark()),
+                None => it.remark(body.is_float(it)),
             }
-            _ => recurrence.remark(body.is_float(recurrence)),
         });
         let tests = body.assumptions.iter().filter_map(|assumption| {
             Some(match *assumption {

@@ -3,7 +3,7 @@
 use dslc_dsl::Vectorize;
 use rustc_hash::FxHashMap;
 
-use super::estimate::{self, NOMINAL_VSCALE};
+use super::estimate::{self, Estimate, NOMINAL_VSCALE};
 use super::if_conversion::if_convert;
 use super::isolate::Isolated;
 use super::legality::{Analysis, Body};
@@ -13,7 +13,7 @@ use super::seal::seal_recurrences;
 use crate::analysis::polynomial::Polynomials;
 use crate::ir::{Block, Function, Inst, Loop, LoopInfo, LoopRole, Value};
 use crate::legalize::Pricer;
-use crate::report::{Obstacle, Reason};
+use crate::report::{Cost, Obstacle, Reason};
 use crate::target::Target;
 
 /// Without a pragma, a loop with more levels of loops inside it is not tried.
@@ -30,6 +30,8 @@ pub struct Decision {
     pub plan: Result<Plan, Reason>,
     /// Of the whole nest, as decided.
     pub cycles: f32,
+    /// For the report.
+    pub cost: Cost,
     height: u32,
     /// A pragma asks for this loop, or one inside it, to be vectorized.
     is_demanded: bool,
@@ -54,9 +56,12 @@ pub fn with_body<R>(
     let mut flat = speculate_loads(if_convert(&isolated.function));
     loop {
         let polynomials = Polynomials::new(&flat);
-        let body = Analysis::new(&flat, &polynomials, target).legalize();
+        let body = Analysis::new(&flat, &polynomials, target).into_body();
         match body.as_ref().ok().and_then(seal_recurrences) {
-            Some(sealed) => flat = sealed,
+            Some(sealed) => {
+                drop(body);
+                flat = sealed;
+            }
             None => return job(body.as_ref().map_err(Reason::clone), &isolated.inputs),
         }
     }
@@ -126,7 +131,10 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
     fn decide(&mut self, l: Loop<'f>, is_outermost: bool) -> Decision {
         let (inner_height, is_demanded_inside) = self.within(l.body, false);
         let planned = |inst: &Inst| Some(self.by_loop.get(&inst.as_loop()?.counter)?.cycles);
-        let scalar = estimate::cycles(self.f, &[l.inst], &l.inst.results, self.pricer, &planned);
+        let Estimate { cycles: scalar, bound } =
+            estimate::statements(self.f, &[l.inst], &l.inst.results, self.pricer, &planned);
+        let each = scalar / estimate::trips(self.f, l).max(1.0);
+        let mut cost = Cost { cycles: each, scalar_cycles: each, bound, widths: Vec::new() };
         let (target, here) =
             (self.pricer.target, |obstacle: Obstacle| Err(obstacle.at(l.inst.span)));
         let mut planned = if target.register_bits == 0 {
@@ -143,7 +151,7 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
             here(Obstacle::TooDeep)
         } else {
             with_body(self.f, l, target, |body, _| {
-                self.plan(body?, scalar, inner_height, is_outermost)
+                self.plan(body?, scalar, inner_height, is_outermost, &mut cost)
             })
         };
         if let Err(Reason { obstacle: Obstacle::Recurrence { is_nested, .. }, .. }) = &mut planned {
@@ -152,6 +160,7 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         Decision {
             cycles: planned.as_ref().map_or(scalar, |&(_, cycles)| cycles),
             plan: planned.map(|(plan, _)| plan),
+            cost,
             height: inner_height + 1,
             is_demanded: is_demanded_inside || is_demanded(l),
         }
@@ -163,6 +172,7 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         scalar: f32,
         inner_height: u32,
         is_outermost: bool,
+        cost: &mut Cost,
     ) -> Result<(Plan, f32), Reason> {
         self.pricer.lacking = None;
         let (l, mut planner) = (body.of.l, Planner::new(body, self.pricer, is_outermost));
@@ -173,6 +183,7 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
             return Err(obstacle.clone());
         }
         let (plan, mut cycles) = planner.choose()?;
+        cost.widths = planner.widths();
         let f = body.of.f;
         let has_tail = f.range(l.end).minus(f.range(l.start)).single().is_none();
         if has_tail && !is_outermost && inner_height == 0 {
@@ -190,6 +201,7 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
             };
             return Err(body.obstacle.clone().unwrap_or(dearer));
         }
+        (cost.cycles, cost.bound) = (cost.scalar_cycles * cycles / scalar, planner.bound(plan));
         if body.of.has_exit() && !is_outermost && inner_height == 0 {
             cycles = scalar.min(cycles * EARLY_EXIT).max(cycles);
         }

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{ArrayId, Block, Function, Inst, Loop, LoopRole, Op, Scalar, Type, Value};
 use crate::legalize::Pricer;
+use crate::report::Bound;
 use crate::target::Cpu;
 
 /// The iterations that a loop is taken to have when its bounds do not tell.
@@ -17,6 +18,13 @@ pub const NOMINAL_VSCALE: u32 = 2;
 /// How often a rare branch is taken.
 const RARELY: f32 = 0.03;
 
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Estimate {
+    pub cycles: f32,
+    /// What limits the outer loop that takes the most of them.
+    pub bound: Bound,
+}
+
 /// The work of one iteration of an open loop.
 #[derive(Clone, Debug, Default)]
 struct Level {
@@ -25,6 +33,8 @@ struct Level {
     store: f32,
     /// What overlaps with none of the above.
     serial: f32,
+    /// The part of that which inner loops take.
+    inner_loops: f32,
     /// The longest chain inside one iteration.
     path: f32,
     written: Vec<ArrayId>,
@@ -53,25 +63,28 @@ pub struct Estimator<'e, 't> {
     live: FxHashSet<Value>,
     levels: Vec<Level>,
     timings: FxHashMap<Value, Timing>,
+    /// Of the outer loops so far.
+    slowest: Estimate,
 }
 
 /// The cycles of `insts`, of which `results` are wanted.
-pub fn cycles<'e>(
+pub fn statements<'e>(
     f: &'e Function,
     insts: &[&'e Inst],
     results: &[Value],
     pricer: &'e mut Pricer<'_>,
     planned: &'e dyn Fn(&Inst) -> Option<f32>,
-) -> f32 {
+) -> Estimate {
     Estimator::new(f, pricer, planned).run(insts, results)
 }
 
 /// The cycles of all of `f` for each nominal length, if its outer loops are `length` times as long.
-pub fn whole(f: &Function, pricer: &mut Pricer<'_>, is_legalized: bool, length: f32) -> f32 {
+pub fn whole(f: &Function, pricer: &mut Pricer<'_>, is_legalized: bool, length: f32) -> Estimate {
     let insts: Vec<&Inst> = f.insts(&f.body).collect();
     let estimator = Estimator { is_legalized, length, ..Estimator::new(f, pricer, &|_| None) };
     let is_short = f.walk(&f.body).filter_map(Inst::as_loop).all(|l| !is_long(f, l));
-    estimator.run(&insts, &f.body.yields) / if is_short { 1.0 } else { length }
+    let total = estimator.run(&insts, &f.body.yields);
+    Estimate { cycles: total.cycles / if is_short { 1.0 } else { length }, ..total }
 }
 
 /// How often a loop runs.
@@ -121,9 +134,29 @@ impl Level {
         self.path > cpu.hidden_latency
     }
 
+    fn issue(&self, cpu: &Cpu) -> f32 {
+        (self.compute + self.load + self.store) * cpu.front_end_share
+    }
+
+    fn bound(&self, chain: f32, cpu: &Cpu) -> Bound {
+        let shares = [
+            (self.issue(cpu), Bound::Issue),
+            (self.compute, Bound::Arithmetic),
+            (self.load, Bound::Loads),
+            (self.store, Bound::Stores),
+            (chain, Bound::Latency),
+            (self.serial - self.inner_loops, Bound::Stalls),
+            (self.inner_loops, Bound::InnerLoops),
+        ];
+        shares
+            .into_iter()
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, bound)| bound)
+            .unwrap_or_default()
+    }
+
     fn cycles(&self, chain: f32, cpu: &Cpu) -> f32 {
-        let issue = (self.compute + self.load + self.store) * cpu.front_end_share;
-        let busiest = self.compute.max(self.load).max(self.store).max(issue);
+        let busiest = self.compute.max(self.load).max(self.store).max(self.issue(cpu));
         // Only the iterations that fit in the window hide each other's latency.
         let exposed =
             if self.is_long(cpu) { self.compute / (self.compute + cpu.window) } else { 0.0 };
@@ -139,7 +172,7 @@ impl<'e, 't> Estimator<'e, 't> {
         pricer: &'e mut Pricer<'t>,
         planned: &'e dyn Fn(&Inst) -> Option<f32>,
     ) -> Self {
-        let (live, timings) = Default::default();
+        let (live, timings, slowest) = Default::default();
         Self {
             f,
             cpu: &pricer.target.cpu,
@@ -150,14 +183,15 @@ impl<'e, 't> Estimator<'e, 't> {
             live,
             levels: vec![Level::default()],
             timings,
+            slowest,
         }
     }
 
-    fn run(mut self, insts: &[&'e Inst], results: &[Value]) -> f32 {
+    fn run(mut self, insts: &[&'e Inst], results: &[Value]) -> Estimate {
         self.live.extend(results);
         insts.iter().rev().for_each(|inst| self.mark(inst));
         insts.iter().for_each(|inst| self.inst(inst, 1.0));
-        self.levels[0].cycles(0.0, self.cpu)
+        Estimate { cycles: self.levels[0].cycles(0.0, self.cpu), ..self.slowest }
     }
 
     fn is_live(&self, inst: &Inst) -> bool {
@@ -211,6 +245,7 @@ impl<'e, 't> Estimator<'e, 't> {
                 let cycles =
                     (self.planned)(inst).or_else(|| inst.as_loop().map(|l| self.whole_loop(l)));
                 self.levels[innermost].serial += weight * cycles.unwrap_or_default();
+                self.levels[innermost].inner_loops += weight * cycles.unwrap_or_default();
                 Timing { depth: innermost, ..Timing::default() }
             }
             Op::If { rare } => {
@@ -295,7 +330,7 @@ impl<'e, 't> Estimator<'e, 't> {
         let written = f.walk(l.body).filter_map(|inst| inst.op.writes()).collect();
         self.levels.push(Level {
             compute: self.cpu.branch,
-            serial: 0.1,
+            serial: self.cpu.iteration_overhead,
             written,
             ..Level::default()
         });
@@ -332,9 +367,13 @@ impl<'e, 't> Estimator<'e, 't> {
             && f.int_constant(l.step) != Some(1)
             && l.info.expected_trips.is_none();
         let trips = trips(f, l) * if depth == 1 && is_long(f, l) { self.length } else { 1.0 };
-        entry
+        let cycles = entry
             + (trips + if is_wide_nest { 0.5 } else { 0.0 })
-                * level.cycles(chain, self.cpu).max(1.0)
+                * level.cycles(chain, self.cpu).max(1.0);
+        if depth == 1 && cycles > self.slowest.cycles {
+            self.slowest = Estimate { cycles, bound: level.bound(chain, self.cpu) };
+        }
+        cycles
     }
 
     /// The vector registers that a loop's invariants take, and the most that its own values do.

@@ -1,9 +1,9 @@
 //! Plans loops and turns them into vector code.
 //!
 //! Each loop of a nest is lifted out (`isolate`), its branches become conditions (`if_conversion`), and
-//! `legality` finds the order in which its parts can run for many iterations at once. `plan` emits
-//! candidates and has them priced (`estimate`); `decide` picks one loop of each nest; and `apply`
-//! has `emit` put the winner in place.
+//! `legality` finds the order in which its parts can run for many iterations at once; each cycle among
+//! them must be a `recurrence`. `plan` builds candidates and has them priced (`estimate`); `decide`
+//! picks one loop of each nest; and `apply` has `emit` put the winner in place.
 
 mod apply;
 mod decide;
@@ -16,6 +16,7 @@ mod load_speculation;
 mod nests;
 mod plan;
 mod prepare;
+mod recurrence;
 mod seal;
 
 use crate::legalize::Pricer;
@@ -35,10 +36,10 @@ pub fn stage(run: &mut Runner<'_>) {
     if target.register_bits > 0 {
         changed |= run.optional("version_strides", prepare::version_strides);
         changed |= run.optional("search_backward", prepare::search_backward);
-        changed |= run.optional("widen_cursors", |f, _| prepare::widen_cursors(f));
+        changed |= run.optional("promote_indices", |f, _| prepare::promote_indices(f));
         changed |= run.optional("carry_kept", |f, _| prepare::carry_kept(f));
         changed |= run.optional("split_at_limits", |f, _| prepare::split_at_limits(f));
-        changed |= run.optional("part_extremes", |f, _| prepare::part_extremes(f));
+        changed |= run.optional("separate_extremes", |f, _| prepare::separate_extremes(f));
         changed |= run.optional("assume_numbers", |f, _| prepare::assume_numbers(f));
         changed |= run.optional("narrow_extremes", |f, _| prepare::narrow_extremes(f));
         changed |=

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashSet;
 
 use super::isolate::the_loop;
-use super::legality::{Body, Recurrence, parts};
+use super::legality::{Body, parts};
 use crate::ir::{Fence, Function, Inst, Op, Rewrite, Rewriter, Value};
 
 const SEAL: Op = Op::Fence(Fence::Name);
@@ -16,8 +16,7 @@ const SEAL: Op = Op::Fence(Fence::Name);
 pub fn seal_recurrences(body: &Body<'_>) -> Option<Function> {
     let (f, l) = (body.of.f, body.of.l);
     let mut cycles = Vec::new();
-    for recurrence in &body.recurrences {
-        let Recurrence::Serial(serial) = recurrence else { continue };
+    for serial in body.recurrences.iter().filter_map(|it| it.as_serial()) {
         let members: FxHashSet<*const Inst> = serial.statements.iter().map(|&it| it as _).collect();
         let is_outside = |inst: &&Inst| inst.op != SEAL && !members.contains(&(*inst as _));
         let readers = f.insts(l.body).filter(is_outside).flat_map(|inst| parts(f, inst));

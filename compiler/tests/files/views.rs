@@ -55,7 +55,7 @@ impl<'a> Views<'a> {
     }
 
     /// For each loop, `line N: 8 lanes, interleave 2`, `.. 4 scalable lanes ..` or `.. scalar ..`, and then
-    /// its version, call, tail, obstacle and remarks by their kinds, each on a line that starts alike.
+    /// its version, call, tail, phases, bound, obstacle and remarks by their kinds, each on a line that starts alike.
     fn report(&self) -> String {
         let mut lines = Vec::new();
         for entry in &self.compiled.report.loops {
@@ -64,7 +64,9 @@ impl<'a> Views<'a> {
             });
             let sentences = [format!("{lanes}, interleave {}", entry.interleave)].into_iter();
             let sentences = sentences
-                .chain(entry.tail.iter().map(|tail| format!("tail {tail}")))
+                .chain(entry.tail.iter().map(|tail| format!("tail {tail:?}")))
+                .chain(entry.routes.iter().map(|route| format!("phases {route}")))
+                .chain(entry.cost.iter().map(|cost| format!("bound by {:?}", cost.bound)))
                 .chain(
                     entry
                         .id

@@ -25,6 +25,8 @@ pub fn describe(compilation: &Compilation<'_>) -> Value {
 
 fn object(kernel: &str, file: Option<&str>, tier: &str, entry: &LoopReport) -> Value {
     let reason = entry.reason.as_ref().filter(|_| entry.lanes.is_none());
+    let (cost, rounded) =
+        (entry.cost.as_ref(), |cycles: f32| (f64::from(cycles) * 1e3).round() / 1e3);
     let mut object = json!({
         "kernel": kernel,
         "file": file,
@@ -36,7 +38,11 @@ fn object(kernel: &str, file: Option<&str>, tier: &str, entry: &LoopReport) -> V
         "width": entry.lanes.map_or(1, |lanes| lanes.min),
         "scalable": entry.lanes.is_some_and(|lanes| lanes.scalable),
         "interleave": entry.interleave,
-        "tail": entry.tail,
+        "tail": entry.tail.map(|tail| tail.to_string()),
+        "phases": entry.routes,
+        "cycles": cost.map(|cost| rounded(cost.cycles)),
+        "scalar_cycles": cost.map(|cost| rounded(cost.scalar_cycles)),
+        "bound": cost.map(|cost| cost.bound.to_string()),
         "reason": reason.map(|reason| reason.obstacle.to_string()),
         "reason_line": reason.map(|reason| reason.span.line),
         "help": reason.and_then(|reason| reason.obstacle.help()),

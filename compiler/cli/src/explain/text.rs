@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use dslc::analysis::stack;
 use dslc::driver::{Compilation, Kernel, Version};
 use dslc::ir::{Lanes, Span, Storage};
-use dslc::report::LoopReport;
+use dslc::report::{Cost, LoopReport};
 use dslc_dsl::Sources;
 
 const BOLD: Style = Style::new().bold();
@@ -128,7 +128,13 @@ fn details(entry: &LoopReport, sources: &Sources) -> Vec<String> {
         details.push(text);
         details.extend(reason.obstacle.help().map(|help| detail("help", help)));
     }
-    details.extend(entry.tail.iter().map(|tail| detail("tail", tail)));
+    details.extend(
+        entry.cost.iter().map(|cost| detail("estimate", &estimate(cost, entry.lanes.is_some()))),
+    );
+    details.extend(entry.tail.iter().map(|tail| detail("tail", &tail.to_string())));
+    if !entry.routes.is_empty() {
+        details.push(detail("phases", &entry.routes.join("; if shorter, ")));
+    }
     for (kind, heading, _) in super::REMARKS {
         for (span, remark) in entry.remarks.iter().filter(|(_, remark)| remark.category() == kind) {
             let has_line = is_elsewhere(*span) && span.file == entry.span.file;
@@ -137,6 +143,19 @@ fn details(entry: &LoopReport, sources: &Sources) -> Vec<String> {
         }
     }
     details
+}
+
+fn estimate(cost: &Cost, is_vectorized: bool) -> String {
+    // Two figures are all that the model is good for.
+    let figure = |cycles: f32| {
+        format!("{cycles:.*}", (1.0 - cycles.log10().floor()).clamp(0.0, 4.0) as usize)
+    };
+    let own = format!("{} cycles per iteration, bound by {}", figure(cost.cycles), cost.bound);
+    if is_vectorized {
+        format!("{own}; {} if not vectorized", figure(cost.scalar_cycles))
+    } else {
+        own
+    }
 }
 
 fn source_line(span: Span, sources: &Sources) -> String {

@@ -10,7 +10,7 @@ use crate::report::Remark;
 
 impl Relaxer<'_, '_> {
     /// Appends an operation on floats, or something simpler that equals it.
-    pub(super) fn emit(&mut self, op: Op, args: &[Value], ty: Type, flags: FpFlags) -> Value {
+    pub(super) fn simplified(&mut self, op: Op, args: &[Value], ty: Type, flags: FpFlags) -> Value {
         let bounds: Vec<FloatBounds> = args.iter().map(|&arg| self.bounds(arg)).collect();
         let flags = flags | inferred(&op, &bounds, self.rw.b.elem(args[0]));
         let simpler = match (&op, args) {
@@ -119,7 +119,7 @@ impl Relaxer<'_, '_> {
 
     /// `x` as an integer whose interval shows its bounds, which costs less than the check it may save.
     pub(super) fn subscript(&mut self, x: Value, ty: Type, flags: FpFlags) -> Value {
-        let (bounds, whole) = (self.bounds(x), self.emit(Op::Convert, &[x], ty, flags));
+        let (bounds, whole) = (self.bounds(x), self.simplified(Op::Convert, &[x], ty, flags));
         if bounds.low <= -1.0 || bounds.high as i128 >= ty.elem().highest().min(i32::MAX.into()) {
             return whole;
         }

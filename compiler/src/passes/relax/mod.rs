@@ -79,7 +79,12 @@ impl<'a> Rewrite<'a> for Relaxer<'a, '_> {
             }
             _ => {
                 let args = self.rw.get_all(&inst.args);
-                self.emit(inst.op.clone(), &args, self.rw.source.ty(inst.result()), inst.flags)
+                self.simplified(
+                    inst.op.clone(),
+                    &args,
+                    self.rw.source.ty(inst.result()),
+                    inst.flags,
+                )
             }
         };
         if inst.op == Op::Mul && self.use_counts[inst.result().index()] > 1 {
@@ -162,9 +167,9 @@ impl<'a, 'r> Relaxer<'a, 'r> {
         self.bounds.of(&self.rw.b, value)
     }
 
-    /// [`Self::emit`], for a result of the first operand's type.
+    /// [`Self::simplified`], for a result of the first operand's type.
     fn arithmetic(&mut self, op: Op, args: &[Value], flags: FpFlags) -> Value {
-        self.emit(op, args, self.rw.b.ty(args[0]), flags)
+        self.simplified(op, args, self.rw.b.ty(args[0]), flags)
     }
 
     fn remark(&mut self, remark: Remark) {

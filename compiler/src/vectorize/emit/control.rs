@@ -6,7 +6,7 @@ use crate::vectorize::decide::interleaved_by_unrolling;
 use crate::vectorize::if_conversion::condition_of;
 
 impl<'a> Emitter<'a> {
-    pub(super) fn statement(&mut self, inst: &'a Inst) {
+    pub fn statement(&mut self, inst: &'a Inst) {
         self.rw.stand_at(inst);
         if !inst.blocks.is_empty() {
             self.settle(None);
@@ -31,15 +31,20 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    pub(super) fn statements(&mut self, block: &'a Block) {
+    pub fn statements(&mut self, block: &'a Block) {
         dslc_dsl::limits::with_stack(|| {
             self.body.of.f.insts(block).for_each(|inst| self.statement(inst))
         });
         self.settle(None);
     }
 
+    pub fn run_statements(&mut self, statements: &[&'a Inst]) {
+        statements.iter().for_each(|statement| self.statement(statement));
+        self.settle(None);
+    }
+
     /// `values` in the form of `forms`: a vector for each part where those vary, else one scalar.
-    pub(super) fn pack(&mut self, values: &[Value], forms: &[Value]) -> Vec<Value> {
+    pub fn pack(&mut self, values: &[Value], forms: &[Value]) -> Vec<Value> {
         let each = values.iter().zip(forms).flat_map(|(&value, &form)| {
             if self.varies(form) {
                 self.each_part(|e, part| e.vector(value, part))
@@ -51,7 +56,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The inverse of [`Self::pack`]. Returns what is left of `packed`.
-    pub(super) fn unpack<'v>(&mut self, forms: &[Value], mut packed: &'v [Value]) -> &'v [Value] {
+    pub fn unpack<'v>(&mut self, forms: &[Value], mut packed: &'v [Value]) -> &'v [Value] {
         for &form in forms {
             let own;
             (own, packed) = packed.split_at(if self.varies(form) { self.parts.len() } else { 1 });
@@ -101,7 +106,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// An inner loop keeps its pragmas for unrolling and interleaving.
-    pub(super) fn inner_info(inner: Loop<'_>) -> LoopInfo {
+    pub fn inner_info(inner: Loop<'_>) -> LoopInfo {
         let own = interleaved_by_unrolling(*inner.info);
         let mut info = LoopInfo { id: own.id, expected_trips: own.expected_trips, ..vector_loop() };
         (info.pragmas.unroll, info.pragmas.span) = (own.pragmas.unroll, own.pragmas.span);
@@ -216,7 +221,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The body of a loop with these `params`: it stops unless some lane is `live`.
-    pub(super) fn while_any(
+    pub fn while_any(
         &mut self,
         live: &[Value],
         params: &[Value],
@@ -265,7 +270,7 @@ impl<'a> Emitter<'a> {
         });
     }
 
-    pub(super) fn guard(&mut self, passes: Value, resume: impl FnOnce(&mut Self) -> Vec<Value>) {
+    pub fn guard(&mut self, passes: Value, resume: impl FnOnce(&mut Self) -> Vec<Value>) {
         if self.rw.b.int_constant(passes) != Some(1) {
             let state = self.nested(resume);
             self.rw.b.control(Op::Guard, &[passes], vec![state]);

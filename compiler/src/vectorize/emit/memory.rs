@@ -26,7 +26,7 @@ pub struct Records {
 
 impl<'a> Emitter<'a> {
     /// Stores what is waiting for `array`, or for any array, and forgets what was loaded from it.
-    pub(super) fn settle(&mut self, array: Option<ArrayId>) {
+    pub fn settle(&mut self, array: Option<ArrayId>) {
         let is_meant = |place: &Place| array.is_none_or(|array| array == place.array);
         self.records.loaded.retain(|(place, _)| !is_meant(place));
         let due: Vec<_> =

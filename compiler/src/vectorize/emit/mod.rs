@@ -1,26 +1,21 @@
-//! Carries out a plan. A *step* runs several vectors' worth of iterations, each operation for all
-//! of them before the next; `loops` arranges steps to cover the range.
+//! Widening: carries out a plan, by giving each operation of an if-converted loop its vector form.
+//!
+//! A *step* runs several vectors' worth of iterations, each operation for all of them before the
+//! next; `loops` arranges steps to cover the range. Recurrences bring their own code.
 
-mod addends;
 mod barriers;
 mod bits;
-mod choices;
 mod control;
-mod cursors;
-mod extremes;
 mod flagged;
-mod horner;
 mod interleaved;
+mod lanes;
 mod loops;
 mod memory;
 mod preheader;
+mod rare_branches;
 mod record_sums;
-mod scans;
-mod serial;
-mod shortcuts;
 mod state;
 mod step;
-mod unusual;
 mod values;
 
 use rustc_hash::FxHashMap;
@@ -33,13 +28,13 @@ use crate::ir::{
 
 /// One of the vectors of a step.
 #[derive(Clone, Copy, Debug)]
-struct Part {
+pub struct Part {
     /// From the step's first iteration to this vector's.
-    offset: Value,
+    pub offset: Value,
     /// How many of the first lanes are iterations, unless all are.
-    count: Option<Value>,
+    pub count: Option<Value>,
     /// The mask of those lanes.
-    active: Option<Value>,
+    pub active: Option<Value>,
     /// The lanes before the loop's exit.
     before_exit: Option<Value>,
     /// The lanes that no other vector has run.
@@ -47,36 +42,36 @@ struct Part {
 }
 
 /// For each recurrence, the values that hold it between steps.
-type State = Vec<Vec<Value>>;
+pub type State = Vec<Vec<Value>>;
 
 pub struct Emitter<'a> {
     /// Maps the if-converted loop's uniform values.
-    rw: Rewriter<'a>,
-    body: &'a Body<'a>,
-    plan: Plan,
-    start: Value,
-    initial: Vec<Value>,
+    pub rw: Rewriter<'a>,
+    pub body: &'a Body<'a>,
+    pub plan: Plan,
+    pub start: Value,
+    pub initial: Vec<Value>,
 
     /// The first iteration that no earlier step has run, where scalar code would resume.
-    head: Value,
+    pub head: Value,
     /// The step's first iteration.
-    base: Value,
-    parts: Vec<Part>,
-    state: State,
+    pub base: Value,
+    pub parts: Vec<Part>,
+    pub state: State,
     /// A filter stores all the lanes of its vectors.
-    stores_whole: bool,
+    pub stores_whole: bool,
     /// The range is known to hold a whole vector.
-    fills_vector: bool,
+    pub fills_vector: bool,
     /// If any of these holds, the step is given up as if it had the exit.
-    declines: Vec<Value>,
+    pub declines: Vec<Value>,
     /// For each part, the lanes that the enclosing branches and inner loops leave on.
     context: Vec<Option<Value>>,
     /// The context is the lanes that an inner loop has left running.
     is_divergent: bool,
     /// The if-converted loop's varying values, a vector for each part.
-    vectors: Vec<Vec<Value>>,
-    /// What a recurrence has found out while giving its lanes, for when it is committed.
-    produced: FxHashMap<usize, Vec<Value>>,
+    pub vectors: Vec<Vec<Value>>,
+    /// For each recurrence, its next state, if it found that out while giving its lanes.
+    defined: Vec<Option<Vec<Value>>>,
     records: memory::Records,
     chunks: interleaved::Chunks,
     barriers: Vec<Value>,
@@ -116,7 +111,7 @@ impl<'a> Emitter<'a> {
             context: Vec::new(),
             is_divergent: false,
             vectors: vec![Vec::new(); f.value_count()],
-            produced: FxHashMap::default(),
+            defined: vec![None; body.recurrences.len()],
             records: memory::Records::default(),
             chunks: FxHashMap::default(),
             barriers: barriers::barriers(&body.of),
@@ -127,54 +122,65 @@ impl<'a> Emitter<'a> {
         result
     }
 
-    fn op(&mut self, op: Op, args: &[Value]) -> Value {
+    pub fn op(&mut self, op: Op, args: &[Value]) -> Value {
         self.rw.b.op(op, args)
     }
 
-    fn vector_of(&self, elem: Scalar) -> Type {
+    pub fn vector_of(&self, elem: Scalar) -> Type {
         Type::Vector(elem, self.plan.lanes)
     }
 
-    fn splat(&mut self, scalar: Value) -> Value {
+    pub fn splat(&mut self, scalar: Value) -> Value {
         self.rw.b.splat(scalar, self.plan.lanes)
     }
 
-    fn count(&mut self, lanes: Lanes) -> Value {
+    pub fn count(&mut self, lanes: Lanes) -> Value {
         self.rw.b.typed(Op::LaneCount(lanes), &[], Type::INDEX)
     }
 
     /// The iterations in this many vectors.
-    fn iterations(&mut self, vectors: u32) -> Value {
+    pub fn iterations(&mut self, vectors: u32) -> Value {
         let stride = self.count(self.plan.stride);
         self.rw.b.op_int(Op::Mul, stride, vectors.into())
     }
 
-    fn last_lane(&mut self) -> Value {
+    pub fn last_lane(&mut self) -> Value {
         let lanes = self.count(self.plan.lanes);
         self.rw.b.op_int(Op::Sub, lanes, 1)
     }
 
-    fn first_lanes(&mut self, count: Value) -> Value {
+    pub fn first_lanes(&mut self, count: Value) -> Value {
         let ty = self.vector_of(Scalar::Bool);
         self.rw.b.typed(Op::FirstLanes, &[count], ty)
     }
 
-    fn both(&mut self, a: Option<Value>, b: Option<Value>) -> Option<Value> {
+    /// `lanes` moved up by one, with the last of `before` in the first.
+    pub fn shifted_in(&mut self, before: Value, lanes: Value) -> Value {
+        let one = self.rw.b.index(1);
+        self.op(Op::Splice, &[before, lanes, one])
+    }
+
+    /// Whether every lane of the step is an iteration that it commits.
+    pub fn is_unmasked(&self) -> bool {
+        self.parts.iter().all(|part| part.count.is_none())
+    }
+
+    pub fn both(&mut self, a: Option<Value>, b: Option<Value>) -> Option<Value> {
         a.into_iter().chain(b).reduce(|a, b| self.op(Op::And, &[a, b]))
     }
 
-    fn mask_or_all(&mut self, mask: Option<Value>) -> Value {
+    pub fn mask_or_all(&mut self, mask: Option<Value>) -> Value {
         let ty = self.vector_of(Scalar::Bool);
         mask.unwrap_or_else(|| self.rw.b.int(ty, 1))
     }
 
     /// `chosen` where the mask is on or missing, and `other` elsewhere.
-    fn blend(&mut self, mask: Option<Value>, chosen: Value, other: Value) -> Value {
+    pub fn blend(&mut self, mask: Option<Value>, chosen: Value, other: Value) -> Value {
         mask.map_or(chosen, |mask| self.op(Op::Select, &[mask, chosen, other]))
     }
 
     /// Combines values by halves.
-    fn tree(&mut self, op: &Op, values: &[Value]) -> Value {
+    pub fn tree(&mut self, op: &Op, values: &[Value]) -> Value {
         if let [only] = *values {
             return only;
         }
@@ -183,14 +189,14 @@ impl<'a> Emitter<'a> {
         self.op(op.clone(), &halves)
     }
 
-    fn any(&mut self, masks: &[Value]) -> Value {
+    pub fn any(&mut self, masks: &[Value]) -> Value {
         let union = self.any_beyond(masks).unwrap_or_else(|| self.tree(&Op::Or, masks));
         self.op(Op::Any, &[union])
     }
 
     /// The union of masks that compare floats with one bound, as a comparison of their extreme. The
     /// bound starts the chain, so that a NaN never takes its place.
-    fn any_beyond(&mut self, masks: &[Value]) -> Option<Value> {
+    pub fn any_beyond(&mut self, masks: &[Value]) -> Option<Value> {
         let b = &self.rw.b;
         let pairs: Vec<[Value; 2]> =
             masks.iter().map(|&mask| b.operands(mask, &Op::Lt)).collect::<Option<_>>()?;
@@ -206,7 +212,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// An `If`, or the block that a constant condition takes.
-    fn branch(
+    pub fn branch(
         &mut self,
         condition: Value,
         rare: bool,
@@ -223,7 +229,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn nested(&mut self, job: impl FnOnce(&mut Self) -> Vec<Value>) -> Block {
+    pub fn nested(&mut self, job: impl FnOnce(&mut Self) -> Vec<Value>) -> Block {
         self.rw.b.open(&[]);
         let outer = self.records.clone();
         let yields = job(self);
@@ -232,7 +238,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// A loop of the vector code. `job` maps [counter, carried..] to [stop, carried..].
-    fn repeat(
+    pub fn repeat(
         &mut self,
         info: LoopInfo,
         args: &[Value],
@@ -246,6 +252,6 @@ impl<'a> Emitter<'a> {
     }
 }
 
-fn vector_loop() -> LoopInfo {
+pub fn vector_loop() -> LoopInfo {
     LoopInfo { role: LoopRole::Vector, ..Default::default() }
 }

@@ -4,7 +4,6 @@
 use super::interleaved::{interleave, pick};
 use super::{Emitter, State};
 use crate::ir::Value;
-use crate::vectorize::legality::Recurrence;
 
 impl<'a> Emitter<'a> {
     /// The numbers of the reductions that `number` shares its accumulators with, and its place.
@@ -14,7 +13,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Accumulator `k` of the reduction `number`, with a lane for each iteration.
-    pub(super) fn accumulator(&mut self, state: &State, number: usize, k: usize) -> Value {
+    pub fn accumulator(&mut self, state: &State, number: usize, k: usize) -> Value {
         let Some((team, member)) = self.team(number) else { return state[number][k] };
         let lanes = self.plan.lanes.min as usize;
         pick(&mut self.rw.b, lanes, |record| {
@@ -24,7 +23,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// What the reduction `number` holds after `part`.
-    pub(super) fn accumulated(&mut self, number: usize, part: usize) -> Value {
+    pub fn accumulated(&mut self, number: usize, part: usize) -> Value {
         let Some((team, chunk)) = self.team(number) else { return self.next_of(number, part) };
         let slot = |k: usize| self.body.recurrences[k].slots()[0];
         let members: Vec<Value> = team
@@ -37,9 +36,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn next_of(&mut self, number: usize, part: usize) -> Value {
-        let recurrence: &Recurrence<'_> = &self.body.recurrences[number];
+        let recurrence = &self.body.recurrences[number];
         let (l, slot) = (self.body.of.l, recurrence.slots()[0]);
-        let counting = self.counting(part, recurrence.counts_iterations());
+        let counting = self.counting(part, recurrence.properties().counts_iterations);
         let [next, old] = [l.next[slot], l.carried[slot]].map(|value| self.vector(value, part));
         self.blend(counting, next, old)
     }

@@ -4,27 +4,7 @@ use super::{Emitter, Part, State};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Op, Scalar, Value};
 use crate::vectorize::legality::Task;
-
-/// Where the vectors of a step lie in a range that ends at `end`.
-#[derive(Clone, Copy, Debug)]
-pub enum Layout {
-    /// This many, one after another from the head.
-    Full(u32),
-    /// Likewise, with the lanes past the end turned off.
-    Masked(u32),
-    /// One, moved back as far as it takes to be whole.
-    Overlapped,
-    /// One at the head and one that ends at the end. Lanes in both do the same at the same time,
-    /// so that nothing is computed from what the step has already stored.
-    Pair,
-    /// This many, of which the first moves up to the start of the range if the head lies before it.
-    /// Lanes in two of them do the same at the same time, as in a pair.
-    Joined(u32),
-    /// One at the head, whose lanes from the end on will be run again.
-    Opening,
-    /// One that ends at the end, with the lanes before the head turned off.
-    MaskedOpening,
-}
+use crate::vectorize::plan::Layout;
 
 pub struct Stepped {
     /// Whether some iteration of the step is the one that leaves the loop.
@@ -36,7 +16,7 @@ pub struct Stepped {
 
 impl<'a> Emitter<'a> {
     /// Begins a step: lays out its vectors and gives the counter its lanes.
-    pub(super) fn enter(&mut self, layout: Layout, head: Value, end: Value) {
+    pub fn enter(&mut self, layout: Layout, head: Value, end: Value) {
         let whole =
             |offset| Part { offset, count: None, active: None, before_exit: None, fresh: None };
         let (zero, stride) = (self.rw.b.index(0), self.iterations(1));
@@ -149,7 +129,7 @@ impl<'a> Emitter<'a> {
         for &task in tasks {
             match task {
                 Task::Statement(inst) => self.statement(inst),
-                Task::Recurrence(number) => self.produce(number),
+                Task::Recurrence(number) => self.define_recurrence(number),
             }
         }
     }
@@ -159,7 +139,7 @@ impl<'a> Emitter<'a> {
         self.run(tasks);
         self.settle(None);
         self.rw.stand_at(self.body.of.l.inst);
-        (0..self.state.len()).map(|number| self.advance(number)).collect()
+        self.advance()
     }
 }
 

@@ -2,15 +2,15 @@
 
 use super::{Emitter, Part};
 use crate::analysis::polynomial::Polynomial;
-use crate::ir::{Combine, FpFlags, Inst, Interval, Op, Scalar, Value};
-use crate::vectorize::legality::{Condition, Recurrence, ScanKind};
+use crate::ir::{FpFlags, Inst, Interval, Op, Scalar, Value};
+use crate::vectorize::legality::Condition;
 
 impl<'a> Emitter<'a> {
-    pub(super) fn varies(&self, value: Value) -> bool {
+    pub fn varies(&self, value: Value) -> bool {
         self.body.of.uniformity.varies(value)
     }
 
-    pub(super) fn vector(&mut self, value: Value, part: usize) -> Value {
+    pub fn vector(&mut self, value: Value, part: usize) -> Value {
         if self.varies(value) {
             return self.vectors[value.index()][part];
         }
@@ -18,30 +18,30 @@ impl<'a> Emitter<'a> {
         self.splat(scalar)
     }
 
-    pub(super) fn each_part<T>(&mut self, mut job: impl FnMut(&mut Self, usize) -> T) -> Vec<T> {
+    pub fn each_part<T>(&mut self, mut job: impl FnMut(&mut Self, usize) -> T) -> Vec<T> {
         (0..self.parts.len()).map(|part| job(self, part)).collect()
     }
 
-    pub(super) fn define(&mut self, value: Value, job: impl FnMut(&mut Self, usize) -> Value) {
+    pub fn define(&mut self, value: Value, job: impl FnMut(&mut Self, usize) -> Value) {
         self.vectors[value.index()] = self.each_part(job);
     }
 
     /// The lanes that count toward a carried value. Where running an iteration twice would show,
     /// those are only the fresh ones.
-    pub(super) fn counting(&mut self, part: usize, only_once: bool) -> Option<Value> {
+    pub fn counting(&mut self, part: usize, only_once: bool) -> Option<Value> {
         let Part { active, before_exit, fresh, .. } = self.parts[part];
         let committed = self.both(active, before_exit);
         self.both(committed, fresh.filter(|_| only_once))
     }
 
     /// The fresh lanes in which all of `conditions` hold.
-    pub(super) fn gate(&mut self, conditions: &[Condition], part: usize) -> Option<Value> {
+    pub fn gate(&mut self, conditions: &[Condition], part: usize) -> Option<Value> {
         let counting = self.counting(part, true);
         self.narrowed(counting, conditions, part)
     }
 
     /// Those of `lanes` in which all of `conditions` hold.
-    pub(super) fn narrowed(
+    pub fn narrowed(
         &mut self,
         lanes: Option<Value>,
         conditions: &[Condition],
@@ -55,25 +55,25 @@ impl<'a> Emitter<'a> {
     }
 
     /// A polynomial of uniform atoms and of the counter, in the iteration `at`.
-    pub(super) fn evaluate(&mut self, polynomial: &Polynomial, at: Value) -> Value {
+    pub fn evaluate(&mut self, polynomial: &Polynomial, at: Value) -> Value {
         self.rw.set(self.body.of.l.counter, at);
         self.rw.evaluate(polynomial)
     }
 
     /// The polynomial of an integer that moves by the same amount from each lane to the next.
-    pub(super) fn line(&self, value: Value) -> Option<Polynomial> {
+    pub fn line(&self, value: Value) -> Option<Polynomial> {
         let of = &self.body.of;
         let polynomial = of.f.elem(value).is_int().then(|| of.polynomials.of(value))?;
         of.uniformity.slope(&polynomial).map(|_| polynomial)
     }
 
-    pub(super) fn slope(&mut self, line: &Polynomial) -> Value {
+    pub fn slope(&mut self, line: &Polynomial) -> Value {
         let slope = self.body.of.uniformity.slope(line).expect("a line has a slope");
         self.evaluate(&slope, self.base)
     }
 
     /// The first lane of a line.
-    pub(super) fn first_lane(&mut self, line: &Polynomial, part: usize) -> Value {
+    pub fn first_lane(&mut self, line: &Polynomial, part: usize) -> Value {
         let (origin, slope) = (self.evaluate(line, self.base), self.slope(line));
         let shift = self.op(Op::Mul, &[slope, self.parts[part].offset]);
         self.op(Op::Add, &[origin, shift])
@@ -81,7 +81,7 @@ impl<'a> Emitter<'a> {
 
     /// `origin + slope * n` for each lane's distance `n` from the step's first, wrapped to `elem`.
     /// All but the origin is the same in every step.
-    pub(super) fn ramp(&mut self, origin: Value, slope: Value, elem: Scalar, part: usize) -> Value {
+    pub fn ramp(&mut self, origin: Value, slope: Value, elem: Scalar, part: usize) -> Value {
         let [origin, slope, offset] = [origin, slope, self.parts[part].offset].map(|scalar| {
             let narrow = self.rw.b.convert(scalar, elem);
             self.splat(narrow)
@@ -94,7 +94,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Any polynomial of the loop, wrapped to `elem`.
-    pub(super) fn lanes_of(&mut self, polynomial: &Polynomial, elem: Scalar, part: usize) -> Value {
+    pub fn lanes_of(&mut self, polynomial: &Polynomial, elem: Scalar, part: usize) -> Value {
         let counter = self.body.of.l.counter;
         let (mut line, mut others) =
             polynomial.partition(|atom| atom == counter || !self.varies(atom));
@@ -130,7 +130,7 @@ impl<'a> Emitter<'a> {
         Some((self.line(whole)?, f.int_constant(mask)?))
     }
 
-    pub(super) fn lanewise(&mut self, inst: &'a Inst) {
+    pub fn lanewise(&mut self, inst: &'a Inst) {
         if let Op::Fence(_) = inst.op {
             return self.define(inst.result(), |e, part| e.vector(inst.args[0], part));
         }
@@ -165,43 +165,11 @@ impl<'a> Emitter<'a> {
     /// A step of a minimum or maximum whose running value is known to be a number.
     fn relaxed_extreme(&self, inst: &Inst) -> Option<(Op, Vec<Value>)> {
         let recurrences = matches!(inst.op, Op::Min | Op::Max).then_some(&self.body.recurrences)?;
-        recurrences.iter().find_map(|recurrence| match recurrence {
-            Recurrence::Reduction {
-                combine: combine @ (Combine::Lesser | Combine::Greater),
-                links,
-                ..
-            } => {
-                let side = inst.args.iter().position(|arg| links.binary_search(arg).is_ok())?;
-                Some((combine.op(), vec![inst.args[1 - side], inst.args[side]]))
-            }
-            Recurrence::Scan {
-                slot,
-                kind: ScanKind::Combine(combine @ (Combine::Lesser | Combine::Greater)),
-                steps,
-            } => {
-                let is_link = |arg: &Value| {
-                    *arg == self.body.of.l.carried[*slot]
-                        || steps.iter().any(|step| step.result() == *arg)
-                };
-                let side = inst
-                    .args
-                    .iter()
-                    .position(is_link)
-                    .filter(|_| steps.iter().any(|step| std::ptr::eq(*step, inst)))?;
-                Some((combine.op(), vec![inst.args[1 - side], inst.args[side]]))
-            }
-            _ => None,
-        })
+        recurrences.iter().find_map(|recurrence| recurrence.relaxed(inst))
     }
 
     /// Works on reversed operands as they lie in memory, so that a backward loop shuffles nothing.
-    pub(super) fn unreversed(
-        &mut self,
-        op: &Op,
-        args: &[Value],
-        elem: Scalar,
-        flags: FpFlags,
-    ) -> Value {
+    pub fn unreversed(&mut self, op: &Op, args: &[Value], elem: Scalar, flags: FpFlags) -> Value {
         let (b, ty) = (&self.rw.b, self.vector_of(elem));
         let is_reversed = |&arg: &Value| b.operands::<1>(arg, &Op::Reverse).is_some();
         let is_even =

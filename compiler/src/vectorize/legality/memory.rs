@@ -3,13 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::Analysis;
-use super::recurrence::Cursor;
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::Op;
 use crate::loops::Assumption;
 use crate::report::{Obstacle, Reason};
 use crate::vectorize::if_conversion::condition_of;
+use crate::vectorize::recurrence::CompressIndex;
 
 /// All lanes of the statement `first` run before any of `then`.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +41,7 @@ impl<'a> Analysis<'a> {
     pub(super) fn order_memory(
         &self,
         accesses: &Accesses<'a>,
-        cursors: &[Cursor],
+        cursors: &[CompressIndex],
     ) -> Result<Ordering, Reason> {
         let mut ordering = Ordering::default();
         // The source gives each iteration its own, which the lanes would share.
@@ -91,7 +91,7 @@ impl<'a> Analysis<'a> {
     fn order_pair(
         &self,
         accesses: &Accesses<'a>,
-        cursors: &[Cursor],
+        cursors: &[CompressIndex],
         a: &Access<'a>,
         b: &Access<'a>,
         ordering: &mut Ordering,
@@ -193,7 +193,12 @@ impl<'a> Analysis<'a> {
     }
 
     /// Whether both store different members of the record at a cursor.
-    fn are_members_at_cursor(&self, cursors: &[Cursor], a: &Access<'a>, b: &Access<'a>) -> bool {
+    fn are_members_at_cursor(
+        &self,
+        cursors: &[CompressIndex],
+        a: &Access<'a>,
+        b: &Access<'a>,
+    ) -> bool {
         let gap = (&a.position - &b.position).as_constant().filter(|&gap| gap != 0);
         cursors.iter().any(|cursor| {
             [a, b].iter().all(|access| access.writes && cursor.users.contains(&access.inst.args[0]))
@@ -206,7 +211,7 @@ impl<'a> Analysis<'a> {
     fn lead_over_cursor(
         &self,
         accesses: &Accesses<'a>,
-        cursors: &[Cursor],
+        cursors: &[CompressIndex],
         read: &Access<'a>,
         write: &Access<'a>,
     ) -> Option<Polynomial> {

@@ -2,30 +2,28 @@
 //! Nothing here depends on a width, and nothing changes the program.
 
 mod bits;
-mod chains;
-mod cursors;
 mod graph;
 mod memory;
+mod order;
 mod patterns;
 mod promise;
-mod recurrence;
-mod selections;
-mod shortcuts;
-mod uniformity;
+mod slices;
 
-use rustc_hash::FxHashSet;
+mod uniformity;
 
 use self::graph::Graph;
 pub use self::graph::parts;
 use self::memory::Ordering;
+use self::order::{Tasks, cut_cycles};
 pub use self::patterns::{AccessPattern, AccessPatterns, MAX_GROUP};
-pub use self::recurrence::*;
+pub use self::slices::Condition;
 pub use self::uniformity::Uniformity;
 use super::if_conversion::condition_of;
 use super::isolate::the_loop;
+use super::recurrence::{self, Boxed, Claim, CompressIndex, Lookahead};
 use crate::analysis::dependence::Accesses;
 use crate::analysis::polynomial::Polynomials;
-use crate::ir::{ArrayId, Combine, FpFlags, Function, Inst, Interval, Loop, Op, Value};
+use crate::ir::{ArrayId, FpFlags, Function, Inst, Interval, Loop, Op};
 use crate::loops::Assumption;
 use crate::report::{Obstacle, Reason};
 use crate::target::Target;
@@ -53,7 +51,7 @@ pub struct Analysis<'a> {
     /// Some float minimum or maximum has `nnan`, so a NaN cannot fill its idle lanes.
     pub assumes_numbers: bool,
     /// Iterations are known, or promised, not to depend on each other through memory.
-    is_independent: bool,
+    pub is_independent: bool,
 }
 
 /// A loop that can be vectorized.
@@ -63,7 +61,7 @@ pub struct Body<'a> {
     /// effects, so a step can be given up until these are done.
     pub deciding: Vec<Task<'a>>,
     pub committing: Vec<Task<'a>>,
-    pub recurrences: Vec<Recurrence<'a>>,
+    pub recurrences: Vec<Boxed<'a>>,
     /// The numbers of reductions that are alike, as many to a team as a loaded record has members.
     pub teams: Vec<Vec<usize>>,
     pub patterns: AccessPatterns,
@@ -78,7 +76,15 @@ pub struct Body<'a> {
 }
 
 impl Body<'_> {
-    pub fn is_float(&self, recurrence: &Recurrence<'_>) -> bool {
+    /// The number of the recurrence that carries `slot`.
+    pub fn recurrence_of(&self, slot: usize) -> usize {
+        self.recurrences
+            .iter()
+            .position(|it| it.slots().contains(&slot))
+            .expect("each slot has a recurrence")
+    }
+
+    pub fn is_float(&self, recurrence: &Boxed<'_>) -> bool {
         recurrence.slots().iter().any(|&slot| self.of.f.elem(self.of.l.carried[slot]).is_float())
     }
 
@@ -91,9 +97,7 @@ impl Body<'_> {
     /// Whether a result may depend on which iterations share a lane: by its roundings, or by which
     /// zero an extreme is.
     pub fn regroups_floats(&self) -> bool {
-        self.recurrences
-            .iter()
-            .any(|r| matches!(r, Recurrence::Reduction { .. }) && self.is_float(r))
+        self.recurrences.iter().any(|it| it.as_reduction().is_some() && self.is_float(it))
     }
 }
 
@@ -124,163 +128,30 @@ impl<'a> Analysis<'a> {
         self.f.walk(self.l.body).any(|inst| inst.op.may_exit())
     }
 
-    pub fn legalize(self) -> Result<Body<'a>, Reason> {
+    /// The loop as the tasks of a step, or why it cannot be vectorized.
+    pub fn into_body(self) -> Result<Body<'a>, Reason> {
         self.check_inner_loops()?;
         let accesses = Accesses::of(self.f, self.polynomials, self.l);
-        let (cursors, mut replaced): (Vec<Cursor>, Vec<Vec<&Inst>>) =
-            self.cursors().into_iter().unzip();
+        let (cursors, updates): (Vec<_>, Vec<_>) = CompressIndex::all(&self).into_iter().unzip();
         let Ordering { mut orders, mut assumptions, crosses_iterations } =
             self.order_memory(&accesses, &cursors)?;
+        let limited = cursors.iter().flat_map(|cursor| cursor.limited(&self));
+        assumptions.extend(limited.map(|it| Assumption::Within(it, Interval::NO_WRAP)));
 
-        let values = Graph::of(self.f, self.l);
-        let with_orders = |orders: &[memory::Order]| {
-            let mut graph = values.clone();
-            orders.iter().for_each(|order| graph.order(order.first, order.then));
-            let components = graph.components();
-            let mut component_of = vec![0; graph.statements.len() + self.l.carried.len()];
-            for (number, component) in components.iter().enumerate() {
-                component.iter().for_each(|&node| component_of[node] = number);
-            }
-            (graph, components, component_of)
-        };
-        // A cycle through memory is cut by a step no longer than its distance. So is a load of what
-        // a vector store has just written, which would stall.
-        let (_, _, component_of) = with_orders(&orders);
-        let is_cut = |order: &memory::Order| {
-            order.distance > Some(1)
-                && (component_of[order.first] == component_of[order.then]
-                    || order.distance >= Some(1 << 12))
-        };
-        let max_step = orders
-            .iter()
-            .filter(|order| is_cut(order))
-            .min_by_key(|order| order.distance)
-            .and_then(|order| {
-                let (iterations, span) = (order.distance?, values.statements[order.then].span);
-                Some((iterations, Obstacle::Distance { iterations }.at(span)))
-            });
-        orders.retain(|order| !is_cut(order));
-        let (graph, components, component_of) = with_orders(&orders);
-        let through_memory: FxHashSet<usize> = orders
-            .iter()
-            .filter(|order| component_of[order.first] == component_of[order.then])
-            .map(|order| component_of[order.first])
-            .collect();
-
-        assumptions.extend(
-            cursors
-                .iter()
-                .flat_map(|cursor| self.limited(cursor))
-                .map(|it| Assumption::Within(it, Interval::NO_WRAP)),
-        );
-        let mut recurrences: Vec<Recurrence> =
-            cursors.into_iter().map(Recurrence::Cursor).collect();
-        for (choice, statements) in self.choices() {
-            recurrences.push(Recurrence::Choice(choice));
-            replaced.push(statements);
-        }
-        let replaced: FxHashSet<*const Inst> =
-            replaced.iter().flatten().map(|&inst| std::ptr::from_ref(inst)).collect();
-        let selections = recurrences.len();
-
-        let checks = (0..graph.statements.len())
-            .filter(|&node| self.has_part(graph.statements[node], Op::may_exit));
-        let decides = graph.ancestors(checks.chain(graph.node(self.l.stop)).collect());
-        let (mut deciding, mut committing, mut obstacle) = (Vec::new(), Vec::new(), None);
-        for (number, component) in components.iter().enumerate() {
-            let (nodes, carried) = component
-                .split_at(component.partition_point(|&node| node < graph.statements.len()));
-            let slots: Vec<usize> =
-                carried.iter().map(|node| node - graph.statements.len()).collect();
-            let mut statements: Vec<&Inst> =
-                nodes.iter().map(|&node| graph.statements[node]).collect();
-            let is_deciding = decides[component[0]];
-            if let Some(store) = statements
-                .iter()
-                .find(|inst| is_deciding && self.has_part(inst, |op| op.writes().is_some()))
-            {
-                return Err(Obstacle::ExitDependsOnStore.at(store.span));
-            }
-            let tasks = if is_deciding { &mut deciding } else { &mut committing };
-
-            statements.retain(|&inst| !replaced.contains(&std::ptr::from_ref(inst)));
-            let owns = |recurrence: &Recurrence| {
-                recurrence.slots().iter().any(|slot| slots.contains(slot))
-            };
-            if let Some(selection) = recurrences[..selections].iter().position(owns) {
-                if slots.len() > 1 || !statements.is_empty() {
-                    return Err(self.true_recurrence(&accesses, &slots, &statements));
-                }
-                tasks.push(Task::Recurrence(selection));
-                continue;
-            }
-            if slots.is_empty() && nodes.len() == 1 {
-                tasks.extend(statements.into_iter().map(Task::Statement));
-                continue;
-            }
-            let has_bitmap = recurrences.iter().any(|r| matches!(r, Recurrence::Bitmap { .. }));
-            if let Some(bitmap) =
-                self.bitmap_update(&statements).filter(|_| slots.is_empty() && !has_bitmap)
-            {
-                tasks.push(Task::Recurrence(recurrences.len()));
-                recurrences.push(bitmap);
-                continue;
-            }
-            let recognised = (!through_memory.contains(&number))
-                .then(|| self.recognise(&slots, &statements, &mut assumptions));
-            let Some(recognised) = recognised.flatten() else {
-                let reason = self.true_recurrence(&accesses, &slots, &statements);
-                // A cursor has no lanes for scalar code to read.
-                let is_at_cursor = |inst: &Inst| {
-                    recurrences.iter().any(|recurrence| {
-                        matches!(recurrence, Recurrence::Cursor(cursor) if inst.args.first().is_some_and(|first| cursor.users.contains(first)))
-                    })
-                };
-                // Nor can scalar code that runs once for each lane give one value for them all.
-                let is_shared = |&result: &Value| {
-                    !self.uniformity.varies(result) && self.use_counts[result.index()] > 0
-                };
-                if (is_deciding && self.has_exit())
-                    || statements
-                        .iter()
-                        .any(|inst| is_at_cursor(inst) || inst.results.iter().any(is_shared))
-                    || statements.iter().any(|inst| self.has_part(inst, Op::may_exit))
-                {
-                    return Err(reason);
-                }
-                let shortcut = self.shortcut(&slots, &statements);
-                if shortcut.is_none() && !self.is_tolerated(&slots, &statements) {
-                    obstacle.get_or_insert(reason);
-                }
-                tasks.push(Task::Recurrence(recurrences.len()));
-                recurrences.push(Recurrence::Serial(Serial { slots, statements, shortcut }));
-                continue;
-            };
-            let runs_statements = matches!(
-                recognised[0],
-                Recurrence::Reduction { .. } | Recurrence::Induction { .. }
-            );
-            for recurrence in recognised {
-                if let Recurrence::Reduction { slot, combine: Combine::Min | Combine::Max, .. }
-                | Recurrence::Scan {
-                    slot,
-                    kind: ScanKind::Combine(Combine::Min | Combine::Max),
-                    ..
-                } = recurrence
-                    && self.assumes_numbers
-                    && self.f.elem(self.l.carried[slot]).is_float()
-                {
-                    assumptions.push(Assumption::NotNan(self.l.carried[slot]));
-                }
-                tasks.push(Task::Recurrence(recurrences.len()));
-                recurrences.push(recurrence);
-            }
-            tasks.extend(statements.into_iter().filter(|_| runs_statements).map(Task::Statement));
-        }
+        let graph = Graph::of(self.f, self.l);
+        let max_step = cut_cycles(&graph, &mut orders);
+        let claims = cursors
+            .into_iter()
+            .zip(updates)
+            .map(|(cursor, statements)| Claim { recurrence: Box::new(cursor), statements });
+        let claims = claims.chain(recurrence::selections(&self)).collect();
+        let Tasks { deciding, committing, mut recurrences, obstacle } =
+            self.tasks(&accesses, self.components(&graph, &orders), claims, &mut assumptions)?;
 
         let patterns = self.patterns(&accesses, &recurrences, &mut assumptions);
+        // A step after the loop would be out of phase.
         for recurrence in recurrences.iter_mut().filter(|_| patterns.phase.is_none()) {
-            if let Some(deferred) = self.deferred(recurrence) {
+            if let Some(deferred) = recurrence.deferred(&self) {
                 *recurrence = deferred;
             }
         }
@@ -291,7 +162,7 @@ impl<'a> Analysis<'a> {
         assumptions.sort();
         assumptions.dedup();
         Ok(Body {
-            lookahead: self.lookahead(&recurrences),
+            lookahead: Lookahead::of_filters(&self, &recurrences),
             teams: self.teams(&recurrences, &patterns),
             of: self,
             deciding,
@@ -305,7 +176,7 @@ impl<'a> Analysis<'a> {
         })
     }
 
-    fn has_part(&self, statement: &Inst, test: impl Fn(&Op) -> bool) -> bool {
+    pub fn has_part(&self, statement: &Inst, test: impl Fn(&Op) -> bool) -> bool {
         parts(self.f, statement).any(|inst| test(&inst.op))
     }
 
@@ -363,50 +234,5 @@ impl<'a> Analysis<'a> {
         };
         let uses = self.use_counts[reached.index()] as usize;
         uses > 0 && self.f.walk(self.l.body).filter(asks_if_finished).count() < uses
-    }
-
-    fn recognise(
-        &self,
-        slots: &[usize],
-        statements: &[&'a Inst],
-        assumptions: &mut Vec<Assumption>,
-    ) -> Option<Vec<Recurrence<'a>>> {
-        match *slots {
-            [slot] if statements.is_empty() && self.l.next[slot] != self.l.carried[slot] => {
-                Some(vec![Recurrence::Previous { slot }])
-            }
-            [slot] => Some(vec![self.chained(slot, statements, assumptions)?]),
-            // Several accumulators may pass through one inner loop.
-            _ => slots.iter().map(|&slot| self.reduction(slot, statements, assumptions)).collect(),
-        }
-    }
-
-    /// Ordered reductions and updates through colliding indices block no pragma. Nor do conditional
-    /// stores that are promised not to collide.
-    fn is_tolerated(&self, slots: &[usize], statements: &[&'a Inst]) -> bool {
-        let is_indirect = |inst: &&Inst| {
-            inst.op.writes().is_some()
-                && (self.uniformity.slope(&self.polynomials.of(inst.args[0])).is_none()
-                    || (self.is_promised() && condition_of(inst).is_some()))
-        };
-        slots.iter().all(|&slot| self.is_ordered_reduction(slot, statements))
-            && (!slots.is_empty() || statements.iter().any(is_indirect))
-    }
-
-    fn true_recurrence(
-        &self,
-        accesses: &Accesses<'a>,
-        slots: &[usize],
-        statements: &[&'a Inst],
-    ) -> Reason {
-        let store = statements.iter().find_map(|inst| Some((inst.span, inst.op.writes()?)));
-        if let Some((span, array)) = store {
-            let (name, promise_helps) =
-                (self.f.array(array).name.clone(), self.promise_helps(accesses, array));
-            return Obstacle::MemoryRecurrence { array: name, promise_helps }.at(span);
-        }
-        let span = statements.last().map_or(self.l.inst.span, |inst| inst.span);
-        let algebra_helps = matches!(*slots, [slot] if self.wants_algebra(slot, statements));
-        Obstacle::Recurrence { algebra_helps, is_nested: false }.at(span)
     }
 }

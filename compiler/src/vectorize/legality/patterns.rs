@@ -2,7 +2,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::recurrence::Recurrence;
 use super::{Analysis, has_32_bit_positions};
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::Polynomial;
@@ -10,6 +9,7 @@ use crate::ir::{ArrayId, Inst, Interval, Op, Scalar, Value};
 use crate::loops::Assumption;
 use crate::vectorize::if_conversion::condition_of;
 use crate::vectorize::load_speculation::is_speculated;
+use crate::vectorize::recurrence::{Boxed, Reduction};
 
 /// The most members in a record.
 pub const MAX_GROUP: u64 = 8;
@@ -79,7 +79,7 @@ impl<'a> Analysis<'a> {
     pub(super) fn patterns(
         &self,
         accesses: &Accesses<'a>,
-        recurrences: &[Recurrence<'a>],
+        recurrences: &[Boxed<'a>],
         assumptions: &mut Vec<Assumption>,
     ) -> AccessPatterns {
         let mut records: FxHashMap<_, Vec<i64>> = FxHashMap::default();
@@ -93,17 +93,18 @@ impl<'a> Analysis<'a> {
         for access in accesses.all.iter().filter(|access| self.is_certain(access, first_check)) {
             certain.insert((access.array, access.position.clone()));
         }
-        let bitmap = recurrences.iter().find_map(|recurrence| match recurrence {
-            Recurrence::Bitmap { store, .. } => {
-                Some((store.op.writes()?, self.quotient(&self.polynomials.of(store.args[0]))?))
-            }
-            _ => None,
+        let bitmap = recurrences.iter().find_map(|recurrence| {
+            let store = recurrence.bitmap_store()?;
+            Some((store.op.writes()?, self.quotient(&self.polynomials.of(store.args[0]))?))
         });
         patterns.phase = bitmap.map(|(_, (factor, index))| (self.polynomials.of(index), factor));
         let written: Vec<ArrayId> =
             accesses.all.iter().filter(|a| a.writes).map(|a| a.array).collect();
         for access in &accesses.all {
-            let moves = |r: &Recurrence| matches!(r, Recurrence::Cursor(c) if c.users.contains(&access.inst.args[0]));
+            let moves = |it: &Boxed<'_>| {
+                it.as_compress_index()
+                    .is_some_and(|cursor| cursor.users.contains(&access.inst.args[0]))
+            };
             let slope =
                 self.uniformity.slope(&access.position).and_then(|slope| slope.as_constant());
             let is_constant = !written.contains(&access.array);
@@ -167,7 +168,7 @@ impl<'a> Analysis<'a> {
 
     pub(super) fn teams(
         &self,
-        recurrences: &[Recurrence<'a>],
+        recurrences: &[Boxed<'a>],
         patterns: &AccessPatterns,
     ) -> Vec<Vec<usize>> {
         let factor = self.f.walk(self.l.body).find_map(|inst| match inst.op {
@@ -180,7 +181,7 @@ impl<'a> Analysis<'a> {
         let Some(factor) = factor else { return Vec::new() };
         let mut kinds: Vec<(_, Vec<(usize, usize)>)> = Vec::new();
         for (number, recurrence) in recurrences.iter().enumerate() {
-            if let Recurrence::Reduction { slot, combine, .. } = *recurrence
+            if let Some(&Reduction { slot, combine, .. }) = recurrence.as_reduction()
                 && self.f.elem(self.l.carried[slot]) != Scalar::Bool
             {
                 // Their accumulators must start alike.
@@ -267,7 +268,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// The factor and the index of a position `uniform + index / factor`, whose index counts up.
-    pub(super) fn quotient(&self, position: &Polynomial) -> Option<(u32, Value)> {
+    pub fn quotient(&self, position: &Polynomial) -> Option<(u32, Value)> {
         let (_, offset) = position.partition(|atom| !self.uniformity.varies(atom));
         let quotient = offset.atoms().next().filter(|&atom| offset == Polynomial::atom(atom))?;
         let inst = self.f.def(quotient)?;

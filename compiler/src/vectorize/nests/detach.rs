@@ -9,7 +9,6 @@ use crate::ir::{Combine, Function, Inst, Op, Rewrite, Rewriter, Value};
 use crate::target::Target;
 use crate::vectorize::decide::with_body;
 use crate::vectorize::isolate::the_loop;
-use crate::vectorize::legality::Recurrence;
 
 /// The isolated nest `f`, if an inner loop adds to something that the outermost carries, and may
 /// regroup its terms.
@@ -24,12 +23,8 @@ pub fn detach_sums(f: &Function, target: &Target) -> Option<Function> {
         }
         let sums: Vec<usize> = with_body(f, inner, target, |body, _| {
             let recurrences = body.iter().flat_map(|body| &body.recurrences);
-            let sums = recurrences.filter_map(|recurrence| match *recurrence {
-                Recurrence::Reduction { slot, combine: Combine::Add, .. }
-                | Recurrence::Sum { slot, .. } => Some(slot),
-                _ => None,
-            });
-            sums.filter(is_passed).collect()
+            let sums = recurrences.filter(|it| it.properties().reduces_by == Some(Combine::Add));
+            sums.flat_map(|it| it.slots()).filter(is_passed).collect()
         });
         slots.extend((!sums.is_empty()).then_some((inner.counter, sums)));
     }

@@ -14,7 +14,7 @@ use crate::report::Remark;
 use crate::target::Target;
 use crate::vectorize::decide::with_body;
 use crate::vectorize::estimate::trips;
-use crate::vectorize::legality::Recurrence;
+use crate::vectorize::recurrence::Boxed;
 
 /// With fewer vectors in a step, the reductions' chains take longer than the loads.
 const MIN_VECTORS: u32 = 8;
@@ -69,8 +69,7 @@ fn slides(f: &Function, outer: Loop<'_>, l: Loop<'_>, target: &Target) -> bool {
 
 /// Whether the iterations of `l` do nothing but add terms, and may do so in any order.
 pub fn only_reduces(f: &Function, l: Loop<'_>, target: &Target) -> bool {
-    let may_regroup =
-        |r: &Recurrence<'_>| matches!(r, Recurrence::Reduction { .. } | Recurrence::Sum { .. });
+    let may_regroup = |it: &Boxed<'_>| it.properties().reduces_by.is_some();
     // The recurrences leave out an iteration that stops.
     f.int_constant(l.stop) == Some(0)
         && f.walk(l.body).all(|inst| inst.op.is_pure() || inst.op.reads().is_some())

@@ -1,15 +1,18 @@
 //! Chooses the width and the interleave count of a loop, by emitting candidates and pricing them.
 
+mod phases;
 mod tails;
 
+pub use self::phases::{Extent, Layout, Phase, Route};
 pub use self::tails::{Short, Tail};
 use super::emit::Emitter;
-use super::estimate::{self, NOMINAL_TRIPS};
-use super::legality::{AccessPattern, Body, Recurrence, Shortcut};
+use super::estimate::{self, Estimate, NOMINAL_TRIPS};
+use super::legality::{AccessPattern, Body};
+use super::recurrence::Speculation;
 use crate::ir::machine::MOST_SHUFFLED;
 use crate::ir::{Builder, Inst, Lanes, LoopHints, Op};
 use crate::legalize::Pricer;
-use crate::report::{Obstacle, Reason};
+use crate::report::{Bound, Obstacle, Reason};
 use dslc_dsl::WidthKind;
 
 /// The most operations times registers that a pragma may ask for in one step.
@@ -27,6 +30,7 @@ const SOFT_MUL_ADD: u32 = 12;
 /// A loop in no other is taken to be this many times as long as the nominal one.
 const OUTERMOST_LENGTH: f32 = 4.0;
 
+/// The choices that make a loop's vector code. [`Plan::routes`] spells them out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Plan {
     /// The type of the vectors.
@@ -46,7 +50,7 @@ pub struct Plan {
     pub overwrites: bool,
     /// Records that are stored or summed are computed as they lie in memory.
     pub keeps_records: bool,
-    /// True recurrences take their shortcuts.
+    /// True recurrences run on whole vectors where a test allows.
     pub speculates: bool,
 }
 
@@ -62,6 +66,8 @@ pub struct Planner<'p, 't> {
     prices_as_emitted: bool,
     /// In nominal loops.
     length: f32,
+    /// Of each plan that has been priced.
+    bounds: Vec<(Plan, Bound)>,
 }
 
 impl<'p, 't> Planner<'p, 't> {
@@ -95,7 +101,13 @@ impl<'p, 't> Planner<'p, 't> {
             is_inner: !is_outermost,
             prices_as_emitted,
             length: if is_outermost && !is_nest { OUTERMOST_LENGTH } else { 1.0 },
+            bounds: Vec::new(),
         }
+    }
+
+    /// What limits the speed of a plan that [`Self::choose`] has given.
+    pub fn bound(&self, plan: Plan) -> Bound {
+        self.bounds.iter().find(|(other, _)| *other == plan).expect("the plan has been priced").1
     }
 
     /// The best plan without its tail, and its cycles.
@@ -180,21 +192,18 @@ impl<'p, 't> Planner<'p, 't> {
             self.widths().into_iter().map(|width| self.plan(width)).collect();
         let kept = forms.iter().filter(|form| may_keep && form.lanes.min <= MOST_SHUFFLED);
         forms.extend(kept.map(|&form| Plan { keeps_records: true, ..form }).collect::<Vec<_>>());
-        if self.shortcuts().next().is_some() {
+        if self.speculations().next().is_some() {
             forms.extend(forms.clone().into_iter().map(|form| Plan { speculates: true, ..form }));
         }
         forms
     }
 
-    fn shortcuts(&self) -> impl Iterator<Item = Shortcut> {
-        self.body.recurrences.iter().filter_map(|recurrence| match recurrence {
-            Recurrence::Serial(serial) => serial.shortcut,
-            _ => None,
-        })
+    fn speculations(&self) -> impl Iterator<Item = Speculation> {
+        self.body.recurrences.iter().filter_map(|it| it.as_serial()?.speculation)
     }
 
     /// The widths to try, narrowest first.
-    fn widths(&self) -> Vec<Lanes> {
+    pub fn widths(&self) -> Vec<Lanes> {
         let (f, target) = (self.body.of.f, self.pricer.target);
         let wants_fixed = self
             .hints
@@ -259,7 +268,7 @@ impl<'p, 't> Planner<'p, 't> {
             _ => &[1, 2, 4, 8],
         };
         // The longer a step, the likelier its speculation is to fail.
-        let is_serial = self.body.recurrences.iter().any(|r| matches!(r, Recurrence::Serial(_)));
+        let is_serial = self.body.recurrences.iter().any(|it| it.as_serial().is_some());
         let most = if form.speculates {
             2
         } else if is_serial {
@@ -282,13 +291,11 @@ impl<'p, 't> Planner<'p, 't> {
         }
         if plan.speculates
             && plan.interleave > 1
-            && self.shortcuts().any(|it| it != Shortcut::Unchanged)
+            && self.speculations().any(|it| it != Speculation::Unchanged)
         {
             return Err(Obstacle::ConflictsAcrossVectors.at(span));
         }
-        let packs_bits =
-            |r: &Recurrence<'_>| matches!(r, Recurrence::Bits { .. } | Recurrence::Bitmap { .. });
-        if plan.lanes.min > 64 && self.body.recurrences.iter().any(packs_bits) {
+        if self.body.recurrences.iter().any(|it| plan.lanes.min > it.properties().max_lanes) {
             return Err(Obstacle::TooManyBits.at(span));
         }
         let is_chosen = self.body.of.l.info.interleave_count().is_none()
@@ -317,13 +324,15 @@ impl<'p, 't> Planner<'p, 't> {
         let body = b.close(results);
         let trial = b.finish(body);
         let legal = self.prices_as_emitted.then(|| self.pricer.legalized(&trial)).flatten();
-        let cycles = estimate::whole(
+        let Estimate { cycles, bound } = estimate::whole(
             legal.as_ref().unwrap_or(&trial),
             self.pricer,
             legal.is_some(),
             self.length,
         );
-        let may_collide = plan.speculates && self.shortcuts().any(|it| it != Shortcut::Unchanged);
+        self.bounds.push((plan, bound));
+        let may_collide =
+            plan.speculates && self.speculations().any(|it| it != Speculation::Unchanged);
         let straddles = self.short_distance().filter(|distance| distance % plan.stride.min != 0);
         let stalls = straddles.map_or(0.0, |distance| {
             self.pricer.target.cpu.forwarding_stall * estimate::trips(f, self.body.of.l)

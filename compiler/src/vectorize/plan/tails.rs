@@ -1,8 +1,10 @@
-//! Chooses how a vector loop begins and ends.
+//! Chooses how a vector loop begins and ends: whether it peels a step for alignment, and its epilogue.
 
 use super::{Plan, Planner};
+use crate::report::TailKind;
 use crate::vectorize::estimate::{self, NOMINAL_TRIPS, NOMINAL_VSCALE};
-use crate::vectorize::legality::{AccessPattern, Recurrence};
+use crate::vectorize::legality::AccessPattern;
+use crate::vectorize::recurrence::{Boxed, Overlap};
 
 /// Narrower copies for short ranges are made only of bodies up to this size.
 const HALVED_SIZE: u32 = 80;
@@ -42,13 +44,13 @@ pub enum Short {
 }
 
 impl Tail {
-    pub fn describe(self) -> &'static str {
+    pub fn kind(self) -> TailKind {
         match self {
-            Self::Folded => "folded into the loop under a mask",
-            Self::MaskedLoop | Self::Masked => "a masked vector",
-            Self::Overlapped(_) | Self::Pair(_) => "a last vector that overlaps the one before",
-            Self::Joined(_) => "a first vector that overlaps the next",
-            Self::Scalar => "scalar",
+            Self::Folded => TailKind::Folded,
+            Self::MaskedLoop | Self::Masked => TailKind::Masked,
+            Self::Overlapped(_) | Self::Pair(_) => TailKind::LastOverlaps,
+            Self::Joined(_) => TailKind::FirstOverlaps,
+            Self::Scalar => TailKind::Scalar,
         }
     }
 }
@@ -62,12 +64,16 @@ impl Planner<'_, '_> {
         Plan { aligns: self.aligns(plan), ..plan }
     }
 
+    /// Whether every recurrence lets vectors overlap in this way.
+    fn allows(&self, overlap: Overlap) -> bool {
+        self.body.recurrences.iter().all(|it| it.properties().overlap >= overlap)
+    }
+
     /// Allocators align to 16 bytes, so wider vectors often straddle cache lines.
     fn aligns(&self, plan: Plan) -> bool {
         let (body, f, l) = (self.body, self.body.of.f, self.body.of.l);
         let is_masked = matches!(plan.tail, Tail::Masked | Tail::MaskedLoop);
-        let is_float_scan =
-            |r: &Recurrence<'_>| matches!(r, Recurrence::Scan { .. }) && body.is_float(r);
+        let is_float_scan = |it: &Boxed<'_>| it.properties().rounds_by_vector && body.is_float(it);
         let keeps_bits = !body.recurrences.iter().any(is_float_scan)
             && (!body.regroups_floats()
                 || (is_masked
@@ -75,7 +81,7 @@ impl Planner<'_, '_> {
                     && plan.interleave.is_power_of_two()
                     && !body.of.has_exit()
                     && body.patterns.overreads.is_empty()
-                    && body.recurrences.iter().all(Recurrence::allows_pair)));
+                    && self.allows(Overlap::WithinStep)));
         let accesses = f.walk(l.body).filter(|inst| !inst.op.is_pure()).count() as u32;
         self.pricer.target.register_bits > 128
             && body.patterns.anchor.is_some()
@@ -111,15 +117,19 @@ impl Planner<'_, '_> {
             self.price(Plan { interleave: 1, tail, overwrites: false, ..plan })
                 / (trips / width).max(1.0)
         });
-        let beats_scalar = may_mask && masked < scalar / trips * width / 2.0 + 4.0;
+        let cpu = &body.of.target.cpu;
+        // A scalar epilogue runs half a vector's iterations on average.
+        let beats_scalar = may_mask && masked < scalar / trips * width / 2.0 + cpu.scalar_epilogue;
         // A step that runs once does not wait for the one before, as these do.
-        let is_cheap =
-            may_mask && masked < 1.3 * whole + if written.is_empty() { 6.0 } else { 0.5 };
+        let is_cheap = may_mask
+            && masked
+                < 1.3 * whole
+                    + if written.is_empty() { cpu.masked_step_latency } else { cpu.branch };
         let stores_and_exits = body.of.has_exit() && !written.is_empty();
 
         let may_be_written = |read| written.iter().any(|&array| f.aliasing.may_alias(read, array));
         let rereads = f.walk(l.body).filter_map(|inst| inst.op.reads()).any(may_be_written);
-        let allows = if rereads { Recurrence::allows_pair } else { Recurrence::allows_overlap };
+
         // A lane that is run again would not find what it loaded at a cursor.
         let expands = f.walk(l.body).any(|inst| {
             inst.op.reads().is_some()
@@ -130,11 +140,16 @@ impl Planner<'_, '_> {
             && !expands
             && !plan.lanes.scalable
             && body.patterns.phase.is_none()
-            && body.recurrences.iter().all(allows);
+            && self.allows(if rereads { Overlap::WithinStep } else { Overlap::AcrossSteps });
         let halvings = (plan.lanes.min.ilog2().saturating_sub(2)).min(2);
         let short = match self.size {
             _ if is_cheap => Short::Masked,
-            _ if may_mask && written.is_empty() && masked < 2.0 * whole + 6.0 => Short::Masked,
+            _ if may_mask
+                && written.is_empty()
+                && masked < 2.0 * whole + cpu.masked_step_latency =>
+            {
+                Short::Masked
+            }
             ..=HALVED_INNER_SIZE if halvings > 0 && !is_outermost && !self.is_nest => {
                 Short::Halves(halvings)
             }
@@ -147,7 +162,7 @@ impl Planner<'_, '_> {
             && self.is_nest
             && plan.interleave > 1
             && !body.of.has_exit()
-            && body.recurrences.iter().all(Recurrence::allows_pair);
+            && self.allows(Overlap::WithinStep);
         let tail = match () {
             () if stores_and_exits => Tail::Scalar,
             () if may_join => Tail::Joined(short),

@@ -1,28 +1,28 @@
 //! Scalar rewrites that show a loop's recurrences and strides for what they are.
 
 mod assume_numbers;
-mod carry_loads;
-mod carry_stores;
 mod narrow_extremes;
-mod part_extremes;
 mod privatize;
-mod promote_elements;
+mod scalar_replacement;
+mod separate_extremes;
+
+mod promote_indices;
 mod search_backward;
 mod split_at_limits;
 mod version_strides;
-mod widen_cursors;
 
 pub use assume_numbers::assume_numbers;
-pub use carry_loads::carry_loads;
-pub use carry_stores::{carry_kept, carry_stores, carry_vectors};
 pub use narrow_extremes::narrow_extremes;
-pub use part_extremes::part_extremes;
 pub use privatize::privatize;
-pub use promote_elements::promote_elements;
+pub use scalar_replacement::{
+    carry_kept, carry_loads, carry_stores, carry_vectors, promote_elements,
+};
+pub use separate_extremes::separate_extremes;
+
+pub use promote_indices::promote_indices;
 pub use search_backward::search_backward;
 pub use split_at_limits::split_at_limits;
 pub use version_strides::version_strides;
-pub use widen_cursors::widen_cursors;
 
 use rustc_hash::FxHashSet;
 

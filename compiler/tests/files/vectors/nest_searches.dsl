@@ -69,7 +69,7 @@ kernel first_odd(x: &[u32]) -> index {
 }
 
 // With as many values as edges, the search has no check. With fewer it may still end in time.
-// report on avx2: has a first vector that overlaps the next
+// report on avx2: has tail FirstOverlaps
 // fast: whole(77, 0, 20), [3 4 8 13 17], [1 2 3 4 5], zeros(77)
 // fast: whole(77, 0, 7), [3 4 8 13 17], [1 2 3], zeros(77)
 // run: [0 9 0], [3 4 13], [1 2], zeros(3) => y = [1.0 0.0 0.0]

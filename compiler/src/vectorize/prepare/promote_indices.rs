@@ -15,13 +15,13 @@ struct Count {
     links: FxHashSet<Value>,
 }
 
-pub fn widen_cursors(f: &Function) -> Option<Function> {
+pub fn promote_indices(f: &Function) -> Option<Function> {
     let each = small_loops(f).map(|l| {
         (l.counter, (0..l.carried.len()).filter_map(|slot| count(f, l, slot)).collect::<Vec<_>>())
     });
     let counts: FxHashMap<_, _> = each.filter(|(_, own)| !own.is_empty()).collect();
     let (links, wide) = Default::default();
-    (!counts.is_empty()).then(|| Widen { rw: Rewriter::new(f), counts, links, wide }.run())
+    (!counts.is_empty()).then(|| Promote { rw: Rewriter::new(f), counts, links, wide }.run())
 }
 
 fn count(f: &Function, l: Loop<'_>, slot: usize) -> Option<Count> {
@@ -56,7 +56,7 @@ fn count(f: &Function, l: Loop<'_>, slot: usize) -> Option<Count> {
     f.walk(l.body).any(is_subscript).then_some(Count { slot, links })
 }
 
-struct Widen<'a> {
+struct Promote<'a> {
     rw: Rewriter<'a>,
     /// By the counter of their loop.
     counts: FxHashMap<Value, Vec<Count>>,
@@ -65,7 +65,7 @@ struct Widen<'a> {
     wide: FxHashMap<Value, Value>,
 }
 
-impl<'a> Rewrite<'a> for Widen<'a> {
+impl<'a> Rewrite<'a> for Promote<'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
         &mut self.rw
     }
@@ -86,7 +86,7 @@ impl<'a> Rewrite<'a> for Widen<'a> {
                 self.rw.b.control(inst.op.clone(), &[condition], arms)
             }
             Op::Convert if takes_link && self.rw.source.ty(inst.result()) == Type::INDEX => {
-                vec![self.widened(inst.args[0])]
+                vec![self.as_index(inst.args[0])]
             }
             Op::Add | Op::Select if gives_link => vec![self.on_indices(inst)],
             Op::Lt | Op::Le | Op::Eq | Op::Ne if takes_link => vec![self.on_indices(inst)],
@@ -96,8 +96,8 @@ impl<'a> Rewrite<'a> for Widen<'a> {
     }
 }
 
-impl<'a> Widen<'a> {
-    fn widened(&mut self, value: Value) -> Value {
+impl<'a> Promote<'a> {
+    fn as_index(&mut self, value: Value) -> Value {
         if let Some(&wide) = self.wide.get(&value) {
             return wide;
         }
@@ -111,7 +111,7 @@ impl<'a> Widen<'a> {
     fn on_indices(&mut self, inst: &Inst) -> Value {
         let (condition, numbers) = inst.args.split_at(usize::from(inst.op == Op::Select));
         let mut args = self.rw.get_all(condition);
-        args.extend(numbers.iter().map(|&number| self.widened(number)).collect::<Vec<_>>());
+        args.extend(numbers.iter().map(|&number| self.as_index(number)).collect::<Vec<_>>());
         self.rw.b.op(inst.op.clone(), &args)
     }
 
@@ -131,7 +131,7 @@ impl<'a> Widen<'a> {
         });
         let each = block.yields.iter().zip(receivers);
         each.map(|(&value, receiver)| {
-            if self.links.contains(receiver) { self.widened(value) } else { self.rw.get(value) }
+            if self.links.contains(receiver) { self.as_index(value) } else { self.rw.get(value) }
         })
         .collect()
     }
@@ -151,11 +151,11 @@ impl<'a> Widen<'a> {
         };
         let never_wraps: Vec<_> = counts.iter().map(has_room).collect();
         version_loop(self, l, &never_wraps, Fallback::Conservative, |pass| {
-            pass.widened_loop(l, counts)
+            pass.promoted_loop(l, counts)
         });
     }
 
-    fn widened_loop(&mut self, l: Loop<'a>, counts: Vec<Count>) -> Vec<Value> {
+    fn promoted_loop(&mut self, l: Loop<'a>, counts: Vec<Count>) -> Vec<Value> {
         let args = &mut self.rw.header(l);
         for &Count { slot, .. } in &counts {
             args.set_initial(slot, self.rw.b.convert(args.initial()[slot], Scalar::I64));

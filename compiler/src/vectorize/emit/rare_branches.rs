@@ -4,10 +4,11 @@
 //! lane does, the step is run again a vector at a time. So the usual path has no branch in its middle
 //! and keeps no value alive for the rare one.
 
-use super::step::{Layout, regroup};
+use super::step::regroup;
 use super::{Emitter, State, vector_loop};
 use crate::ir::{Inst, LoopInfo, Op, Value};
-use crate::vectorize::legality::{Recurrence, Task, parts};
+use crate::vectorize::legality::{Task, parts};
+use crate::vectorize::plan::Layout;
 
 impl<'a> Emitter<'a> {
     /// How many of the first tasks have no effects, if it pays to run them without their rare branches.
@@ -20,10 +21,7 @@ impl<'a> Emitter<'a> {
             Task::Statement(inst) => {
                 parts(of.f, inst).all(|part| part.op.writes().is_none() && part.as_loop().is_none())
             }
-            Task::Recurrence(number) => !matches!(
-                self.body.recurrences[number],
-                Recurrence::Serial(_) | Recurrence::Bitmap { .. }
-            ),
+            Task::Recurrence(number) => !self.body.recurrences[number].properties().has_effects,
         };
         let count = tasks.iter().take_while(is_plain).count();
         let has_rare = tasks[..count]

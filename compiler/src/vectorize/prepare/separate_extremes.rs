@@ -6,14 +6,14 @@ use rustc_hash::FxHashMap;
 use super::small_loops;
 use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
 
-pub fn part_extremes(f: &Function) -> Option<Function> {
+pub fn separate_extremes(f: &Function) -> Option<Function> {
     let mut elses = FxHashMap::default();
     for l in small_loops(f) {
         for slot in 0..l.carried.len() {
             elses.extend(needless_choices(f, l, slot).unwrap_or_default());
         }
     }
-    (!elses.is_empty()).then(|| Part { rw: Rewriter::new(f), elses }.run())
+    (!elses.is_empty()).then(|| Separate { rw: Rewriter::new(f), elses }.run())
 }
 
 /// If `slot` is the extreme in such an `else`: the choices that only say so, and their second arms.
@@ -58,13 +58,13 @@ fn is_extreme(f: &Function, value: Value, [key, best]: [Value; 2], rises: bool) 
         || (f.elem(value).is_int() && f.operands(value, &whole).is_some_and(is_either))
 }
 
-struct Part<'a> {
+struct Separate<'a> {
     rw: Rewriter<'a>,
     /// What takes the place of each choice.
     elses: FxHashMap<Value, Value>,
 }
 
-impl<'a> Rewrite<'a> for Part<'a> {
+impl<'a> Rewrite<'a> for Separate<'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
         &mut self.rw
     }
