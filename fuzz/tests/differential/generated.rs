@@ -33,6 +33,12 @@ fn no_pass_changes_a_pair_of_recurrences() {
 }
 
 #[test]
+fn no_schedule_changes_a_nest() {
+    let coverage = check_family(Family::Schedules, 0..90);
+    assert!(4 * coverage.vectorized > coverage.loops, "{coverage}");
+}
+
+#[test]
 fn no_pass_changes_an_edited_ir_file() {
     check_family(Family::Ir, 0..30);
 }
