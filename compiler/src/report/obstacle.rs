@@ -17,6 +17,7 @@ pub enum Obstacle {
     Removed,
     FullyUnrolled,
     Tiling,
+    ScheduledScalar,
     InsideVectorLoop { line: u32 },
     DemandedInside,
     TunedInside,
@@ -101,6 +102,9 @@ impl fmt::Display for Obstacle {
                 "it is short and constant, so copies of its body take its place in the code around it",
             ),
             Self::Tiling => say("it steps over tiles, which the loops inside it fill"),
+            Self::ScheduledScalar => say(
+                "it runs several rows of its nest side by side, and is too short or too dependent for vectors",
+            ),
             Self::InsideVectorLoop { line } => {
                 write!(out, "it runs on the vectors of the loop at line {line}")
             }

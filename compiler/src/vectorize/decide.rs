@@ -142,7 +142,7 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
         } else if l.info.pragmas.vectorize == Some(Vectorize::Disable) {
             Err(Obstacle::Disabled.at(l.info.pragmas.span))
         } else if l.info.directives.stays_scalar {
-            here(Obstacle::Tiling)
+            here(if inner_height > 0 { Obstacle::Tiling } else { Obstacle::ScheduledScalar })
         } else if is_demanded_inside {
             here(Obstacle::DemandedInside)
         } else if let Some(reason) = tuned_inside(self.f, l) {

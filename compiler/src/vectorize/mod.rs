@@ -27,8 +27,7 @@ pub fn stage(run: &mut Runner<'_>) {
     let target = run.target;
     let mut pricer = Pricer::new(target);
     let mut changed = run.optional("carry_loads", |f, _| prepare::carry_loads(f));
-    changed |=
-        run.optional("restructure_nests", |f, report| nests::restructure(f, &mut pricer, report));
+    changed |= nests::stage(run, &mut pricer);
     changed |= run.optional("promote_elements", |f, _| prepare::promote_elements(f));
     changed |= run.optional("carry_stores", |f, _| {
         prepare::carry_stores(f, target.register_bits > 0 && !target.scalable)

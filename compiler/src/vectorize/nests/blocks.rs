@@ -1,4 +1,10 @@
-//! Runs an inner loop a block at a time. Between blocks, what it carries is *parked* in memory.
+//! Loop tiling of an inner loop, with scalar expansion: between its blocks, what it carries is
+//! *parked* in an array.
+//!
+//! ```text
+//! for j { s = 0; for i { s += a[i, j] }; y[j] = s }
+//!     =>   for block { for j { s = parked[j]; for i in block { s += a[i, j] }; parked[j] = s or y[j] = s } }
+//! ```
 
 use super::band::{Open, band, pieces, set_finished, statements};
 use crate::ir::*;

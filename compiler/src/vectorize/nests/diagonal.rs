@@ -10,7 +10,7 @@
 use rustc_hash::FxHashMap;
 
 use super::band::{band, interchange, reversals, set_finished};
-use super::forms::is_innermost;
+use super::candidates::is_innermost;
 use crate::analysis::dependence::Accesses;
 use crate::analysis::polynomial::Polynomials;
 use crate::ir::{Function, Inst, Loop, Rewrite, Rewriter, Scalar, Value, When};

@@ -13,7 +13,7 @@ use std::cmp::Ordering;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::forms::is_innermost;
+use super::candidates::is_innermost;
 use super::tidied;
 use crate::analysis::components::strongly_connected;
 use crate::analysis::dependence::Accesses;
@@ -160,7 +160,7 @@ impl<'a> Rewrite<'a> for Distributor<'a> {
         };
         let mut header = self.rw.header(l);
         for (number, group) in (1..).zip(&groups) {
-            let results = as_version(&mut self.rw, When::Piece(number), true, |rw| {
+            let piece = |rw: &mut Rewriter<'a>| {
                 let params = rw.b.open_loop(&header);
                 rw.set_all(&l.body.params, &params);
                 let statements = rw.source.insts(l.body).enumerate();
@@ -181,7 +181,14 @@ impl<'a> Rewrite<'a> for Distributor<'a> {
                     info.pragmas.distribute.filter(|_| info.pragmas.vectorize.is_some());
                 rw.stand_at(inst);
                 rw.b.close_loop(info, &header, yields)
-            });
+            };
+            // An inner loop's pieces are numbered once the outermost loop is distributed around them.
+            let is_outermost = the_loop(self.rw.source).counter == l.counter;
+            let results = if is_outermost {
+                as_version(&mut self.rw, When::Piece(number), true, piece)
+            } else {
+                piece(&mut self.rw)
+            };
             header = header.resumed(&[&[header.start()], &results[1..]].concat(), header.end());
             self.rw.set_all(&inst.results, &results);
         }

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::forms::is_innermost;
+use super::candidates::is_innermost;
 use super::windows::only_reduces;
 use crate::ir::{Function, Inst, Loop, LoopId, Rewrite, Rewriter};
 use crate::target::Target;

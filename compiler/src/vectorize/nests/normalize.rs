@@ -1,4 +1,4 @@
-//! Counts a window from zero: `for j in i..i + k` becomes `for d in 0..k`, with `j = i + d`.
+//! Loop normalization. Counts a window from zero: `for j in i..i + k` becomes `for d in 0..k`, with `j = i + d`.
 //!
 //! All iterations of the loop around it then run the same inner range, so they can share it.
 

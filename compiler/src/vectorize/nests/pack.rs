@@ -1,4 +1,4 @@
-//! Blocks a nest for the cache.
+//! Tiling and packing: blocks a nest for the cache.
 //!
 //! In `for column { for row { for depth { .. } } }`, a load that does not depend on the row is
 //! repeated for every row. The columns are cut into tiles and the depth into blocks, and each

@@ -1,13 +1,13 @@
 //! Adds up only once what the rows of a jammed stencil have in common.
 //!
-//! Terms that appear in the same sums form a group, whose total is made as they arrive. Only
+//! Terms that appear in the same sums schedule a group, whose total is made as they arrive. Only
 //! integers are regrouped: a float would come to depend on its row's place in the tile.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::forms::is_innermost;
+use super::candidates::is_innermost;
 use crate::ir::{Function, Inst, Loop, Op, Rewrite, Rewriter, Scalar, Value};
 
 pub fn share_partial_sums(f: &Function) -> Option<Function> {

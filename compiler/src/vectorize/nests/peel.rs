@@ -1,8 +1,8 @@
-//! Takes out of an inner loop the few iterations that would keep vectors from the rest of it.
+//! Loop peeling: takes out of an inner loop the few iterations that would keep vectors from the rest of it.
 
 use rustc_hash::FxHashMap;
 
-use super::forms::is_innermost;
+use super::candidates::is_innermost;
 use super::windows::only_reduces;
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::{Polynomial, Polynomials};

@@ -1,6 +1,6 @@
-//! What a form of a nest costs, planned as the vectorizer would plan it.
+//! What a schedule of a nest costs, planned as the vectorizer would plan it.
 
-use super::forms::is_innermost;
+use super::candidates::is_innermost;
 use crate::ir::{Function, Inst, Loop, LoopId, Value};
 use crate::legalize::Pricer;
 use crate::vectorize::decide::Decisions;

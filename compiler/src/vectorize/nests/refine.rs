@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::forms::is_innermost;
+use super::candidates::is_innermost;
 use super::versions::amend;
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::Polynomials;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::forms::is_innermost;
+use super::candidates::is_innermost;
 use crate::ir::{Function, Inst, Loop, LoopId, Rewrite, Rewriter, Value};
 use crate::vectorize::legality::MAX_GROUP;
 

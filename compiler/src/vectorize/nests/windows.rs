@@ -4,8 +4,8 @@
 //! So those two steps are made one, and a load serves both. That regroups the terms, so all that the
 //! loop over `k` carries must be reductions.
 
-use super::forms::is_innermost;
-use super::variants::{Nest, Variant};
+use super::candidates::is_innermost;
+use super::schedule::{Nest, Scheduled};
 use super::versions::{amend, at_most};
 use crate::analysis::polynomial::Polynomials;
 use crate::ir::{Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Scalar, Value};
@@ -19,13 +19,13 @@ use crate::vectorize::recurrence::Boxed;
 /// With fewer vectors in a step, the reductions' chains take longer than the loads.
 const MIN_VECTORS: u32 = 8;
 
-/// `variant` with its window's loads shared, and the limit up to which too few steps have partners.
+/// `schedule` with its window's loads shared, and the limit up to which too few steps have partners.
 pub fn slide<'a>(
     nest: &Nest<'a>,
-    variant: &Variant<'a>,
+    scheduled: &Scheduled<'a>,
     target: &Target,
-) -> Option<(Variant<'a>, Assumption)> {
-    let (f, &[wide]) = (&variant.function, variant.price.vectorized.as_slice()) else {
+) -> Option<(Scheduled<'a>, Assumption)> {
+    let (f, &[wide]) = (&scheduled.function, scheduled.price.vectorized.as_slice()) else {
         return None;
     };
     let lanes = wide.plan.lanes;
@@ -48,8 +48,8 @@ pub fn slide<'a>(
         info
     });
     let shares = (window.id(), Remark::SharesWindow { apart: lanes.min });
-    let changes = [variant.changes.as_slice(), &[shares]].concat();
-    Some((Variant { function, changes, ..variant.clone() }, limit))
+    let changes = [scheduled.changes.as_slice(), &[shares]].concat();
+    Some((Scheduled { function, changes, ..scheduled.clone() }, limit))
 }
 
 fn slides(f: &Function, outer: Loop<'_>, l: Loop<'_>, target: &Target) -> bool {

@@ -90,7 +90,7 @@ kernel ordered_total(m: index, n: index, a: &[f32; m, n], x: &[f32; n]) -> f32 {
 
 // Neighbouring rows share the sums of the lines that they both cover.
 // report on avx2: has Jammed { rows: 4 }
-// after restructure_nests on avx2: has 19 of u16 = add
+// after schedule_nests on avx2: has 19 of u16 = add
 // run: 4, 2, [1 2 3 4 5 6 7 8], zeros(8) => sums = [0 0 21 0 33 0 0 0]
 // run: 8, 35, noise(280), zeros(280)
 kernel box_sums(h: index, w: index, image: &[u8; h, w], sums: &mut [u16; h, w]) {

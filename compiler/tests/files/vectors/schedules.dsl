@@ -119,3 +119,12 @@ kernel as_asked(n: index, x: &[u32; n], y: &mut [u32; n], z: &mut [u32; n]) {
         z[i] = 3 * x[i];
     }
 }
+
+// A pragma that only keeps the lanes from a loop does not keep it from being jammed.
+// report on avx2: has Jammed
+kernel row_sums(m: index, n: index, a: &[f32; m, n], x: &[f32; n], y: &mut [f32; m]) {
+    #pragma clang loop vectorize(disable)
+    for i in 0..m {
+        for j in 0..n { y[i] += a[i, j] * x[j]; }
+    }
+}

@@ -8,7 +8,7 @@ use super::Tile;
 use crate::ir::{Function, Loop, LoopInfo, Op, Rewrite, Scalar, Value};
 use crate::vectorize::if_conversion::unless;
 use crate::vectorize::legality::Uniformity;
-use crate::vectorize::nests::forms::is_innermost;
+use crate::vectorize::nests::candidates::is_innermost;
 
 /// Whether rows leave `l` at different times, and may harmlessly go on with the others.
 pub fn rows_can_idle(f: &Function, uniformity: &Uniformity, l: Loop<'_>) -> bool {

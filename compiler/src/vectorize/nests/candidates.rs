@@ -1,10 +1,10 @@
-//! The forms of a nest that are worth a price.
+//! The schedules of a nest that are worth a price.
 
 use dslc_dsl::Unroll;
 
 use super::band::reversals;
 use super::jam::{self, Edge};
-use super::variants::{Form, Jam, Nest, Variant};
+use super::schedule::{Jam, Nest, Schedule, Scheduled};
 
 use crate::analysis::dependence::Access;
 use crate::analysis::polynomial::Polynomial;
@@ -12,6 +12,7 @@ use crate::ir::{Function, Inst, Interval, Loop};
 use crate::loops::Assumption;
 use crate::report::{Obstacle, Reason};
 use crate::target::{Cpu, Target};
+use crate::vectorize::decide::is_demanded;
 use crate::vectorize::estimate::{NOMINAL_TRIPS, trips};
 use crate::vectorize::legality::Uniformity;
 
@@ -27,7 +28,7 @@ const MAX_VECTORS: u32 = 4;
 const ORDERED_ROWS: u32 = 4;
 
 /// The nest with its outermost loop jammed as a pragma asks.
-pub fn as_asked<'a>(nest: &Nest<'a>, asked: Unroll) -> Result<Form<'a>, Reason> {
+pub fn as_asked<'a>(nest: &Nest<'a>, asked: Unroll) -> Result<Schedule<'a>, Reason> {
     let (f, l) = (nest.f, nest.root);
     let trips = f.range(l.end).minus(f.range(l.start)).single();
     let rows = match asked {
@@ -41,17 +42,17 @@ pub fn as_asked<'a>(nest: &Nest<'a>, asked: Unroll) -> Result<Form<'a>, Reason> 
         return Err(Obstacle::UnrolledTooLarge { limit: MAX_JAMMED_SIZE as u64 }.at(l.inst.span));
     }
     jam::obstacle(f, l, Edge::Separate).map_or(Ok(()), Err)?;
-    let form = Form::new(nest.band.clone(), Some(Jam { l, rows, edge: Edge::Separate }));
+    let schedule = Schedule::new(nest.band.clone(), Some(Jam { l, rows, edge: Edge::Separate }));
     match nest.carried_by_root()? {
         Some(collision) if nest.jam_in_order(rows).is_none() => Err(collision),
-        Some(_) => Ok(Form::new(nest.band.clone(), Some(Jam { l, rows, edge: Edge::Ordered }))),
-        None => Ok(form),
+        Some(_) => Ok(Schedule::new(nest.band.clone(), Some(Jam { l, rows, edge: Edge::Ordered }))),
+        None => Ok(schedule),
     }
 }
 
 /// The other orders of the band that keep its dependences. The loop with the fewest strided accesses
 /// may go inside all the rest, and an independent one just outside the serial ones too.
-pub fn orders<'a>(nest: &Nest<'a>) -> Vec<Form<'a>> {
+pub fn orders<'a>(nest: &Nest<'a>) -> Vec<Schedule<'a>> {
     let mut orders = vec![nest.band.clone()];
     for columns in straightest(nest, free(nest, &[]), |_| true) {
         let (others, serial) = (free(nest, &[columns]), serial(nest));
@@ -70,9 +71,9 @@ pub fn orders<'a>(nest: &Nest<'a>) -> Vec<Form<'a>> {
         }
     }
     let legal = |order: Vec<Loop<'a>>| {
-        Some(Form {
+        Some(Schedule {
             reversed: reversals(&order, nest.dependences.as_ref().ok()?)?,
-            ..Form::new(order, None)
+            ..Schedule::new(order, None)
         })
     };
     orders.into_iter().skip(1).filter_map(legal).collect()
@@ -80,18 +81,18 @@ pub fn orders<'a>(nest: &Nest<'a>) -> Vec<Form<'a>> {
 
 /// The orders to try with the short inner loops unrolled: the source's, and those with a short loop
 /// outermost, where what depends on it alone is loaded once.
-pub fn for_unrolling<'a>(nest: &Nest<'a>) -> Vec<Form<'a>> {
+pub fn for_unrolling<'a>(nest: &Nest<'a>) -> Vec<Schedule<'a>> {
     let is_short =
         |l: &Loop<'a>| l.counter != nest.root.counter && trips(nest.f, *l) < NOMINAL_TRIPS;
     let columns =
         straightest(nest, free(nest, &[]), |access| access.writes).into_iter().filter(is_short);
     let orders =
         columns.map(|columns| [vec![columns], free(nest, &[columns]), serial(nest)].concat());
-    [nest.band.clone()].into_iter().chain(orders).map(|order| Form::new(order, None)).collect()
+    [nest.band.clone()].into_iter().chain(orders).map(|order| Schedule::new(order, None)).collect()
 }
 
-/// The forms in which some rows cross all the columns together, other than register tiles.
-pub fn jammed<'a>(nest: &Nest<'a>, target: &Target) -> Vec<Form<'a>> {
+/// The schedules in which some rows cross all the columns together, other than register tiles.
+pub fn jammed<'a>(nest: &Nest<'a>, target: &Target) -> Vec<Schedule<'a>> {
     let mut choices = vec![(nest.root, nest.band.clone())];
     for axes in axes(nest, straightest(nest, free(nest, &[]), |_| true)) {
         let order = around(nest, axes);
@@ -105,26 +106,26 @@ pub fn jammed<'a>(nest: &Nest<'a>, target: &Target) -> Vec<Form<'a>> {
     {
         choices.push((rows, vec![rows, along]));
     }
-    let forms = choices.into_iter().flat_map(|(rows, order)| {
+    let schedules = choices.into_iter().flat_map(|(rows, order)| {
         let jams = jams(nest, rows, target).into_iter();
-        jams.map(move |jam| Form::new(order.clone(), Some(jam)))
+        jams.map(move |jam| Schedule::new(order.clone(), Some(jam)))
     });
     let in_order = Jam { l: nest.root, rows: ORDERED_ROWS, edge: Edge::Ordered };
     let in_order = (!nest.is_independent(nest.root) && is_affordable(nest, in_order))
-        .then(|| Form::new(nest.band.clone(), Some(in_order)));
-    forms.chain(in_order).collect()
+        .then(|| Schedule::new(nest.band.clone(), Some(in_order)));
+    schedules.chain(in_order).collect()
 }
 
 /// The serial loop of `best`, if that goes down the rows of a matrix inside a vector loop that goes
 /// across them; and the limit up to which the matrix stays in the cache.
 pub fn down_columns<'a>(
     nest: &Nest<'a>,
-    best: &Variant<'a>,
+    best: &Scheduled<'a>,
     cpu: &Cpu,
 ) -> Option<(Loop<'a>, Assumption)> {
-    let (order, last) = (&best.form.order, *best.form.order.last()?);
+    let (order, last) = (&best.schedule.order, *best.schedule.order.last()?);
     let mut inside = nest.f.insts(last.body).filter_map(Inst::as_loop);
-    let [columns, depth] = match (serial(nest).as_slice(), best.form.jam) {
+    let [columns, depth] = match (serial(nest).as_slice(), best.schedule.jam) {
         ([serial], None) if serial.counter == last.counter => *order.last_chunk()?,
         ([], None) if best.price.vectorizes(last.id()) => {
             [last, inside.find(|l| !l.carried.is_empty())?]
@@ -142,23 +143,25 @@ pub fn down_columns<'a>(
 
 /// `best` with the vectors of a step in neighbouring rows, if they run a loop that lanes leave one by
 /// one. The elements of a compact patch tend to leave sooner after each other than those of a line.
-pub fn patch<'a>(nest: &Nest<'a>, best: &Variant<'a>) -> Option<Form<'a>> {
-    let (&[l, columns], None) = (best.form.order.last_chunk()?, best.form.jam) else { return None };
+pub fn patch<'a>(nest: &Nest<'a>, best: &Scheduled<'a>) -> Option<Schedule<'a>> {
+    let (&[l, columns], None) = (best.schedule.order.last_chunk()?, best.schedule.jam) else {
+        return None;
+    };
     let wide = best.price.vectorized.iter().find(|wide| columns.is_copy_of(wide.id))?;
     let jam = Jam { l, rows: wide.plan.interleave, edge: Edge::Separate };
     let (f, uniformity) = (nest.f, Uniformity::of(nest.f, l));
     let inner: Vec<_> = f.walk(columns.body).filter_map(Inst::as_loop).collect();
     let diverges = matches!(inner[..], [only] if jam::rows_can_idle(f, &uniformity, only));
     (diverges && jam.rows > 1 && allows(nest, jam))
-        .then(|| Form::new(best.form.order.clone(), Some(jam)))
+        .then(|| Schedule::new(best.schedule.order.clone(), Some(jam)))
 }
 
 /// A register tile, whose elements each have a loop to run, and whose rows share a load.
 pub struct Tile<'a> {
     /// Each strip of rows crosses all the columns.
-    pub across: Form<'a>,
+    pub across: Schedule<'a>,
     /// Each strip of columns goes down all the rows.
-    pub down: Form<'a>,
+    pub down: Schedule<'a>,
     /// As many as the registers hold, if the body needs none of its own.
     pub vectors: u32,
 }
@@ -171,8 +174,8 @@ pub fn tiles<'a>(nest: &Nest<'a>, target: &Target) -> Vec<Vec<Tile<'a>>> {
     let tiles = |[l, columns]: [Loop<'a>; 2]| {
         let jams = TILES.into_iter().map(|(rows, edge)| Jam { l, rows, edge });
         let tiles = jams.filter(|&jam| allows(nest, jam)).map(|jam| Tile {
-            across: Form::new(around(nest, [l, columns]), Some(jam)),
-            down: Form::new(around(nest, [columns, l]), Some(jam)),
+            across: Schedule::new(around(nest, [l, columns]), Some(jam)),
+            down: Schedule::new(around(nest, [columns, l]), Some(jam)),
             vectors: ((target.vector_registers - 2) / (jam.rows + 1)).min(MAX_VECTORS),
         });
         Some(tiles.collect::<Vec<_>>()).filter(|tiles| !tiles.is_empty())
@@ -241,7 +244,14 @@ fn shares_load(nest: &Nest<'_>, l: Loop<'_>) -> bool {
 
 fn is_affordable<'a>(nest: &Nest<'a>, Jam { l, rows, .. }: Jam<'a>) -> bool {
     let most = nest.f.range(l.end).minus(nest.f.range(l.start)).high;
-    l.is_unconstrained() && most >= rows.into() && rows as usize * size(nest) <= JAMMED_SIZE
+    // A pragma that only rules something else out leaves this choice open.
+    let pragmas = &l.info.pragmas;
+    let is_open = !is_demanded(l)
+        && pragmas.unroll_and_jam.is_none()
+        && pragmas.unroll.is_none()
+        && pragmas.interleave != Some(true)
+        && pragmas.predicate != Some(true);
+    is_open && most >= rows.into() && rows as usize * size(nest) <= JAMMED_SIZE
 }
 
 fn allows<'a>(nest: &Nest<'a>, jam @ Jam { l, edge, .. }: Jam<'a>) -> bool {
