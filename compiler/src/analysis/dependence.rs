@@ -49,9 +49,11 @@ pub struct Accesses<'a> {
     pub all: Vec<Access<'a>>,
     /// Whether an answer may rest on conditions, which the caller then tests at run time.
     may_test: bool,
-    /// By the two positions, less the first's constant, and the loops around each.
-    known: RefCell<FxHashMap<[(Polynomial, Option<Value>); 2], Rc<Vectors>>>,
+    known: RefCell<FxHashMap<[Shape; 2], Rc<Vectors>>>,
 }
+
+/// A position, less a constant that its pair has in common, and the counter of its innermost loop.
+type Shape = (Polynomial, Option<Value>);
 
 /// Accesses in more loops than this are not analysed, since the vectors multiply by three with each.
 const MAX_DEPTH: usize = 6;

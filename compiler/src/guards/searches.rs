@@ -58,7 +58,7 @@ impl<'a> Rewrite<'a> for Versioner<'a, '_> {
         self.report.remark(lp.id(), inst.span, Remark::VersionForLongArrays);
         let (is_ample, fallback) = (
             [Assumption::NoHazard(ample.hazards.clone())],
-            Fallback::Planned(When::LongArrays, clipped),
+            Fallback::Planned(When::LongArrays, &clipped),
         );
         self.current = Some(ample);
         version_loop(self, lp, &is_ample, fallback, |pass| pass.copied(inst));

@@ -13,9 +13,9 @@ const BUDGET: usize = 500;
 
 /// What runs if the assumptions fail.
 #[derive(Clone, Copy, Debug)]
-pub enum Fallback {
+pub enum Fallback<'i> {
     /// Failure is ordinary, so the copy, with this description, is planned like any loop.
-    Planned(When, LoopInfo),
+    Planned(When, &'i LoopInfo),
     /// Failure is rare, so the copy stays as it is written.
     Conservative,
 }
@@ -31,7 +31,7 @@ pub fn version_loop<'a, P: Rewrite<'a>>(
     pass: &mut P,
     l: Loop<'a>,
     assumptions: &[Assumption],
-    fallback: Fallback,
+    fallback: Fallback<'_>,
     special: impl FnOnce(&mut P) -> Vec<Value>,
 ) {
     let rw = pass.rewriter();
@@ -41,7 +41,7 @@ pub fn version_loop<'a, P: Rewrite<'a>>(
         _ if known == Some(true) => special(pass),
         Fallback::Planned(..) if known.is_some() => rw.copied(l.inst),
         Fallback::Planned(when, info) => {
-            let general = |pass: &mut P| loop_over(pass.rewriter(), l, info, &header);
+            let general = |pass: &mut P| loop_over(pass.rewriter(), l, *info, &header);
             if_else(
                 pass,
                 hold,

@@ -41,7 +41,7 @@ impl<'a> Rewrite<'a> for Unswitcher<'a, '_> {
         else {
             return self.copy(inst);
         };
-        let fallback = Fallback::Planned(When::Condition(branch.span.line), *it.info);
+        let fallback = Fallback::Planned(When::Condition(branch.span.line), it.info);
         version_loop(&mut self.rw, it, &[Assumption::Holds(branch.args[0])], fallback, |rw| {
             rw.copied(inst)
         });

@@ -104,7 +104,7 @@ impl<'p, 'a> Pair<'p, 'a> {
     pub fn admits(&self, constraints: &[(Affine, Interval)]) -> bool {
         let mut system = self.system.clone();
         constraints.iter().for_each(|(form, within)| system.require(form, *within));
-        system.is_satisfiable()
+        system.has_solution()
     }
 
     /// Holds the counter of `l` to `limit`, which is its start if `choice` is `Max`, and else its end.

@@ -111,7 +111,7 @@ impl System {
         }
     }
 
-    pub fn is_satisfiable(mut self) -> bool {
+    pub fn has_solution(mut self) -> bool {
         while let Some(mut zero) = self.zeros.pop() {
             if zero.reduce() || (zero.coefficients.is_empty() && zero.constant != 0) {
                 return false;

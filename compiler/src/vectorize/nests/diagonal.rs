@@ -80,7 +80,7 @@ impl<'a> Rewrite<'a> for Turner<'a, '_> {
             &mut self.rw,
             outer,
             &is_shorter,
-            Fallback::Planned(When::InnerIsShorter, *outer.info),
+            Fallback::Planned(When::InnerIsShorter, outer.info),
             |rw| {
                 interchange(rw, &loops, &[inner, outer], &reversed, |rw, l| {
                     (rw.header(l).range(), *l.info)

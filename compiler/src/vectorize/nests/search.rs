@@ -38,6 +38,13 @@ enum Scope {
     OrderInside(Value),
 }
 
+/// A distributed nest, with each piece in its best schedule.
+struct Pieces {
+    function: Function,
+    changes: Vec<(LoopId, Remark)>,
+    cycles: f32,
+}
+
 struct Reshaped {
     /// `None` if it stays as it is.
     function: Option<Function>,
@@ -183,8 +190,8 @@ impl<'a> Reshape<'a, '_, '_> {
         true
     }
 
-    /// The isolated nest `f` distributed, with each piece in its best schedule, and their cycles.
-    fn distributed(&mut self, f: &Function) -> Option<(Function, Vec<(LoopId, Remark)>, f32)> {
+    /// `f` is an isolated nest.
+    fn distributed(&mut self, f: &Function) -> Option<Pieces> {
         let (pieces, distributed) = distribute::distribute_nest(f)?;
         let Reshaped { function, mut changes, cycles } =
             reshape(&pieces, self.pricer, None, Scope::Piece);
@@ -195,8 +202,7 @@ impl<'a> Reshape<'a, '_, '_> {
                 Price::of(&Isolated::new(&pieces, l).function, self.pricer).cycles
             })
         });
-        let total = each.sum();
-        Some((function, changes, total))
+        Some(Pieces { cycles: each.sum(), function, changes })
     }
 
     /// Emits a better schedule of the nest, if there is one.
@@ -238,13 +244,13 @@ impl<'a> Reshape<'a, '_, '_> {
         let Some(versions) = versions else { return false };
         let cycles = versions::cycles(&versions);
         self.cycles.insert(l.counter, cycles);
-        let gains = |(_, changes, own): &(Function, Vec<(LoopId, Remark)>, f32)| {
+        let gains = |Pieces { changes, cycles: own, .. }: &Pieces| {
             // A large nest gains more from panels than the cost model can see.
             let gains_panels = versions::has_panels(changes)
                 && !versions.iter().any(|it| versions::has_panels(&it.scheduled.changes));
             *own < cycles * if gains_panels { 1.0 / DISTRIBUTED_MARGIN } else { DISTRIBUTED_MARGIN }
         };
-        if let Some((pieces, changes, _)) = distributed.filter(gains) {
+        if let Some(Pieces { function: pieces, changes, .. }) = distributed.filter(gains) {
             self.replace(l, &pieces, &inputs, changes);
             return true;
         }

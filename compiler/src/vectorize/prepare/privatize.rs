@@ -146,7 +146,7 @@ impl<'a> Privatize<'a> {
         let extents =
             update.checks.iter().map(|&(_, extent)| Polynomial::opaque(self.rw.source, extent));
         pays.extend(extents.map(|extent| Assumption::Within(extent, Interval::at_least(entries))));
-        let fallback = Fallback::Planned(When::LongRange, *l.info);
+        let fallback = Fallback::Planned(When::LongRange, l.info);
         version_loop(self, l, &pays, fallback, |pass| pass.spread(l, array, copies, update));
     }
 

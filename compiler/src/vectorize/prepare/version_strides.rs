@@ -59,7 +59,7 @@ impl<'a> Rewrite<'a> for Version<'a> {
             &mut self.rw,
             l,
             &are_ones,
-            Fallback::Planned(When::UnitStrides, *l.info),
+            Fallback::Planned(When::UnitStrides, l.info),
             |rw| {
                 let actual = rw.get_all(&strides);
                 let ones: Vec<Value> =

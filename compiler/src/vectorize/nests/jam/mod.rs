@@ -285,7 +285,7 @@ impl<'a> Tile<'_, 'a> {
         if self.uniformity.varies(form) { self.rows } else { 1 }
     }
 
-    /// `values`, once for each row where the matching one of `schedules` depends on it.
+    /// `values`, once for each row where the matching one of `forms` depends on it.
     fn pack(&mut self, values: &[Value], forms: &[Value]) -> Vec<Value> {
         let each = values
             .iter()
