@@ -40,6 +40,41 @@ fn a_stored_file_reads_prints_and_runs() {
 }
 
 #[test]
+fn callers_see_the_shapes_of_a_stored_file() {
+    // Also written by the first release.
+    let stored = include_str!("version_1_shapes.ir");
+    let module = read(stored).unwrap();
+    assert_eq!(module.to_string(), stored);
+    let api = module.kernels[1].api();
+    let extents = api.params.iter().map(|param| {
+        Vec::from_iter(param.shape.iter().map(|axis| axis.extent.describe(api))).join(", ")
+    });
+    assert_eq!(Vec::from_iter(extents), ["", "", "", "h, w", "h / 2, w", ""]);
+}
+
+#[test]
+fn no_file_reaches_past_a_field_or_writes_where_subscripts_meet() {
+    let text = for_test(
+        "struct R { flag: bool, bytes: [u8; 2], wide: u16 }
+        kernel k(s: index, r: &mut [R], x: &mut [u8; 2 stride s]) { x[0] = r[0].bytes[1]; }",
+    )
+    .to_string();
+    for (old, new, complaint) in [
+        ("[bool; 1] = view.leaf a0 leaf(0)", "[bool; 1] = view.whole a0", "through their leaves"),
+        ("view.leaf a0 leaf(0)", "view.leaf a0 leaf(2)", "lies in another array"),
+        ("view.leaf a0 leaf(0)", "view.leaf a0 leaf(3)", "no such leaf"),
+        ("strided(1)", "strided(1) shared", "not mutable"),
+        ("\"r\" mutable_slice", "\"r\" slice", "not those for what the kernel takes"),
+        ("\"wide\" \"\" u16", "\"wide\" \"\" u32", "not those for what the kernel takes"),
+        ("\"wide\" \"\" u16", "\"wide\" \"\" \"R\"", "no such struct"),
+        ("\"wide\"", "\"a: u8 } fn\"", "not a new name"),
+    ] {
+        let error = error_of(&text.replace(old, new));
+        assert!(error.contains(complaint), "{new}: {error}");
+    }
+}
+
+#[test]
 fn reading_keeps_all_that_printing_was_given() {
     let details = |module: &Module| {
         let kernels = module.kernels.iter().map(|f| {
