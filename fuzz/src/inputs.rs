@@ -90,7 +90,11 @@ impl<'a> Inputs<'a> {
             let mut arguments = case.arguments.clone();
             for k in grown {
                 let array = self.kernel.signature.params[k].array.expect("only arrays grow");
-                self.resize(&mut arguments, k, case.reach[array.0 as usize]);
+                self.resize(
+                    &mut arguments,
+                    k,
+                    case.reach[array.0 as usize].next_multiple_of(self.per_record(k)),
+                );
             }
             let tight = self.run(arguments);
             case = if tight.expected.result.is_ok() { tight } else { case };
@@ -110,7 +114,36 @@ impl<'a> Inputs<'a> {
         Some(self.run(arguments)).filter(|case| case.expected.result != Err(Stop::StepLimit))
     }
 
-    fn run(&self, arguments: Vec<Argument>) -> Case {
+    /// How many elements of the raw parameter `k` one of a caller's has.
+    fn per_record(&self, k: usize) -> usize {
+        let param = &self.kernel.signature.params[k];
+        let owner = param.array.and_then(|array| self.kernel.owner_of(array));
+        owner.map_or(1, |at| {
+            self.kernel.api().params[at].ty.size() as usize * 8 / param.ty.scalar().bits() as usize
+        })
+    }
+
+    /// Gives all the arrays of a parameter the same whole number of records.
+    fn complete_records(&mut self, arguments: &mut [Argument]) {
+        for param in self
+            .kernel
+            .api()
+            .params
+            .iter()
+            .filter(|param| param.has_records() || !param.passing.is_slice())
+        {
+            let Argument::Array(first) = &arguments[param.raw.start] else { continue };
+            let count = if param.passing.is_slice() {
+                first.len() / self.per_record(param.raw.start)
+            } else {
+                1
+            };
+            param.raw.clone().for_each(|k| self.resize(arguments, k, count * self.per_record(k)));
+        }
+    }
+
+    fn run(&mut self, mut arguments: Vec<Argument>) -> Case {
+        self.complete_records(&mut arguments);
         let step_limit = match self.size {
             Size::Usual => USUAL_STEPS,
             Size::Wide => WIDE_STEPS,
@@ -184,11 +217,20 @@ impl<'a> Inputs<'a> {
         let modest = |n: i64| usize::try_from(n).ok().filter(|&n| n < LONGEST);
         match (named, numbers.as_slice()) {
             (Some(k), &[_, needed]) if message.contains("shape needs") => match modest(needed) {
-                Some(len) => self.resize(arguments, k, len),
+                Some(len) => self.resize(arguments, k, len * self.per_record(k)),
                 None => self.reduce(arguments),
             },
-            (Some(k), &[subscript, _]) if modest(subscript).is_some() && self.rng.u32(..8) > 0 => {
-                self.resize(arguments, k, LONGEST.min(6 * subscript as usize + 300));
+            // The message for records with arrays in them names their axis 0.
+            (Some(k), &[subscript, _] | &[subscript, 0, _])
+                if modest(subscript).is_some()
+                    && (numbers.len() == 2 || self.per_record(k) > 1)
+                    && self.rng.u32(..8) > 0 =>
+            {
+                self.resize(
+                    arguments,
+                    k,
+                    LONGEST.min(6 * subscript as usize + 300) * self.per_record(k),
+                );
                 return Some(k);
             }
             _ if message.contains("require") && self.rng.u32(..4) > 0 => {

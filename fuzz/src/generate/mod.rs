@@ -4,6 +4,7 @@
 //! code comes to need them. Each statement has a line of its own, which the shrinker relies on.
 
 mod classics;
+mod data;
 mod expressions;
 mod ir;
 mod loops;
@@ -32,6 +33,8 @@ pub enum Family {
     Mixed,
     /// Each ordered pair of recurrences in turn, joined in one loop.
     Pairs,
+    /// Mixed work on structs, complex numbers, halves and strided views.
+    Data,
     /// IR files with operations and operands that lowering never makes.
     Ir,
     /// Kernels that are Rust too, with few parentheses and few stated types.
@@ -45,6 +48,9 @@ impl Family {
         match self {
             Self::Mixed => kernel(seed),
             Self::Pairs => Generator::new(seed).pair(seed),
+            Self::Data => {
+                Generator { has_data: true, ..Generator::new(seed) }.file(&format!("k{seed}"))
+            }
             Self::Ir => ir::file(seed),
             Self::Rust => rust::file(seed),
             Self::Schedules => schedules::file(seed),
@@ -75,6 +81,9 @@ struct Generator {
     items: Vec<String>,
     scalars: Vec<Variable>,
     arrays: Vec<places::Array>,
+    /// Most elements lie in the parameters of `data`.
+    has_data: bool,
+    data: Vec<data::DataParam>,
     /// Declarations at the start of the kernel.
     prelude: Vec<String>,
     results: Vec<Variable>,
@@ -119,6 +128,8 @@ impl Generator {
             items: Vec::new(),
             scalars: Vec::new(),
             arrays: Vec::new(),
+            has_data: false,
+            data: Vec::new(),
             prelude: Vec::new(),
             results: Vec::new(),
             scope: Vec::new(),
@@ -151,7 +162,10 @@ impl Generator {
     /// The file: `body` with all that it has declared.
     fn assemble(self, name: &str, mode: &str, body: Vec<String>) -> String {
         let scalars = self.scalars.iter().map(|p| format!("{}: {}", p.name, name_of(p.ty)));
-        let params: Vec<_> = scalars.chain(self.arrays.iter().map(places::Array::param)).collect();
+        let params: Vec<_> = scalars
+            .chain(self.arrays.iter().map(places::Array::param))
+            .chain(self.data.iter().map(|param| param.declaration.clone()))
+            .collect();
         let tuple = |parts: Vec<&str>| match parts.len() {
             0 | 1 => parts.concat(),
             _ => format!("({})", parts.join(", ")),

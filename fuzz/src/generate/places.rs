@@ -50,6 +50,9 @@ impl Generator {
 
     /// An element to read or write, which moves with the open loops.
     pub(super) fn place(&mut self, ty: Ty, mutable: bool) -> String {
+        if self.has_data && !self.loops.is_empty() && self.chance(75) {
+            return self.data_place(ty, mutable);
+        }
         if self.loops.len() > 1 && (self.is_textbook || self.chance(90)) {
             return self.nest_place(ty, mutable);
         }

@@ -47,6 +47,26 @@ const FLOAT_CALLS: &[&str] = &[
     "$T::from_bits($x.to_bits() >> 1)",
 ];
 
+/// Items that hold the two types `$A` and `$B` in aggregates.
+const ITEMS: &str = "struct Inner { a: $A, b: [$B; 2] }
+    struct Outer { first: Inner, rows: [[$A; 2]; 20], more: [Inner; 2] }
+    fn turned(inner: Inner) -> Inner { Inner { b: [inner.b[1], inner.b[0]], ..inner } }
+    fn exchange(inner: &mut Inner, a: &mut $A) { (inner.a, *a) = (*a, inner.a); }";
+/// Statements on `r`, an `Outer`. `$a` and `$b` are expressions, and `$i` is a subscript below 2.
+const AGGREGATE_STATEMENTS: &[&str] = &[
+    "r.first = Inner { b: [$b, $b], a: $a };",
+    "r.more[$i] = turned(r.first);",
+    "r.more[$i].b[$i] += $b;",
+    "r.rows[$i] = [$a; 2];",
+    "r.rows[$i][$i] = $a;",
+    "r = Outer { first: r.more[$i], more: [r.first; 2], ..r };",
+    "(r.first, r.more[$i]) = (r.more[$i], r.first);",
+    "exchange(&mut r.more[$i], &mut s);",
+    "{\nlet mut old = r;\nold.rows[1] = r.rows[0];\nr.first.a = $a;\ns += old.first.a;\nr.rows = old.rows;\n}",
+    "{\nlet [Inner { a, .. }, Inner { b: [_, b], .. }] = r.more;\n(s, t) = (a, b);\n}",
+    "t = (if r.first == r.more[$i] { r.first } else { turned(r.more[1]) }).b[$i];",
+    "(s, t) = (r.rows[$i][$i], r.more[$i].b[$i]);",
+];
 const RANGES: &[&str] = &[
     "0..n",
     "0..n",
@@ -72,10 +92,13 @@ pub fn file(seed: u64) -> String {
     let mut writer = Writer { rng, types, scope, loops: 0, names: 0 };
     let ([a, b], body) =
         (types.map(name_of), [writer.block(1), writer.looped(2), writer.block(2)].join("\n"));
+    let items = ITEMS.replace("$A", a).replace("$B", b);
     indented(&format!(
         "#pragma fp strict
+        {items}
         kernel k{seed}(n: index, p: {a}, q: {b}, x: &[{a}], y: &mut [{b}]) -> ({a}, {b}) {{
-        let mut s = p;\nlet mut t = q;\n{body}\n(s, t)\n}}"
+        let mut s = p;\nlet mut t = q;\nlet first = Inner {{ a: p, b: [q; 2] }};
+        let mut r = Outer {{ first, rows: [[p; 2]; 20], more: [first; 2] }};\n{body}\n(s, t)\n}}"
     ))
 }
 
@@ -107,6 +130,9 @@ impl Writer {
 
     fn statement(&mut self, depth: u32) -> String {
         let [a, b] = self.types;
+        if self.rng.u32(..4) == 0 {
+            return self.aggregate_statement();
+        }
         match self.rng.u32(if depth == 0 { 0..10 } else { 0..16 }) {
             0..2 => self.assignment("s", a),
             2 => self.assignment("t", b),
@@ -137,6 +163,19 @@ impl Writer {
             _ if self.loops < 2 => self.looped(depth - 1),
             _ => self.block(depth - 1),
         }
+    }
+
+    fn aggregate_statement(&mut self) -> String {
+        let mut pieces = self.pick(AGGREGATE_STATEMENTS).split('$');
+        let start = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(start, |text, piece| {
+            let filling = match &piece[..1] {
+                "a" => self.chain(self.types[0], 1),
+                "b" => self.chain(self.types[1], 1),
+                _ => format!("({} & 1) as u8", self.variable(INDEX)),
+            };
+            text + &filling + &piece[1..]
+        })
     }
 
     fn assignment(&mut self, target: &str, ty: Ty) -> String {

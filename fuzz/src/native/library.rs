@@ -7,8 +7,9 @@ use std::sync::Arc;
 use std::{env, fs, io};
 
 use dslc::build::rustc::{Product, Rustc};
-use dslc::driver::{Callers, Program};
+use dslc::driver::{Callers, Kernel, Program};
 use dslc::emit::interface::Interface;
+use dslc::ir::api::Api;
 use dslc::ir::{FpFlags, Function, Scalar};
 use dslc::options::{Tiers, isa_of};
 use dslc::target::Target;
@@ -50,7 +51,12 @@ pub fn build(
     let tiers =
         Tiers::of(&targets.iter().map(|target| isa_of(target)).collect::<Vec<_>>()).with_scalar();
     let emitted = catching(|| {
-        let compilation = program.compile_despite_pragmas(&tiers, Callers::RustAndC);
+        let mut compilation = program.compile_despite_pragmas(&tiers, Callers::RustAndC);
+        // The runner has memory of its own for each type in a record, as the interpreter does.
+        for Kernel { exposed, .. } in &mut compilation.kernels {
+            let api = Api::plain(&exposed.signature, &exposed.arrays);
+            Arc::make_mut(&mut exposed.signature).api = api;
+        }
         let interface = Interface::new(&compilation);
         if platform == Platform::Portable { interface.rust(None) } else { interface.library() }
     });

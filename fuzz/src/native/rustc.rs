@@ -1,6 +1,7 @@
 //! A reference that shares nothing with the compiler: a kernel's own text, compiled by rustc.
 //!
-//! Only the word `kernel` and the parameters' slice types are replaced. The result is compared with
+//! Only the word `kernel`, the parameters' slice types and the type of a fixed array's subscript are
+//! replaced, and structs derive their traits. The result is compared with
 //! the interpreter on the lowered IR, so this tests the parser, the type checker, lowering and the
 //! interpreter's arithmetic, all of which every other mode trusts.
 
@@ -178,7 +179,10 @@ fn as_rust(text: &str) -> String {
     let lines = text.lines().filter(|line| !line.starts_with("#pragma"));
     let lines = lines.map(|line| match line.strip_prefix("kernel ") {
         Some(signature) => format!("fn {}\n", signature.replace('[', "Slice<").replace(']', ">")),
-        None => format!("{line}\n"),
+        None if line.starts_with("struct ") => {
+            format!("#[derive(Clone, Copy, PartialEq)]\n{line}\n")
+        }
+        None => format!("{}\n", line.replace("& 1) as u8]", "& 1) as usize]")),
     });
     lines.collect()
 }

@@ -39,6 +39,12 @@ fn no_schedule_changes_a_nest() {
 }
 
 #[test]
+fn no_pass_changes_a_kernel_over_records_and_views() {
+    let coverage = check_family(Family::Data, 0..40);
+    assert!(4 * coverage.vectorized > coverage.loops, "{coverage}");
+}
+
+#[test]
 fn no_pass_changes_an_edited_ir_file() {
     check_family(Family::Ir, 0..30);
 }
@@ -81,7 +87,8 @@ fn kernels_mean_what_they_mean_in_rust() {
 #[test]
 fn generated_kernels_survive_the_trip_through_text() {
     for seed in 0..150 {
-        let printed = lower(&generate::kernel(seed)).unwrap().to_string();
+        let family = if seed % 3 == 0 { Family::Data } else { Family::Mixed };
+        let printed = lower(&family.file(seed)).unwrap().to_string();
         assert_eq!(dslc::ir::text::read(&printed).unwrap().to_string(), printed);
     }
 }
@@ -93,7 +100,11 @@ fn machine_code_agrees_with_the_interpreter() {
     let mut native = Native::new(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("native")).unwrap();
     let mut effort = Effort { inputs: 2, ..Effort::default() };
     effort.targets.retain(|target| ["scalar", "avx2"].contains(&target.tier));
-    let files: Vec<_> = (100..108).map(|seed| (seed, generate::kernel(seed))).collect();
+    let files: Vec<_> = (100..108)
+        .map(|seed| {
+            (seed, if seed % 4 == 0 { Family::Data.file(seed) } else { generate::kernel(seed) })
+        })
+        .collect();
     if let Some((file, finding)) = native.check(&files, &effort).unwrap().first() {
         panic!("\n{finding}{}", files[*file].1);
     }
