@@ -22,8 +22,7 @@ kernel biquad(
     state: &mut [f32; 2, channels],
     samples: &mut [f32; frames, channels],
 ) {
-    let (b0, b1, b2) = (coefficients[0], coefficients[1], coefficients[2]);
-    let (a1, a2) = (coefficients[3], coefficients[4]);
+    let [b0, b1, b2, a1, a2] = *coefficients;
     for channel in 0..channels {
         let mut first = state[0, channel];
         let mut second = state[1, channel];
@@ -41,12 +40,11 @@ kernel biquad(
 
 /// An exponential moving average, in which each sample has the given `weight`. It starts from
 /// `level`, and returns the level to go on from. The samples must be finite.
-kernel smooth(weight: f32, level: f32, x: &[f32], y: &mut [f32]) -> f32 {
+kernel smooth(weight: f32, level: f32, x: &[f32; n], y: &mut [f32; n]) -> f32 {
     #pragma fp fast
-    require x.len() == y.len();
     let decay = 1.0 - weight;
     let mut average = level;
-    for i in 0..x.len() {
+    for i in 0..n {
         average = decay * average + weight * x[i];
         y[i] = average;
     }
@@ -84,43 +82,37 @@ kernel limit(ceiling: f32, release: f32, peak: f32, samples: &mut [f32]) -> f32 
 }
 
 /// Converts 16-bit samples to floats from -1 up to 1.
-kernel from_pcm16(pcm: &[i16], samples: &mut [f32]) {
-    require pcm.len() == samples.len();
-    for i in 0..pcm.len() {
+kernel from_pcm16(pcm: &[i16; n], samples: &mut [f32; n]) {
+    for i in 0..n {
         samples[i] = pcm[i] as f32 / 32768.0;
     }
 }
 
 /// Converts floats to the nearest 16-bit samples, clipping those beyond -1 and 1.
-kernel to_pcm16(samples: &[f32], pcm: &mut [i16]) {
-    require pcm.len() == samples.len();
-    for i in 0..pcm.len() {
+kernel to_pcm16(samples: &[f32; n], pcm: &mut [i16; n]) {
+    for i in 0..n {
         pcm[i] = round_ties_even(samples[i] * 32768.0) as i16;
     }
 }
 
 /// Adds the 16-bit samples of `source` to `mix`, with clipping.
-kernel mix_pcm16(source: &[i16], mix: &mut [i16]) {
-    require source.len() == mix.len();
-    for i in 0..mix.len() {
+kernel mix_pcm16(source: &[i16; n], mix: &mut [i16; n]) {
+    for i in 0..n {
         mix[i] = saturating_add(mix[i], source[i]);
     }
 }
 
 /// Parts interleaved stereo frames into their two channels.
-kernel split_stereo(frames: &[f32], left: &mut [f32], right: &mut [f32]) {
-    require frames.len() == 2 * left.len() && left.len() == right.len();
-    for i in 0..left.len() {
-        left[i] = frames[2 * i];
-        right[i] = frames[2 * i + 1];
+kernel split_stereo(frames: &[f32; n, 2], left: &mut [f32; n], right: &mut [f32; n]) {
+    for i in 0..n {
+        left[i] = frames[i, 0];
+        right[i] = frames[i, 1];
     }
 }
 
 /// Joins two channels into interleaved stereo frames.
-kernel join_stereo(left: &[f32], right: &[f32], frames: &mut [f32]) {
-    require frames.len() == 2 * left.len() && left.len() == right.len();
-    for i in 0..left.len() {
-        frames[2 * i] = left[i];
-        frames[2 * i + 1] = right[i];
+kernel join_stereo(left: &[f32; n], right: &[f32; n], frames: &mut [f32; n, 2]) {
+    for i in 0..n {
+        frames[i] = [left[i], right[i]];
     }
 }

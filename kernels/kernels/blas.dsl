@@ -6,18 +6,16 @@ kernel scale<T: f32 | f64>(a: T, x: &mut [T]) {
 }
 
 /// Adds `a` times `x` to `y`.
-kernel axpy<T: f32 | f64>(a: T, x: &[T], y: &mut [T]) {
-    require x.len() == y.len();
-    for i in 0..y.len() {
+kernel axpy<T: f32 | f64>(a: T, x: &[T; n], y: &mut [T; n]) {
+    for i in 0..n {
         y[i] += a * x[i];
     }
 }
 
 /// The dot product.
-kernel dot<T: f32 | f64>(x: &[T], y: &[T]) -> T {
-    require x.len() == y.len();
+kernel dot<T: f32 | f64>(x: &[T; n], y: &[T; n]) -> T {
     let mut sum: T = 0.0;
-    for i in 0..x.len() {
+    for i in 0..n {
         sum += x[i] * y[i];
     }
     sum
@@ -42,9 +40,8 @@ kernel norm<T: f32 | f64>(x: &[T]) -> T {
 }
 
 /// Rotates each point `(x[i], y[i])` clockwise by the angle with cosine `c` and sine `s`.
-kernel rotate<T: f32 | f64>(c: T, s: T, x: &mut [T], y: &mut [T]) {
-    require x.len() == y.len();
-    for i in 0..x.len() {
+kernel rotate<T: f32 | f64>(c: T, s: T, x: &mut [T; n], y: &mut [T; n]) {
+    for i in 0..n {
         let (u, v) = (x[i], y[i]);
         x[i] = c * u + s * v;
         y[i] = c * v - s * u;
@@ -54,8 +51,8 @@ kernel rotate<T: f32 | f64>(c: T, s: T, x: &mut [T], y: &mut [T]) {
 /// Sets `z` to the products of `n` complex numbers, each a real part and then an imaginary one.
 kernel complex_multiply<T: f32 | f64>(n: index, x: &[T; n, 2], y: &[T; n, 2], z: &mut [T; n, 2]) {
     for i in 0..n {
-        z[i, 0] = x[i, 0] * y[i, 0] - x[i, 1] * y[i, 1];
-        z[i, 1] = x[i, 0] * y[i, 1] + x[i, 1] * y[i, 0];
+        let product = Complex::new(x[i, 0], x[i, 1]) * Complex::new(y[i, 0], y[i, 1]);
+        z[i] = [product.re, product.im];
     }
 }
 

@@ -67,10 +67,9 @@ kernel remove<T: u8 | i32>(unwanted: T, x: &mut [T]) -> index {
 
 /// The inverse of a filter: deals the `packed` values, in order, to the places of `y` where
 /// `present` is not 0, and sets the others to `filler`. Returns how many values it took.
-kernel spread<T: f32 | i32>(filler: T, present: &[u8], packed: &[T], y: &mut [T]) -> index {
-    require present.len() == y.len();
+kernel spread<T: f32 | i32>(filler: T, present: &[u8; n], packed: &[T], y: &mut [T; n]) -> index {
     let mut taken = 0;
-    for i in 0..y.len() {
+    for i in 0..n {
         if present[i] != 0 {
             y[i] = packed[taken];
             taken += 1;
@@ -89,26 +88,23 @@ kernel prefix_sum<T: i32 | i64>(x: &mut [T]) {
 }
 
 /// Sets `y` to the elements of `x` at `positions`.
-kernel gather(x: &[f32], positions: &[u32], y: &mut [f32]) {
-    require positions.len() == y.len();
-    for i in 0..y.len() {
+kernel gather(x: &[f32], positions: &[u32; n], y: &mut [f32; n]) {
+    for i in 0..n {
         y[i] = x[positions[i]];
     }
 }
 
 /// Stores the elements of `x` at `positions` of `y`. Of two for one position, the later stays.
-kernel scatter(x: &[f32], positions: &[u32], y: &mut [f32]) {
-    require positions.len() == x.len();
-    for i in 0..x.len() {
+kernel scatter(x: &[f32; n], positions: &[u32; n], y: &mut [f32]) {
+    for i in 0..n {
         y[positions[i]] = x[i];
     }
 }
 
 /// Sets `y` to the elements of `x`, the last first.
-kernel reverse(x: &[f32], y: &mut [f32]) {
-    require x.len() == y.len();
-    for i in 0..y.len() {
-        y[i] = x[x.len() - 1 - i];
+kernel reverse(x: &[f32; n], y: &mut [f32; n]) {
+    for i in 0..n {
+        y[i] = x[n - 1 - i];
     }
 }
 
@@ -127,14 +123,13 @@ kernel scale_to_buckets(buckets: u32, hashes: &mut [u32]) {
 }
 
 /// Sets bit `i % 8` of byte `i / 8` to whether `x[i]` is above `limit`. Spare bits become 0.
-kernel bitmap_above(limit: f32, x: &[f32], bitmap: &mut [u8]) {
-    require bitmap.len() == div_ceil(x.len(), 8);
-    let whole = x.len() / 8;
+kernel bitmap_above(limit: f32, x: &[f32; n], bitmap: &mut [u8; div_ceil(n, 8)]) {
+    let whole = n / 8;
     for byte in 0..whole {
         bitmap[byte] = bits_above(limit, x, 8 * byte, 8);
     }
     if whole < bitmap.len() {
-        bitmap[whole] = bits_above(limit, x, 8 * whole, x.len() % 8);
+        bitmap[whole] = bits_above(limit, x, 8 * whole, n % 8);
     }
 }
 

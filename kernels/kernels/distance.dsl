@@ -1,8 +1,7 @@
 /// The square of the Euclidean distance.
-kernel squared_euclidean<T: f32 | f64>(x: &[T], y: &[T]) -> T {
-    require x.len() == y.len();
+kernel squared_euclidean<T: f32 | f64>(x: &[T; n], y: &[T; n]) -> T {
     let mut sum: T = 0.0;
-    for i in 0..x.len() {
+    for i in 0..n {
         let gap = x[i] - y[i];
         sum += gap * gap;
     }
@@ -53,12 +52,11 @@ kernel min_plus_product(
 }
 
 /// The cosine of the angle between two vectors, or NaN if one is zero.
-kernel cosine_similarity<T: f32 | f64>(x: &[T], y: &[T]) -> T {
-    require x.len() == y.len();
+kernel cosine_similarity<T: f32 | f64>(x: &[T; n], y: &[T; n]) -> T {
     let mut xy: T = 0.0;
     let mut xx: T = 0.0;
     let mut yy: T = 0.0;
-    for i in 0..x.len() {
+    for i in 0..n {
         xy += x[i] * y[i];
         xx += x[i] * x[i];
         yy += y[i] * y[i];
@@ -67,20 +65,18 @@ kernel cosine_similarity<T: f32 | f64>(x: &[T], y: &[T]) -> T {
 }
 
 /// The dot product of signed bytes. Below 131,072 elements it cannot wrap.
-kernel dot_i8(x: &[i8], y: &[i8]) -> i32 {
-    require x.len() == y.len();
+kernel dot_i8(x: &[i8; n], y: &[i8; n]) -> i32 {
     let mut sum: i32 = 0;
-    for i in 0..x.len() {
+    for i in 0..n {
         sum += x[i] as i32 * y[i] as i32;
     }
     sum
 }
 
 /// The dot product of IEEE half floats, given as their bits, in single precision.
-kernel dot_f16(x: &[u16], y: &[u16]) -> f32 {
-    require x.len() == y.len();
+kernel dot_f16(x: &[u16; n], y: &[u16; n]) -> f32 {
     let mut sum: f32 = 0.0;
-    for i in 0..x.len() {
+    for i in 0..n {
         sum += f32::from_f16_bits(x[i]) * f32::from_f16_bits(y[i]);
     }
     sum
@@ -111,20 +107,18 @@ kernel dot_q4_q8(
 }
 
 /// The sum of the absolute differences of bytes.
-kernel manhattan_u8(x: &[u8], y: &[u8]) -> u64 {
-    require x.len() == y.len();
+kernel manhattan_u8(x: &[u8; n], y: &[u8; n]) -> u64 {
     let mut sum: u64 = 0;
-    for i in 0..x.len() {
+    for i in 0..n {
         sum += abs_diff(x[i], y[i]) as u64;
     }
     sum
 }
 
 /// The number of bits that differ.
-kernel hamming(x: &[u8], y: &[u8]) -> u64 {
-    require x.len() == y.len();
+kernel hamming(x: &[u8; n], y: &[u8; n]) -> u64 {
     let mut bits: u64 = 0;
-    for i in 0..x.len() {
+    for i in 0..n {
         bits += count_ones(x[i] ^ y[i]) as u64;
     }
     bits

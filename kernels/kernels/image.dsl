@@ -1,19 +1,15 @@
 /// Converts RGB pixels to grey, with the weights of BT.601 in 256ths.
-kernel rgb_to_grey(rgb: &[u8], grey: &mut [u8]) {
-    require rgb.len() == 3 * grey.len();
-    for i in 0..grey.len() {
-        let (r, g, b) = (rgb[3 * i] as u32, rgb[3 * i + 1] as u32, rgb[3 * i + 2] as u32);
-        grey[i] = ((77 * r + 150 * g + 29 * b + 128) >> 8) as u8;
+kernel rgb_to_grey(rgb: &[u8; n, 3], grey: &mut [u8; n]) {
+    for i in 0..n {
+        let [r, g, b] = rgb[i];
+        grey[i] = ((77 * r as u32 + 150 * g as u32 + 29 * b as u32 + 128) >> 8) as u8;
     }
 }
 
 /// Turns RGBA pixels into BGRA, or back.
-kernel swap_red_blue(pixels: &mut [u8]) {
-    require pixels.len() % 4 == 0;
-    for i in 0..pixels.len() / 4 {
-        let red = pixels[4 * i];
-        pixels[4 * i] = pixels[4 * i + 2];
-        pixels[4 * i + 2] = red;
+kernel swap_red_blue(pixels: &mut [u8; n, 4]) {
+    for i in 0..n {
+        (pixels[i, 0], pixels[i, 2]) = (pixels[i, 2], pixels[i, 0]);
     }
 }
 
@@ -25,18 +21,16 @@ kernel apply_table(table: &[u8; 256], pixels: &mut [u8]) {
 }
 
 /// Lays one plane over another, to the nearest value. An `alpha` of 255 is opaque.
-kernel blend(top: &[u8], alpha: &[u8], bottom: &mut [u8]) {
-    require top.len() == bottom.len() && alpha.len() == bottom.len();
-    for i in 0..bottom.len() {
+kernel blend(top: &[u8; n], alpha: &[u8; n], bottom: &mut [u8; n]) {
+    for i in 0..n {
         let a = alpha[i] as u32;
         bottom[i] = ((top[i] as u32 * a + bottom[i] as u32 * (255 - a) + 127) / 255) as u8;
     }
 }
 
 /// Sets each byte of `target` to the mean of it and that of `source`. A half is rounded up.
-kernel average(source: &[u8], target: &mut [u8]) {
-    require source.len() == target.len();
-    for i in 0..target.len() {
+kernel average(source: &[u8; n], target: &mut [u8; n]) {
+    for i in 0..n {
         target[i] = ((source[i] as u16 + target[i] as u16 + 1) >> 1) as u8;
     }
 }
@@ -66,11 +60,10 @@ fn across(row: &[u8], x: index) -> u32 {
 
 /// Draws the Mandelbrot set: counts the steps, up to `most`, before the orbit of each point
 /// `re[i] + im[i] i` leaves the circle of radius 2. The counts are the same on every CPU.
-kernel escape_times(most: u32, re: &[f32], im: &[f32], steps: &mut [u32]) {
+kernel escape_times(most: u32, re: &[f32; n], im: &[f32; n], steps: &mut [u32; n]) {
     #pragma fp strict
-    require re.len() == steps.len() && im.len() == steps.len();
     #pragma clang loop vectorize(enable)
-    for i in 0..steps.len() {
+    for i in 0..n {
         let mut x: f32 = 0.0;
         let mut y: f32 = 0.0;
         let mut count: u32 = 0;

@@ -6,38 +6,35 @@ kernel relu(x: &mut [f32]) {
 }
 
 /// Sets `y` to the logistic function of `x`.
-kernel sigmoid(x: &[f32], y: &mut [f32]) {
+kernel sigmoid(x: &[f32; n], y: &mut [f32; n]) {
     #pragma fp afn
-    require x.len() == y.len();
-    for i in 0..x.len() {
+    for i in 0..n {
         y[i] = 1.0 / (1.0 + exp(-x[i]));
     }
 }
 
 /// Sets `y` to the Gaussian error linear unit of `x`, by `erf` and not by the `tanh` formula.
-kernel gelu(x: &[f32], y: &mut [f32]) {
+kernel gelu(x: &[f32; n], y: &mut [f32; n]) {
     #pragma fp afn
-    require x.len() == y.len();
-    for i in 0..x.len() {
+    for i in 0..n {
         y[i] = 0.5 * x[i] * (1.0 + erf(x[i] * 0.70710678));
     }
 }
 
 /// Sets `y` to the exponentials of `x`, scaled to a sum of 1. Large elements do not overflow.
-kernel softmax(x: &[f32], y: &mut [f32]) {
+kernel softmax(x: &[f32; n], y: &mut [f32; n]) {
     #pragma fp afn arcp
-    require x.len() == y.len();
     let mut greatest = f32::NEG_INFINITY;
-    for i in 0..x.len() {
+    for i in 0..n {
         greatest = max(greatest, x[i]);
     }
     let mut sum: f32 = 0.0;
-    for i in 0..x.len() {
+    for i in 0..n {
         let power = exp(x[i] - greatest);
         y[i] = power;
         sum += power;
     }
-    for i in 0..y.len() {
+    for i in 0..n {
         y[i] /= sum;
     }
 }
@@ -72,17 +69,15 @@ kernel layer_norm(
 }
 
 /// Sets `q` to `x` times `scale`, rounded to even and saturated. A NaN gives 0.
-kernel quantize_i8(scale: f32, x: &[f32], q: &mut [i8]) {
-    require x.len() == q.len();
-    for i in 0..x.len() {
+kernel quantize_i8(scale: f32, x: &[f32; n], q: &mut [i8; n]) {
+    for i in 0..n {
         q[i] = round_ties_even(x[i] * scale) as i8;
     }
 }
 
 /// Sets `bits` to the nearest IEEE half floats.
-kernel to_f16(x: &[f32], bits: &mut [u16]) {
-    require x.len() == bits.len();
-    for i in 0..x.len() {
+kernel to_f16(x: &[f32; n], bits: &mut [u16; n]) {
+    for i in 0..n {
         bits[i] = to_f16_bits(x[i]);
     }
 }

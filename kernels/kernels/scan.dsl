@@ -1,9 +1,8 @@
 /// Sets `starts` to where each record starts, if records of these `lengths` lie end to end.
 /// Returns the end of the last. The sums wrap.
-kernel offsets(lengths: &[u32], starts: &mut [u32]) -> u32 {
-    require lengths.len() == starts.len();
+kernel offsets(lengths: &[u32; n], starts: &mut [u32; n]) -> u32 {
     let mut end: u32 = 0;
-    for i in 0..lengths.len() {
+    for i in 0..n {
         starts[i] = end;
         end += lengths[i];
     }
@@ -12,11 +11,10 @@ kernel offsets(lengths: &[u32], starts: &mut [u32]) -> u32 {
 
 /// Sets `y[i]` to the product of `x[0]` to `x[i]`, such as the growth from a series of rates.
 /// Products are grouped in any way, and that of any stretch of `x` must be finite.
-kernel running_product(x: &[f32], y: &mut [f32]) {
+kernel running_product(x: &[f32; n], y: &mut [f32; n]) {
     #pragma fp fast
-    require x.len() == y.len();
     let mut product: f32 = 1.0;
-    for i in 0..x.len() {
+    for i in 0..n {
         product *= x[i];
         y[i] = product;
     }

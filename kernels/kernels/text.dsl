@@ -44,15 +44,12 @@ kernel line_and_column(text: &[u8]) -> (index, index) {
     (line, text.len() - 1 - last_end)
 }
 
-const DIGITS: [u8; 16] = [
-    b'0', b'1', b'2', b'3', b'4', b'5', b'6', b'7', b'8', b'9', b'a', b'b', b'c', b'd', b'e', b'f',
-];
-
 /// Writes two lower-case hexadecimal digits for each byte.
-kernel to_hex(bytes: &[u8], digits: &mut [u8]) {
-    require digits.len() == 2 * bytes.len();
-    for i in 0..bytes.len() {
-        digits[2 * i] = DIGITS[bytes[i] >> 4];
-        digits[2 * i + 1] = DIGITS[bytes[i] & 15];
+kernel to_hex(bytes: &[u8; n], digits: &mut [u8; n, 2]) {
+    const DIGITS: [u8; 16] = [
+        b'0', b'1', b'2', b'3', b'4', b'5', b'6', b'7', b'8', b'9', b'a', b'b', b'c', b'd', b'e', b'f',
+    ];
+    for i in 0..n {
+        digits[i] = [DIGITS[bytes[i] >> 4], DIGITS[bytes[i] & 15]];
     }
 }

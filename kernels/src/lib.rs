@@ -1,6 +1,7 @@
 //! Ready kernels, each a plain loop in a `.dsl` file that runs on the best tier of the CPU.
 //!
-//! A kernel that is generic has one function for each type, such as `dot_f32` and `dot_f64`. Each
+//! A kernel that is generic has one function for each type, such as `dot_f32` and `dot_f64`, and a
+//! generic `dot`. Each
 //! panics if its slices do not fit together, and has a `try_` form that returns the error. Sums of
 //! floats are taken in any order, and may fuse their multiplications.
 //!
