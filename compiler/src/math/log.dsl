@@ -158,16 +158,24 @@ fn split_1p<T>(x: T) -> (T, T, T, T) {
     }
 }
 
-fn ln_1p_quick<T>(x: T, c: &[T]) -> T {
+fn ln_of_parts_quick<T>(k: T, f: T, special: T, c: &[T]) -> T {
     let (ln_2, _) = ln_of_2();
+    mul_add(k + special, ln_2, ln_reduced(f + f, f + 2.0, c))
+}
+
+fn ln_of_parts_precise<T>(k: T, f: T, f_low: T, special: T, c: &[T]) -> T {
+    let (ln_2, ln_2_low) = ln_of_2();
+    let (rest, rest_low) = ln_reduced_pair(f, c);
+    let low = rest_low + mul_add(-f, f_low, f_low);
+    rounded_sum_with_multiple(k, ln_2, ln_2_low, rest, low) + special
+}
+
+fn ln_1p_quick<T>(x: T, c: &[T]) -> T {
     let (k, f, _, special) = split_1p(x);
-    restore_sign(mul_add(k + special, ln_2, ln_reduced(f + f, f + 2.0, c)), x)
+    restore_sign(ln_of_parts_quick(k, f, special, c), x)
 }
 
 fn ln_1p_precise<T>(x: T, c: &[T]) -> T {
-    let (ln_2, ln_2_low) = ln_of_2();
     let (k, f, f_low, special) = split_1p(x);
-    let (rest, rest_low) = ln_reduced_pair(f, c);
-    let low = rest_low + mul_add(-f, f_low, f_low);
-    restore_sign(rounded_sum_with_multiple(k, ln_2, ln_2_low, rest, low) + special, x)
+    restore_sign(ln_of_parts_precise(k, f, f_low, special, c), x)
 }

@@ -7,6 +7,11 @@ fn ordered_sum<T>(a: T, b: T) -> (T, T) {
     (sum, (a - sum) + b)
 }
 
+// The exact sum, if the greater of the two also has the greater magnitude.
+fn unordered_sum<T>(a: T, b: T) -> (T, T) {
+    ordered_sum(greater(a, b), lesser(b, a))
+}
+
 // The exact product.
 fn exact_product<T>(a: T, b: T) -> (T, T) {
     let product = a * b;

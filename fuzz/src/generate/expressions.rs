@@ -6,7 +6,7 @@ use super::{BOOL, Generator, INDEX, Ty, U8, Variable, is_float, name_of};
 
 const ELEMENTARY: &[&str] = &[
     "exp", "exp2", "exp_m1", "ln", "log2", "log10", "ln_1p", "sin", "cos", "tan", "asin", "acos",
-    "atan", "sinh", "cosh", "tanh", "erf", "cbrt",
+    "atan", "sinh", "cosh", "tanh", "erf", "cbrt", "exp10", "asinh", "acosh", "atanh", "erfc",
 ];
 
 impl Generator {

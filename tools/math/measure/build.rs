@@ -4,8 +4,8 @@ use std::error::Error;
 use std::path::Path;
 use std::{env, fs};
 
-const UNARY: &str =
-    "exp exp2 exp_m1 ln log2 log10 ln_1p sin cos tan asin acos atan sinh cosh tanh erf cbrt";
+const UNARY: &str = "exp exp2 exp10 exp_m1 ln log2 log10 ln_1p sin cos tan asin acos atan \
+                     sinh cosh tanh asinh acosh atanh erf erfc cbrt";
 const BINARY: &str = "atan2 hypot powf";
 
 /// A setting that shortens the build while one function is being worked on.

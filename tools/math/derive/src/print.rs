@@ -70,7 +70,7 @@ fn exp_stretch() -> String {
     )
 }
 
-fn constants() -> [String; 6] {
+fn constants() -> [String; 7] {
     let pair = |name, about, x: Double| {
         let first = to_single(x.high);
         constant(name, about, &[first, (x - first).high], &[x.high, x.low])
@@ -79,6 +79,7 @@ fn constants() -> [String; 6] {
     let parabola = [((up - down) * 0.5).high, ((up + down) * 0.5 - 1.0).high];
     [
         pair("ln_of_2", "ln 2, as a pair", *LN_2),
+        pair("ln_of_10", "ln 10, as a pair", *LN_10),
         pair("log2_of_e", "log2 e, as a pair", Double::ONE / *LN_2),
         pair("log10_of_e", "log10 e, as a pair", Double::ONE / *LN_10),
         pair("log10_of_2", "log10 2, as a pair", *LN_2 / *LN_10),

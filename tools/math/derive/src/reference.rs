@@ -75,6 +75,10 @@ pub fn exp2(x: Double) -> Scaled {
     exp(if x.high.abs() < 3000.0 { x * *LN_2 } else { x })
 }
 
+pub fn exp10(x: Double) -> Scaled {
+    exp(if x.high.abs() < 3000.0 { x * *LN_10 } else { x })
+}
+
 pub fn exp_m1(x: Double) -> Scaled {
     if x.high.abs() < 0.35 {
         return (x * taylor(x, 1, 1)).into();
@@ -158,6 +162,24 @@ pub fn tanh(x: Double) -> Double {
     growth / (growth + 2.0) * x.high.signum()
 }
 
+pub fn asinh(x: Double) -> Double {
+    let size = x.abs();
+    let value = if size.high > 1e100 {
+        ln(size) + *LN_2
+    } else {
+        ln_1p(size + size * size / ((size * size + 1.0).sqrt() + 1.0))
+    };
+    value * x.high.signum()
+}
+
+pub fn acosh(x: Double) -> Double {
+    asinh(if x.high > 1e100 { x } else { ((x - 1.0) * (x + 1.0)).sqrt() })
+}
+
+pub fn atanh(x: Double) -> Double {
+    asinh(x / other_leg(x))
+}
+
 pub fn erf_slope(x: Double) -> Double {
     exp(-(x * x)).unscaled() * *TWO_OVER_ROOT_PI
 }
@@ -175,6 +197,24 @@ pub fn erf(x: Double) -> Scaled {
         divisor += 1.0;
     }
     Scaled::split(x).times(sum * erf_slope(x))
+}
+
+/// `e^(x^2) erfc x`. Where `1 - erf x` would cancel, it comes from Laplace's continued fraction.
+pub fn erfcx(x: Double) -> Double {
+    if x.high < 2.0 {
+        return (-erf(x).unscaled() + 1.0) * exp(x * x).unscaled();
+    }
+    let depth = 20 + (600.0 / (x.high * x.high)) as u32;
+    let fraction = (1..=depth).rev().fold(x, |rest, k| x + Double::new(f64::from(k) / 2.0) / rest);
+    *TWO_OVER_ROOT_PI * 0.5 / fraction
+}
+
+pub fn erfc(x: Double) -> Scaled {
+    if x.high < 0.0 {
+        return (erf(-x).unscaled() + 1.0).into();
+    }
+    let x = if x.high < 40.0 { x } else { 40.0.into() };
+    exp(-(x * x)).times(erfcx(x))
 }
 
 pub fn cbrt(x: Double) -> Double {
@@ -212,6 +252,10 @@ mod tests {
             assert_close(exp(x).unscaled() * exp(x * 7.0).unscaled(), exp(x * 8.0).unscaled());
             assert_close(ln(exp(x).unscaled()), x);
             assert_close(sinh(x).unscaled() / cosh(x).unscaled(), tanh(x));
+            assert_close(asinh(sinh(x).unscaled()), x);
+            assert_close(cosh(acosh(x + 1.0)).unscaled(), x + 1.0);
+            assert_close(tanh(atanh(x / 4.0)), x / 4.0);
+            assert_close(erf(x).unscaled() + erfc(x).unscaled(), Double::ONE);
             assert_close(cbrt(x * x * x), x);
             assert_close(powf(x.high, 3.0).unscaled(), x * x * x);
         }

@@ -37,6 +37,7 @@ const STRETCHED_RANGE: f64 = 0.1331;
 const ANGLE_RANGE: f64 = 0.789;
 /// The largest `2 f / (2 + f)`.
 const LOG_RANGE: f64 = 0.3432;
+const ERFC: &str = "erfc x = (1 - w) e^(-x^2 - w (1.34375 + p(w - 1/2))), for w = x / (x + 2)";
 
 /// `value = offset + factor * p(variable)`, with the least relative error.
 fn form(value: Double, offset: Double, factor: Double, variable: Double) -> Sample {
@@ -67,6 +68,18 @@ fn erf_exponent(x: Double, offset: f64, least_weight: f64) -> Sample {
     let erf = exact::erf(x).unscaled();
     let weight = x.high * (-erf + 1.0).high.max(least_weight) / erf.high;
     Sample { variable: x, wanted: -exact::ln_1p(-erf) / x - offset, weight }
+}
+
+/// The polynomial is part of an exponent, so its absolute error is the relative one of `erfc x`.
+fn erfc_ratio(x: Double) -> Sample {
+    let w = x / (x + 2.0);
+    let ratio = -exact::ln(exact::erfcx(x) / (-w + 1.0)) / w;
+    Sample { variable: w - 0.5, wanted: ratio - 1.34375, weight: w.high }
+}
+
+/// The `x` for which `x / (x + 2)` is `w`.
+fn erfc_argument(w: Double) -> Double {
+    w * 2.0 / (-w + 1.0)
 }
 
 fn cbrt_step(miss: Double) -> Sample {
@@ -105,6 +118,13 @@ pub const APPROXIMATIONS: &[Approximation] = &[
             ("EXP2_QUICK", F64, 11),
             ("EXP2_QUICK", Wide, 6),
         ],
+    },
+    Approximation {
+        formula: "10^x = p(x)",
+        interval: (-0.1506, 0.1506),
+        sample: |x| plain(exact::exp10(x).unscaled(), x),
+        fixed: &[1.0],
+        tables: &[("EXP10_QUICK", F32, 6), ("EXP10_QUICK", F64, 11)],
     },
     Approximation {
         formula: "e^x - 1 = x + x^2 / 2 + x^3 p(x)",
@@ -220,6 +240,20 @@ pub const APPROXIMATIONS: &[Approximation] = &[
         sample: |x| erf_exponent(x, 0.0, 1e-16),
         fixed: &[],
         tables: &[("ERF", F64, 26)],
+    },
+    Approximation {
+        formula: ERFC,
+        interval: (0.0, 0.835),
+        sample: |w| erfc_ratio(erfc_argument(w)),
+        fixed: &[],
+        tables: &[("ERFC", F32, 10), ("ERFC_QUICK", F32, 9)],
+    },
+    Approximation {
+        formula: ERFC,
+        interval: (0.0, 0.932),
+        sample: |w| erfc_ratio(erfc_argument(w)),
+        fixed: &[],
+        tables: &[("ERFC", F64, 26), ("ERFC_QUICK", F64, 24)],
     },
     Approximation {
         formula: "x^(-1/3) = p(x)",

@@ -34,26 +34,42 @@ impl Function {
     }
 }
 
-/// The standard library has no stable `erf`, so this calls the C library as the others do.
-trait CErf {
+/// The standard library has no stable form of these, so this calls the C library as the others do.
+trait FromC {
     fn c_erf(self) -> Self;
+    fn c_erfc(self) -> Self;
 }
 
-unsafe extern "C" {
-    safe fn erff(x: f32) -> f32;
-    safe fn erf(x: f64) -> f64;
+macro_rules! from_c {
+    ($ty:ty, $erf:ident, $erfc:ident) => {
+        unsafe extern "C" {
+            safe fn $erf(x: $ty) -> $ty;
+            safe fn $erfc(x: $ty) -> $ty;
+        }
+
+        impl FromC for $ty {
+            fn c_erf(self) -> Self {
+                $erf(self)
+            }
+
+            fn c_erfc(self) -> Self {
+                $erfc(self)
+            }
+        }
+    };
 }
 
-impl CErf for f32 {
-    fn c_erf(self) -> Self {
-        erff(self)
-    }
+from_c!(f32, erff, erfcf);
+from_c!(f64, erf, erfc);
+
+/// `libm` gives numbers for some negative arguments.
+fn plain_acosh(x: f64) -> f64 {
+    if x < 1.0 { f64::NAN } else { libm::acosh(x) }
 }
 
-impl CErf for f64 {
-    fn c_erf(self) -> Self {
-        erf(self)
-    }
+/// Ten, in the type of `_like`.
+fn ten<T: From<u8>>(_like: T) -> T {
+    T::from(10)
 }
 
 /// The loop for `sin_cos` keeps the result that the sign of `x` chooses.
@@ -98,6 +114,7 @@ pub fn functions() -> Vec<Function> {
     let describe = describe! { |x, y|
         "exp", ["exp"], [(-80.0, 80.0)], x.exp(), libm::exp(x), exact::exp(x);
         "exp2", ["exp2"], [WIDE], x.exp2(), libm::exp2(x), exact::exp2(x);
+        "exp10", ["exp10"], [(-30.0, 30.0)], ten(x).powf(x), libm::exp10(x), exact::exp10(x);
         "exp_m1", ["expm1"], [NEAR], x.exp_m1(), libm::expm1(x), exact::exp_m1(x);
         "ln", ["log"], [POSITIVE], x.ln(), libm::log(x), exact::ln(x);
         "log2", ["log2"], [POSITIVE], x.log2(), libm::log2(x), exact::ln(x) / *exact::LN_2;
@@ -117,7 +134,11 @@ pub fn functions() -> Vec<Function> {
         "sinh", ["sinh"], [NEAR], x.sinh(), libm::sinh(x), exact::sinh(x);
         "cosh", ["cosh"], [NEAR], x.cosh(), libm::cosh(x), exact::cosh(x);
         "tanh", ["tanh"], [NEAR], x.tanh(), libm::tanh(x), exact::tanh(x);
+        "asinh", ["asinh"], [NEAR], x.asinh(), libm::asinh(x), exact::asinh(x);
+        "acosh", ["acosh"], [(1.001, 10.0)], x.acosh(), plain_acosh(x), exact::acosh(x);
+        "atanh", ["atanh"], [UNIT], x.atanh(), libm::atanh(x), exact::atanh(x);
         "erf", ["erf"], [NEAR], x.c_erf(), libm::erf(x), exact::erf(x);
+        "erfc", ["erfc"], [(-3.0, 9.0)], x.c_erfc(), libm::erfc(x), exact::erfc(x);
         "cbrt", ["cbrt"], [WIDE], x.cbrt(), libm::cbrt(x), exact::cbrt(x);
         "hypot", ["hypot"], [NEAR, NEAR], x.hypot(y), libm::hypot(x, y), exact::hypot(x, y);
         "powf", ["pow"], [POSITIVE, NEAR],
