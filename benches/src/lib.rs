@@ -1,8 +1,9 @@
 //! What the comparisons share with the program that reports them.
 
-use std::env;
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, io};
 
 /// The contenders that every comparison may have, beside crates and C compilers.
 pub const KERNEL: &str = "dslc";
@@ -38,6 +39,20 @@ pub fn native_bench() -> Command {
     cargo.arg(target_folder().join("native"));
     cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-cpu=native").env(NATIVE, "1");
     cargo
+}
+
+/// Compiles `benches/NAME/NAME.dsl` to a C library in `folder`. `DSLC` may name a `dslc` that is built.
+pub fn kernel_library(name: &str, folder: &Path) -> io::Result<PathBuf> {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("benches/{name}/{name}.dsl"));
+    let output = folder.join(format!("{DLL_PREFIX}{name}{DLL_SUFFIX}"));
+    let mut dslc = env::var_os("DSLC").map(Command::new).unwrap_or_else(|| {
+        let mut cargo = cargo();
+        cargo.args(["run", "--release", "--package=dslc-cli", "--"]);
+        cargo
+    });
+    let status =
+        dslc.args(["build", "--emit=cdylib"]).arg(source).arg("-o").arg(&output).status()?;
+    if status.success() { Ok(output) } else { Err(io::Error::other("the kernels did not compile")) }
 }
 
 /// The first line of a program's `--version`, if it is installed.

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 /// From the bottom up. Modules of one layer do not use each other.
 const LAYERS: &[&[&str]] = &[
     &["error", "ir", "math", "parallel"],
-    &["interpret", "lower", "program", "report", "target"],
+    &["interpret", "program", "report", "target"],
     &["analysis", "options", "runner"],
     &["legalize", "loops"],
     &["guards", "passes"],
-    &["vectorize"],
+    &["lower", "vectorize"],
     &["pipeline"],
     &["compilation"],
     &["emit"],

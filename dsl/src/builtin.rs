@@ -25,6 +25,19 @@ pub enum Builtin {
     RotateLeft,
     RotateRight,
     SwapBytes,
+    ReverseBits,
+    UnsignedAbs,
+    WrappingNeg,
+    Ilog2,
+    Midpoint,
+    Pow,
+    /// An unsigned integer from its bytes, the lowest first.
+    FromBytes,
+    Signum,
+    RemEuclid,
+    DivEuclid,
+    Fract,
+    Recip,
     Sqrt,
     MulAdd,
     Floor,
@@ -85,6 +98,7 @@ const fn elementary(name: &'static str, operands: &'static [Slot]) -> Prototype 
 
 const NUMBERS: TypeSet = TypeSet::NUMBERS;
 const INTEGERS: TypeSet = TypeSet::INTEGERS;
+const SIGNED_INTEGERS: TypeSet = TypeSet::SIGNED.and(INTEGERS);
 const FLOATS: TypeSet = TypeSet::FLOATS;
 const F32: TypeSet = TypeSet::of(Type::Scalar(Scalar::F32));
 
@@ -123,6 +137,17 @@ pub(crate) const PUBLIC: &[Prototype] = &[
     exact("rotate_left", RotateLeft, INTEGERS, WITH_COUNT, ONE),
     exact("rotate_right", RotateRight, INTEGERS, WITH_COUNT, ONE),
     exact("swap_bytes", SwapBytes, INTEGERS, ONE, ONE),
+    exact("reverse_bits", ReverseBits, INTEGERS, ONE, ONE),
+    exact("unsigned_abs", UnsignedAbs, SIGNED_INTEGERS, ONE, UNSIGNED),
+    exact("wrapping_neg", WrappingNeg, INTEGERS, ONE, ONE),
+    exact("ilog2", Ilog2, INTEGERS, ONE, U32),
+    exact("midpoint", Midpoint, INTEGERS, TWO, ONE),
+    exact("pow", Pow, INTEGERS, WITH_COUNT, ONE),
+    exact("signum", Signum, TypeSet::SIGNED, ONE, ONE),
+    exact("rem_euclid", RemEuclid, NUMBERS, TWO, ONE),
+    exact("div_euclid", DivEuclid, NUMBERS, TWO, ONE),
+    exact("fract", Fract, FLOATS, ONE, ONE),
+    exact("recip", Recip, FLOATS, ONE, ONE),
     exact("sqrt", Sqrt, FLOATS, ONE, ONE),
     exact("mul_add", MulAdd, FLOATS, THREE, ONE),
     exact("floor", Floor, FLOATS, ONE, ONE),

@@ -23,7 +23,7 @@ mod span;
 mod syntax;
 pub mod typed;
 
-pub use check::{Checked, Loader, Settings, check};
+pub use check::{Checked, Interpreter, Loader, Settings, Stopped, check};
 pub use decode::{DecodeError, decode};
 pub use diagnostic::{Diagnostic, Severity};
 pub use fp::{FpFlags, UnknownFpWord};

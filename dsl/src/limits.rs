@@ -21,6 +21,12 @@ pub const MAX_LOCAL_BYTES: u64 = 256 << 10;
 /// Elements in all the constant tables of a program.
 pub const MAX_TABLE_ELEMENTS: u64 = 1 << 21;
 
+/// Operations that the interpreter runs for all the constants of a program.
+pub const MAX_CONSTANT_STEPS: u64 = 30_000_000;
+/// Bytes of local arrays in one constant, with its helpers.
+pub const MAX_CONSTANT_BYTES: u64 = 16 << 20;
+/// Copies that `#pragma specialize` makes of one block.
+pub const MAX_COPIES: u64 = 512;
 /// Axes of one array.
 pub const MAX_RANK: usize = 32;
 

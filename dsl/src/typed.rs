@@ -126,6 +126,13 @@ pub enum StatementKind {
         operator: Option<Operator>,
         value: Expr,
     },
+    /// Fails unless the second view can be copied to the first: so many of their first extents are
+    /// equal, and the leaves at these positions do not overlap.
+    CheckCopy {
+        views: Box<[View; 2]>,
+        axes: usize,
+        disjoint: Vec<usize>,
+    },
     Loop(Box<Loop>),
     Break,
     Continue,
@@ -210,6 +217,8 @@ pub enum ExprKind {
         otherwise: Block,
     },
     Block(Block),
+    /// The whole of an arm that runs when the variable has this one of [`Function::constants`].
+    Specialized(VariableId, usize, Arc<Block>),
 }
 
 #[derive(Clone, Debug)]

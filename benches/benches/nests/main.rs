@@ -9,10 +9,10 @@ use std::env;
 use std::error::Error;
 use std::ffi::{CStr, c_char, c_int};
 use std::path::Path;
-use std::process::Command;
+
 use std::time::{Duration, Instant};
 
-use libloading::{Library, library_filename};
+use libloading::Library;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -82,13 +82,7 @@ fn main() -> Result<()> {
 }
 
 fn compile() -> Result<Library> {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/nests/nests.dsl");
-    let output = Path::new(env!("CARGO_TARGET_TMPDIR")).join(library_filename("nests"));
-    let mut dslc = Command::new(env!("CARGO"));
-    dslc.args(["run", "--release", "--package=dslc-cli", "--", "build", "--emit=cdylib"]);
-    if !dslc.arg(source).arg("-o").arg(&output).status()?.success() {
-        return Err("the kernels did not compile".into());
-    }
+    let output = dslc_benches::kernel_library("nests", Path::new(env!("CARGO_TARGET_TMPDIR")))?;
     // SAFETY: a library of kernels runs nothing when it is loaded.
     Ok(unsafe { Library::new(output) }?)
 }

@@ -135,6 +135,47 @@ impl<'a> Lowering<'a> {
         view
     }
 
+    /// Gives each name whose view is at hand the view that `replace` makes of it.
+    pub(super) fn replace_views(&mut self, mut replace: impl FnMut(&mut Self, Value) -> Value) {
+        let is_at_hand = |binding: &ArrayBinding| {
+            matches!(binding.recipe, Recipe::Param)
+                || self.open_blocks.get(binding.block.0) == Some(&binding.block.1)
+        };
+        let bindings = self.frame.arrays.iter().filter(|(_, binding)| is_at_hand(binding));
+        let mut bindings: Vec<_> =
+            bindings.map(|(&leaf, binding)| (leaf, binding.clone())).collect();
+        bindings.sort_by_key(|(_, binding)| binding.view.value);
+        for (leaf, mut binding) in bindings {
+            binding.view.value = replace(self, binding.view.value);
+            self.frame.arrays.insert(leaf, binding);
+        }
+    }
+
+    /// See [`typed::StatementKind::CheckCopy`].
+    pub(super) fn check_copy(
+        &mut self,
+        [to, from]: &'a [typed::View; 2],
+        axes: u32,
+        disjoint: &[usize],
+        span: Span,
+    ) -> Flow<()> {
+        let (to, from) = (self.views(to, to.leaves.len())?, self.views(from, from.leaves.len())?);
+        self.stand_at(span, FpFlags::empty());
+        for axis in 0..axes {
+            let extents = [from[0], to[0]].map(|view| self.extent(view, axis));
+            let agree = self.b.op(Op::Eq, &extents);
+            self.check(
+                agree,
+                &["the source's length is ", ", but the destination's is ", ""],
+                &extents,
+            );
+        }
+        for &leaf in disjoint {
+            self.b.effect(Op::View(ViewOp::Disjoint), &[to[leaf].value, from[leaf].value]);
+        }
+        Ok(())
+    }
+
     /// A view of each of so many of the first leaves.
     pub(super) fn views(&mut self, source: &'a typed::View, leaves: usize) -> Flow<Vec<View<'a>>> {
         let operands = self.step_operands(source)?;

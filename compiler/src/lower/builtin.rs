@@ -59,6 +59,41 @@ impl Lowering<'_> {
             Builtin::FromBf16Bits => self.widen_half(Half::Bf16, x),
             Builtin::ToBf16Bits => self.round_to_half(Half::Bf16, x),
             Builtin::Powi => self.powi(x, operands[1]),
+            Builtin::Pow => {
+                let is_natural = self.is_not_negative(operands[1]);
+                self.check(is_natural, &["the exponent ", " is negative"], &[operands[1]]);
+                let one = self.b.int(ty, 1);
+                self.power(x, operands[1], one)
+            }
+            Builtin::Recip => {
+                let one = self.b.float(ty, 1.0);
+                self.b.op(Op::Div, &[one, x])
+            }
+            // Strict, since a fused operand would let the result leave its range.
+            Builtin::Fract => {
+                self.b.flags = FpFlags::empty();
+                let whole = self.b.op(Op::Trunc, &[x]);
+                self.b.op(Op::Sub, &[x, whole])
+            }
+            Builtin::Signum if ty.is_float() => {
+                let one = self.b.float(ty, 1.0);
+                let choice = [self.b.op(Op::Ne, &[x, x]), x, self.b.op(Op::CopySign, &[one, x])];
+                self.b.op(Op::Select, &choice)
+            }
+            Builtin::Signum => {
+                let raised = self.b.op_int(Op::Max, x, -1);
+                self.b.op_int(Op::Min, raised, 1)
+            }
+            Builtin::DivEuclid => self.euclid(x, operands[1]).0,
+            Builtin::RemEuclid => self.euclid(x, operands[1]).1,
+            Builtin::WrappingNeg => {
+                let zero = self.b.int(ty, 0);
+                self.b.op(Op::Sub, &[zero, x])
+            }
+            Builtin::Ilog2 => self.ilog2(x),
+            Builtin::Midpoint => self.midpoint(x, operands[1]),
+            Builtin::ReverseBits => self.reverse_bits(x),
+            Builtin::FromBytes => self.join_bytes(operands),
             _ => self.arithmetic(single_op(builtin), operands),
         }
     }
@@ -82,15 +117,25 @@ impl Lowering<'_> {
         self.b.op(Op::Add, &[quotient, carry])
     }
 
-    /// Squares and multiplies from the lowest bit of the exponent up, so that a constant exponent
-    /// and a variable one give the same bits.
     fn powi(&mut self, x: Value, exponent: Value) -> Value {
         self.b.flags -= REGROUPING;
         let one = self.b.float(self.b.ty(x), 1.0);
+        let power = self.power(x, exponent, one);
+        let is_positive = self.is_not_negative(exponent);
+        let ending = self.choose(self.test(is_positive), |this, is_positive| {
+            Ok(vec![if is_positive { power } else { this.b.op(Op::Div, &[one, power]) }])
+        });
+        let result = self.resume(ending).map_or(power, |values| values[0]);
+        self.fence(Fence::Name, result)
+    }
+
+    /// `x` to the magnitude of `exponent`. It squares and multiplies from the lowest bit up, so that a
+    /// constant exponent and a variable one give the same bits.
+    fn power(&mut self, x: Value, exponent: Value, one: Value) -> Value {
         let ty = self.b.elem(exponent).unsigned();
         let magnitude = self.builtin(Builtin::Abs, &[exponent]);
         let magnitude = self.b.convert(magnitude, ty);
-        let power = match self.b.int_constant(magnitude) {
+        match self.b.int_constant(magnitude) {
             Some(bits) => self.constant_power(x, bits).unwrap_or(one),
             None => {
                 let zeros = self.b.op(Op::LeadingZeros, &[magnitude]);
@@ -113,13 +158,7 @@ impl Lowering<'_> {
                     vec![power, this.b.op(Op::Mul, &[square, square])]
                 })[0]
             }
-        };
-        let is_positive = self.is_not_negative(exponent);
-        let ending = self.choose(self.test(is_positive), |this, is_positive| {
-            Ok(vec![if is_positive { power } else { this.b.op(Op::Div, &[one, power]) }])
-        });
-        let result = self.resume(ending).map_or(power, |values| values[0]);
-        self.fence(Fence::Name, result)
+        }
     }
 
     /// `None` for the power zero.
@@ -140,7 +179,7 @@ impl Lowering<'_> {
 
 fn single_op(builtin: Builtin) -> Op {
     match builtin {
-        Builtin::Abs => Op::Abs,
+        Builtin::Abs | Builtin::UnsignedAbs => Op::Abs,
         Builtin::Min => Op::Min,
         Builtin::Max => Op::Max,
         Builtin::WrappingAdd => Op::Add,

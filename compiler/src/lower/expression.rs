@@ -88,6 +88,9 @@ impl<'a> Lowering<'a> {
             ExprKind::Call(call) => return self.call(call, expr),
             ExprKind::If { arms, otherwise } => return self.if_else(arms, otherwise),
             ExprKind::Block(block) => return self.block(block),
+            ExprKind::Specialized(variable, value, block) => {
+                return Err(self.specialized(*variable, *value, block));
+            }
         }])
     }
 

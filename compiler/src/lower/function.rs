@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dslc_dsl::data::Passing;
 use dslc_dsl::extents;
-use dslc_dsl::typed::{self, Argument, FunctionId, Param, Program};
+use dslc_dsl::typed::{self, Argument, Param, Program};
 
 use super::arrays::View;
 use super::builder::SourceBuilder;
@@ -18,8 +18,7 @@ use crate::ir::{
     self, Builder, Fence, FpFlags, Function, Number, Op, PublicType, Span, Value, ViewOp,
 };
 
-pub fn kernel(program: &Program, tables: &[Arc<[Number]>], id: FunctionId) -> Function {
-    let function = &program.functions[id];
+pub fn kernel(program: &Program, tables: &[Arc<[Number]>], function: &typed::Function) -> Function {
     let api = api(function);
     let (params, arrays, results) = api.raw();
     let (name, doc) = (function.name.clone(), function.docs.join("\n"));

@@ -7,13 +7,16 @@ mod arrays;
 mod builder;
 mod builtin;
 mod checks;
+mod constants;
 mod expression;
 mod flow;
 mod function;
 mod halves;
+mod integers;
 mod loops;
 mod params;
 mod places;
+mod specialize;
 mod statement;
 mod variables;
 
@@ -39,7 +42,8 @@ pub fn from_source(
 ) -> (Option<Module>, Sources, Vec<Diagnostic>) {
     let mut sources = Sources::new();
     let root = sources.add(name, Some(text.to_owned()));
-    let settings = Settings { fp, library: crate::math::SOURCES };
+    let constants = constants::Constants::default();
+    let settings = Settings { fp, library: crate::math::SOURCES, interpreter: Some(&constants) };
     let checked = dslc_dsl::check(&mut sources, root, settings, loader);
     let module = checked.program.map(|program| lower(&program, &sources));
     (module, sources, checked.diagnostics)
@@ -57,10 +61,12 @@ pub fn for_test(text: &str) -> Module {
 }
 
 pub fn lower(program: &Program, sources: &Sources) -> Module {
-    let tables: Vec<Arc<[Number]>> =
-        program.tables.iter().map(|table| table.values.iter().map(number).collect()).collect();
-    let kernels: Vec<Function> =
-        program.kernels.iter().map(|&id| function::kernel(program, &tables, id)).collect();
+    let tables: Vec<Arc<[Number]>> = program.tables.iter().map(numbers).collect();
+    let kernels: Vec<Function> = program
+        .kernels
+        .iter()
+        .map(|&id| function::kernel(program, &tables, &program.functions[id]))
+        .collect();
     let constants = program.constants.iter().filter(|constant| constant.ty.check_layout().is_ok());
     let mut structs = Vec::new();
     let declared: Vec<_> = program.structs.iter().cloned().map(DataType::Struct).collect();
@@ -75,6 +81,10 @@ pub fn lower(program: &Program, sources: &Sources) -> Module {
         constants: constants.cloned().collect(),
         kernels,
     }
+}
+
+fn numbers(table: &typed::Table) -> Arc<[Number]> {
+    table.values.iter().map(number).collect()
 }
 
 fn number(constant: &typed::Constant) -> Number {

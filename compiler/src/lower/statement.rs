@@ -47,6 +47,9 @@ impl<'a> Lowering<'a> {
             StatementKind::Assign { targets, operator, value } => {
                 self.assign(targets, *operator, value, statement)?
             }
+            StatementKind::CheckCopy { views, axes, disjoint } => {
+                self.check_copy(views, *axes as u32, disjoint, span)?
+            }
             StatementKind::Loop(source) => self.a_loop(source, statement)?,
             StatementKind::Break => return Err(self.leaving(true)),
             StatementKind::Continue => return Err(self.leaving(false)),

@@ -107,7 +107,11 @@ fn library_code_is_strict_and_stands_at_the_users_call() {
         let mut sources = Sources::new();
         let text = format!("#pragma fp {words}\nkernel k(x: f32) -> f32 {{\nexp(x)\n}}");
         let root = sources.add("test.dsl", Some(text));
-        let settings = dslc_dsl::Settings { fp: FpFlags::all(), library: &[("exp.dsl", library)] };
+        let settings = dslc_dsl::Settings {
+            fp: FpFlags::all(),
+            library: &[("exp.dsl", library)],
+            interpreter: None,
+        };
         let checked = dslc_dsl::check(&mut sources, root, settings, &mut |_, _| Err(String::new()));
         let module = dslc::lower::lower(&checked.program.unwrap(), &sources);
         assert_eq!(module.files, ["test.dsl"]);

@@ -1,9 +1,12 @@
 //! Kernel text in, behaviour out: lowering and `expose_checks`, run by the interpreter.
 
 mod arrays;
+mod builtins;
+mod constants;
 mod control_flow;
 mod data;
 mod form;
+mod jumps_and_cases;
 mod robustness;
 mod scalars;
 mod shapes;

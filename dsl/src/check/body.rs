@@ -8,10 +8,11 @@ use std::rc::Rc;
 use super::block_consts::BlockConst;
 use super::calls::Callee;
 use super::infer::{Inference, Unknown};
-use super::inlining::Measure;
+use super::inlining::{CallSite, Measure};
 use super::items::{Context, Item};
 use super::literal::Literal;
 use super::loops::OpenLoop;
+use super::matching::Case;
 use super::places::Place;
 use super::types::{Ty, room_for};
 use super::{Checker, Outcome, Reported};
@@ -49,7 +50,13 @@ pub struct Body<'a, 'c> {
     pub constants: Vec<Constant>,
     pub types: Vec<Unknown>,
     pub callees: Vec<FunctionId>,
-    pub loops: Vec<OpenLoop>,
+    pub loops: Vec<OpenLoop<'a>>,
+    /// How often `#pragma specialize` repeats the current block.
+    pub copies: u64,
+    /// In a constant, how many of the `bound` names come from outside it.
+    pub outer_names: Option<usize>,
+    /// The `x` of the latest `x.f(..)`. As in Rust, a reference there needs no `*`.
+    pub receiver: Option<Span>,
     /// The `break`s, `continue`s and `return`s so far.
     pub exits: usize,
     pub depth: u32,
@@ -63,6 +70,7 @@ pub struct Local<'a> {
     pub name: ast::Name<'a>,
     pub ty: Unknown,
     pub shape: Vec<u64>,
+    pub copies: u64,
 }
 
 /// What a name stands for.
@@ -86,11 +94,19 @@ pub enum Pending<'a> {
         span: Span,
     },
     Literal(Literal<'a>),
+    Integer {
+        slot: usize,
+        ty: Unknown,
+        value: i128,
+    },
+    /// The cases of a `match` on a value of this type.
+    Coverage(Unknown, Vec<Case>, Span),
     SaturatingSub(Unknown, Span),
     Call {
         slot: usize,
         callee: Callee,
         depth: u32,
+        copies: u64,
         span: Span,
     },
 }
@@ -120,6 +136,9 @@ impl<'a, 'c> Body<'a, 'c> {
             types: Vec::new(),
             callees: Vec::new(),
             loops: Vec::new(),
+            copies: 1,
+            outer_names: None,
+            receiver: None,
             exits: 0,
             depth: 0,
             measure: Measure::default(),
@@ -157,51 +176,81 @@ impl<'a, 'c> Body<'a, 'c> {
         }
         self.settle(0);
 
-        let in_library = self.in_library();
         let result = self.infer.decide_all(&self.result).unwrap_or_default();
-        let (variables, arrays) =
-            (std::mem::take(&mut self.variables), std::mem::take(&mut self.arrays));
-        let (variables, arrays) = (
-            self.decide_locals(variables, Leaf::Variable),
-            self.decide_locals(arrays, Leaf::Array),
-        );
-        let in_memory = variables
-            .iter()
-            .filter(|each| each.is_borrowed)
-            .chain(arrays.iter().filter(|each| !each.shape.is_empty()));
-        self.measure.local_bytes =
-            in_memory.map(|each| room_for(&each.shape) * each.ty.bytes()).sum();
+        let finished = self.finish(body);
         let function = &mut self.checker.program.functions[id];
         *function = typed::Function {
+            name: std::mem::take(&mut function.name),
+            generic: function.generic.take(),
+            span: function.span,
             docs: syntax.docs.iter().map(|&line| line.to_owned()).collect(),
-            in_library,
             params,
             inferred,
             result,
+            ..finished
+        };
+        self.checker.instances[id].measure = self.measure;
+    }
+
+    /// A function with this body, and no name or signature yet. The types must be settled.
+    pub fn finish(&mut self, body: typed::Block) -> typed::Function {
+        let (variables, arrays) =
+            (std::mem::take(&mut self.variables), std::mem::take(&mut self.arrays));
+        typed::Function {
+            in_library: self.in_library(),
             body,
-            variables,
-            arrays,
-            constants: self.constants,
+            variables: self.decide_locals(variables, Leaf::Variable),
+            arrays: self.decide_locals(arrays, Leaf::Array),
+            constants: std::mem::take(&mut self.constants),
             types: self
                 .types
                 .iter()
                 .map(|&ty| self.infer.decide(ty).unwrap_or(Type::Index))
                 .collect(),
-            callees: self.callees,
-            ..std::mem::take(function)
-        };
-        self.checker.instances[id].measure = self.measure;
+            callees: std::mem::take(&mut self.callees),
+            ..typed::Function::default()
+        }
     }
 
+    /// Runs `check` on a body of its own, which sees the constants and types of this one.
+    pub fn apart<T>(&mut self, check: impl FnOnce(&mut Body<'a, '_>) -> T) -> T {
+        let context = Context { scope: self.scope, flags: self.flags, has_pragma: false };
+        let mut inner = Body {
+            outer_names: Some(self.bound.len()),
+            generics: self.generics.clone(),
+            infer: std::mem::take(&mut self.infer),
+            names: std::mem::take(&mut self.names),
+            bound: std::mem::take(&mut self.bound),
+            statement_starts: std::mem::take(&mut self.statement_starts),
+            block_consts: std::mem::take(&mut self.block_consts),
+            ..Body::new(self.checker, context)
+        };
+        let checked = check(&mut inner);
+        (self.infer, self.names, self.bound) = (inner.infer, inner.names, inner.bound);
+        (self.statement_starts, self.block_consts) = (inner.statement_starts, inner.block_consts);
+        self.measure.size += inner.measure.size;
+        self.untyped += inner.untyped;
+        checked
+    }
+
+    /// Also measures those that lie in memory.
     fn decide_locals(&mut self, locals: Vec<Local>, leaf: fn(usize) -> Leaf) -> Vec<typed::Named> {
         let named =
-            locals.into_iter().enumerate().map(|(id, Local { name, ty, shape })| typed::Named {
-                name: name.text.into(),
-                ty: self.infer.decide(ty).unwrap_or(Type::Index),
-                span: name.span,
-                shape,
-                is_assigned: self.assigned.contains(&leaf(id)),
-                is_borrowed: self.borrowed.contains(&leaf(id)),
+            locals.into_iter().enumerate().map(|(id, Local { name, ty, shape, copies })| {
+                let ty = self.infer.decide(ty).unwrap_or(Type::Index);
+                let (is_assigned, is_borrowed) =
+                    (self.assigned.contains(&leaf(id)), self.borrowed.contains(&leaf(id)));
+                if !shape.is_empty() || is_borrowed && matches!(leaf(id), Leaf::Variable(_)) {
+                    self.measure.local_bytes += copies * room_for(&shape) * ty.bytes();
+                }
+                typed::Named {
+                    name: name.text.into(),
+                    ty,
+                    span: name.span,
+                    shape,
+                    is_assigned,
+                    is_borrowed,
+                }
             });
         named.collect()
     }
@@ -230,10 +279,15 @@ impl<'a, 'c> Body<'a, 'c> {
                 Pending::Derived { .. } => {}
                 Pending::Literal(literal) => self.settle_literal(literal),
                 Pending::SaturatingSub(ty, span) => self.settle_saturating_sub(ty, span),
-                Pending::Call { slot, callee, depth, span } => {
+                Pending::Integer { slot, ty, value } => {
+                    let ty = self.infer.decide(ty).unwrap_or(Type::Index);
+                    self.constants[slot] = Constant::from_int(ty.scalar(), value);
+                }
+                Pending::Coverage(ty, cases, span) => self.settle_coverage(ty, &cases, span),
+                Pending::Call { slot, callee, depth, copies, span } => {
                     if let Ok(id) = self.settle_callee(callee, span) {
                         self.callees[slot] = id;
-                        self.measure.calls.push((id, depth, span));
+                        self.measure.calls.push(CallSite { callee: id, depth, span, copies });
                     }
                 }
             }
@@ -317,6 +371,11 @@ impl<'a, 'c> Body<'a, 'c> {
     pub fn lookup(&mut self, text: &str, span: Span) -> Outcome<Binding> {
         match self.local(text) {
             Some(&Ok(Binding::BlockConst(id))) => return self.block_const(id, span),
+            Some(Ok(Binding::Place(_)))
+                if self.outer_names.is_some_and(|outer| !self.bound[outer..].contains(&text)) =>
+            {
+                return Err(self.not_constant(span));
+            }
             Some(binding) => return binding.clone(),
             None => {}
         }

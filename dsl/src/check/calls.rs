@@ -4,6 +4,7 @@ use super::aggregates::once;
 use super::body::{Body, Pending};
 use super::infer::{TypeSet, Unknown};
 use super::items::Item;
+use super::methods::METHODS;
 use super::types::Ty;
 use super::{Outcome, Reported, counted, suggest};
 use crate::builtin::{PRIVATE, PUBLIC, Prototype, Slot};
@@ -34,6 +35,8 @@ impl<'a> Body<'a, '_> {
         arguments: &[ast::Expr<'a>],
         span: Span,
     ) -> Outcome<(ExprKind, Ty)> {
+        self.receiver =
+            arguments.first().map(|first| first.span).filter(|&first| first < name.span);
         let is_complex = ty.is_some_and(|ty| ty.text == "Complex");
         if is_complex {
             return self.complex_call(name, arguments, span);
@@ -44,14 +47,14 @@ impl<'a> Body<'a, '_> {
         {
             return self.helper_call(item, name, arguments, span);
         }
-        if name.text == "len" && ty.is_none() {
-            self.check_count(name, 1, arguments)?;
-            let array = self.array(&arguments[0])?;
-            let axes = array.rank() - array.item_rank;
-            return Ok((
-                ExprKind::Len(array.view, axes),
-                Ty::Scalar(self.infer.known(Type::Index)),
-            ));
+        if ty.is_none() {
+            self.refuse_iterator(name, arguments)?;
+        }
+        if let Some(&(_, count)) = METHODS.iter().find(|method| method.0 == name.text)
+            && (ty.is_none() || name.text.ends_with("_bytes"))
+        {
+            self.check_count(name, count, arguments)?;
+            return self.method(ty, name, arguments, span);
         }
         if COMPLEX_METHODS.contains(&name.text) && ty.is_none() {
             return self.complex_call(name, arguments, span);
@@ -60,11 +63,38 @@ impl<'a> Body<'a, '_> {
         if let Some(prototype) = PUBLIC.iter().chain(private).find(|each| each.name == name.text) {
             return self.builtin_call(prototype, ty, name, arguments, span);
         }
-        let builtins = PUBLIC.iter().map(|each| each.name).chain(["len"]).chain(COMPLEX_METHODS);
-        let help = suggest::for_function(name.text)
-            .or_else(|| self.checker.missing_item_help(self.scope, name.text, builtins));
+        let builtins = PUBLIC
+            .iter()
+            .map(|each| each.name)
+            .chain(METHODS.map(|method| method.0))
+            .chain(COMPLEX_METHODS);
+        let help = suggest::for_function(name.text, arguments.len())
+            .or_else(|| suggest::respelled(name.text, builtins))
+            .or_else(|| self.checker.missing_item_help(self.scope, name.text, [].into_iter()));
         let diagnostic = Diagnostic::error(format!("cannot find the function `{}`", name.text));
         Err(self.error(Diagnostic { help, ..diagnostic.label(name.span, "unknown function") }))
+    }
+
+    /// Fails if the call is part of a chain that starts with a range, or with `iter` or the like.
+    fn refuse_iterator(&mut self, name: ast::Name, arguments: &[ast::Expr<'a>]) -> Outcome<()> {
+        let (mut name, mut arguments, mut chain) = (name, arguments, Vec::new());
+        while self.checker.find_item(self.scope, name)?.is_none() {
+            chain.push(name.text);
+            let receiver = arguments.first().map(|first| &first.without_parentheses().kind);
+            if suggest::starts_iterator(name.text)
+                || matches!(receiver, Some(ast::ExprKind::Range { .. }))
+            {
+                let diagnostic =
+                    Diagnostic::error("the kernel language has no iterators").label(name.span, "");
+                return Err(self.error(diagnostic.help(suggest::for_iterator(&chain))));
+            }
+            let Some(ast::ExprKind::Call { ty: None, name: inner, arguments: given }) = receiver
+            else {
+                break;
+            };
+            (name, arguments) = (*inner, given);
+        }
+        Ok(())
     }
 
     pub(super) fn check_count(
@@ -180,6 +210,7 @@ impl<'a> Body<'a, '_> {
     fn slot(&mut self, slot: Slot, t: Unknown, span: Span) -> Unknown {
         match slot {
             Slot::T => t,
+            Slot::AnyInteger if self.infer.candidates(t) == TypeSet::ERROR => t,
             Slot::AnyInteger => self.infer.fresh(TypeSet::INTEGERS),
             Slot::Fixed(scalar) => self.infer.known(Type::Scalar(scalar)),
             Slot::Derived(map) => {
@@ -200,7 +231,13 @@ impl<'a> Body<'a, '_> {
     ) -> ExprKind {
         let slot = self.callees.len();
         self.callees.push(0);
-        self.pending.push(Pending::Call { slot, callee, depth: self.depth + 1, span });
+        self.pending.push(Pending::Call {
+            slot,
+            callee,
+            depth: self.depth + 1,
+            copies: self.copies,
+            span,
+        });
         ExprKind::Call(Call { callee: slot, arguments, disjoint })
     }
 

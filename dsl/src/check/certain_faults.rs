@@ -86,7 +86,7 @@ impl<'p> Walk<'p> {
             StatementKind::Require { condition: value, .. } | StatementKind::Expr(value) => {
                 self.all([value])
             }
-            StatementKind::Break | StatementKind::Continue => {}
+            StatementKind::Break | StatementKind::Continue | StatementKind::CheckCopy { .. } => {}
         }
     }
 
@@ -202,6 +202,7 @@ impl<'p> Walk<'p> {
                 result.into_iter().map(|(ty, _)| (ty, None)).collect()
             }
             ExprKind::Block(block) => self.block(block),
+            ExprKind::Specialized(_, _, block) => self.block(block),
         })
     }
 

@@ -2,27 +2,45 @@
 
 use super::body::{Binding, Body};
 use super::infer::TypeSet;
+use super::types::Ty;
 use super::{Outcome, Reported};
 use crate::arithmetic::{Constants, apply, cast, fault, negate, not, operate};
 use crate::data::DataType;
-use crate::limits::{MAX_TABLE_ELEMENTS, with_stack};
+use crate::limits::{MAX_NESTING, MAX_TABLE_ELEMENTS, too_deep, with_stack};
 use crate::syntax::ast;
 use crate::typed::{Block, Builtin, Constant, Expr, ExprKind, Leaf, Link, Run, Step, Table, View};
 use crate::{Diagnostic, Operator, Scalar, Span, complex};
 
+/// Why an expression was not folded.
+enum Unfolded {
+    Error,
+    /// It has calls or statements, so it must be run.
+    NeedsRunning,
+}
+
+impl From<Reported> for Unfolded {
+    fn from(_: Reported) -> Self {
+        Self::Error
+    }
+}
+
+type Folded<T> = Result<T, Unfolded>;
+
 impl<'a> Body<'a, '_> {
     pub(super) fn const_item(&mut self, syntax: &ast::Const<'a>) -> Outcome<Binding> {
         let written = self.written_type(&syntax.ty)?;
-        let value = self.settled(|this| this.value_of(&syntax.value, &written))?;
+        let value = |this: &mut Self| {
+            this.constant_value(|this| (this.value_of(&syntax.value, &written), written.clone()))
+        };
         let ty = self.infer.decide_all(&written).ok_or(Reported)?;
         if let DataType::Scalar(ty) = ty {
-            return Ok(Binding::Constant(ty, self.evaluate(&value)?[0]));
+            return Ok(Binding::Constant(ty, value(self)?[0]));
         }
         if self.checker.table_elements + written.count() as u64 > MAX_TABLE_ELEMENTS {
             return Err(self.too_many_elements(syntax.name.span));
         }
         self.checker.table_elements += written.count() as u64;
-        let mut scalars = self.evaluate(&value)?.into_iter();
+        let mut scalars = value(self)?.into_iter();
         let tables = &mut self.checker.program.tables;
         let first = tables.len();
         tables.extend(ty.leaves().iter().map(|leaf| Table {
@@ -35,35 +53,58 @@ impl<'a> Body<'a, '_> {
     }
 
     pub(super) fn constant_integer(&mut self, syntax: &ast::Expr<'a>) -> Outcome<i128> {
-        let value = self.settled(|this| this.scalar_in(syntax, TypeSet::INTEGERS).0)?;
-        Ok(self.evaluate(&value)?[0].int())
+        self.constant_in(syntax, TypeSet::INTEGERS)
+    }
+
+    /// A constant of one of these integer types.
+    pub(super) fn constant_in(
+        &mut self,
+        syntax: &ast::Expr<'a>,
+        allowed: TypeSet,
+    ) -> Outcome<i128> {
+        // It may call a helper whose signature or body has another such constant.
+        if self.checker.open_consts >= MAX_NESTING {
+            return Err(self.error(too_deep(syntax.span)));
+        }
+        self.checker.open_consts += 1;
+        let value = self.constant_value(|this| {
+            let (value, ty) = this.scalar_in(syntax, allowed);
+            (value, Ty::Scalar(ty))
+        });
+        self.checker.open_consts -= 1;
+        Ok(value?[0].int())
     }
 
     /// Checks an expression and decides its types at once. Only one that is free of errors has a value.
-    fn settled(&mut self, check: impl FnOnce(&mut Self) -> Expr) -> Outcome<Expr> {
-        let faults = |this: &Self| this.checker.diagnostics.errors() + this.untyped;
-        let (pending, before) = (self.pending.len(), faults(self));
-        let checked = check(self);
-        self.settle(pending);
-        if faults(self) > before { Err(Reported) } else { Ok(checked) }
-    }
-
-    fn evaluate(&mut self, expr: &Expr) -> Outcome<Vec<Constant>> {
-        with_stack(|| self.evaluate_kind(expr))?.ok_or_else(|| {
-            self.error(
-                Diagnostic::error("this must be a constant")
-                    .label(expr.span, "not known while compiling")
-                    .help("a constant is made of literals, other constants, operators and simple built-ins"),
-            )
+    fn constant_value(
+        &mut self,
+        check: impl FnOnce(&mut Body<'a, '_>) -> (Expr, Ty),
+    ) -> Outcome<Vec<Constant>> {
+        self.apart(|this| {
+            let errors = this.checker.diagnostics.errors();
+            let (value, ty) = check(this);
+            this.settle(0);
+            if this.checker.diagnostics.errors() + this.untyped > errors {
+                return Err(Reported);
+            }
+            match this.evaluate(&value) {
+                Ok(scalars) => Ok(scalars),
+                Err(Unfolded::Error) => Err(Reported),
+                Err(Unfolded::NeedsRunning) => this.execute(value, &ty),
+            }
         })
     }
 
-    fn evaluate_all(&mut self, exprs: &[Expr]) -> Outcome<Vec<Constant>> {
-        Ok(exprs.iter().map(|expr| self.evaluate(expr)).collect::<Outcome<Vec<_>>>()?.concat())
+    fn evaluate(&mut self, expr: &Expr) -> Folded<Vec<Constant>> {
+        with_stack(|| self.evaluate_kind(expr))?.ok_or(Unfolded::NeedsRunning)
     }
 
-    /// `None` if the expression itself is of a kind that constants cannot use.
-    fn evaluate_kind(&mut self, expr: &Expr) -> Outcome<Option<Vec<Constant>>> {
+    fn evaluate_all(&mut self, exprs: &[Expr]) -> Folded<Vec<Constant>> {
+        Ok(exprs.iter().map(|expr| self.evaluate(expr)).collect::<Folded<Vec<_>>>()?.concat())
+    }
+
+    /// `None` if the expression itself is of a kind that must be run.
+    fn evaluate_kind(&mut self, expr: &Expr) -> Folded<Option<Vec<Constant>>> {
         Ok(Some(match &expr.kind {
             ExprKind::Constant(slot) => vec![self.constants[*slot]],
             ExprKind::Tuple(parts) => self.evaluate_all(parts)?,
@@ -122,7 +163,7 @@ impl<'a> Body<'a, '_> {
         }))
     }
 
-    fn evaluate_link(&mut self, left: Vec<Constant>, link: &Link) -> Outcome<Vec<Constant>> {
+    fn evaluate_link(&mut self, left: Vec<Constant>, link: &Link) -> Folded<Vec<Constant>> {
         if let (Operator::And, 0) | (Operator::Or, 1) = (link.operator, left[0].bits) {
             return Ok(left);
         }
@@ -149,13 +190,16 @@ impl<'a> Body<'a, '_> {
         fault.map_or(Ok(()), |fault| Err(self.error(fault.diagnostic(a.ty, span))))
     }
 
-    fn evaluate_block(&mut self, block: &Block) -> Outcome<Option<Vec<Constant>>> {
+    fn evaluate_block(&mut self, block: &Block) -> Folded<Option<Vec<Constant>>> {
         let tail = block.tail.as_ref().filter(|_| block.statements.is_empty());
         tail.map(|tail| self.evaluate(tail)).transpose()
     }
 
     /// The shape and scalars of each leaf, if the view only takes rows of tables.
-    fn evaluate_rows(&mut self, view: &View) -> Outcome<Option<Vec<Rows<'_>>>> {
+    fn evaluate_rows(&mut self, view: &View) -> Folded<Option<Vec<Rows<'_>>>> {
+        if !view.leaves.iter().all(|leaf| matches!(leaf, Leaf::Table(_))) {
+            return Ok(None);
+        }
         let mut row = 0;
         for step in &view.steps {
             let &Step::Row { axis: 0, ref subscript, extent: Some(extent) } = step else {
@@ -165,7 +209,7 @@ impl<'a> Body<'a, '_> {
             if !(0..extent.into()).contains(&value) {
                 let label = format!("this is {value}, and the extent is {extent}");
                 let diagnostic = Diagnostic::error("a constant's subscript is out of range");
-                return Err(self.error(diagnostic.label(subscript.span, label)));
+                return Err(self.error(diagnostic.label(subscript.span, label)).into());
             }
             row = row * extent as usize + value as usize;
         }

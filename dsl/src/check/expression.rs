@@ -8,7 +8,7 @@ use super::types::Ty;
 use crate::limits::with_stack;
 use crate::syntax::ast::{self, ExprKind as Syntax};
 use crate::typed::{self, Constant, Expr, ExprKind, Type};
-use crate::{Diagnostic, FpFlags, Operator, Scalar, Span};
+use crate::{Diagnostic, FpFlags, LoopHints, Operator, Scalar, Span};
 
 impl<'a> Body<'a, '_> {
     pub(super) fn expression(&mut self, syntax: &ast::Expr<'a>) -> (Expr, Ty) {
@@ -101,6 +101,8 @@ impl<'a> Body<'a, '_> {
             Syntax::If { arms, otherwise } => {
                 self.may_exit(|this| this.if_else(arms, otherwise.as_ref(), span))
             }
+            Syntax::Match(value, arms) => self.may_exit(|this| this.match_cases(value, arms))?,
+            Syntax::Loop(source) => self.loop_value(source, LoopHints::default(), span)?,
             Syntax::Block(words, block) => self.may_exit(|this| {
                 this.scoped(|this| {
                     if !words.is_empty() {
@@ -125,13 +127,32 @@ impl<'a> Body<'a, '_> {
         })
     }
 
+    /// An expression that loop pragmas may stand before.
+    pub(super) fn hinted(&mut self, syntax: &ast::Expr<'a>, hints: LoopHints) -> (Expr, Ty) {
+        let Syntax::Loop(source) = &syntax.kind else { return self.expression(syntax) };
+        let checked = self.loop_value(source, hints, syntax.span);
+        self.measured(checked, syntax.span)
+    }
+
+    fn loop_value(
+        &mut self,
+        syntax: &ast::Loop<'a>,
+        hints: LoopHints,
+        span: Span,
+    ) -> Outcome<(ExprKind, Ty)> {
+        let keyword =
+            Span { len: syntax.label.map_or("loop".len() as u32, |label| label.span.len), ..span };
+        let (block, ty) = self.may_exit(|this| this.a_loop(syntax, hints, keyword))?;
+        Ok((ExprKind::Block(block), ty))
+    }
+
     pub(super) fn not_a_value(&mut self, found: &str, span: Span, help: &str) -> super::Reported {
         let message = format!("expected a value, found {found}");
         self.error(Diagnostic::error(message).label(span, "not a value").help(help))
     }
 
     /// The rest of a statement runs only if such an expression did not leave, so it lies deeper.
-    fn may_exit(&mut self, check: impl FnOnce(&mut Self) -> (ExprKind, Ty)) -> (ExprKind, Ty) {
+    pub(super) fn may_exit<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         let exits = self.exits;
         let checked = self.deeper(check);
         self.depth += u32::from(self.exits > exits);
@@ -183,6 +204,7 @@ impl<'a> Body<'a, '_> {
         let help = found
             .is_within(TypeSet::HALVES)
             .then(|| "a half float is only for storage; convert it with `as f32`".into());
+        let help = help.or_else(|| super::suggest::for_other_type(&operation.to_string(), found));
         self.error(Diagnostic { help, ..diagnostic.label(span, format!("needs {allowed}")) });
         self.infer.fresh(TypeSet::ERROR)
     }

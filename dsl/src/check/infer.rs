@@ -41,6 +41,10 @@ impl TypeSet {
         Self(self.0 | other.0)
     }
 
+    pub const fn and(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
     pub fn is_within(self, other: Self) -> bool {
         self != Self::ERROR && self.0 & !other.0 == 0
     }

@@ -7,17 +7,39 @@ use crate::typed::FunctionId;
 use crate::{Diagnostic, Span};
 
 /// The cost of one function: at first of its own body, and then with its calls expanded.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Measure {
     pub size: u64,
     pub depth: u32,
     pub local_bytes: u64,
-    /// Each callee, with the depth and place of the call.
-    pub calls: Vec<(FunctionId, u32, Span)>,
+    pub calls: Vec<CallSite>,
+}
+
+#[derive(Clone, Copy)]
+pub struct CallSite {
+    pub callee: FunctionId,
+    pub depth: u32,
+    pub span: Span,
+    /// How often `#pragma specialize` repeats it.
+    pub copies: u64,
+}
+
+impl Measure {
+    /// All but the calls.
+    pub fn totals(&self) -> Self {
+        Self { calls: Vec::new(), ..*self }
+    }
+
+    pub fn include(&mut self, callee: Self, call: CallSite) {
+        self.size = self.size.saturating_add(callee.size.saturating_mul(call.copies));
+        self.local_bytes =
+            self.local_bytes.saturating_add(callee.local_bytes.saturating_mul(call.copies));
+        self.depth = self.depth.max(callee.depth.saturating_add(call.depth));
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Visit {
+pub enum Visit {
     New,
     Open,
     Done,
@@ -25,12 +47,7 @@ enum Visit {
 
 impl Checker<'_> {
     pub(super) fn measure_inlining(&mut self) {
-        let mut visits = vec![Visit::New; self.instances.len()];
-        for id in 0..visits.len() {
-            if visits[id] == Visit::New {
-                self.expand_calls(id, &mut visits);
-            }
-        }
+        (0..self.instances.len()).for_each(|id| self.expand_calls(id));
         if self.diagnostics.errors() > 0 {
             return;
         }
@@ -82,20 +99,23 @@ impl Checker<'_> {
     }
 
     /// A depth-first walk with a stack of its own, since a chain of calls may be long.
-    fn expand_calls(&mut self, root: FunctionId, visits: &mut [Visit]) {
-        let mut path = vec![(root, 0)];
+    pub(super) fn expand_calls(&mut self, root: FunctionId) {
+        let mut path =
+            Vec::from_iter((self.instances[root].expansion == Visit::New).then_some((root, 0)));
         while let Some((id, next)) = path.pop() {
-            visits[id] = Visit::Open;
-            let Some(&(callee, depth, span)) = self.instances[id].measure.calls.get(next) else {
-                visits[id] = Visit::Done;
+            self.instances[id].expansion = Visit::Open;
+            let Some(&call @ CallSite { callee, span, .. }) =
+                self.instances[id].measure.calls.get(next)
+            else {
+                self.instances[id].expansion = Visit::Done;
                 continue;
             };
-            if visits[callee] == Visit::New {
+            if self.instances[callee].expansion == Visit::New {
                 path.extend([(id, next), (callee, 0)]);
                 continue;
             }
             path.push((id, next + 1));
-            if visits[callee] == Visit::Open {
+            if self.instances[callee].expansion == Visit::Open {
                 let name = self.functions[self.instances[callee].item].syntax.name;
                 self.error(
                     Diagnostic::error(format!("`{}` is recursive", name.text))
@@ -104,11 +124,8 @@ impl Checker<'_> {
                 );
                 continue;
             }
-            let Measure { size, depth: inside, local_bytes, .. } = self.instances[callee].measure;
-            let measure = &mut self.instances[id].measure;
-            measure.size = measure.size.saturating_add(size);
-            measure.local_bytes = measure.local_bytes.saturating_add(local_bytes);
-            measure.depth = measure.depth.max(inside.saturating_add(depth));
+            let totals = self.instances[callee].measure.totals();
+            self.instances[id].measure.include(totals, call);
         }
     }
 }

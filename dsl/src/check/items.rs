@@ -6,12 +6,12 @@ use std::rc::Rc;
 
 use super::body::{Binding, Body};
 use super::imports::File;
-use super::inlining::Measure;
+use super::inlining::{Measure, Visit};
 use super::params::Signature;
 use super::structs::StructItem;
 use super::{Checker, Outcome, Reported, suggest};
 use crate::data::{DataType, Generic, NamedConstant};
-use crate::limits::{MAX_INSTANCES, MAX_NESTING, MAX_PROGRAM_SIZE, too_deep};
+use crate::limits::{MAX_INSTANCES, MAX_NESTING, MAX_PROGRAM_SIZE, too_deep, with_stack};
 use crate::syntax::{self, ast};
 use crate::typed::{self, FunctionId, Type};
 use crate::{Diagnostic, FpFlags, Span};
@@ -92,6 +92,9 @@ pub struct Instance {
     /// What its caller permits, which limits all that is written under no `fp` pragma.
     pub permitted: FpFlags,
     pub measure: Measure,
+    /// How far its body has been checked, and how far its calls have been added to its measure.
+    pub checking: Visit,
+    pub expansion: Visit,
 }
 
 impl<'a> Checker<'a> {
@@ -237,6 +240,8 @@ impl<'a> Checker<'a> {
                 types: types.clone(),
                 permitted,
                 measure: Measure::default(),
+                checking: Visit::New,
+                expansion: Visit::New,
             });
             self.instances.len() - 1
         })
@@ -258,7 +263,7 @@ impl<'a> Checker<'a> {
                 self.export(&syntax, value);
             }
         }
-        let (mut checked, mut size) = (0, 0);
+        let mut checked = 0;
         for item in 0..user_functions {
             for types in self.listed_types(item).unwrap_or_default() {
                 let id = self.instance(item, types, FpFlags::all());
@@ -266,17 +271,34 @@ impl<'a> Checker<'a> {
                     self.program.kernels.push(id);
                 }
             }
-            while checked < self.instances.len() && !self.diagnostics.is_full() {
-                let context = self.functions[self.instances[checked].item].context;
-                Body::new(self, context).function(checked);
-                size += self.instances[checked].measure.size;
-                if size > MAX_PROGRAM_SIZE {
-                    return self.program_too_large(checked);
+            while checked < self.instances.len() {
+                if self.check_instance(checked).is_err() {
+                    return;
                 }
                 checked += 1;
             }
         }
         self.check_exported_names();
+    }
+
+    /// Checks a function's body, unless that has been done. Fails once there is no point in going on.
+    pub(super) fn check_instance(&mut self, id: FunctionId) -> Outcome<()> {
+        if self.diagnostics.is_full() || self.checked_size > MAX_PROGRAM_SIZE {
+            return Err(Reported);
+        }
+        if self.instances[id].checking != Visit::New {
+            return Ok(());
+        }
+        self.instances[id].checking = Visit::Open;
+        let context = self.functions[self.instances[id].item].context;
+        with_stack(|| Body::new(self, context).function(id));
+        self.instances[id].checking = Visit::Done;
+        self.checked_size = self.checked_size.saturating_add(self.instances[id].measure.size);
+        if self.checked_size > MAX_PROGRAM_SIZE {
+            self.program_too_large(id);
+            return Err(Reported);
+        }
+        Ok(())
     }
 
     fn export(&mut self, syntax: &ast::Const, value: Binding) {

@@ -10,17 +10,23 @@ mod body;
 mod calls;
 mod certain_faults;
 mod evaluate;
+mod execute;
+mod expand;
 mod expression;
 mod imports;
 mod infer;
 mod inlining;
 mod items;
+mod jumps;
 mod literal;
 mod loop_pragmas;
 mod loops;
+mod matching;
+mod methods;
 mod params;
 mod places;
 mod pragmas;
+mod specialize;
 mod statement;
 mod structs;
 mod suggest;
@@ -33,6 +39,7 @@ use bumpalo::Bump;
 use crate::diagnostic::Diagnostics;
 use crate::typed::{FunctionId, Program, Type};
 use crate::{Diagnostic, FpFlags, Sources, Span};
+pub use execute::{Interpreter, Stopped};
 pub(crate) use infer::TypeSet;
 use items::{ConstItem, FunctionItem, Instance, Scope};
 use structs::StructItem;
@@ -48,6 +55,8 @@ pub struct Settings<'a> {
     /// Names and texts of the files that define the elementary functions. `exp(x)` on `f32` calls
     /// their `exp_f32`, or under `afn` their `exp_f32_afn` if there is one.
     pub library: &'a [(&'a str, &'a str)],
+    /// Without one, a constant can hold no calls and no statements.
+    pub interpreter: Option<&'a dyn Interpreter>,
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +76,7 @@ pub fn check(sources: &mut Sources, root: u32, settings: Settings, loader: &mut 
     }
     let mut checker = Checker {
         library_files: settings.library,
+        interpreter: settings.interpreter,
         first_library_file: sources.names().len() as u32,
         diagnostics,
         ..Checker::default()
@@ -75,7 +85,7 @@ pub fn check(sources: &mut Sources, root: u32, settings: Settings, loader: &mut 
     checker.check_items();
     checker.measure_inlining();
     if checker.diagnostics.errors() == 0 {
-        checker.check_inference();
+        checker.check_inference(&Vec::from_iter(0..checker.instances.len()));
         checker.idle_statements.drain(..).for_each(|warning| checker.diagnostics.push(warning));
         for function in checker.program.functions.iter().filter(|function| !function.in_library) {
             certain_faults::report(&checker.program, function, &mut checker.diagnostics);
@@ -112,6 +122,10 @@ struct Checker<'a> {
     instances: Vec<Instance>,
     instance_ids: HashMap<(usize, Vec<Type>, FpFlags), FunctionId>,
     table_elements: u64,
+    /// The size of all the bodies so far.
+    checked_size: u64,
+    interpreter: Option<&'a dyn Interpreter>,
+    constant_steps: u64,
     /// Warnings that are given only if there is no error, of which they are often an echo.
     idle_statements: Vec<Diagnostic>,
     program: Program,

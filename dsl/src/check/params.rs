@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::body::{Binding, Body};
 use super::infer::{Inference, TypeSet, Unknown};
+use super::inlining::Visit;
 use super::items::{Item, defined_twice};
 use super::structs::quoted;
 use super::types::Ty;
@@ -111,16 +112,19 @@ impl<'a> Checker<'a> {
     }
 
     /// Refuses the kernels and calls whose arrays do not tell every inferred extent.
-    pub(super) fn check_inference(&mut self) {
+    pub(super) fn check_inference(&mut self, functions: &[FunctionId]) {
         let arguments = |id: FunctionId, are_shaped| {
             (id, vec![are_shaped; self.program.functions[id].params.len()], None)
         };
-        let helpers = (0..self.program.functions.len()).map(|id| arguments(id, true));
+        let is_kernel =
+            |&&id: &&FunctionId| self.functions[self.instances[id].item].syntax.is_kernel;
+        let kernels = functions.iter().filter(is_kernel).map(|&id| arguments(id, false));
         let mut uses: Vec<_> =
-            self.program.kernels.iter().map(|&id| arguments(id, false)).chain(helpers).collect();
-        uses.extend(
-            self.inferring_calls.drain(..).map(|(id, is_shaped, span)| (id, is_shaped, Some(span))),
-        );
+            kernels.chain(functions.iter().map(|&id| arguments(id, true))).collect();
+        let calls = self
+            .inferring_calls
+            .extract_if(.., |call| self.instances[call.0].checking == Visit::Done);
+        uses.extend(calls.map(|(id, is_shaped, span)| (id, is_shaped, Some(span))));
         let mut refused = std::collections::HashSet::new();
         for (id, is_shaped, call) in uses {
             let function = &self.program.functions[id];
@@ -228,7 +232,7 @@ impl<'a> Body<'a, '_> {
         inferred
     }
 
-    fn is_constant(&mut self, name: ast::Name) -> bool {
+    pub(super) fn is_constant(&mut self, name: ast::Name) -> bool {
         self.local(name.text).is_none()
             && matches!(self.checker.find_item(self.scope, name), Ok(Some(Item::Const(_))) | Err(_))
     }

@@ -9,7 +9,7 @@ use super::types::Ty;
 use super::{Outcome, Reported, counted};
 use crate::limits::with_stack;
 use crate::syntax::ast::{self, Borrow, ExprKind as Syntax};
-use crate::typed::{self, Expr, ExprKind, Leaf, Statement, StatementKind, Step, View};
+use crate::typed::{self, Expr, ExprKind, Leaf, Step, View};
 use crate::{Diagnostic, Span};
 
 #[derive(Clone)]
@@ -74,9 +74,32 @@ impl Place {
         }
     }
 
+    /// What one subscript for the first axis names.
+    pub fn row(mut self, subscript: Expr) -> Self {
+        self.take_row(0, subscript);
+        self.into_part()
+    }
+
+    fn take_row(&mut self, axis: usize, subscript: Expr) {
+        let outer = self.strided & ((1 << axis) - 1);
+        self.strided = self.strided >> (axis + 1) << axis | outer | axis_around(axis);
+        let extent = self.extents.remove(axis);
+        self.view.steps.push(Step::Row { axis, subscript, extent });
+    }
+
+    fn into_part(self) -> Self {
+        let item_rank = self.item_rank.min(self.rank().saturating_sub(1));
+        Self { item_rank, is_reference: false, is_whole: false, ..self }
+    }
+
     pub fn rank(&self) -> usize {
         self.extents.len()
     }
+}
+
+/// A choice along an inner axis leaves gaps in the one around it. This is that one's bit.
+fn axis_around(axis: usize) -> u64 {
+    (1 << axis) >> 1
 }
 
 impl<'a> Body<'a, '_> {
@@ -95,13 +118,17 @@ impl<'a> Body<'a, '_> {
         leaves
     }
 
-    fn storage(&mut self, ast::Binding { name, mutable }: ast::Binding<'a>, ty: &Ty) -> Place {
+    pub(super) fn storage(
+        &mut self,
+        ast::Binding { name, mutable }: ast::Binding<'a>,
+        ty: &Ty,
+    ) -> Place {
         let leaves = self.infer.leaves(ty).into_iter().zip(ty.shapes()).map(|(ty, shape)| {
             if shape.is_empty() {
-                self.variables.push(Local { name, ty, shape });
+                self.variables.push(Local { name, ty, shape, copies: self.copies });
                 return Leaf::Variable(self.variables.len() - 1);
             }
-            self.arrays.push(Local { name, ty, shape });
+            self.arrays.push(Local { name, ty, shape, copies: self.copies });
             Leaf::Array(self.arrays.len() - 1)
         });
         let kind = if let Ty::Array(..) = ty { Declared::LocalArray } else { Declared::Variable };
@@ -121,7 +148,7 @@ impl<'a> Body<'a, '_> {
         mutable: bool,
     ) -> Place {
         let leaves = self.infer.leaves(element).into_iter().map(|ty| {
-            self.arrays.push(Local { name, ty, shape: Vec::new() });
+            self.arrays.push(Local { name, ty, shape: Vec::new(), copies: 1 });
             Leaf::Array(self.arrays.len() - 1)
         });
         let kind = if rank == 0 { Declared::Reference } else { Declared::Slice };
@@ -216,13 +243,9 @@ impl<'a> Body<'a, '_> {
             Operand::Place(place) => return Ok(place),
             Operand::Value(value, ty) => (value, self.as_member(ty, syntax.span)?),
         };
-        let (span, flags) = (syntax.span, self.flags);
-        let mut place = self.storage(
-            ast::Binding { name: ast::Name { text: "temporary", span }, mutable: true },
-            &ty,
-        );
-        let kind = StatementKind::Let(place.roots.clone(), value);
-        place.view.setup = Some(Box::new(Statement { kind, span, flags }));
+        let mut setup = Vec::new();
+        let mut place = self.hold(value, &ty, &mut setup);
+        place.view.setup = setup.pop().map(Box::new);
         Ok(place)
     }
 
@@ -301,36 +324,26 @@ impl<'a> Body<'a, '_> {
         // The axes before this one have been given ranges, and stay.
         let mut axis = 0;
         for subscript in subscripts {
-            // A choice along an inner axis leaves gaps in the one around it.
-            let around = (1 << axis) >> 1;
-            let step = if let Syntax::Range { start, end, inclusive } = &subscript.kind {
+            if let Syntax::Range { start, end, inclusive } = &subscript.kind {
                 if *inclusive && end.is_none() {
                     return Err(self
                         .error(Diagnostic::error("`..=` needs an end").label(subscript.span, "")));
                 }
                 if start.is_some() || end.is_some() {
-                    (place.extents[axis], place.strided) = (None, place.strided | around);
+                    (place.extents[axis], place.strided) =
+                        (None, place.strided | axis_around(axis));
                 }
                 let [start, end] = [start, end].map(|bound| {
                     bound.as_ref().map(|bound| self.scalar_in(bound, TypeSet::INTEGERS).0)
                 });
+                place.view.steps.push(Step::Range { axis, start, end, inclusive: *inclusive });
                 axis += 1;
-                Step::Range { axis: axis - 1, start, end, inclusive: *inclusive }
             } else {
-                let outer = place.strided & ((1 << axis) - 1);
-                place.strided = place.strided >> (axis + 1) << axis | outer | around;
-                let extent = place.extents.remove(axis);
-                Step::Row {
-                    axis,
-                    subscript: self.scalar_in(subscript, TypeSet::INTEGERS).0,
-                    extent,
-                }
-            };
-            place.view.steps.push(step);
+                place.take_row(axis, self.scalar_in(subscript, TypeSet::INTEGERS).0);
+            }
         }
         self.measure.size += (subscripts.len() * (place.view.leaves.len() - 1)) as u64;
-        let item_rank = place.item_rank.min(place.rank().saturating_sub(1));
-        Ok(Place { item_rank, is_reference: false, is_whole: false, ..place })
+        Ok(place.into_part())
     }
 
     /// The place, if its size is a constant, and the type of the value that it holds.
@@ -360,7 +373,8 @@ impl<'a> Body<'a, '_> {
         if let ([Leaf::Variable(id)], None) = (&place.view.leaves[..], &place.view.setup) {
             return Ok((ExprKind::Variable(*id), place.element));
         }
-        if place.mutable && place.rank() == 0 && matches!(place.element, Ty::Scalar(_)) {
+        let is_scalar = place.rank() == 0 && matches!(place.element, Ty::Scalar(_));
+        if place.mutable && is_scalar && self.receiver != Some(place.view.span) {
             self.refuse_reference(&place)?;
         }
         self.sized(place).map(|(place, ty)| (ExprKind::Read(place), ty))

@@ -2,8 +2,9 @@
 
 use super::body::Body;
 use super::loop_pragmas::LoopPragmas;
+use super::specialize::Specialization;
 use super::{Checker, Outcome};
-use crate::syntax::ast::{Name, Pragma, PragmaOption};
+use crate::syntax::ast::{Expr, Name, Pragma, PragmaOption};
 use crate::{Diagnostic, FpFlags, LoopHints, Span, UnknownFpWord};
 
 enum Kind<'p, 'a> {
@@ -13,6 +14,7 @@ enum Kind<'p, 'a> {
     Loop(&'p [PragmaOption<'a>]),
     /// `#pragma unroll 4` and the like.
     Alone(&'p [PragmaOption<'a>]),
+    Specialize(Name<'a>, &'p [Expr<'a>]),
 }
 
 /// The pragmas seen so far in a block.
@@ -20,10 +22,14 @@ enum Kind<'p, 'a> {
 pub struct BlockPragmas {
     after_statement: bool,
     waiting: Option<LoopPragmas>,
+    pub specializations: Vec<Specialization>,
 }
 
 impl Checker<'_> {
     fn classify<'p, 'a>(&mut self, pragma: &'p Pragma<'a>) -> Outcome<Kind<'p, 'a>> {
+        if let Some((name, cases)) = &pragma.specialize {
+            return Ok(Kind::Specialize(*name, cases));
+        }
         let options = &pragma.options[..];
         let word = |at: usize| options.get(at).map_or("", |option| option.word.text);
         let (kind, heading): (fn(_) -> _, _) = match (word(0), word(1)) {
@@ -38,7 +44,7 @@ impl Checker<'_> {
             _ => {
                 return Err(self.error(Diagnostic::error("unknown pragma").label(pragma.span, "").help(
                     "the pragmas are `fp`, `clang fp`, `clang loop`, `loop`, `unroll`, `nounroll`, \
-                     `unroll_and_jam`, `nounroll_and_jam` and `vectorize_width_1`",
+                     `unroll_and_jam`, `nounroll_and_jam`, `vectorize_width_1` and `specialize`",
                 )));
             }
         };
@@ -56,6 +62,10 @@ impl Checker<'_> {
         match self.classify(pragma) {
             Ok(Kind::Loop(_) | Kind::Alone(_)) => {
                 self.error(no_loop(pragma.span));
+                flags
+            }
+            Ok(Kind::Specialize(..)) => {
+                self.error(misplaced_specialize(pragma.span));
                 flags
             }
             Ok(kind) => self.fp_pragma(&kind, flags),
@@ -77,7 +87,7 @@ impl Checker<'_> {
                 let words = options.iter().filter(|option| option.arguments.is_none());
                 self.fp_words(words.map(|option| option.word), flags)
             }
-            Kind::Loop(_) | Kind::Alone(_) => flags,
+            Kind::Loop(_) | Kind::Alone(_) | Kind::Specialize(..) => flags,
         }
     }
 
@@ -116,8 +126,8 @@ impl Checker<'_> {
     }
 }
 
-impl Body<'_, '_> {
-    pub(super) fn block_pragma(&mut self, pragma: &Pragma, seen: &mut BlockPragmas) {
+impl<'a> Body<'a, '_> {
+    pub(super) fn block_pragma(&mut self, pragma: &Pragma<'a>, seen: &mut BlockPragmas) {
         let Ok(kind) = self.checker.classify(pragma) else { return };
         let new = || LoopPragmas::new(pragma.span);
         match kind {
@@ -126,6 +136,12 @@ impl Body<'_, '_> {
                 options.iter().for_each(|option| self.loop_option(option, waiting));
             }
             Kind::Alone(options) => self.lone_pragma(options, seen.waiting.get_or_insert_with(new)),
+            Kind::Specialize(..) if seen.after_statement => {
+                self.error(misplaced_specialize(pragma.span));
+            }
+            Kind::Specialize(name, cases) => {
+                seen.specializations.extend(self.specialization(name, cases, pragma.span))
+            }
             _ if seen.after_statement => {
                 self.error(
                     Diagnostic::error("a floating-point pragma must start its block")
@@ -155,5 +171,11 @@ impl Body<'_, '_> {
 fn no_loop(span: Span) -> Diagnostic {
     Diagnostic::error("no loop follows this pragma")
         .label(span, "")
-        .help("put it directly before a `for` or `while`")
+        .help("put it directly before a `for`, `while` or `loop`")
+}
+
+fn misplaced_specialize(span: Span) -> Diagnostic {
+    Diagnostic::error("`#pragma specialize` must start its block")
+        .label(span, "")
+        .help("put it and the code that it is for in `{ .. }`")
 }

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use super::Outcome;
 use super::body::{Binding, Body};
 use super::infer::TypeSet;
-use super::places::{Operand, Place};
+use super::places::Operand;
 use super::pragmas::BlockPragmas;
 use super::types::Ty;
 use crate::limits::with_stack;
 use crate::syntax::ast::{self, ExprKind as Syntax, StatementKind as Written};
-use crate::typed::{self, Expr, ExprKind, StatementKind, Target, View};
+use crate::typed::{self, Expr, ExprKind, StatementKind, Target};
 use crate::{Diagnostic, LoopHints, Operator, Span};
 
 /// A value of more scalars than this is copied by loops.
@@ -34,7 +34,10 @@ impl<'a> Body<'a, '_> {
                 self.block_pragma(pragma, &mut pragmas);
                 continue;
             }
-            let is_loop = matches!(statement.kind, Written::For { .. } | Written::While { .. });
+            let is_loop = match &statement.kind {
+                Written::Expr { value, .. } => matches!(value.kind, Syntax::Loop(_)),
+                kind => matches!(kind, Written::Loop(_)),
+            };
             let hints = self.take_hints(&mut pragmas, is_loop);
             let (span, flags) = (statement.span, self.flags);
             if let Written::Const(syntax) = &statement.kind {
@@ -51,9 +54,11 @@ impl<'a> Body<'a, '_> {
             self.measure.size += 1;
             self.depth = depth;
         }
-        self.take_hints(&mut pragmas, false);
+        let ends_in_loop =
+            syntax.tail.as_ref().is_some_and(|tail| matches!(tail.kind, Syntax::Loop(_)));
+        let hints = self.take_hints(&mut pragmas, ends_in_loop);
         self.statement_starts[level] = self.bound.len();
-        let (tail, ty) = syntax.tail.as_ref().map(|tail| self.expression(tail)).unzip();
+        let (tail, ty) = syntax.tail.as_ref().map(|tail| self.hinted(tail, hints)).unzip();
         self.statement_starts.pop();
         block.tail = tail.map(Box::new);
         let ty = match ty.unwrap_or(Ty::UNIT) {
@@ -61,7 +66,8 @@ impl<'a> Body<'a, '_> {
             ty => ty,
         };
         block.diverges |= matches!(ty, Ty::Never);
-        (block, ty)
+        let specializations = pragmas.specializations.into_iter().rev();
+        (specializations.fold(block, |block, each| self.specialize(block, each)), ty)
     }
 
     /// Sets `diverges` if control never gets past the statement.
@@ -98,21 +104,32 @@ impl<'a> Body<'a, '_> {
             Written::Assign { target, operator, value } => {
                 self.assign(target, *operator, value, span)?
             }
-            Written::For { .. } | Written::While { .. } => {
-                let checked = self.deeper(|this| this.a_loop(&syntax.kind, hints))?;
-                *diverges |= checked.endless;
-                StatementKind::Loop(Box::new(checked))
+            Written::Loop(source) => {
+                let (mut block, _) = self.deeper(|this| this.a_loop(source, hints, span))?;
+                *diverges |= block.diverges;
+                match block.statements.len() {
+                    1 => block.statements.remove(0).kind,
+                    _ => StatementKind::Expr(self.node(ExprKind::Block(block), span)),
+                }
             }
-            Written::Break | Written::Continue | Written::Return(_) => {
+            Written::Break { label, value } => {
                 *diverges = true;
-                self.exit(&syntax.kind, span)
+                self.a_break(*label, value.as_ref(), span)?
+            }
+            Written::Continue(label) => {
+                *diverges = true;
+                self.a_continue(*label, span)?
+            }
+            Written::Return(value) => {
+                *diverges = true;
+                self.a_return(value.as_ref(), span)
             }
             Written::Require { condition, text } => StatementKind::Require {
                 condition: self.scalar_in(condition, TypeSet::BOOL).0,
                 text: quote(text),
             },
             Written::Expr { value, has_semicolon } => {
-                let (value, ty) = self.expression(value);
+                let (value, ty) = self.hinted(value, hints);
                 if !has_semicolon && let Err(mismatch) = self.agree(&Ty::UNIT, &ty, span) {
                     let help = "a statement ends with its block; parentheses make it an operand";
                     self.error(mismatch.help(help));
@@ -187,15 +204,9 @@ impl<'a> Body<'a, '_> {
             mutable &= *borrow == ast::Borrow::Mutable;
         }
         let source = self.borrow(source, mutable)?;
-        let first = self.arrays.len();
-        let Place { view, declaration, .. } =
-            self.reference(binding.name, &source.element, source.rank(), mutable);
-        let source_view: View = source.view.clone();
-        self.bind(
-            binding.name.text,
-            Ok(Binding::Place(Rc::new(Place { view, declaration, ..source }))),
-        );
-        Ok(StatementKind::LetView((first..self.arrays.len()).collect(), source_view))
+        let (statement, place) = self.refer(binding.name, source);
+        self.bind(binding.name.text, Ok(Binding::Place(Rc::new(place))));
+        Ok(statement)
     }
 
     fn assign(

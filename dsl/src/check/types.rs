@@ -266,7 +266,8 @@ impl<'a> Body<'a, '_> {
             return Ok(Ty::Complex(part));
         }
         let diagnostic = Diagnostic::error("only `Complex<f32>` and `Complex<f64>` take a type");
-        Err(self.error(diagnostic.label(name.span, "")))
+        let help = suggest::for_type(name.text).filter(|_| name.text != "Complex");
+        Err(self.error(Diagnostic { help, ..diagnostic.label(name.span, "") }))
     }
 
     pub(super) fn type_named(&mut self, name: ast::Name) -> Outcome<Ty> {

@@ -96,6 +96,8 @@ pub struct Extent<'a> {
 #[derive(Debug)]
 pub struct Pragma<'a> {
     pub options: Vec<PragmaOption<'a>>,
+    /// Instead of options: `specialize`, with a name and its values.
+    pub specialize: Option<(Name<'a>, Vec<Expr<'a>>)>,
     pub span: Span,
 }
 
@@ -135,17 +137,13 @@ pub enum StatementKind<'a> {
         operator: Option<Operator>,
         value: Expr<'a>,
     },
-    For {
-        counter: Binding<'a>,
-        range: Expr<'a>,
-        body: Block<'a>,
+    /// `for` or `while`.
+    Loop(Box<Loop<'a>>),
+    Break {
+        label: Option<Name<'a>>,
+        value: Option<Expr<'a>>,
     },
-    While {
-        condition: Expr<'a>,
-        body: Block<'a>,
-    },
-    Break,
-    Continue,
+    Continue(Option<Name<'a>>),
     Return(Option<Expr<'a>>),
     Require {
         condition: Expr<'a>,
@@ -157,6 +155,36 @@ pub enum StatementKind<'a> {
         value: Expr<'a>,
         has_semicolon: bool,
     },
+}
+
+#[derive(Debug)]
+pub struct Loop<'a> {
+    pub label: Option<Name<'a>>,
+    pub header: Header<'a>,
+    pub body: Block<'a>,
+}
+
+#[derive(Debug)]
+pub enum Header<'a> {
+    /// With `copies`, the pattern follows a `&`.
+    For {
+        pattern: Pattern<'a>,
+        copies: bool,
+        over: Expr<'a>,
+    },
+    While(Expr<'a>),
+    /// `loop`.
+    Endless,
+}
+
+/// `name @ cases if guard => body`.
+#[derive(Debug)]
+pub struct MatchArm<'a> {
+    pub name: Option<Name<'a>>,
+    /// Each is a value, a range or a name.
+    pub cases: Vec<Expr<'a>>,
+    pub guard: Option<Expr<'a>>,
+    pub body: Block<'a>,
 }
 
 #[derive(Debug)]
@@ -230,6 +258,9 @@ pub enum ExprKind<'a> {
         arms: Vec<(Expr<'a>, Block<'a>)>,
         otherwise: Option<Block<'a>>,
     },
+    Match(Box<Expr<'a>>, Vec<MatchArm<'a>>),
+    /// `loop`, the one loop that has a value.
+    Loop(Box<Loop<'a>>),
     /// A block, with the words of its `fp(..)` if it has one.
     Block(Vec<Name<'a>>, Block<'a>),
 }

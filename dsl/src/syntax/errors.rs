@@ -1,6 +1,7 @@
 //! Messages for the grammar's `missing_` and `stray_` matches, and for names and tuples that
 //! are not allowed.
 
+use super::lacking::{Lack, recognise};
 use super::{Pair, Positions, Rule};
 use crate::Diagnostic;
 use crate::diagnostic::Diagnostics;
@@ -27,30 +28,44 @@ pub fn report(root: Pair<'_>, positions: &Positions, diagnostics: &mut Diagnosti
         }
         let rest = &text[at..];
         let mut echo = rest.len();
-        let diagnostic = match rule {
-            Rule::name if RESERVED.binary_search(&pair.as_str()).is_ok() => {
-                let span = positions.span(at..pair.as_span().end());
-                Diagnostic::error(format!("`{}` is a reserved word", pair.as_str()))
-                    .label(span, "cannot be used as a name")
-                    .help(
-                        instead_of(pair.as_str()).unwrap_or("all of Rust's keywords are reserved"),
-                    )
-            }
-            Rule::name if pair.as_str().len() > MAX_NAME_BYTES => Diagnostic::error(format!(
-                "a name is longer than the limit of {MAX_NAME_BYTES} bytes"
-            ))
-            .label(positions.span(at..at), "starts here"),
-            Rule::tuple_type | Rule::tuple_pattern | Rule::parentheses if is_long_tuple(&pair) => {
-                Diagnostic::error(format!(
-                    "a tuple has more than the limit of {MAX_TUPLE_PARTS} parts"
+        let is_reserved = rule == Rule::name && RESERVED.binary_search(&pair.as_str()).is_ok();
+        let is_wrong = is_reserved || expectation(rule).is_some();
+        let lack = is_wrong.then(|| recognise(text, at, first_token(rest))).flatten();
+        let lack = lack.map(|Lack { what, bytes, help }| {
+            Diagnostic::error(format!("the kernel language has no {what}"))
+                .label(positions.span(bytes), "")
+                .help(help)
+        });
+        let diagnostic = lack.or_else(|| {
+            Some(match rule {
+                Rule::name if is_reserved => {
+                    let span = positions.span(at..pair.as_span().end());
+                    Diagnostic::error(format!("`{}` is a reserved word", pair.as_str()))
+                        .label(span, "cannot be used as a name")
+                        .help(
+                            instead_of(pair.as_str())
+                                .unwrap_or("all of Rust's keywords are reserved"),
+                        )
+                }
+                Rule::name if pair.as_str().len() > MAX_NAME_BYTES => Diagnostic::error(format!(
+                    "a name is longer than the limit of {MAX_NAME_BYTES} bytes"
                 ))
-                .label(positions.span(at..at), "starts here")
-            }
-            _ if expectation(rule).is_none() && rule != Rule::unclosed_comment => continue,
-            _ if rest.starts_with("/*") => Diagnostic::error("this comment is never closed")
-                .label(positions.span(at..at + 2), "no `*/` matches this"),
-            _ => unexpected(rule, text, at, positions),
-        };
+                .label(positions.span(at..at), "starts here"),
+                Rule::tuple_type | Rule::tuple_pattern | Rule::parentheses
+                    if is_long_tuple(&pair) =>
+                {
+                    Diagnostic::error(format!(
+                        "a tuple has more than the limit of {MAX_TUPLE_PARTS} parts"
+                    ))
+                    .label(positions.span(at..at), "starts here")
+                }
+                _ if expectation(rule).is_none() && rule != Rule::unclosed_comment => return None,
+                _ if rest.starts_with("/*") => Diagnostic::error("this comment is never closed")
+                    .label(positions.span(at..at + 2), "no `*/` matches this"),
+                _ => unexpected(rule, text, at, positions),
+            })
+        });
+        let Some(diagnostic) = diagnostic else { continue };
         if !rest.starts_with("/*") {
             let statement = rest.find([';', '{', '}']).unwrap_or(echo);
             echo = statement + rest[statement..].find('\n').unwrap_or(echo - statement);
@@ -81,6 +96,8 @@ fn expectation(rule: Rule) -> Option<&'static str> {
         Rule::missing_field => "`,` or `}`",
         Rule::missing_parameters => "`(`",
         Rule::missing_block | Rule::stray_header => "`{`",
+        Rule::missing_arrow => "`=>`",
+        Rule::missing_case | Rule::stray_arm => "an integer or a range",
         Rule::missing_brace => "`}`",
         Rule::missing_bracket => "`]`",
         Rule::missing_expression => "an expression",
@@ -120,6 +137,11 @@ fn unexpected(rule: Rule, text: &str, at: usize, positions: &Positions) -> Diagn
         (Rule::missing_expression, "+") => Some("there is no `++` or unary `+`; write `i += 1`"),
 
         (Rule::missing_name, "(") => Some("a loop reads `for i in 0..n { .. }`"),
+        (Rule::stray_pragma, ",") => Some("separate the values with `|`"),
+        (Rule::stray_arm, _) => {
+            Some("`match` takes one integer; its cases look like `0`, `1 | 2`, `3..=9` and `_`")
+        }
+        (Rule::stray_statement, "'") => Some("a label stands before `for`, `while` or `loop`"),
         (Rule::missing_initializer, ";") => Some("a variable needs a value from the start"),
         (Rule::missing_brace, _) => Some("a block before this is not closed"),
         (_, "~") => Some("`!` inverts the bits of an integer"),
@@ -132,8 +154,6 @@ fn unexpected(rule: Rule, text: &str, at: usize, positions: &Positions) -> Diagn
 /// What to write for a part of Rust that the language lacks.
 fn instead_of(word: &str) -> Option<&'static str> {
     match word {
-        "loop" => Some("for a loop without a condition, write `while true`"),
-        "match" => Some("to choose between cases, write `if` and `else if`"),
         "pub" => Some(
             "a `kernel` is always exported, and so is a `struct` with its fields; a `fn` never is",
         ),

@@ -7,14 +7,24 @@ use crate::{Diagnostic, Operator};
 
 impl<'a> Builder<'a, '_> {
     pub(super) fn expression(&mut self, pair: Pair<'a>) -> Expr<'a> {
+        self.range_of(pair, Self::chain)
+    }
+
+    /// What `build` makes, or a range between two such things.
+    pub(super) fn range_of(
+        &mut self,
+        pair: Pair<'a>,
+        build: fn(&mut Self, Pair<'a>) -> Expr<'a>,
+    ) -> Expr<'a> {
         let from = pair.as_span().start();
         let mut parts = Parts::of(pair);
-        let start = parts.optional(Rule::chain).map(|chain| self.chain(chain));
+        let start =
+            parts.0.next_if(|part| part.as_rule() != Rule::range).map(|part| build(self, part));
         let Some(range) = parts.next() else {
-            return start.expect("an expression without `..` is a chain");
+            return start.expect("without `..`, there is one part");
         };
         self.token(&range);
-        let end = parts.next().map(|chain| Box::new(self.chain(chain)));
+        let end = parts.next().map(|part| Box::new(build(self, part)));
         let inclusive = range.as_str() == "..=";
         self.expr(from, ExprKind::Range { start: start.map(Box::new), end, inclusive })
     }
@@ -93,6 +103,10 @@ impl<'a> Builder<'a, '_> {
             let kind = match prefix.as_rule() {
                 Rule::negate => ExprKind::Negate(Box::new(value)),
                 Rule::not => ExprKind::Not(Box::new(value)),
+                // In Rust a byte string is a reference, so `*b".."` is how its array is written.
+                Rule::dereference if rest.len() == 1 && rest[0].as_rule() == Rule::byte_string => {
+                    value.kind
+                }
                 Rule::dereference => ExprKind::Dereference(Box::new(value)),
                 _ => ExprKind::Borrow(borrow(prefix.clone()), Box::new(value)),
             };
@@ -135,6 +149,9 @@ impl<'a> Builder<'a, '_> {
             Rule::number => ExprKind::Number(self.name(pair).text),
             Rule::boolean => ExprKind::Bool(self.name(pair).text == "true"),
             Rule::byte => self.byte(pair),
+            Rule::byte_string => self.byte_string(pair),
+            Rule::match_cases => self.match_cases(pair),
+            Rule::endless_loop => ExprKind::Loop(self.a_loop(Parts::of(pair)).0),
             Rule::named => self.named(Parts::of(pair)),
             Rule::parentheses => {
                 let has_comma = Parts::of(pair.clone()).nth(1).is_some();
@@ -206,26 +223,5 @@ impl<'a> Builder<'a, '_> {
             }
         }
         ExprKind::If { arms, otherwise }
-    }
-
-    fn byte(&mut self, pair: Pair<'a>) -> ExprKind<'a> {
-        let Name { text, span } = self.name(pair);
-        let inside = &text["b'".len()..text.len() - 1];
-        let byte = match inside.as_bytes() {
-            b"\\n" => Some(b'\n'),
-            b"\\r" => Some(b'\r'),
-            b"\\t" => Some(b'\t'),
-            b"\\0" => Some(0),
-            [b'\\', b'x', _, _] => u8::from_str_radix(&inside[2..], 16).ok(),
-            [b'\\', byte @ (b'\\' | b'\'' | b'"')] | [byte] => Some(*byte),
-            _ => None,
-        };
-        if byte.is_none() {
-            self.error(
-                Diagnostic::error("this is not a byte")
-                    .label(span, "expected one ASCII character, or an escape such as `\\xff`"),
-            );
-        }
-        ExprKind::Byte(byte.unwrap_or(0))
     }
 }

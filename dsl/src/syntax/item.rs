@@ -123,8 +123,12 @@ impl<'a> Builder<'a, '_> {
         let start = pair.as_span().start();
         let mut parts = Parts::of(pair);
         self.token(&parts.required());
+        let specialize = parts.optional(Rule::specialization).map(|pair| {
+            let mut parts = Parts::of(pair).after_keyword();
+            (self.name(parts.required()), self.cases(parts.required()))
+        });
         let options = parts.map(|option| self.pragma_option(option)).collect();
-        Pragma { options, span: self.since(start) }
+        Pragma { options, specialize, span: self.since(start) }
     }
 
     fn pragma_option(&mut self, pair: Pair<'a>) -> PragmaOption<'a> {

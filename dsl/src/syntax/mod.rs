@@ -1,9 +1,14 @@
 //! From text to a syntax tree.
 
 pub mod ast;
+mod bytes;
+mod control;
 mod errors;
 mod expression;
+#[cfg(test)]
+mod highlighting;
 mod item;
+mod lacking;
 pub mod name;
 mod oversize;
 mod positions;

@@ -7,28 +7,27 @@ use crate::Operator;
 impl<'a> Builder<'a, '_> {
     pub(super) fn block(&mut self, pair: Pair<'a>) -> Block<'a> {
         let end = pair.as_span().end();
-        let mut statements: Vec<_> = Parts::of(pair).filter_map(|s| self.statement(s)).collect();
-        let is_tail = |last: &mut Statement| {
-            matches!(last.kind, StatementKind::Expr { has_semicolon: false, .. })
-        };
-        let tail = match statements.pop_if(is_tail).map(|last| last.kind) {
-            Some(StatementKind::Expr { value, .. }) => Some(Box::new(value)),
-            _ => None,
-        };
+        let statements = Parts::of(pair).filter_map(|s| self.statement(s)).collect();
         self.end = end;
-        Block { statements, tail, end: self.since(end - 1) }
+        block_of(statements, self.since(end - 1))
     }
 
-    fn statement(&mut self, pair: Pair<'a>) -> Option<Statement<'a>> {
+    pub(super) fn statement(&mut self, pair: Pair<'a>) -> Option<Statement<'a>> {
         let (rule, start) = (pair.as_rule(), pair.as_span().start());
         let mut parts = Parts::of(pair.clone());
         match rule {
-            Rule::block_statement => {
+            Rule::block_statement | Rule::arm_block => {
                 let first = self.operand_of(&mut parts, start);
                 let value = self.operations(first, start, &mut parts, 0);
                 return Some(expression_statement(value, parts));
             }
-            Rule::plain_statement => return Some(self.plain_statement(parts)),
+            Rule::plain_statement | Rule::arm_statement => {
+                return Some(self.plain_statement(parts));
+            }
+            Rule::for_loop | Rule::while_loop => {
+                let (syntax, span) = self.nested(1, start, |this| this.a_loop(parts))?;
+                return Some(Statement { kind: StatementKind::Loop(syntax), span });
+            }
             _ => {}
         }
         let keyword = parts.required();
@@ -37,25 +36,18 @@ impl<'a> Builder<'a, '_> {
             Rule::kw_let => self.let_statement(parts),
             Rule::kw_const => StatementKind::Const(self.constant(pair).into()),
             Rule::kw_pragma => StatementKind::Pragma(self.pragma(pair)),
-            Rule::kw_break => StatementKind::Break,
-            Rule::kw_continue => StatementKind::Continue,
+            Rule::kw_break => StatementKind::Break {
+                label: self.label(&mut parts),
+                value: parts.next().map(|value| self.expression(value)),
+            },
+            Rule::kw_continue => StatementKind::Continue(self.label(&mut parts)),
             Rule::kw_return => StatementKind::Return(parts.next().map(|e| self.expression(e))),
-            Rule::kw_require => {
+            _ => {
                 let condition = parts.required();
                 let from = condition.as_span().start();
                 let condition = self.expression(condition);
                 StatementKind::Require { condition, text: &self.text[from..self.end.max(from)] }
             }
-            Rule::kw_for => self.nested(1, start, |this| {
-                let counter = this.binding(parts.required());
-                let mut parts = parts.after_keyword();
-                let range = this.expression(parts.required());
-                StatementKind::For { counter, range, body: this.block(parts.required()) }
-            })?,
-            _ => self.nested(1, start, |this| StatementKind::While {
-                condition: this.expression(parts.required()),
-                body: this.block(parts.required()),
-            })?,
         };
         Some(Statement { kind, span })
     }
@@ -66,7 +58,7 @@ impl<'a> Builder<'a, '_> {
         StatementKind::Let { pattern, ty, value: self.expression(parts.required()) }
     }
 
-    fn pattern(&mut self, pair: Pair<'a>) -> Pattern<'a> {
+    pub(super) fn pattern(&mut self, pair: Pair<'a>) -> Pattern<'a> {
         let (rule, start) = (pair.as_rule(), pair.as_span().start());
         if rule == Rule::binding {
             return Pattern::One(self.binding(pair));
@@ -107,6 +99,17 @@ impl<'a> Builder<'a, '_> {
         let value = self.expression(parts.required());
         Statement { kind: StatementKind::Assign { target, operator, value }, span }
     }
+}
+
+pub(super) fn block_of(mut statements: Vec<Statement<'_>>, end: crate::Span) -> Block<'_> {
+    let is_tail = |last: &mut Statement| {
+        matches!(last.kind, StatementKind::Expr { has_semicolon: false, .. })
+    };
+    let tail = match statements.pop_if(is_tail).map(|last| last.kind) {
+        Some(StatementKind::Expr { value, .. }) => Some(Box::new(value)),
+        _ => None,
+    };
+    Block { statements, tail, end }
 }
 
 fn expression_statement<'a>(value: Expr<'a>, mut rest: Parts<'a>) -> Statement<'a> {

@@ -1,5 +1,6 @@
 //! Source text in, diagnostics or a typed program out.
 
+mod control;
 mod data;
 mod faults;
 mod files;
@@ -27,7 +28,7 @@ fn run(files: &[(&str, &str)]) -> (Checked, Sources) {
         let (name, text) = files.iter().find(|file| file.0 == path).ok_or("no such file")?;
         Ok((name.to_string(), text.to_string()))
     };
-    let settings = Settings { fp: FpFlags::DEFAULT_MODE, library: LIBRARY };
+    let settings = Settings { fp: FpFlags::DEFAULT_MODE, library: LIBRARY, interpreter: None };
     (dslc_dsl::check(&mut sources, root, settings, &mut loader), sources)
 }
 

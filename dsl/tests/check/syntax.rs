@@ -47,7 +47,6 @@ fn each_slip_draws_one_error() {
         ("n++;", "there is no `++`"),
         ("for (int i = 0; i < n; i++) { y[i] = 0.0; }", "a loop reads `for i in 0..n"),
         ("let type = 3;", "`type` is a reserved word"),
-        ("loop { }", "write `while true`"),
         ("let z;", "a variable needs a value"),
         ("let z = v > 0.0 ? v : 0.0;", "write `if condition"),
         ("let z = (v + 1.0;", "expected `,` or `)`, found `;`"),

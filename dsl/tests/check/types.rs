@@ -126,7 +126,7 @@ fn each_wrong_statement_draws_one_error() {
         ("{ let z = 1; } y[z] = v;", "cannot find `z`"),
         ("break;", "`break` is outside a loop"),
         ("return v;", "expected no value, found `f32`"),
-        ("for i in x { }", "`for` needs a range"),
+        ("for i in n { }", "`for` needs a range"),
         ("for i in 0..u { }", "write `as index`"),
         ("let z = x[v];", "expected an integer, found `f32`"),
         ("let z = x[0, 1];", "the array has 1 axis"),

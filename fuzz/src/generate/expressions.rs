@@ -135,7 +135,7 @@ impl Generator {
                 self.pick(&["/", "/", "/", "/", "%"]),
                 self.expression(ty, depth)
             ),
-            14 => format!("sqrt({a})"),
+            14 => format!("{}({a})", self.pick(&["sqrt", "sqrt", "fract", "recip", "signum"])),
             15 => format!("copysign({a}, {})", self.literal(ty).replace("::NAN", "::MAX")),
             16 => format!(
                 "{name}::from_bits({})",
@@ -180,12 +180,28 @@ impl Generator {
             },
             5 | 6 => {
                 let subtraction = if ty == INDEX { "wrapping_sub" } else { "saturating_sub" };
-                let function =
-                    ["saturating_add", subtraction, "mul_high", "wrapping_mul", "abs_diff"];
+                let function = [
+                    "saturating_add",
+                    subtraction,
+                    "mul_high",
+                    "wrapping_mul",
+                    "abs_diff",
+                    "midpoint",
+                    "rem_euclid",
+                    "div_euclid",
+                ];
                 format!("({}({a}, {right}) as {name})", self.pick(&function))
             }
             7 => {
-                let function = ["count_ones", "leading_zeros", "trailing_zeros", "swap_bytes"];
+                let function = [
+                    "count_ones",
+                    "leading_zeros",
+                    "trailing_zeros",
+                    "swap_bytes",
+                    "reverse_bits",
+                    "wrapping_neg",
+                    "ilog2",
+                ];
                 format!("({}({a}) as {name})", self.pick(&function))
             }
             8 => format!(
@@ -193,7 +209,9 @@ impl Generator {
                 self.pick(&["rotate_left", "rotate_right"]),
                 self.rng.u32(..70)
             ),
-            9 if ty.scalar().is_signed() => format!("({}({a}))", self.pick(&["-", "abs"])),
+            9 if ty.scalar().is_signed() => {
+                format!("({}({a}))", self.pick(&["-", "abs", "signum"]))
+            }
             9 => format!("div_ceil({a}, {})", self.rng.u32(1..9)),
             10 => format!("(!{a})"),
             11..16 if bits < 64 => self.widened(ty, &a, &right),

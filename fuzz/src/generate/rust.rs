@@ -23,11 +23,20 @@ const INTEGER_CALLS: &[&str] = &[
     "$x.rotate_left($k)",
     "$x.rotate_right($k)",
     "$x.swap_bytes()",
+    "$x.reverse_bits()",
+    "$x.wrapping_neg()",
+    "$x.midpoint($e)",
+    "$x.rem_euclid($e)",
+    "$x.div_euclid($e)",
+    "$x.pow($k)",
+    "($x.ilog2() as $T)",
+    "$T::from_be_bytes($x.to_le_bytes())",
+    "(match $x { 0 | 5 => $e, 1..=3 | 7..100 => $e, _ => $e })",
     "(!$x)",
 ];
 /// `index` is signed here and unsigned in most Rust, so the language refuses some of these for it.
 const SIZED_CALLS: &[&str] = &["$x.saturating_add($e)", "$x.saturating_sub($e)"];
-const SIGNED_CALLS: &[&str] = &["$x.abs()", "(-$x)"];
+const SIGNED_CALLS: &[&str] = &["$x.abs()", "(-$x)", "$x.signum()", "($x.unsigned_abs() as $T)"];
 const UNSIGNED_CALLS: &[&str] = &["$x.div_ceil($e)"];
 /// Rust's extremes may be either zero, which the addition hides.
 const FLOAT_CALLS: &[&str] = &[
@@ -44,6 +53,11 @@ const FLOAT_CALLS: &[&str] = &[
     "$x.round_ties_even()",
     "$x.mul_add($e, $e)",
     "$x.copysign($e)",
+    "$x.signum()",
+    "$x.fract()",
+    "$x.recip()",
+    "$x.rem_euclid($e)",
+    "$x.div_euclid($e)",
     "$T::from_bits($x.to_bits() >> 1)",
 ];
 
@@ -149,7 +163,14 @@ impl Writer {
                 format!("let {name} = {value};")
             }
             9 => {
-                let exits = ["return (s, t);", "break;", "continue;", "continue;"];
+                let exits = [
+                    "return (s, t);",
+                    "break;",
+                    "continue;",
+                    "continue;",
+                    "break 'l0;",
+                    "continue 'l0;",
+                ];
                 let exit = self.pick(if self.loops == 0 { &exits[..1] } else { &exits });
                 format!("if {} {{\n{exit}\n}}", self.condition(1))
             }
@@ -192,12 +213,18 @@ impl Writer {
         let body = self.block(depth);
         self.loops -= 1;
         self.scope.truncate(visible);
-        match self.rng.u32(..6) {
-            0 => format!("let mut {i} = n;\nwhile {i} > 0 {{\n{i} -= 1;\n{body}\n}}"),
+        let label = format!("'l{}:", self.loops);
+        match self.rng.u32(..7) {
+            2 => format!(
+                "let mut {i} = n;\n{label} loop {{\nif {i} <= 0 {{\nbreak;\n}}\n{i} -= 1;\n{body}\n}}"
+            ),
+            0 => format!("let mut {i} = n;\n{label} while {i} > 0 {{\n{i} -= 1;\n{body}\n}}"),
             1 => {
-                format!("let mut {i} = n - n;\nwhile {i} < n && ({also}) {{\n{i} += 2;\n{body}\n}}")
+                format!(
+                    "let mut {i} = n - n;\n{label} while {i} < n && ({also}) {{\n{i} += 2;\n{body}\n}}"
+                )
             }
-            _ => format!("for {i} in {} {body}", self.pick(RANGES)),
+            _ => format!("{label} for {i} in {} {body}", self.pick(RANGES)),
         }
     }
 

@@ -2,6 +2,7 @@
 //! spellings, and near misses of them.
 
 mod bitmaps;
+mod control;
 mod cursors;
 mod inner_loops;
 mod records;
@@ -51,6 +52,10 @@ const MOTIFS: &[(usize, Motif)] = &[
     (2, Generator::local_array),
     (2, Generator::search_with_outer_sum),
     (1, Generator::part_of_array),
+    (2, Generator::cases),
+    (2, Generator::specialized),
+    (1, Generator::labelled_search),
+    (2, Generator::array_method),
 ];
 
 impl Generator {
