@@ -16,6 +16,7 @@ pub enum Obstacle {
     // The loop is gone, or another takes the lanes.
     Removed,
     FullyUnrolled,
+    Fused { line: u32 },
     Tiling,
     ScheduledScalar,
     InsideVectorLoop { line: u32 },
@@ -101,6 +102,7 @@ impl fmt::Display for Obstacle {
             Self::FullyUnrolled => say(
                 "it is short and constant, so copies of its body take its place in the code around it",
             ),
+            Self::Fused { line } => write!(out, "it is fused into the loop at line {line}"),
             Self::Tiling => say("it steps over tiles, which the loops inside it fill"),
             Self::ScheduledScalar => say(
                 "it runs several rows of its nest side by side, and is too short or too dependent for vectors",

@@ -61,7 +61,7 @@ impl Nest {
                 body += &format!("let mut s{level} = {};\n", self.element(level, "xab"));
                 self.sums.push(format!("s{level}"));
             }
-            (0..self.rng.u8(4..10) / 4).for_each(|_| body += &self.looped(level + 1));
+            (0..self.rng.u8(4..13) / 4).for_each(|_| body += &self.looped(level + 1));
             if self.sums.len() > scope {
                 body += &format!("{} ^= s{level};\n", self.element(level, "ab"));
             }

@@ -3,7 +3,7 @@
 //! [`search`] finds a nest's dependence vectors, builds the [`candidates`] that they allow, prices
 //! each as the vectorizer would plan it, and keeps the cheapest. A [`schedule`] is made of these
 //! primitives: [`distribute`], interchange and reversal ([`band`]), unroll-and-jam and skewing
-//! ([`jam`]), tiling ([`blocks`]), and packing ([`pack`]).
+//! ([`jam`]), tiling ([`blocks`]), and packing ([`pack`]). Innermost loops are [`fuse`]d afterwards.
 
 mod band;
 mod blocks;
@@ -12,6 +12,7 @@ mod detach;
 mod diagonal;
 mod distribute;
 mod fold;
+mod fuse;
 mod jam;
 mod normalize;
 mod pack;
@@ -54,6 +55,7 @@ pub fn stage(run: &mut Runner<'_>, pricer: &mut Pricer<'_>) -> bool {
     }
     changed |=
         run.optional("schedule_nests", |f, report| search::schedule_nests(f, pricer, report));
+    changed |= run.optional("fuse_loops", |f, report| fuse::fuse_loops(f, pricer, report));
     changed |=
         run.optional("peel_inner_loops", |f, report| peel::peel_inner_loops(f, target, report));
     let is_open = |l: Loop<'_>| !l.info.directives.stays_scalar;
