@@ -128,3 +128,12 @@ kernel row_sums(m: index, n: index, a: &[f32; m, n], x: &[f32; n], y: &mut [f32;
         for j in 0..n { y[i] += a[i, j] * x[j]; }
     }
 }
+
+// Each of two loops keeps an element of its own in a register.
+// run: 4, noise(16)
+kernel nested_elements(n: index, a: &mut [u32; n, n]) {
+    for i in 1..n {
+        for j in 1..n { for k in 1..n { a[i, 0] += (j * k) as u32; } }
+        a[0, 0] += 1;
+    }
+}

@@ -106,8 +106,10 @@ impl<'a> Rewrite<'a> for Replace<'a> {
             }
             Some(Role::Check) => {}
             None if inst.blocks.is_empty() => self.copy(inst),
-            None if self.has_replaced_store(inst) => self.threaded(inst, 0, |_| {}),
             None => {
+                if let Some(first) = self.first_stored(inst) {
+                    return self.threaded(inst, first, |_| {});
+                }
                 match inst.as_loop().and_then(|l| Some((l, self.replacements.remove(&l.counter)?)))
                 {
                     Some((l, replacement)) => self.versions(l, &replacement),
@@ -119,10 +121,15 @@ impl<'a> Rewrite<'a> for Replace<'a> {
 }
 
 impl<'a> Replace<'a> {
-    fn has_replaced_store(&self, inst: &'a Inst) -> bool {
-        let is_replaced =
-            |part: &Inst| matches!(self.roles.get(&(part as _)), Some(Role::Store(..)));
-        !self.roles.is_empty() && parts(self.rw.source, inst).any(is_replaced)
+    /// The first of the scalars that a store inside `inst` changes. Those before it may belong to an
+    /// outer loop, and not be carried by the loops in between.
+    fn first_stored(&self, inst: &'a Inst) -> Option<usize> {
+        let inside = parts(self.rw.source, inst).take_while(|_| !self.roles.is_empty());
+        let places = inside.filter_map(|part| match self.roles.get(&(part as _))? {
+            Role::Store(place, _) => Some(*place),
+            _ => None,
+        });
+        places.min()
     }
 
     /// The loads before the loop may be made only if the source makes them.
