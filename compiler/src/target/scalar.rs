@@ -31,8 +31,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 pub(super) fn rows(t: &mut Table) {
     rust::scalar_rows(t);
     t.define(include_str!("helpers/scalar.rs"));
-    // Rounding twice is exact for a root, and LLVM knows it.
-    t.scalar(Sqrt, "f32", Cost::compute(5.0, 15.0), "square_root($0.into()) as f32");
+    t.scalar(Sqrt, "f32", Cost::compute(5.0, 15.0), "single_square_root($0)");
     t.scalar(Sqrt, "f64", Cost::compute(9.0, 20.0), "square_root($0)");
     t.scalar(MulAdd, "f64", Cost::compute(40.0, 50.0), "fused_multiply_add($0, $1, $2)");
 }

@@ -11,19 +11,29 @@ mod scan;
 mod statistics;
 mod text;
 
-use std::env;
-use std::process::Command;
-
 use dslc_kernels::Isa;
 
+/// WebAssembly has no processes, and its tier is fixed when it is built.
+#[test]
+#[cfg(target_family = "wasm")]
+fn on_the_best_tier() {
+    let best = if cfg!(target_feature = "simd128") { Isa::Portable } else { Isa::Scalar };
+    assert_eq!([Isa::current(), dslc_kernels::blas::dispatch::isa()], [best; 2]);
+}
+
 /// The features that variants need beyond their tiers'.
+#[cfg(not(target_family = "wasm"))]
 const EXTENSIONS: &str = "avxvnni,gfni,avx512vnni,avx512vbmi,avx512vbmi2,avx512vpopcntdq,\
     avx512bitalg,dotprod,i8mm,sve2";
 
 /// A process keeps its tier, so this runs all the tests again in one for each tier, with and without
 /// its variants. Where `DSLC_ISA` is set, as in those and under an emulator, it checks the tier.
 #[test]
+#[cfg(not(target_family = "wasm"))]
 fn on_every_tier() {
+    use std::env;
+    use std::process::Command;
+
     if let Ok(name) = env::var("DSLC_ISA") {
         assert_eq!(Ok(dslc_kernels::blas::dispatch::isa()), name.parse());
         return;

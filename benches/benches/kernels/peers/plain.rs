@@ -2,8 +2,17 @@
 
 use std::iter::zip;
 
+/// Fused only where the CPU does that. Elsewhere it would run in software.
+fn mul_add(a: f32, b: f32, c: f32) -> f32 {
+    if cfg!(any(target_feature = "fma", target_arch = "aarch64")) {
+        a.mul_add(b, c)
+    } else {
+        a * b + c
+    }
+}
+
 pub fn axpy(a: f32, x: &[f32], y: &mut [f32]) {
-    zip(x, y).for_each(|(x, y)| *y = a.mul_add(*x, *y));
+    zip(x, y).for_each(|(x, y)| *y = mul_add(a, *x, *y));
 }
 
 pub fn complex_multiply(x: &[f32], y: &[f32], z: &mut [f32]) {
@@ -90,7 +99,7 @@ pub fn offsets(first: u32, lengths: &[u32], starts: &mut [u32]) -> u32 {
 
 pub fn smooth(weight: f32, level: f32, x: &[f32], y: &mut [f32]) -> f32 {
     zip(x, y).fold(level, |level, (x, y)| {
-        *y = level.mul_add(1.0 - weight, weight * x);
+        *y = mul_add(level, 1.0 - weight, weight * x);
         *y
     })
 }

@@ -87,13 +87,10 @@ impl<'a> Interface<'a> {
         let requirement = format!(
             "// It needs Rust {oldest} or later, in edition 2021 or later, and no crate but `std`.\n"
         );
-        self.file(
-            requirement,
-            &standalone::with_runtime(
-                &self.rust_items(Spelling { program: self.program, is_standalone: true }, None),
-                self.overlap.is_some(),
-            ),
-        )
+        let spelling = Spelling { program: self.program, is_standalone: true };
+        let body =
+            standalone::with_runtime(&self.rust_items(spelling, None), self.overlap.is_some());
+        self.file(requirement, &standalone::without_needless_detection(&body))
     }
 
     fn rust_items(&self, spelling: Spelling<'_>, prebuilt: Option<&str>) -> String {

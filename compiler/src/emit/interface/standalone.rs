@@ -17,6 +17,13 @@ pub fn oldest_rust<'a>(tiers: impl Iterator<Item = &'a Tier>) -> String {
     format!("1.{}", needs.map(|&(_, minor)| minor).fold(OLDEST_RUST, u32::max))
 }
 
+/// `text` without the runtime's entry for a feature that the oldest Rust cannot ask the CPU about.
+/// It stays if a tier needs the feature, and so a later Rust.
+pub fn without_needless_detection(text: &str) -> String {
+    let stripped = text.replace("\"avxvnni\" AVXVNNI,", "");
+    if stripped.contains("avxvnni") { text.to_owned() } else { stripped }
+}
+
 /// `items` followed by a module `dslc_runtime`, which they use where they named the crate.
 pub fn with_runtime(items: &str, has_c_interface: bool) -> String {
     let mut support = SUPPORT.lines().collect::<Vec<_>>().join("\n") + "\n";
@@ -30,6 +37,7 @@ pub fn with_runtime(items: &str, has_c_interface: bool) -> String {
         support = support.replace(&format!("mod {name};\n"), &block(&format!("mod {name}"), &text));
     }
     let support = support.replace("feature = \"std\"", "true").replace("#[macro_export]", "");
+
     // Imports will come first in each module, and no inner documentation may follow them.
     let support = support.replace("//!", "//");
     let runtime = "pub use self::support::{Error, Isa, UnknownIsa};\n\

@@ -13,13 +13,27 @@ fn square_root(x: f64) -> f64 {
         use ::core::arch::aarch64::{vdup_n_f64, vget_lane_f64, vsqrt_f64};
         vget_lane_f64::<0>(vsqrt_f64(vdup_n_f64(x)))
     };
-    // LLVM knows this function of C, and puts the target's instruction in its place. Where no C
-    // library has it, Rust's own builtins do.
+    // LLVM knows this function of C, and puts the target's instruction in its place once no negative
+    // argument can set `errno`. Where no C library has it, Rust's own builtins do.
     unsafe extern "C" {
         safe fn sqrt(x: f64) -> f64;
     }
     #[allow(unreachable_code)]
-    sqrt(x)
+    sqrt(if x < 0.0 { f64::NAN } else { x })
+}
+
+/// Likewise for `f32`.
+#[inline]
+fn single_square_root(x: f32) -> f32 {
+    unsafe extern "C" {
+        safe fn sqrtf(x: f32) -> f32;
+    }
+    // Rounding twice is exact for a root. LLVM knows that of an instruction, but not of a call.
+    let has_intrinsic = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
+    if has_intrinsic {
+        return square_root(x.into()) as f32;
+    }
+    sqrtf(if x < 0.0 { f32::NAN } else { x })
 }
 
 /// `a * b + c` rounded once, in integers.

@@ -1,0 +1,3 @@
+fn main() -> Result<(), dslc::Error> {
+    dslc::Build::new().file("signal.dsl").compile()
+}
