@@ -116,6 +116,8 @@ pub enum When {
     /// A loop-invariant condition, on this line, is true.
     Condition(u32),
     UnitStrides,
+    /// The kernel's strides that are 1: a bit for each of its first 32 scalar parameters.
+    Layout(u32),
     LongRange,
     /// The arrays are long enough for every search to run to its end.
     LongArrays,

@@ -22,7 +22,9 @@ pub enum Fallback<'i> {
 
 /// Whether `l` may get a further version that only makes it faster.
 pub fn can_afford_version(f: &Function, l: Loop<'_>) -> bool {
-    f.walk(l.body).nth(BUDGET >> l.id().version().count()).is_none()
+    // Layouts have a budget of their own, and each is to be as fast as a kernel written for it.
+    let tests = l.id().version().filter(|(when, _)| !matches!(when, When::Layout(_))).count();
+    f.walk(l.body).nth(BUDGET >> tests).is_none()
 }
 
 /// Replaces `l` by what `special` makes of it if `assumptions` hold, and by a copy if not.

@@ -10,6 +10,7 @@
 
 use crate::ir::api::Axis;
 use crate::ir::*;
+use crate::loops::as_version;
 
 /// Besides the general one.
 const MOST_VERSIONS: usize = 8;
@@ -66,18 +67,24 @@ fn versions(f: &Function) -> Vec<Vec<usize>> {
 }
 
 fn choose(rw: &mut Rewriter<'_>, params: &[Value], versions: &[Vec<usize>]) -> Vec<Value> {
-    let body = &rw.source.body;
-    let Some((strides, others)) = versions.split_first() else { return rw.inline(body, params) };
+    let Some((strides, others)) = versions.split_first() else { return copy(rw, params, &[]) };
     let (mut known, mut tests) = (params.to_vec(), Vec::new());
     for &position in strides {
         known[position] = rw.b.int(rw.b.ty(params[position]), 1);
         tests.push(rw.b.op(Op::Eq, &[params[position], known[position]]));
     }
     let applies = rw.b.all(tests);
-    let blocks = [(&known[..], &[][..]), (params, others)].map(|(params, versions)| {
+    let blocks = [true, false].map(|holds| {
         rw.b.open(&[]);
-        let results = choose(rw, params, versions);
+        let results = if holds { copy(rw, &known, strides) } else { choose(rw, params, others) };
         rw.b.close(results)
     });
     rw.b.control(Op::If { rare: false }, &[applies], blocks.into())
+}
+
+/// The body, with its loops marked as the version in which the parameters at `ones` are 1.
+fn copy(rw: &mut Rewriter<'_>, params: &[Value], ones: &[usize]) -> Vec<Value> {
+    let bits = ones.iter().filter_map(|&position| 1_u32.checked_shl(position as u32));
+    let (body, layout) = (&rw.source.body, When::Layout(bits.fold(0, |all, bit| all | bit)));
+    as_version(rw, layout, true, |rw| rw.inline(body, params))
 }

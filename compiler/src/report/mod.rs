@@ -8,6 +8,8 @@ pub use obstacle::{Obstacle, Reason};
 pub use plan::{Bound, Cost, TailKind};
 pub use remark::{Category, CheckOutcome, Remark};
 
+use std::sync::Arc;
+
 use crate::ir::{Function, Lanes, Loop, LoopId, Span, When};
 
 /// One kernel on one tier.
@@ -56,12 +58,17 @@ pub struct LoopReport {
     /// A pragma that cannot be honoured, and why: a compile error.
     pub unmet: Option<(Span, Reason)>,
     pub remarks: Vec<(Span, Remark)>,
+    /// The names of the kernel's scalar parameters, to which a version may refer.
+    scalars: Arc<[String]>,
 }
 
 impl Report {
     /// For a kernel whose loops are numbered.
     pub fn new(kernel: &Function) -> Self {
+        let scalars = kernel.api().params.iter().filter(|param| param.is_scalar());
+        let scalars: Arc<[String]> = scalars.map(|param| param.name.clone()).collect();
         let entry = |l: Loop<'_>| LoopReport {
+            scalars: scalars.clone(),
             id: l.id(),
             span: l.inst.span,
             call: l.info.call,
@@ -192,16 +199,21 @@ impl LoopReport {
     /// When this version runs, unless the loop has only one.
     pub fn condition(&self) -> Option<String> {
         let tests: Vec<String> =
-            self.id.version().map(|(when, holds)| describe(when, holds)).collect();
+            self.id.version().map(|(when, holds)| describe(when, holds, &self.scalars)).collect();
         (!tests.is_empty()).then(|| tests.join(", and "))
     }
 }
 
-fn describe(when: When, holds: bool) -> String {
+fn describe(when: When, holds: bool, scalars: &[String]) -> String {
     let either = |yes: &str, no: &str| if holds { yes } else { no }.to_owned();
     match when {
         When::Condition(line) => format!("if the condition on line {line} is {holds}"),
         When::UnitStrides => either("if its strides are 1", "if a stride is not 1"),
+        When::Layout(0) => "in any other layout".to_owned(),
+        When::Layout(ones) => {
+            let names = scalars.iter().zip(0..u32::BITS).filter(|(_, bit)| ones >> bit & 1 == 1);
+            format!("if {}1", String::from_iter(names.map(|(name, _)| format!("`{name}` = "))))
+        }
         When::LongRange => either("if the range is long", "if the range is short"),
         When::LongArrays => {
             either("if every search stays in its arrays", "if a search could leave an array")

@@ -22,6 +22,7 @@ macro_rules! tests {
 tests! {
     "condition" line => [When::Condition(line)],
     "unit_strides" => [When::UnitStrides],
+    "layout" ones => [When::Layout(ones)],
     "long_range" => [When::LongRange],
     "long_arrays" => [When::LongArrays],
     "inner_is_shorter" => [When::InnerIsShorter],

@@ -198,3 +198,18 @@ kernel greatest_of_each_group(x: &[i32], best: &mut [i32; 4]) {
     #pragma clang loop vectorize(enable)
     for i in 0..x.len() { best[x[i] & 3] = max(best[x[i] & 3], x[i]); }
 }
+
+// Each stride that could be 1 has a version, and its loops say which.
+// report on avx2: has version Layout(1) true: 8 lanes
+// report on avx2: has version Layout(2) true: 8 lanes
+// report on avx2: has version Layout(0)
+// run: 20, 1, noise(400), noise(20), zeros(20)
+// run: 1, 20, noise(400), noise(20), zeros(20)
+// run: 40, 2, noise(800), noise(20), zeros(20)
+kernel any_layout(r: index, c: index, a: &[i32; m stride r, n stride c], x: &[i32; n], y: &mut [i32; m]) {
+    for i in 0..m {
+        let mut sum = 0;
+        for j in 0..n { sum += a[i, j] * x[j]; }
+        y[i] = sum;
+    }
+}
