@@ -66,6 +66,12 @@ Examples:
   dslc bench blas.dsl
   dslc bench audio.dsl fir 'taps=[0.1;32]' --sizes 1000,100000")]
     Bench(Bench),
+    /// Time the plans that the compiler chose among, and print the pragmas for the fastest
+    #[command(after_help = "\
+Examples:
+  dslc tune blas.dsl dot
+  dslc tune audio.dsl fir 'taps=[0.1;32]' --sizes 1000 --isa avx2 --format json")]
+    Tune(Tune),
 }
 
 #[derive(Args)]
@@ -190,6 +196,15 @@ fn name_and_type(value: &str) -> Result<(String, String), &'static str> {
     let (name, path) =
         value.split_once('=').ok_or("write it as NAME=PATH, such as Vec3=glam::Vec3")?;
     Ok((name.to_owned(), path.to_owned()))
+}
+
+#[derive(Args)]
+pub struct Tune {
+    #[command(flatten)]
+    pub inputs: Bench,
+    /// For people or for programs
+    #[arg(long, default_value = "text")]
+    pub format: Format,
 }
 
 fn name_and_file(value: &str) -> Result<(String, PathBuf), &'static str> {

@@ -8,6 +8,7 @@ mod explain;
 mod failure;
 mod run;
 mod terminal;
+mod tune;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
         Command::Explain(options) => explain::explain(options, &shared),
         Command::Run(options) => run::run(options, &shared),
         Command::Bench(options) => bench::bench(options, &shared),
+        Command::Tune(options) => tune::tune(options, &shared),
     });
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -1,4 +1,4 @@
-//! Times one kernel on one input, on several tiers.
+//! Times several builds of one kernel on one input.
 
 use std::time::{Duration, Instant};
 
@@ -14,53 +14,55 @@ const PATIENCE: Duration = Duration::from_millis(1500);
 
 pub struct Measurement {
     pub nanoseconds: f64,
-    /// The largest absolute difference from the strict results and arrays.
+    /// The largest absolute difference from the reference's results and arrays.
     pub difference: f64,
     /// In one call.
     pub deoptimizations: usize,
 }
 
+/// A library, and the position of a kernel in it.
+pub type Rival<'a> = (&'a Native, usize);
+
 /// The error is the kernel's own message.
 ///
 /// # Safety
-/// In `strict` and in each of `tiers`, the kernel at `position` has the signature of `kernel`.
+/// `reference` and each of `rivals` has the signature of `kernel`.
 pub unsafe fn measure(
     kernel: &Function,
-    position: usize,
     arguments: &[Data],
-    strict: &Native,
-    tiers: &[Native],
+    reference: Rival<'_>,
+    rivals: &[Rival<'_>],
 ) -> Result<Vec<Measurement>, String> {
     let input = Frame::new(kernel, arguments);
-    let time = |native: &Native, frame: &mut Frame, count| {
+    let time = |(native, position): Rival<'_>, frame: &mut Frame, count| {
         frame.restore(&input);
         let start = Instant::now();
         // SAFETY: the frame is that of `kernel`.
         unsafe { native.call(position, frame, count) }.map(|()| start.elapsed())
     };
     let frame = &mut input.clone();
-    time(strict, frame, 1)?;
+    time(reference, frame, 1)?;
     let expected = frame.values();
 
     let (mut measurements, mut counts) = (Vec::new(), Vec::new());
-    for native in tiers {
+    for &rival @ (native, _) in rivals {
         let before = native.deoptimizations();
-        let mut elapsed = time(native, frame, 1)?;
+        let mut elapsed = time(rival, frame, 1)?;
         let deoptimizations = native.deoptimizations() - before;
         let difference = largest_difference(&frame.values(), &expected);
         let mut count = 1;
         while elapsed < BATCH {
             count *= 2;
-            elapsed = time(native, frame, count)?;
+            elapsed = time(rival, frame, count)?;
         }
         measurements.push(Measurement { nanoseconds: f64::INFINITY, difference, deoptimizations });
         counts.push(count);
     }
-    // The tiers take turns, so that a busy spell harms them alike. Noise only ever adds time.
+    // The rivals take turns, so that a busy spell harms them alike. Noise only ever adds time.
     let start = Instant::now();
     for _ in (0..ROUNDS).take_while(|&round| round == 0 || start.elapsed() < PATIENCE) {
-        for ((native, &count), measurement) in tiers.iter().zip(&counts).zip(&mut measurements) {
-            let each = time(native, frame, count)?.as_secs_f64() * 1e9 / count as f64;
+        for ((&rival, &count), measurement) in rivals.iter().zip(&counts).zip(&mut measurements) {
+            let each = time(rival, frame, count)?.as_secs_f64() * 1e9 / count as f64;
             measurement.nanoseconds = measurement.nanoseconds.min(each);
         }
     }

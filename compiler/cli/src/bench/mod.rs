@@ -10,8 +10,9 @@ use dslc::driver::Program;
 use dslc::ir::Function;
 use dslc_runtime::Isa;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use inputs::Recipe;
-use measure::{Measurement, measure};
+pub use inputs::Recipe;
+use measure::Measurement;
+pub use measure::measure;
 
 use crate::arguments::{Bench, Shared};
 use crate::call::data::Data;
@@ -22,11 +23,12 @@ use crate::call::{self, text};
 use crate::failure::Failure;
 use crate::terminal;
 
-const BOLD: Style = Style::new().bold();
+pub const BOLD: Style = Style::new().bold();
 /// A size is left out if the smaller ones foretell a longer scalar call than this.
 const MAX_NANOSECONDS: f64 = 2e9;
 
-pub fn bench(options: &Bench, shared: &Shared) -> Result<(), Failure> {
+/// The kernels to time, and the arguments that the user gives each.
+pub fn load(options: &Bench, shared: &Shared) -> Result<(Program, Vec<Given>), Failure> {
     let mut program = shared.load(&options.file)?;
     if let Some(name) = &options.kernel {
         call::keep_kernel(&mut program, name)?;
@@ -34,13 +36,22 @@ pub fn bench(options: &Bench, shared: &Shared) -> Result<(), Failure> {
     let kernels = &program.module.kernels;
     let given = kernels.iter().map(|kernel| values::bind(kernel, &options.arguments));
     let given = given.collect::<Result<Vec<_>, _>>()?;
+    Ok((program, given))
+}
+
+pub fn progress_bar(steps: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {msg}").expect("the template is valid");
+    ProgressBar::new(steps as u64).with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+pub fn bench(options: &Bench, shared: &Shared) -> Result<(), Failure> {
+    let (program, given) = load(options, shared)?;
+    let kernels = &program.module.kernels;
     let mut isas = call::runnable_tiers(shared)?;
     isas.retain(|&isa| isa != Isa::Scalar);
     isas.push(Isa::Scalar);
 
-    let progress = ProgressBar::new((isas.len() + 1 + kernels.len()) as u64);
-    let style = ProgressStyle::with_template("{bar:30} {msg}").expect("the template is valid");
-    let progress = progress.with_style(style).with_finish(ProgressFinish::AndClear);
+    let progress = progress_bar(isas.len() + 1 + kernels.len());
     let session = Session::new(&program, isas, progress)?;
     session.progress.suspend(|| crate::warn(&program));
 
@@ -56,7 +67,12 @@ pub fn bench(options: &Bench, shared: &Shared) -> Result<(), Failure> {
         session.progress.suspend(|| terminal::show(&(text + "\n")))?;
         session.progress.inc(1);
     }
-    match untimed[..] {
+    all_timed(&untimed)
+}
+
+/// Fails if there are kernels for which no inputs were found.
+pub fn all_timed(untimed: &[&str]) -> Result<(), Failure> {
+    match untimed {
         [] => Ok(()),
         _ => Err(Failure::input(format!(
             "no made-up input suits {}: name the kernel, and give it arguments as NAME=VALUE",
@@ -96,26 +112,16 @@ impl<'a> Session<'a> {
     ) -> Result<(), String> {
         let kernel = &self.program.module.kernels[position];
         let recipe = Recipe::find(kernel, given)?;
-        let mut history: Vec<(f64, f64)> = Vec::new();
-        let mut last_inputs = String::new();
-        for &size in sizes {
-            if forecast(&history, size.into()) > MAX_NANOSECONDS {
-                *text += &format!("  size {size} is left out: a call would take seconds\n");
-                continue;
-            }
-            let arguments = recipe.arguments(size as usize).ok_or("an array would be too large")?;
-            let completed: Vec<_> = arguments.iter().cloned().map(Some).collect();
-            Known::new(kernel.api(), &completed, &given.shapes).check(&given.shapes)?;
-            let inputs = describe_inputs(kernel, &arguments);
-            if inputs == last_inputs {
-                continue;
-            }
+        let rivals: Vec<_> = self.tiers.iter().map(|native| (native, position)).collect();
+        let left_out = at_each_size(kernel, &recipe, given, sizes, |inputs, arguments| {
             // SAFETY: the libraries were all built from this program's kernels, in their order.
-            let rows = unsafe { measure(kernel, position, &arguments, &self.strict, &self.tiers) }?;
-            let elements = arguments.iter().map(Data::len).max();
+            let rows = unsafe { measure(kernel, arguments, (&self.strict, position), &rivals) }?;
+            let elements = arguments.iter().map(|argument| argument.len()).max();
             *text += &format!("  {inputs}\n{}", self.table(&rows, elements.unwrap_or(0)));
-            history.extend(rows.last().map(|scalar| (f64::from(size), scalar.nanoseconds)));
-            last_inputs = inputs;
+            Ok(rows.last().map_or(0.0, |scalar| scalar.nanoseconds))
+        })?;
+        for size in left_out {
+            *text += &format!("  size {size} is left out: a call would take seconds\n");
         }
         Ok(())
     }
@@ -151,13 +157,40 @@ impl<'a> Session<'a> {
     }
 }
 
+/// Calls `time` with the arguments for each size and their description. It returns the nanoseconds
+/// of its slowest call. Gives the sizes that are left out, since those would be too many.
+pub fn at_each_size(
+    kernel: &Function,
+    recipe: &Recipe<'_>,
+    given: &Given,
+    sizes: &[u32],
+    mut time: impl FnMut(&str, &[Data]) -> Result<f64, String>,
+) -> Result<Vec<u32>, String> {
+    let (mut history, mut left_out, mut last_inputs) = (Vec::new(), Vec::new(), String::new());
+    for &size in sizes {
+        if forecast(&history, size.into()) > MAX_NANOSECONDS {
+            left_out.push(size);
+            continue;
+        }
+        let arguments = recipe.arguments(size as usize).ok_or("an array would be too large")?;
+        let completed: Vec<_> = arguments.iter().cloned().map(Some).collect();
+        Known::new(kernel.api(), &completed, &given.shapes).check(&given.shapes)?;
+        let inputs = describe_inputs(kernel, &arguments);
+        if inputs != last_inputs {
+            history.push((f64::from(size), time(&inputs, &arguments)?));
+            last_inputs = inputs;
+        }
+    }
+    Ok(left_out)
+}
+
 /// The time at `size`, if it keeps growing by the power that the last two sizes show.
 fn forecast(history: &[(f64, f64)], size: f64) -> f64 {
     let [.., (small, quick), (large, slow)] = *history else { return 0.0 };
     slow * (size / large).powf((slow / quick).log(large / small))
 }
 
-fn duration(nanoseconds: f64) -> String {
+pub fn duration(nanoseconds: f64) -> String {
     match nanoseconds {
         ..1e3 => format!("{nanoseconds:.1} ns"),
         ..1e6 => format!("{:.2} us", nanoseconds / 1e3),

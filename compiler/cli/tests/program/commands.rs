@@ -150,12 +150,25 @@ fn explain_has_an_object_for_each_loop_and_tier() {
         assert_eq!(object["vectorized"], is_vector, "{object}");
         assert_eq!(object["width"] != 1, is_vector, "{object}");
         assert_eq!(object["reason"].is_null(), is_vector, "{object}");
+        assert_eq!(
+            object["cycles"].as_f64() < object["scalar_cycles"].as_f64(),
+            is_vector,
+            "{object}"
+        );
+        assert_eq!(object["phases"][0].is_string(), is_vector, "{object}");
         assert_eq!(object["scalable"], is_vector && object["isa"] == "sve", "{object}");
     }
     let text = folder.run("dslc explain all.dsl --isa avx2").ok();
     assert_mentions(
         &text,
-        &["10 |", "for i in 0..x.len() {", "8 lanes", "not vectorized", "because"],
+        &[
+            "10 |",
+            "for i in 0..x.len() {",
+            "8 lanes",
+            "not vectorized",
+            "because",
+            "cycles per iteration, bound by the latency",
+        ],
     );
 }
 

@@ -141,6 +141,33 @@ fn an_argument_with_rows_must_have_those_of_its_parameter() {
 }
 
 #[test]
+fn tune_prints_pragmas_that_select_its_candidates() {
+    let folder = Folder::new();
+    let text = "kernel double(x: &mut [f32]) {\n\nfor i in 0..x.len() { x[i] *= 2.0; } }";
+    folder.write("one.dsl", text);
+    let json =
+        |line: &str| serde_json::from_str::<serde_json::Value>(&folder.run(line).ok()).unwrap();
+    let tuning = &json("dslc tune one.dsl --sizes 100 --format json")[0];
+    let candidates = tuning["candidates"].as_array().unwrap();
+    assert!(candidates.len() > 5, "{tuning}");
+    assert_eq!(candidates[0]["speed_up"], 1.0);
+    for plan in candidates[1..].iter().map(|candidate| &candidate["plans"][0]) {
+        folder.write(
+            "forced.dsl",
+            text.replace("\n\n", &format!("\n{}\n", plan["pragma"].as_str().unwrap())),
+        );
+        let isa = tuning["isa"].as_str().unwrap();
+        let entry = &json(&format!("dslc explain forced.dsl --isa {isa} --format json"))[0];
+        for key in ["line", "width", "interleave"] {
+            assert_eq!(entry[key], plan[key], "{plan}");
+        }
+    }
+
+    folder.write("never.dsl", "kernel never(x: &[u8]) { require x.len() == 777; }");
+    folder.run("dslc tune never.dsl").fails(1, &["no made-up input suits never"]);
+}
+
+#[test]
 fn bench_finds_inputs_that_fit() {
     let folder = Folder::new();
     let others = "
