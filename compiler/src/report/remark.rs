@@ -60,6 +60,8 @@ pub enum Remark {
     ArgminAfterLoop,
     ArgminInLoop,
     FindsLast,
+    MonotonicExtreme,
+    SumsToLimit,
     SerialRecurrence,
     SerialIfChanged,
     SerialIfColliding,
@@ -89,6 +91,7 @@ pub enum Remark {
     RegroupsProduct,
     Contracts,
     CollectsMultiples,
+    FloatInduction,
     MultipliesByReciprocal,
     RefinesEstimate,
     /// Which identity it applies, and under which flags.
@@ -142,6 +145,7 @@ impl Remark {
             | RegroupsProduct
             | Contracts
             | CollectsMultiples
+            | FloatInduction
             | MultipliesByReciprocal
             | RefinesEstimate
             | Identity(_) => Category::Relaxation,
@@ -223,6 +227,15 @@ impl fmt::Display for Remark {
             Self::ArgminAfterLoop => say("an extreme is located once, after the loop"),
             Self::ArgminInLoop => say("an extreme is located only in vectors that improve on it"),
             Self::FindsLast => say("the last match is located only in vectors that have one"),
+            Self::MonotonicExtreme => {
+                say("an extreme of the counter is taken from a vector's first or last match")
+            }
+            Self::SumsToLimit => say(
+                "a sum is compared with its limit lane by lane only in the step that crosses it",
+            ),
+            Self::FloatInduction => {
+                say("computes a value with a fixed step from the counter (algebra)")
+            }
             Self::SerialRecurrence => {
                 say("a recurrence runs lane by lane, apart from the rest of the loop")
             }

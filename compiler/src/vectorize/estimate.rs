@@ -11,7 +11,7 @@ use crate::legalize::Pricer;
 use crate::report::Bound;
 use crate::target::Cpu;
 
-/// The iterations that a loop is taken to have when its bounds do not tell.
+/// The trip count that a loop is taken to have when its bounds do not tell.
 pub const NOMINAL_TRIPS: f32 = 128.0;
 /// Scalable vectors are priced at 256 bits.
 pub const NOMINAL_VSCALE: u32 = 2;
@@ -44,8 +44,9 @@ struct Level {
 struct Timing {
     /// How many of the open loops the value depends on.
     depth: usize,
-    /// The cycles after the carried values of that loop, if it depends on them.
-    ready: Option<f32>,
+    /// The cycles after the carried values of that loop, if it depends on them: those that the last
+    /// iteration made, and those that it only passed on from the one before.
+    ready: [Option<f32>; 2],
     /// The cycles after the start of that loop's iteration.
     elapsed: f32,
     /// It moves by an unknown stride with that loop's counter.
@@ -87,7 +88,7 @@ pub fn whole(f: &Function, pricer: &mut Pricer<'_>, is_legalized: bool, length: 
     Estimate { cycles: total.cycles / if is_short { 1.0 } else { length }, ..total }
 }
 
-/// How often a loop runs.
+/// The estimated trip count.
 pub fn trips(f: &Function, l: Loop<'_>) -> f32 {
     let step = f.range(l.step);
     let step = step.low as f32 * if step.single().is_some() { 1.0 } else { NOMINAL_VSCALE as f32 };
@@ -222,11 +223,12 @@ impl<'e, 't> Estimator<'e, 't> {
         let timings = values.map(|value| self.timing(value));
         let depth = timings.clone().map(|timing| timing.depth).fold(least_depth, usize::max);
         let own = timings.filter(|timing| timing.depth == depth);
-        let ready = own
-            .clone()
-            .filter_map(|timing| timing.ready)
-            .reduce(f32::max)
-            .map(|ready| ready + latency);
+        let ready = [0, 1].map(|age| {
+            own.clone()
+                .filter_map(|timing| timing.ready[age])
+                .reduce(f32::max)
+                .map(|ready| ready + latency)
+        });
         let elapsed = own.clone().map(|timing| timing.elapsed).fold(0.0, f32::max) + latency;
         Timing { depth, ready, elapsed, walks_rows: own.clone().any(|timing| timing.walks_rows) }
     }
@@ -300,7 +302,7 @@ impl<'e, 't> Estimator<'e, 't> {
         let is_index = inst.results.first().is_some_and(|&result| f.ty(result) == Type::INDEX);
         if is_index
             && matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::Shl)
-            && timing.ready.is_none()
+            && timing.ready == [None; 2]
         {
             // Addressing modes and strength reduction do most of this.
             cost.compute *= 0.1;
@@ -335,14 +337,16 @@ impl<'e, 't> Estimator<'e, 't> {
             ..Level::default()
         });
         self.timings.insert(l.counter, Timing { depth, ..Timing::default() });
-        self.timings.extend(
-            l.carried
-                .iter()
-                .map(|&value| (value, Timing { depth, ready: Some(0.0), ..Timing::default() })),
-        );
         let (insts, next) = iteration(f, l);
+        for (&value, next) in l.carried.iter().zip(next) {
+            let mut ready = [None; 2];
+            ready[usize::from(*next != value && l.carried.contains(next))] = Some(0.0);
+            self.timings.insert(value, Timing { depth, ready, ..Timing::default() });
+        }
         dslc_dsl::limits::with_stack(|| insts.iter().for_each(|inst| self.inst(inst, 1.0)));
-        let chain = self.after(next.iter().copied(), depth, 0.0).ready.unwrap_or(0.0);
+        let [fresh, older] =
+            self.after(next.iter().copied(), depth, 0.0).ready.map(|it| it.unwrap_or(0.0));
+        let chain = fresh.max(older / 2.0);
         let (invariants, others) = self.registers(l);
         let mut level = self.levels.pop().unwrap_or_default();
         let available = self.pricer.target.vector_registers as f32;

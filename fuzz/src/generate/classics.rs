@@ -40,6 +40,8 @@ const CLASSICS: &[&str] = &[
      if j >= R { Y[0] = i as T; break; } }",
     "for i in 0..n { let mut j: index = 0; while j < (W[j & 3] as u8 & 7) as index { \
      Y[4 * i + 2 * j] += X[i] - Y[D * j]; j += 1; } }",
+    "let mut low: index = 0; let mut high: index = D; for i in 1..n { if X[i] < X[low] { low = i; } \
+     if W[i] >= W[high] { high = i; } } Y[0] = (low - 2 * high) as T;",
     "for i in 0..n { let p = i * (2 * R + 2) + D; if p >= 0 && p < n { Y[p] += X[i] - Y[p]; } }",
 ];
 

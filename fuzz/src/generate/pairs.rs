@@ -14,7 +14,11 @@ use super::{BOOL, Generator, INDEX, Ty, Variable, is_float, name_of};
 /// `$k` makes a subscript of. `$y` is an output, `$h` a table and `$t` a fresh name.
 const KINDS: &[&[&str]] = &[
     // Inductions.
-    &["$y[$i] = $s + $v;; $s += 3 as $T;", "$y[$at] = $v;; $at += 2;"],
+    &[
+        "$y[$i] = $s + $v;; $s += 3 as $T;",
+        "$y[$at] = $v;; $at += 2;",
+        "$s -= 2 as $T;; $y[$i] = $s * $v;",
+    ],
     // First-order recurrences.
     &["$y[$i] = $s;; $s = $v;", "$y[$i] = $v - $s;; $s = $v;"],
     // Sums.
@@ -53,6 +57,20 @@ const KINDS: &[&[&str]] = &[
         "if $v <= $s { $s = $v; $at = $i; }",
         "if $v < $s { $at = $i; };; $s = min($s, $v);",
     ],
+    // Counts of ties.
+    &[
+        "if $v > $s { $s = $v; $at = 1; } else if $v == $s { $at += 1; }",
+        "if $v < $s { $s = $v; $at = 0; };; if $v == $s { $at += 1; }",
+        "if $c { if $v == $s { $at += 1; } else if $v < $s { $s = $v; $at = 1; } }",
+    ],
+    // Extremes of the counter.
+    &[
+        "if $c { $at = max($at, $i); }",
+        "if $c { $at = min($at, 9 - 2 * $i); }",
+        "if $c && 7 - $i > $at { $at = 7 - $i; }",
+    ],
+    // Recurrences through memory, of a higher order.
+    &["$y[$i + 2] = $v + $y[$i + 1] + $y[$i];", "$y[$i + 2] = $y[$i + 1] - $y[$i] + $v * 2 as $T;"],
     // Find-last.
     &["if $c { $at = $i; }", "if $c { $s = $v; }", "if $c { $f = $v > 3 as $T; }"],
     // Compress and expand indices.
@@ -78,7 +96,12 @@ const KINDS: &[&[&str]] = &[
         "if $c { $f = !$f; };; $y[$i] = $f as u8 as $T;",
     ],
     // Exits.
-    &["if $v == 7 as $T { $at = $i; break; }", "$at += $c as index;; if $at > 40 { break; }"],
+    &[
+        "if $v == 7 as $T { $at = $i; break; }",
+        "$at += $c as index;; if $at > 40 { break; }",
+        "$at += $v as u8 as index;; if $at > 900 { break; }",
+        "if $at >= 300 { break; };; if $c { $at += $k & 7; }",
+    ],
 ];
 
 /// A value of each iteration.

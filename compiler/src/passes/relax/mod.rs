@@ -7,6 +7,7 @@
 mod identities;
 mod overflow;
 mod products;
+mod recurrences;
 mod sums;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -54,6 +55,9 @@ impl<'a> Rewrite<'a> for Relaxer<'a, '_> {
     fn inst(&mut self, inst: &'a Inst) {
         if let Some(it) = inst.as_loop() {
             return self.repeat(&it);
+        }
+        if let Some(blended) = self.with_blended_term(inst) {
+            return self.rw.set(inst.result(), blended);
         }
         if !inst.op.is_lanewise() || !self.rw.source.elem(inst.args[0]).is_float() {
             return self.copy(inst);
@@ -131,7 +135,7 @@ impl<'a, 'r> Relaxer<'a, 'r> {
 
     fn repeat(&mut self, it: &Loop<'a>) {
         let (f, args) = (self.rw.source, self.rw.header(*it));
-        let params = self.rw.b.open_loop(&args);
+        let mut params = self.rw.b.open_loop(&args);
         for (k, (&carried, &next)) in it.carried.iter().zip(it.next).enumerate() {
             if f.elem(carried).is_float()
                 && !self.bounds(args.initial()[k]).may_be_nan
@@ -142,6 +146,9 @@ impl<'a, 'r> Relaxer<'a, 'r> {
         }
         self.carried.extend(&params[1..]);
         let outer = std::mem::replace(&mut self.enclosing, it.id());
+        for slot in 0..it.carried.len() {
+            params[1 + slot] = self.closed_form(it, slot, params[0]).unwrap_or(params[1 + slot]);
+        }
         let yields = self.inline(it.body, &params);
         self.enclosing = outer;
         self.rw.stand_at(it.inst);
@@ -155,7 +162,10 @@ impl<'a, 'r> Relaxer<'a, 'r> {
         let (mut terms, flags) = self.chains.terms(root);
         if let Some(&carried) = self.updates.get(&root.result()) {
             let own = terms.iter().position(|term| Some(term.value) == carried);
-            if let Some(own) = own.or(terms.iter().position(|term| term.rank.is_carried())) {
+            let urgency = terms.iter().map(|term| term.rank.urgency).max();
+            let is_running =
+                |term: &Leaf| term.rank.is_carried() && Some(term.rank.urgency) == urgency;
+            if let Some(own) = own.or(terms.iter().position(is_running)) {
                 terms[own].rank = Rank::LAST;
             }
         }

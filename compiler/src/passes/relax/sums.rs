@@ -46,6 +46,18 @@ impl Relaxer<'_, '_> {
         self.signed(total, flags)
     }
 
+    /// `first + second`, or their difference, fused if `second` is a product that may be.
+    pub(super) fn sum_of_two(
+        &mut self,
+        first: Value,
+        second: Value,
+        subtracts: bool,
+        flags: FpFlags,
+    ) -> Value {
+        let leaf = |value, inverted| Leaf { rank: Rank::default(), value, inverted };
+        self.add(leaf(first, false), leaf(second, subtracts), flags).value
+    }
+
     /// Replaces the products among `terms` by the difference of the added ones' total and the
     /// subtracted ones'. Equal products then cancel, as they would not if only one were rounded.
     ///
@@ -55,7 +67,9 @@ impl Relaxer<'_, '_> {
         let sign = |term: &Leaf| {
             let product = unfenced(&self.rw.b, term.value);
             let factors = self.rw.b.operands::<2>(product, &Op::Mul)?;
-            let is_carried = factors.iter().any(|factor| self.carried.contains(factor));
+            let is_loaded_back = term.rank.urgency > 0 && term.rank.delay == 2;
+            let is_carried =
+                is_loaded_back || factors.iter().any(|factor| self.carried.contains(factor));
             (is_pair || !is_carried)
                 .then(|| term.inverted != is_negated(&self.rw.b, product, SIGN_DEPTH))
         };

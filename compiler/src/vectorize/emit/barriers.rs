@@ -1,4 +1,4 @@
-//! Keeps the vectors of a step abreast along long chains of arithmetic.
+//! Scheduling barriers, which keep the vectors of a step interleaved along long chains of arithmetic.
 //!
 //! LLVM runs one vector's chain to its end before it starts the next, to save registers. A core
 //! holds too few waiting operations to overlap them again.

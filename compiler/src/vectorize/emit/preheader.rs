@@ -1,4 +1,4 @@
-//! What is worked out before the vector code: whether it may run, and how far.
+//! The run-time tests in the vector loop's preheader: whether it may run, and how far.
 
 use super::Emitter;
 use crate::ir::{ArrayId, Op, Scalar, Type, Value};

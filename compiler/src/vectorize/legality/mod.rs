@@ -62,7 +62,7 @@ pub struct Body<'a> {
     pub deciding: Vec<Task<'a>>,
     pub committing: Vec<Task<'a>>,
     pub recurrences: Vec<Boxed<'a>>,
-    /// The numbers of reductions that are alike, as many to a team as a loaded record has members.
+    /// The numbers of reductions that are alike, as many to a team as an interleave group has members.
     pub teams: Vec<Vec<usize>>,
     pub patterns: AccessPatterns,
     pub lookahead: Option<Vec<Lookahead<'a>>>,

@@ -42,13 +42,13 @@ pub struct Plan {
     pub tail: Tail,
     /// The step with the exit runs the iterations before it, so that scalar code runs only that one.
     pub commits_partly: bool,
-    /// A first, shorter step aligns the most important access.
+    /// A peeled step aligns the most important access.
     pub aligns: bool,
     /// Steps of fewer vectors come between the main loop and the tail.
     pub descends: bool,
     /// A filter stores whole vectors while it is sure to overwrite their spare lanes.
     pub overwrites: bool,
-    /// Records that are stored or summed are computed as they lie in memory.
+    /// Interleave groups that are stored or summed are computed as they lie in memory.
     pub keeps_records: bool,
     /// True recurrences run on whole vectors where a test allows.
     pub speculates: bool,

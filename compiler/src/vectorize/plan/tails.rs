@@ -15,7 +15,7 @@ const HUGE_SIZE: u32 = 4000;
 /// With more operations than this for each access, a loop does not wait for memory.
 const ALIGNED_SIZE_PER_ACCESS: u32 = 6;
 
-/// What runs the iterations that the main loop leaves.
+/// The epilogue: what runs the iterations that the main loop leaves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tail {
     /// None: every step is masked.

@@ -1,4 +1,4 @@
-//! Makes an ordinary search for an extreme of one that would also take a NaN, as with
+//! Makes an ordinary argmin of one that would also take a NaN, as with
 //! `if x[i] <= best { continue; }`. It notes whether it met one, and if so runs again as written.
 
 use rustc_hash::FxHashMap;

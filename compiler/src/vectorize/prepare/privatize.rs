@@ -1,5 +1,5 @@
-//! Gives a long loop that updates a small table, as a histogram does, several copies to update in
-//! turn. Neighbouring iterations then never wait for each other's stores, however alike their data.
+//! Privatization: a long loop that updates a small table, as a histogram does, gets several copies to
+//! update in turn. Neighbouring iterations then never wait for each other's stores.
 
 use rustc_hash::FxHashMap;
 

@@ -1,5 +1,5 @@
-//! Counts in an `index` what the source counts in a narrower integer and uses as a subscript, so
-//! that it can be a filter's cursor. A range so long that the count might wrap runs as written.
+//! Index promotion: counts in an `index` what the source counts in a narrower integer and uses as a
+//! subscript, so that it can be a compress index. A trip count at which it might wrap runs as written.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

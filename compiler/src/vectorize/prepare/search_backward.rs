@@ -1,5 +1,5 @@
-//! Turns a loop that only keeps its last match into a search from the other end, which stops at the
-//! first.
+//! Loop reversal for find-last: a loop that only keeps its last match becomes a search from the other
+//! end, which stops at the first.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,5 +1,5 @@
-//! Splits off the first iterations of a filter, as many as cannot bring its cursor to a limit. They
-//! need not test for it, and so have no exit.
+//! Index-set splitting for filters: the first iterations, as many as cannot bring the compress index
+//! to a limit, need not test for it, and so have no exit.
 
 use rustc_hash::FxHashMap;
 

@@ -1,5 +1,5 @@
 //! Argmin and argmax: a reduction that keeps the best key, and payloads from the iteration that had
-//! it. The index is a payload like any other.
+//! it. The index is a payload like any other. It may also count the iterations that tie for best.
 //!
 //! ```text
 //! if x[i] < best { best = x[i]; at = i; weight = w[i]; }
@@ -9,6 +9,7 @@
 //! just once after it.
 
 use super::selection::{Assignment, Candidate, assignment, gates, locate, pick};
+use super::ties::counts_ties;
 use super::{Boxed, Hooks, Overlap, Properties, Recurrence, State};
 use crate::ir::{Combine, FpFlags, Inst, LoopInfo, Op, Scalar, Value};
 use crate::report::Remark;
@@ -24,10 +25,12 @@ struct Argmin {
     key: Key,
     /// Slots, each with what the winner gives it.
     payloads: Vec<(usize, Value)>,
+    /// The slot that counts the iterations with the best key.
+    ties: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Key {
+pub struct Key {
     pub slot: usize,
     pub value: Value,
     pub seeks_greatest: bool,
@@ -38,7 +41,9 @@ struct Key {
 pub fn recognise<'a>(of: &Analysis<'a>, slot: usize) -> Option<Candidate<'a>> {
     let (mut key, conditions) = key_in(of, slot)?;
     let (is_int, mut payloads) = (of.f.elem(key.value).is_int(), Vec::new());
-    for other in (0..of.l.carried.len()).filter(|&other| other != slot) {
+    let others = (0..of.l.carried.len()).filter(|&other| other != slot);
+    let ties = others.clone().find(|&other| counts_ties(of, other, key, &conditions));
+    for other in others.filter(|&other| Some(other) != ties) {
         let Assignment { conditions: mut own, value } = assignment(of, other);
         let Some(compared) = take_comparison(of, slot, &mut own) else { continue };
         // Equal integers cannot be told apart, so the first payload may settle ties.
@@ -49,13 +54,13 @@ pub fn recognise<'a>(of: &Analysis<'a>, slot: usize) -> Option<Candidate<'a>> {
     }
     let update = of.f.def(assignment(of, slot).value).filter(|inst| inst.result() != key.value);
     let is_reduction = update.is_some_and(|inst| is_int || inst.flags.contains(FpFlags::NSZ));
-    let argmin = Argmin { conditions, key, payloads };
-    (!argmin.payloads.is_empty() || !is_reduction)
+    let argmin = Argmin { conditions, key, payloads, ties };
+    (argmin.slots().len() > 1 || !is_reduction)
         .then(|| Candidate { inputs: argmin.inputs().collect(), recurrence: Box::new(argmin) })
 }
 
 /// The key that `slot` keeps the best of, and the conditions on which it is looked at.
-fn key_in(of: &Analysis<'_>, slot: usize) -> Option<(Key, Vec<Condition>)> {
+pub fn key_in(of: &Analysis<'_>, slot: usize) -> Option<(Key, Vec<Condition>)> {
     let Assignment { mut conditions, value } = assignment(of, slot);
     if let Some(key) = take_comparison(of, slot, &mut conditions) {
         return (key.value == value).then_some((key, conditions));
@@ -93,11 +98,15 @@ fn take_comparison(of: &Analysis<'_>, slot: usize, conditions: &mut Vec<Conditio
 
 impl Recurrence for Argmin {
     fn slots(&self) -> Vec<usize> {
-        self.kept().map(|(slot, _)| slot).collect()
+        self.kept().map(|(slot, _)| slot).chain(self.ties).collect()
     }
 
     fn properties(&self) -> Properties {
-        Properties { overlap: Overlap::AcrossSteps, counts_iterations: false, ..Properties::PLAIN }
+        Properties {
+            overlap: Overlap::AcrossSteps,
+            counts_iterations: self.ties.is_some(),
+            ..Properties::PLAIN
+        }
     }
 
     fn remark(&self, _: bool) -> Option<Remark> {
@@ -109,7 +118,7 @@ impl Recurrence for Argmin {
         let is_plain = |inst: &Inst| {
             !inst.op.may_exit() && inst.op.writes().is_none() && inst.as_loop().is_none()
         };
-        if of.has_exit() || !of.f.walk(of.l.body).all(is_plain) {
+        if of.has_exit() || self.ties.is_some() || !of.f.walk(of.l.body).all(is_plain) {
             return None;
         }
         let statements = of.apart_from_loop(self.inputs(), None, |_| false)?;
@@ -118,7 +127,7 @@ impl Recurrence for Argmin {
 }
 
 impl Hooks for Argmin {
-    /// The source's scalars, the key first.
+    /// The source's scalars: the key, the payloads and the count of ties.
     type State = Vec<Value>;
 
     fn start(&self, e: &mut Emitter<'_>) -> Vec<Value> {
@@ -127,7 +136,8 @@ impl Hooks for Argmin {
 
     /// Most steps change nothing, and cost one test. The others find their lane from scratch, so
     /// no step waits for the one before.
-    fn step(&self, e: &mut Emitter<'_>, old: Vec<Value>, _: Option<Vec<Value>>) -> Vec<Value> {
+    fn step(&self, e: &mut Emitter<'_>, mut old: Vec<Value>, _: Option<Vec<Value>>) -> Vec<Value> {
+        let count = old.pop_if(|_| self.ties.is_some());
         let (key, gates) = (self.key, gates(e, &self.conditions));
         let (bests, best) = (key.best_of_parts(e, &gates), e.splat(old[0]));
         let improving = key.improving(e, best, bests);
@@ -148,7 +158,9 @@ impl Hooks for Argmin {
             };
             e.branch(has_hit, false, found, |_| old.clone())
         };
-        e.branch(improves, true, improved, |_| old.clone())
+        let mut new = e.branch(improves, true, improved, |_| old.clone());
+        new.extend(count.map(|count| self.count_ties(e, count, [old[0], new[0]])));
+        new
     }
 
     fn finish(&self, _: &mut Emitter<'_>, winner: Vec<Value>, _: Value) -> Vec<Value> {
@@ -163,7 +175,19 @@ impl Argmin {
     }
 
     fn initial(&self, e: &Emitter<'_>) -> Vec<Value> {
-        self.kept().map(|(slot, _)| e.initial[slot]).collect()
+        self.slots().into_iter().map(|slot| e.initial[slot]).collect()
+    }
+
+    /// The count of ties after a step that has taken the best key from `old` to `new`.
+    fn count_ties(&self, e: &mut Emitter<'_>, count: Value, [old, new]: [Value; 2]) -> Value {
+        let (gates, best) = (e.each_part(|e, part| e.gate(&self.conditions, part)), e.splat(new));
+        let hits = self.key.equals(e, best, &gates);
+        let counts = e.each_part(|e, part| e.op(Op::CountTrue, &[hits[part]]));
+        let (ties, elem) = (e.tree(&Op::Add, &counts), e.rw.b.elem(count));
+        let is_beaten = Key { prefers_last: false, ..self.key }.improving(e, old, new);
+        let zero = e.rw.b.int(elem, 0);
+        let terms = [e.op(Op::Select, &[is_beaten, zero, count]), e.rw.b.convert(ties, elem)];
+        e.op(Op::Add, &terms)
     }
 
     fn inputs(&self) -> impl Iterator<Item = Value> {

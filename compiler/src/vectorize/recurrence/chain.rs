@@ -18,8 +18,8 @@ pub struct Chain<'a> {
     pub(super) steps: Vec<&'a Inst>,
     /// Every select, branch and inner loop chooses among links only, on conditions that are not.
     is_closed: bool,
-    /// Something else reads a link.
-    pub(super) is_read: bool,
+    /// How often something else reads a link.
+    pub(super) reads: u32,
     /// It passes through an inner loop, or stands beside one in its cycle.
     pub(super) meets_loop: bool,
 }
@@ -40,7 +40,7 @@ impl<'a> Chain<'a> {
             links: FxHashSet::from_iter([of.l.carried[slot]]),
             steps: Vec::new(),
             is_closed: true,
-            is_read: false,
+            reads: 0,
             meets_loop: statements
                 .iter()
                 .any(|inst| of.has_part(inst, |op| matches!(op, Op::Loop(_)))),
@@ -48,9 +48,17 @@ impl<'a> Chain<'a> {
         let mut link_uses = 1;
         statements.iter().for_each(|inst| follow(of, inst, &mut chain, &mut link_uses));
         chain.is_closed &= chain.links.contains(&of.l.next[slot]);
-        chain.is_read =
-            chain.links.iter().map(|link| of.use_counts[link.index()]).sum::<u32>() > link_uses;
+        chain.reads = chain
+            .links
+            .iter()
+            .map(|link| of.use_counts[link.index()])
+            .sum::<u32>()
+            .saturating_sub(link_uses);
         chain
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.reads > 0
     }
 
     /// Whether each step is `a * link + b`, or a choice that does not depend on a link.
@@ -124,7 +132,7 @@ impl<'a> Chain<'a> {
 
     /// Whether it is an accumulator that nothing but its flags could keep in order.
     pub fn is_accumulator(&self) -> bool {
-        !self.is_read && self.combine().is_some()
+        !self.is_read() && self.combine().is_some()
     }
 
     /// Whether `algebra` would make a scan of it.

@@ -32,7 +32,7 @@ pub fn recognise<'a>(of: &Analysis<'a>, chain: &Chain<'a>) -> Option<Boxed<'a>> 
     };
     let scan = Scan::new(of, chain).filter(Scan::is_affine)?;
     let ring = Semiring::new(Combine::Mul, Combine::Add, chain.elem);
-    (!chain.is_read && !of.has_exit() && chain.steps.iter().all(has_fixed_factor))
+    (!chain.is_read() && !of.has_exit() && chain.steps.iter().all(has_fixed_factor))
         .then(|| Box::new(Horner { scan, ring }) as _)
 }
 

@@ -13,7 +13,9 @@ mod find_last;
 mod first_order;
 mod horner;
 mod induction;
+mod limited_sum;
 mod lookahead;
+mod monotonic_extreme;
 mod ordered_sum;
 mod packed_bits;
 mod reduction;
@@ -21,6 +23,7 @@ mod scan;
 mod selection;
 mod serial;
 mod speculation;
+mod ties;
 mod widening_sum;
 
 pub use self::chain::Chain;
@@ -226,7 +229,7 @@ impl<R: Hooks> UntypedHooks for R {
 /// The recurrences that select one iteration of the loop. They are found before its dependence
 /// graph is cut into cycles, since one of them may span several.
 pub fn selections<'a>(of: &Analysis<'a>) -> Vec<Claim<'a>> {
-    selection::claims(of, &[argmin::recognise, find_last::recognise])
+    selection::claims(of, &[monotonic_extreme::recognise, argmin::recognise, find_last::recognise])
 }
 
 /// The recurrences of a cycle through `slots` and `statements`, and not through memory.
@@ -249,6 +252,7 @@ pub fn of_cycle<'a>(
             .or_else(|| widening_sum::recognise(of, chain))
             .or_else(|| ordered_sum::recognise(of, chain))
             .or_else(|| reduction::recognise(of, chain, assumptions))
+            .or_else(|| limited_sum::recognise(of, chain))
             .or_else(|| horner::recognise(of, chain))
             .or_else(|| scan::recognise(of, chain, assumptions))
     });

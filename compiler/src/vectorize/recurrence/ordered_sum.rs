@@ -15,7 +15,7 @@ struct OrderedSum {
 
 pub fn recognise<'a>(of: &Analysis<'a>, chain: &Chain<'a>) -> Option<Boxed<'a>> {
     let [term] = chain.terms(of, Combine::Add)?.try_into().ok()?;
-    (!chain.is_read && !chain.permits(of, FpFlags::REASSOC))
+    (!chain.is_read() && !chain.permits(of, FpFlags::REASSOC))
         .then(|| Box::new(OrderedSum { slot: chain.slot, term }) as _)
 }
 

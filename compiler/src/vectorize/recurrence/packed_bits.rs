@@ -31,7 +31,7 @@ pub fn recognise<'a>(of: &Analysis<'a>, chain: &Chain<'a>) -> Option<Boxed<'a>> 
 
 /// `word |= flag << position`
 fn placed_bits(of: &Analysis<'_>, chain: &Chain<'_>) -> Option<(Term, BitPlace)> {
-    let terms = chain.terms(of, Combine::Or).filter(|_| !chain.is_read && chain.elem.is_int())?;
+    let terms = chain.terms(of, Combine::Or).filter(|_| !chain.is_read() && chain.elem.is_int())?;
     let [term] = terms.try_into().ok()?;
     let (flag, position) = placed_flag(of, &term)?;
     match of.uniformity.slope(&of.polynomials.of(position))?.as_constant()? {

@@ -21,7 +21,7 @@ pub fn recognise<'a>(
     chain: &Chain<'a>,
     assumptions: &mut Vec<Assumption>,
 ) -> Option<Boxed<'a>> {
-    let combine = chain.combine().filter(|_| !chain.is_read)?;
+    let combine = chain.combine().filter(|_| !chain.is_read())?;
     let is_rounded = of.l.info.rounds_accumulator && chain.elem.is_float() && chain.meets_loop;
     let permits = |flags| chain.permits(of, flags);
     let may_regroup = match combine {

@@ -8,7 +8,7 @@ use crate::report::Remark;
 use crate::vectorize::emit::Emitter;
 use crate::vectorize::legality::Analysis;
 
-struct WideningSum {
+pub struct WideningSum {
     slot: usize,
     terms: Vec<Term>,
 }
@@ -28,9 +28,27 @@ enum Addend {
 type Accumulator = (Type, bool);
 
 pub fn recognise<'a>(of: &Analysis<'a>, chain: &Chain<'a>) -> Option<Boxed<'a>> {
-    let terms = chain.terms(of, Combine::Add).filter(|_| !chain.is_read && chain.elem.is_int())?;
-    let terms = terms.into_iter().flat_map(|term| products_in(of, term)).collect();
-    Some(Box::new(WideningSum { slot: chain.slot, terms }))
+    let terms =
+        chain.terms(of, Combine::Add).filter(|_| !chain.is_read() && chain.elem.is_int())?;
+    Some(Box::new(WideningSum::new(of, chain.slot, terms)))
+}
+
+impl WideningSum {
+    pub fn new(of: &Analysis<'_>, slot: usize, terms: Vec<Term>) -> Self {
+        Self { slot, terms: terms.into_iter().flat_map(|term| products_in(of, term)).collect() }
+    }
+
+    /// `total` plus all that the accumulators `sums` hold.
+    pub fn added_to(&self, e: &mut Emitter<'_>, mut total: Value, sums: Vec<Value>) -> Value {
+        for ((_, is_subtracted), lanes) in
+            accumulators(e, self.slot, &self.terms).into_iter().zip(sums)
+        {
+            let sum = e.op(Op::Reduce(Combine::Add), &[lanes]);
+            let sum = e.rw.b.convert(sum, e.slot_type(self.slot));
+            total = e.op(if is_subtracted { Op::Sub } else { Op::Add }, &[total, sum]);
+        }
+        total
+    }
 }
 
 /// An integer term that is two products, as two terms: each may then be a widening one.
@@ -88,15 +106,7 @@ impl Hooks for WideningSum {
     }
 
     fn finish(&self, e: &mut Emitter<'_>, sums: Vec<Value>, _: Value) -> Vec<Value> {
-        let (mut total, elem) = (e.initial[self.slot], e.slot_type(self.slot));
-        for ((_, is_subtracted), lanes) in
-            accumulators(e, self.slot, &self.terms).into_iter().zip(sums)
-        {
-            let sum = e.op(Op::Reduce(Combine::Add), &[lanes]);
-            let sum = e.rw.b.convert(sum, elem);
-            total = e.op(if is_subtracted { Op::Sub } else { Op::Add }, &[total, sum]);
-        }
-        vec![total]
+        vec![self.added_to(e, e.initial[self.slot], sums)]
     }
 }
 
