@@ -35,12 +35,13 @@ pub fn pairs(kernel: &Function) -> Vec<Pair> {
     let (outputs, inputs): (Vec<_>, Vec<_>) = arrays.partition(|array| written.contains(array));
     let all = outputs.iter().flat_map(|&output| inputs.iter().map(move |&input| (input, output)));
     let bits = |array| kernel.array(array).elem.bits();
-    harmless(kernel, all.filter(|&(input, output)| bits(input) == bits(output)).collect())
+    let alike = all.filter(|&(input, output)| bits(input) == bits(output));
+    harmless(kernel, alike.collect(), Stage::Source)
 }
 
 /// `f` without the pairs that its optimization has spoiled, if there are any.
 pub fn confirm(f: &Function) -> Option<Function> {
-    let pairs = harmless(f, f.aliasing.pairs().to_vec());
+    let pairs = harmless(f, f.aliasing.pairs().to_vec(), Stage::Optimized);
     (pairs != f.aliasing.pairs()).then(|| {
         let mut confirmed = f.clone();
         confirmed.aliasing = Aliasing::InPlace(pairs);
@@ -48,7 +49,14 @@ pub fn confirm(f: &Function) -> Option<Function> {
     })
 }
 
-fn harmless(f: &Function, pairs: Vec<Pair>) -> Vec<Pair> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    /// No guard has shown yet that positions equal their polynomials.
+    Source,
+    Optimized,
+}
+
+fn harmless(f: &Function, pairs: Vec<Pair>, stage: Stage) -> Vec<Pair> {
     if pairs.is_empty() {
         return pairs;
     }
@@ -67,7 +75,7 @@ fn harmless(f: &Function, pairs: Vec<Pair>) -> Vec<Pair> {
             && !inst.blocks.iter().any(|block| f.walk(block).any(matters))
     };
     let idle = f.walk(&f.body).filter(is_idle).map(ptr::from_ref).collect();
-    let mut proof = Proof { f, facts, extents, pairs, steps, idle, loads: FxHashMap::default() };
+    let mut proof = Proof { f, stage, facts, extents, pairs, steps, idle, loads: FxHashMap::default() };
     proof.supposing(|proof| proof.measure_loads(&f.body));
     proof.find_stores(None, &f.body, &mut Vec::new());
     proof.pairs
@@ -75,6 +83,7 @@ fn harmless(f: &Function, pairs: Vec<Pair>) -> Vec<Pair> {
 
 struct Proof<'a> {
     f: &'a Function,
+    stage: Stage,
     facts: Facts<'a>,
     extents: Extents<'a>,
     /// Those with no hazard so far.
@@ -97,6 +106,7 @@ struct Place<'a> {
 
 struct Store {
     array: ArrayId,
+    position: Value,
     extent: Extent,
 }
 
@@ -119,7 +129,8 @@ impl<'a> Proof<'a> {
         for (k, inst) in self.f.insts(block).enumerate() {
             path.push(Place { owner, block, rest: &block.insts[k + 1..] });
             if let Some(array) = inst.op.writes().filter(|&array| self.is_output(array)) {
-                let store = Store { array, extent: self.extents.of(inst, &mut self.facts) };
+                let extent = self.extents.of(inst, &mut self.facts);
+let store = Store { array, position: inst.args[0], extent };
                 self.supposing(|proof| proof.follow(&store, path));
             }
             self.pass(inst, |proof, inner| proof.find_stores(Some(inst), inner, path));
@@ -260,7 +271,8 @@ impl<'a> Proof<'a> {
         if let Some(pair) = inst.op.reads().map(|input| (input, store.array))
             && self.pairs.contains(&pair)
             && let Some(load) = self.loads.get(&ptr::from_ref(inst))
-            && !are_apart(load, &self.extents, &mut self.facts)
+            && !(are_apart(load, &self.extents, &mut self.facts)
+                && (self.stage == Stage::Optimized || differ_as_whole_numbers([inst.args[0], store.position], &mut self.facts)))
         {
             self.pairs.retain(|&other| other != pair);
         }
@@ -339,4 +351,14 @@ impl<'a> Proof<'a> {
             }
         }
     }
+}
+
+/// Whether two positions whose polynomials differ are different elements, even if they wrap.
+///
+/// Across iterations, the terms that cancel here may still wrap onto each other. Then either a guard
+/// fails, and the conservative copy keeps to the order of iterations, or the function `may_wrap`, and
+/// the proof of the optimized code trusts no such polynomial.
+fn differ_as_whole_numbers(positions: [Value; 2], facts: &mut Facts<'_>) -> bool {
+    let [a, b] = positions.map(|position| facts.unwrapped(position));
+    [&a - &b, &b - &a].iter().all(|gap| facts.proves(&gap.plus(u64::MAX.into())))
 }

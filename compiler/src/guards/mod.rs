@@ -25,12 +25,14 @@ mod requires;
 mod searches;
 mod split;
 mod widen;
+mod wrapping;
 
 use self::remarks::Remarks;
 use crate::runner::Runner;
 
 pub fn place(run: &mut Runner<'_>) {
     let mut remarks = Remarks::default();
+    run.function.may_wrap |= wrapping::is_hidden(&run.function);
     run.optional("bound_offsets", |f, _| offsets::bound(f));
     run.pass("prove", |f, _, _| prove::prove(f, &mut remarks));
     let cuts = cuts::find(&run.function);

@@ -65,13 +65,16 @@ impl Relaxer<'_, '_> {
     fn subtract_products_unfused(&mut self, terms: &mut Vec<Leaf>, flags: FpFlags) {
         let is_pair = terms.len() == 2;
         let sign = |term: &Leaf| {
-            let product = unfenced(&self.rw.b, term.value);
+            let mut product = unfenced(&self.rw.b, term.value);
+            while let Some([negated]) = self.rw.b.operands(product, &Op::Neg) {
+                product = unfenced(&self.rw.b, negated);
+            }
             let factors = self.rw.b.operands::<2>(product, &Op::Mul)?;
             let is_loaded_back = term.rank.urgency > 0 && term.rank.delay == 2;
             let is_carried =
                 is_loaded_back || factors.iter().any(|factor| self.carried.contains(factor));
             (is_pair || !is_carried)
-                .then(|| term.inverted != is_negated(&self.rw.b, product, SIGN_DEPTH))
+                .then(|| term.inverted != is_negated(&self.rw.b, term.value, SIGN_DEPTH))
         };
         let side = |is_negative| {
             Vec::from_iter(terms.iter().filter(|it| sign(it) == Some(is_negative)).copied())

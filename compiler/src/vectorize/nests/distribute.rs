@@ -18,7 +18,7 @@ use super::tidied;
 use crate::analysis::components::strongly_connected;
 use crate::analysis::dependence::Accesses;
 use crate::analysis::polynomial::Polynomials;
-use crate::ir::{Function, Inst, Loop, LoopId, Rewrite, Rewriter, Value, When};
+use crate::ir::{Function, Inst, Loop, LoopId, Op, Rewrite, Rewriter, Value, When};
 use crate::loops::{as_version, has_stop};
 use crate::vectorize::isolate::the_loop;
 use crate::vectorize::legality::parts;
@@ -94,7 +94,9 @@ fn groups(
             .filter_map(|value| owners.get(&value).copied())
             .collect();
         let is_plain = |inst: &Inst| {
-            inst.as_loop().is_none()
+            // With a permission, two copies of a float minimum may choose differently.
+            let is_a_choice = matches!(inst.op, Op::Min | Op::Max) && !inst.flags.is_empty();
+            inst.as_loop().is_none() && !is_a_choice
                 && inst.op.writes().is_none()
                 && inst.op.reads().is_none_or(|array| !written.contains(&array))
         };

@@ -71,6 +71,12 @@ kernel equal_products(c: f32, a: f32) -> (f32, f32, f32, f32, f32) {
     (c * c - a * a, -a * a + c * c, square - a * a, 0.7 * c + -0.7 * a, c * c - a * a - 0.0 * a)
 }
 
+// run: 0.1, 0.7, 0.7, 0.1 => (0.0, 0.0)
+kernel equal_products_negated(a: f64, b: f64, c: f64, d: f64) -> (f64, f64) {
+    let negated = -(c * d);
+    (a * b + negated, a * b + (-(c * d)))
+}
+
 // run: [0.3 0.7 0.9], [0.3 0.7 0.9] => (0.0)
 kernel equal_products_summed(c: &[f32], a: &[f32]) -> f32 {
     let mut s = 0.0;

@@ -83,3 +83,60 @@ kernel wrapped_end(y: &mut [i32; 64], a: i64) {
         y[i] = sum;
     }
 }
+
+// What wraps may hide behind an operation that a later pass looks through.
+
+// run: 4611686018427387904, 64, zeros(8) => a = [16 0 0 0 0 0 0 0]
+kernel behind_a_remainder(s: index, n: index, a: &mut [i32; 8]) {
+    #pragma clang loop vectorize(enable)
+    for i in 0..n { let p = i * s; if p >= 0 && p < 8 { a[p % 8] += 1; } }
+}
+
+// run: 4611686018427387904, 64, zeros(8) => a = [16 0 0 0 0 0 0 0]
+kernel behind_a_choice(s: index, n: index, a: &mut [i32; 8]) {
+    #pragma clang loop vectorize(enable)
+    for i in 0..n { let p = i * s; if p >= 0 && p < 8 { a[if p < 9 { p } else { 0 }] += 1; } }
+}
+
+// run: 4611686018427387904, 64, zeros(8)
+kernel behind_a_minimum(s: index, n: index, a: &mut [f32; 8]) {
+    for i in 0..n {
+        let p = i * s;
+        if p >= 0 && p < 8 { a[min(p, 7)] = (a[min(p, 7)] + 1.0).sqrt().ln_1p(); }
+    }
+}
+
+// run: 1317624576693539399, 1317624576693539405, zeros(7)
+kernel behind_a_quotient(low: index, high: index, a: &mut [i32; 7]) {
+    for i in low..high {
+        let p = (i * 14) as u64;
+        a[(p + 2) % 7] = a[(p + 2) % 7] * 3 + 1;
+        a[p % 7] = a[p % 7] * 5 + 1;
+    }
+}
+
+// In place, `x[0]` and `x[4]` change on the way.
+
+// run: 4611686018427387904, 65, zeros(8), zeros(8)
+kernel hops_in_place(s: index, n: index, x: &[i32; 8], y: &mut [i32; 8]) {
+    require s > 0;
+    for i in 1..n { let v = x[0]; let p = i * s; if p >= 0 && p < 8 { y[p] = v + 1; } }
+}
+
+// run: 4611686018427387904, [0 0 0 0 1 0 0 0 1], zeros(8), zeros(8)
+kernel hops_past_a_guard(s: index, c: &[u8], x: &[i32; 8], y: &mut [i32; 8]) {
+    require s > 0;
+    for i in 1..c.len() { let v = x[0]; if c[i] > 0 { y[i * s] = v + 1; } }
+}
+
+const FAR: index = -9223372036854775805;
+
+// run: 40, zeros(300), zeros(300)
+kernel counts_from_afar(n: u8, x: &[i32; 300], y: &mut [i32; 300]) {
+    for j in FAR..FAR + n as index { y[j - FAR + 4] = x[4] + 1; }
+}
+
+// run: 40, zeros(300)
+kernel counts_from_afar_alone(n: u8, y: &mut [i32; 300]) {
+    for j in FAR..FAR + n as index { y[j - FAR + 4] = y[6] + 1; }
+}
