@@ -75,7 +75,8 @@ fn harmless(f: &Function, pairs: Vec<Pair>, stage: Stage) -> Vec<Pair> {
             && !inst.blocks.iter().any(|block| f.walk(block).any(matters))
     };
     let idle = f.walk(&f.body).filter(is_idle).map(ptr::from_ref).collect();
-    let mut proof = Proof { f, stage, facts, extents, pairs, steps, idle, loads: FxHashMap::default() };
+    let mut proof =
+        Proof { f, stage, facts, extents, pairs, steps, idle, loads: FxHashMap::default() };
     proof.supposing(|proof| proof.measure_loads(&f.body));
     proof.find_stores(None, &f.body, &mut Vec::new());
     proof.pairs
@@ -130,7 +131,7 @@ impl<'a> Proof<'a> {
             path.push(Place { owner, block, rest: &block.insts[k + 1..] });
             if let Some(array) = inst.op.writes().filter(|&array| self.is_output(array)) {
                 let extent = self.extents.of(inst, &mut self.facts);
-let store = Store { array, position: inst.args[0], extent };
+                let store = Store { array, position: inst.args[0], extent };
                 self.supposing(|proof| proof.follow(&store, path));
             }
             self.pass(inst, |proof, inner| proof.find_stores(Some(inst), inner, path));
@@ -272,7 +273,8 @@ let store = Store { array, position: inst.args[0], extent };
             && self.pairs.contains(&pair)
             && let Some(load) = self.loads.get(&ptr::from_ref(inst))
             && !(are_apart(load, &self.extents, &mut self.facts)
-                && (self.stage == Stage::Optimized || differ_as_whole_numbers([inst.args[0], store.position], &mut self.facts)))
+                && (self.stage == Stage::Optimized
+                    || differ_as_whole_numbers([inst.args[0], store.position], &mut self.facts)))
         {
             self.pairs.retain(|&other| other != pair);
         }

@@ -20,7 +20,8 @@ pub fn is_hidden(f: &Function) -> bool {
     let is_ordered = |array: ArrayId| {
         sources.stored.contains_key(&array) || f.aliasing.pairs().iter().any(|it| it.0 == array)
     };
-    let accesses = f.walk(&f.body).filter(|it| it.op.reads().or(it.op.writes()).is_some_and(is_ordered));
+    let accesses =
+        f.walk(&f.body).filter(|it| it.op.reads().or(it.op.writes()).is_some_and(is_ordered));
     let mut open: Vec<Value> = accesses.map(|inst| inst.args[0]).collect();
     let (mut seen, mut suspects) = (FxHashSet::default(), FxHashSet::default());
     while let Some(value) = open.pop() {
@@ -85,7 +86,12 @@ impl Sources {
 }
 
 /// Whether the facts at some use of a suspect leave it in doubt.
-fn wraps_at_a_use<'a>(f: &'a Function, block: &'a Block, suspects: &FxHashSet<Value>, facts: &mut Facts<'a>) -> bool {
+fn wraps_at_a_use<'a>(
+    f: &'a Function,
+    block: &'a Block,
+    suspects: &FxHashSet<Value>,
+    facts: &mut Facts<'a>,
+) -> bool {
     let any_wraps = |values: &[Value], facts: &mut Facts<'a>| {
         values.iter().any(|&it| suspects.contains(&it) && facts.value(it) != facts.unwrapped(it))
     };

@@ -48,7 +48,8 @@ impl Kernel {
         let mut runner = Runner::new(&written, &target::SCALAR, &mut observer);
         passes::prepare(&mut runner);
         guards::place(&mut runner);
-        let (guarded, report) = (runner.function, runner.report);
+        let (guarded, mut report) = (runner.function, runner.report);
+        report.finish();
         Self { text: text.into(), written, guarded, report }
     }
 

@@ -22,7 +22,8 @@ impl Generator {
 
     fn leaf(&mut self) -> String {
         match self.rng.u8(..40) {
-            0 => self.pick(&HUGE),
+            // Constants that overflow are refused, so the front end must not see these as such.
+            0 => format!("({} + (m - m))", self.pick(&HUGE)),
             1..12 if self.depth > 0 => format!("i{}", self.rng.usize(..self.depth)),
             12..22 if self.depth > 0 => format!("i{}", self.depth - 1),
             _ => self.pick(&INVARIANTS),

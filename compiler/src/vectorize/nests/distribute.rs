@@ -96,7 +96,8 @@ fn groups(
         let is_plain = |inst: &Inst| {
             // With a permission, two copies of a float minimum may choose differently.
             let is_a_choice = matches!(inst.op, Op::Min | Op::Max) && !inst.flags.is_empty();
-            inst.as_loop().is_none() && !is_a_choice
+            inst.as_loop().is_none()
+                && !is_a_choice
                 && inst.op.writes().is_none()
                 && inst.op.reads().is_none_or(|array| !written.contains(&array))
         };
