@@ -63,8 +63,15 @@ fn records() {
     });
 }
 
-fn layouts(n: usize) {
-    let (a, x, mut y) = (floats(n * n), floats(n), floats(n));
+/// `count` floats that start `offset` bytes into a cache line.
+fn placed(count: usize, offset: usize) -> &'static mut [f32] {
+    let all = floats(count + 32).leak();
+    let first = all.as_ptr().align_offset(64) + offset / size_of::<f32>();
+    &mut all[first..][..count]
+}
+
+fn layouts(n: usize, offset: usize) {
+    let [a, x, y] = [n * n, n, n].map(|count| placed(count, offset));
     type Flat = fn(usize, usize, &[f32], &[f32], &mut [f32]);
     let cases: [(_, _, Flat); 3] = [
         ("rows, against rows", (n, 1), flat::matvec),
@@ -72,9 +79,9 @@ fn layouts(n: usize) {
         ("columns, against rows", (1, n), flat::matvec),
     ];
     for (name, (r, c), flat) in cases {
-        compare(&format!("{n} x {n} by {name}"), |is_flat| match is_flat {
-            true => flat(n, n, &a, &x, &mut y),
-            false => data::matvec(r, c, &a, &x, &mut y),
+        compare(&format!("{n}² at +{offset} by {name}"), |is_flat| match is_flat {
+            true => flat(n, n, a, x, y),
+            false => data::matvec(r, c, a, x, y),
         });
     }
 }
@@ -88,5 +95,8 @@ fn main() {
         "ratio"
     );
     records();
-    [256, 1000].into_iter().for_each(layouts);
+    for offset in [0, 16] {
+        layouts(256, offset);
+        layouts(1000, offset);
+    }
 }
