@@ -123,7 +123,8 @@ impl<'a> Interface<'a> {
             ),
             format!(
                 "#[rustfmt::skip]\n{ALLOW}{}",
-                with_tabs(&block(&format!("mod {module}"), body))
+                // It holds the whole file, so indenting that would show nothing.
+                with_tabs(&format!("mod {module} {{\n{body}}}"))
             ),
         ])
     }
