@@ -26,8 +26,11 @@ struct Split<'a> {
     report: &'a mut Report,
 }
 
-fn part(range: [Value; 2], may_be_long: bool) -> Part {
-    if may_be_long { Part::Long(range) } else { Part::Edge(range) }
+/// Whether a loop inside `lp` starts at a multiple of its counter.
+fn steps_over_chunks(f: &Function, lp: Loop<'_>) -> bool {
+    let is_multiple =
+        |start| f.operands::<2>(start, &Op::Mul).is_some_and(|it| it.contains(&lp.counter));
+    f.loops(lp.body).any(|inner| is_multiple(inner.start))
 }
 
 impl<'a> Rewrite<'a> for Split<'a> {
@@ -50,6 +53,13 @@ impl<'a> Rewrite<'a> for Split<'a> {
 impl<'a> Split<'a> {
     /// Each part starts where those before it have ended, or is empty.
     fn parts(&mut self, lp: Loop<'a>, cuts: &Cuts) -> Vec<Part> {
+        let is_chunked = steps_over_chunks(self.rw.source, lp);
+        let part = |range: [Value; 2], may_be_long: bool| match () {
+            () if may_be_long => Part::Long(range),
+            // The last chunk is all of a short input, so its loops are worth vectorizing.
+            () if is_chunked => Part::Short(range, 1),
+            () => Part::Edge(range),
+        };
         let (mut start, end) = (self.rw.get(lp.start), self.rw.get(lp.end));
         let mut formulas = Formulas::new(&mut self.rw, lp.body);
         let (mut parts, mut last_may_be_long) = (Vec::new(), true);

@@ -99,6 +99,7 @@ fn integer(op: &Op, args: &[Number], ty: Scalar) -> i128 {
         Op::SaturatingSub => saturated(a - arg(1)),
         Op::Saturate => saturated(a),
         Op::Average => (a + arg(1) + 1) >> 1,
+        Op::MulFractions => (a * arg(1) + (1 << 14)) >> 15,
         Op::CountOnes => raw.count_ones().into(),
         Op::LeadingZeros => (raw.leading_zeros() - (64 - width)).into(),
         Op::TrailingZeros => raw.trailing_zeros().min(width).into(),

@@ -129,6 +129,11 @@ pub enum When {
         line: u32,
         most: u32,
     },
+    /// The loop on this line has exactly so many.
+    Iterations {
+        line: u32,
+        count: u32,
+    },
     FitsCache,
     /// Not a test: the piece of a split range with this number, from 1.
     Part(u32),

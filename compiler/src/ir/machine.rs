@@ -1,5 +1,6 @@
-//! The operations that legalization adds, on whole registers. Only `SchedulingBarrier` and `Shuffle` come
-//! earlier too, the latter on fixed vectors of up to [`MOST_SHUFFLED`] lanes.
+//! The operations that legalization adds, on whole registers. Only `SchedulingBarrier`, `Build` and
+//! `Shuffle` come earlier too, the last two on fixed vectors of up to [`MOST_SHUFFLED`] lanes. There a
+//! shuffle may give more or fewer lanes than its operands have.
 //!
 //! After legalization every vector fills exactly one register, so a mask's lane count tells the
 //! width of the elements that it governs. A value with fewer lanes lies in the low ones.

@@ -41,6 +41,8 @@ pub enum Op {
     SaturatingSub,
     /// Unsigned: `(a + b + 1) >> 1` without overflow.
     Average,
+    /// `i16`: the product of two Q15 fractions, `(a * b + 2^14) >> 15`, which wraps only at the end.
+    MulFractions,
     /// The count has the operand's type, as for the next two.
     CountOnes,
     LeadingZeros,
@@ -335,7 +337,7 @@ impl Op {
             self,
             Add | Sub | Mul | Div | Rem | Neg | Abs | Min | Max | Lesser | Greater | And | Or | Xor
                 | Not | Shl | Shr | RotateLeft | MulHigh | AbsDiff | SaturatingAdd | SaturatingSub
-                | Average | CountOnes | LeadingZeros | TrailingZeros | SwapBytes | Sqrt | MulAdd
+                | Average | MulFractions | CountOnes | LeadingZeros | TrailingZeros | SwapBytes | Sqrt | MulAdd
                 | Floor | Ceil | Trunc | Round | RoundTiesEven | CopySign | Scale | RecipEstimate
                 | RsqrtEstimate | Eq | Ne | Lt | Le | InRange | Select | Convert | ConvertInRange
                 | Saturate | Bitcast | FromHalf | ToHalf | Fence(_)

@@ -75,6 +75,9 @@ impl<'a> Pricer<'a> {
                 None => {}
             }
         }
+        if is_broadcast_load(f, inst) {
+            return Cost::FREE;
+        }
         let question = Question {
             op: inst.op.clone(),
             element: inst.op.reads().or(inst.op.writes()).map(|array| f.array(array).elem),
@@ -89,6 +92,15 @@ impl<'a> Pricer<'a> {
         }
         cost
     }
+}
+
+/// Whether `inst` repeats a short vector that is loaded, which the load itself can do.
+fn is_broadcast_load(f: &Function, inst: &Inst) -> bool {
+    let Op::Machine(MachineOp::Shuffle(pattern)) = &inst.op else { return false };
+    let (source, count) = (inst.args[0], f.ty(inst.args[0]).lanes().map_or(1, |lanes| lanes.min));
+    f.def(source).is_some_and(|def| matches!((&def.op, def.args.len()), (Op::Load(_), 1)))
+        && count * f.elem(source).bits() >= 32
+        && (0..).zip(pattern).all(|(j, &lane)| lane == ANY_LANE || u32::from(lane) == j % count)
 }
 
 impl Operand {
@@ -274,6 +286,9 @@ fn add(total: &mut Cost, cost: Cost, weight: f32) {
 
 /// About how many shuffles of one register within blocks a pattern is worth.
 fn shuffle_steps(pattern: &[u8], width: u32) -> f32 {
+    if let Some(pairs) = in_pairs(pattern).filter(|_| width < 32) {
+        return shuffle_steps(&pairs, 2 * width);
+    }
     let (count, block) = (pattern.len(), (BLOCK_BITS / width) as usize);
     let moves = || {
         pattern
@@ -297,4 +312,14 @@ fn shuffle_steps(pattern: &[u8], width: u32) -> f32 {
         }
         (true, true) => 3.0 + f32::from(u8::from(has_two_sources) + u8::from(width < 32)),
     }
+}
+
+/// The same shuffle for lanes of twice the width, if it keeps each pair of lanes together.
+fn in_pairs(pattern: &[u8]) -> Option<Vec<u8>> {
+    let pair = |&[low, high]: &[u8; 2]| match (low, high) {
+        (ANY_LANE, ANY_LANE) => Some(ANY_LANE),
+        (ANY_LANE, _) => (high % 2 == 1).then_some(high / 2),
+        _ => (low % 2 == 0 && [low + 1, ANY_LANE].contains(&high)).then_some(low / 2),
+    };
+    pattern.as_chunks().0.iter().map(pair).collect()
 }

@@ -95,12 +95,21 @@ impl<'m> Wide<'m> {
 
     /// A fixed vector whose lane `j` is lane `source(j).1` of `vectors[source(j).0]`.
     pub fn arrange(vectors: &[&Self], count: u32, source: impl Fn(u32) -> (usize, u32)) -> Self {
+        Self::arrange_some(vectors, count, |j| Some(source(j)))
+    }
+
+    /// Likewise, with anything in the lanes that have no source.
+    pub fn arrange_some(
+        vectors: &[&Self],
+        count: u32,
+        source: impl Fn(u32) -> Option<(usize, u32)>,
+    ) -> Self {
         let (m, width) = (vectors[0].m(), vectors[0].width());
         let (size, stride) = (m.lanes_of(width), vectors[0].parts.len() as u32);
         let registers: Vec<_> = vectors.iter().flat_map(|vector| vector.parts.clone()).collect();
         m.wide(Lanes::fixed(count), width, |k, _| {
             shuffle(&registers, count, |j| {
-                let (vector, lane) = source(k as u32 * size + j);
+                let (vector, lane) = source(k as u32 * size + j)?;
                 Some(vector as u32 * stride * size + lane)
             })
         })

@@ -25,6 +25,8 @@ mod support;
 mod unroll;
 mod unswitch;
 mod version_layouts;
+mod weigh_sums;
+mod widen_recurrences;
 
 use crate::ir::{Aliasing, Function, LoopRole};
 use crate::runner::Runner;
@@ -76,8 +78,11 @@ pub fn optimize(run: &mut Runner<'_>) {
     canonicalize(run);
     let mut changed = run.optional("reassociate", |f, _| reassociate::run(f));
     if run.target.register_bits > 0 {
+        let target = run.target;
+        changed |= run.optional("weigh_sums", weigh_sums::run);
         changed |= run.optional("divide", divide::run);
-        changed |= run.optional("recognise_idioms", recognise_idioms::run);
+        changed |=
+            run.optional("recognise_idioms", |f, report| recognise_idioms::run(f, target, report));
         // Needless conversions and dead code would ask for bits that nothing needs.
         if changed {
             run.optional("simplify", |f, _| simplify::run(f));
@@ -100,8 +105,9 @@ pub fn tidy(run: &mut Runner<'_>) {
     if run.optional("unroll", unroll::as_asked) || has_vectors {
         run.optional("simplify", |f, _| simplify::run(f));
     }
-    clean_up(run, hoist::with_loads);
     let target = run.target;
+    run.optional("widen_recurrences", |f, _| widen_recurrences::run(f, target));
+    clean_up(run, hoist::with_loads);
     run.optional("share_loads", |f, _| share_loads::run(f, target));
     run.optional("separate_chains", |f, _| separate_chains::run(f, target));
 }

@@ -15,11 +15,15 @@ use super::Canonical;
 use super::support::{either_order, exact_operands, hot, narrowest, with_constant};
 use crate::ir::*;
 use crate::report::{Remark, Report};
+use crate::target::Target;
 
-pub fn run(f: &Function, report: &mut Report) -> Option<Function> {
-    let mut idioms = FxHashMap::default();
+pub fn run(f: &Function, target: &Target, report: &mut Report) -> Option<Function> {
+    let (mut idioms, has_fractions) =
+        (FxHashMap::default(), target.has(Op::MulFractions, Scalar::I16));
     for (inst, it) in hot::instructions(f).into_iter().filter(|(inst, _)| inst.op.is_lanewise()) {
-        if let Some(idiom) = recognise(f, inst) {
+        if let Some(idiom) =
+            fraction_product(f, inst).filter(|_| has_fractions).or_else(|| recognise(f, inst))
+        {
             report.remark(it.id(), inst.span, idiom.remark());
             idioms.insert(inst.result(), idiom);
         }
@@ -59,7 +63,7 @@ impl Idiom {
             Self::Binary { op: Op::Average, .. } | Self::RoundingShift { .. } => {
                 Remark::RoundingAverage
             }
-            Self::Binary { op: Op::MulHigh, .. } => Remark::HighProduct,
+            Self::Binary { op: Op::MulHigh | Op::MulFractions, .. } => Remark::HighProduct,
             Self::Binary { .. } => Remark::SaturatingArithmetic,
         }
     }
@@ -180,6 +184,22 @@ fn high_product(f: &Function, product: Value, shift: i128) -> Option<Idiom> {
         let applies = hold(f, args, ty) && (0..ty.bits().into()).contains(&shift);
         applies.then_some(Idiom::Binary { op: Op::MulHigh, args, ty, shift })
     })
+}
+
+/// `(a * b + 2^14) >> 15`, where it cannot be 2^15 or only its low 16 bits are kept.
+fn fraction_product(f: &Function, inst: &Inst) -> Option<Idiom> {
+    let (result, is_truncated) =
+        (inst.result(), inst.op == Op::Convert && f.elem(inst.result()).bits() <= 16);
+    let shifted = if is_truncated {
+        inst.args[0]
+    } else {
+        Some(result).filter(|&it| f.range(it).fits(Scalar::I16))?
+    };
+    let (sum, _) = with_constant(f, shifted, &Op::Shr).filter(|&(_, shift)| shift == 15)?;
+    let [product, _] = exact_operands(f, sum, &Op::Add)
+        .filter(|&[_, half]| f.int_constant(half) == Some(1 << 14))?;
+    let args = exact_operands(f, product, &Op::Mul).filter(|&args| hold(f, args, Scalar::I16))?;
+    Some(Idiom::binary(Op::MulFractions, args, Scalar::I16))
 }
 
 struct Replacer<'a> {

@@ -225,6 +225,9 @@ fn describe(when: When, holds: bool, scalars: &[String]) -> String {
         When::FewIterations { line, most } => {
             format!("if the trip count on line {line} is {} {most}", either("at most", "over"))
         }
+        When::Iterations { line, count } => {
+            format!("if the trip count on line {line} {} {count}", either("is", "is not"))
+        }
         When::FitsCache => either("if the nest is small", "if the nest is large"),
         When::Part(number) => format!("in part {number} of the range"),
         When::Piece(number) => format!("for group {number} of its statements"),

@@ -11,7 +11,10 @@ pub enum TailKind {
     Masked,
     LastOverlaps,
     FirstOverlaps,
+    ShorterSteps,
     Scalar,
+    /// No iteration is left over.
+    None,
 }
 
 /// The cost model's view of a loop, with its data in the first cache.
@@ -46,6 +49,8 @@ impl fmt::Display for TailKind {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
             Self::Folded => "folded into the loop under a mask",
+            Self::ShorterSteps => "steps of fewer iterations",
+            Self::None => "none is needed",
             Self::Masked => "a masked vector",
             Self::LastOverlaps => "a last vector that overlaps the one before",
             Self::FirstOverlaps => "a first vector that overlaps the next",

@@ -16,6 +16,7 @@ pub enum Remark {
     RoundingAverage,
     HighProduct,
     SaturatingArithmetic,
+    WeighsSum,
     SearchesBackward,
     Privatized,
     // Nests.
@@ -41,6 +42,12 @@ pub enum Remark {
     },
     PeelsCollision,
     LatestResultsLast,
+    // Lanes within an iteration.
+    PacksOperations {
+        width: u32,
+    },
+    TransposesRecords,
+    PermutesBitFields,
     // Recurrences.
     FirstOrderRecurrence,
     Reduction {
@@ -171,6 +178,7 @@ impl fmt::Display for Remark {
             Self::RoundingAverage => say("uses a rounding average"),
             Self::HighProduct => say("computes only the high half of a product"),
             Self::SaturatingArithmetic => say("uses saturating arithmetic"),
+            Self::WeighsSum => say("a sum of running sums is computed as a weighted sum"),
             Self::SearchesBackward => say("the last match is looked for from the end"),
             Self::Privatized => {
                 say("in a long range, updates go to several copies of their table in turn")
@@ -210,6 +218,15 @@ impl fmt::Display for Remark {
             }
             Self::LatestResultsLast => {
                 say("the iterations that load the latest results run last, one by one")
+            }
+            Self::PacksOperations { width } => {
+                write!(out, "like operations of one iteration run {width} at a time")
+            }
+            Self::TransposesRecords => {
+                say("long records are transposed, to a vector for each member")
+            }
+            Self::PermutesBitFields => {
+                say("the bit fields of a step come from one load and a permute")
             }
             Self::FirstOrderRecurrence => {
                 say("a value from the iteration before is shifted into the lanes")

@@ -47,6 +47,7 @@ fn integers(t: &mut Table) {
         let spelling = format!("instruction!({name:?}, {{reg}} in {file}, $0, $1)");
         t.vector(MulHigh, ty, MULTIPLY, &spelling);
     }
+    t.vector(MulFractions, "i16", MULTIPLY, "{mm}_mulhrs_epi16($0, $1)");
     t.vector(MulHalves, "i64", MULTIPLY, "{mm}_mul_epi32($0, $1)");
     t.vector(MulHalves, "u64", MULTIPLY, "{mm}_mul_epu32($0, $1)");
     t.vector(SaturatingAdd, "x8 x16", SHIFT, "{mm}_adds_{ep}($0, $1)");

@@ -141,6 +141,9 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
             here(Obstacle::NoVectors)
         } else if l.info.pragmas.vectorize == Some(Vectorize::Disable) {
             Err(Obstacle::Disabled.at(l.info.pragmas.span))
+        } else if self.f.walk(l.body).flat_map(Inst::uses).any(|value| self.f.ty(value).is_vector())
+        {
+            here(Obstacle::InnerIsBetter)
         } else if l.info.directives.stays_scalar {
             here(if inner_height > 0 { Obstacle::Tiling } else { Obstacle::ScheduledScalar })
         } else if is_demanded_inside {

@@ -18,6 +18,8 @@ mod plan;
 mod prepare;
 mod recurrence;
 mod seal;
+mod shuffles;
+mod slp;
 
 use crate::legalize::Pricer;
 use crate::passes;
@@ -47,6 +49,7 @@ pub fn stage(run: &mut Runner<'_>) {
     if changed {
         passes::canonicalize(run);
     }
+    run.optional("slp", |f, report| slp::run(f, &mut pricer, report));
     run.pass("vectorize", |f, _, report| apply::vectorize(f, &mut pricer, report));
     run.optional("carry_vectors", |f, _| prepare::carry_vectors(f));
 

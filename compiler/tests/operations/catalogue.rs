@@ -102,6 +102,7 @@ impl Catalogue<'_> {
         self.binary(&[Mul, MulHigh, Div, Rem, Min, Max, Shl, Shr, RotateLeft, Lt, Le], &INTS);
         self.binary(&[InRange], &INTS[..4]);
         self.binary(&[Average], &INTS[4..]);
+        self.binary(&[MulFractions], &[I16]);
         for (&source, &elem) in product(&[U8, I16, F32, I64], &Scalar::ALL) {
             self.lanewise(&format!("Select {elem} by {source}"), elem.bits(), |s| {
                 let args = [s.mask(source), s.input(elem), s.input(elem)];

@@ -3,6 +3,7 @@
 //! A kernel is a few loops or nests, whose bodies mix [`motifs`]. Parameters are declared as the
 //! code comes to need them. Each statement has a line of its own, which the shrinker relies on.
 
+mod blocks;
 mod classics;
 mod data;
 mod expressions;
@@ -35,6 +36,8 @@ pub enum Family {
     Pairs,
     /// Mixed work on structs, complex numbers, halves and strided views.
     Data,
+    /// Small transforms of fixed size, with lanes within an iteration.
+    Blocks,
     /// IR files with operations and operands that lowering never makes.
     Ir,
     /// Kernels that are Rust too, with few parentheses and few stated types.
@@ -51,6 +54,7 @@ impl Family {
             Self::Data => {
                 Generator { has_data: true, ..Generator::new(seed) }.file(&format!("k{seed}"))
             }
+            Self::Blocks => Generator::new(seed).blocks(seed),
             Self::Ir => ir::file(seed),
             Self::Rust => rust::file(seed),
             Self::Schedules => schedules::file(seed),

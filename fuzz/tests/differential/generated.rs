@@ -45,6 +45,12 @@ fn no_pass_changes_a_kernel_over_records_and_views() {
 }
 
 #[test]
+fn no_pass_changes_a_block_transform() {
+    let coverage = check_family(Family::Blocks, 0..30);
+    assert!(coverage.vectorized > 10, "{coverage}");
+}
+
+#[test]
 fn no_pass_changes_an_edited_ir_file() {
     check_family(Family::Ir, 0..30);
 }

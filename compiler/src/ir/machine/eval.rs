@@ -55,7 +55,7 @@ impl MachineOp {
             Self::ZipHigh => args[j % 2][(count + j) / 2],
             Self::UnzipEven => joined(2 * j),
             Self::UnzipOdd => joined(2 * j + 1),
-            Self::Shuffle(pattern) if pattern[j] == ANY_LANE => a[count - 1],
+            Self::Shuffle(pattern) if pattern[j] == ANY_LANE => a[a.len() - 1],
             Self::Shuffle(pattern) => joined(pattern[j].into()),
             &Self::Permute { tables } => {
                 let (index, end) = (args[tables as usize][j].bits(), count * tables as usize);

@@ -38,9 +38,14 @@ impl MachineOp {
                     doubles(a, ty) && b == a.with_elem(a.elem().signed()) && ty.elem().is_signed()
                 }
                 (Shuffle(pattern), _) => {
-                    let exists = |&k: &u8| k == ANY_LANE || u32::from(k) < 2 * lanes(ty);
+                    let &[a, b] = args else { return false };
+                    let exists = |&k: &u8| k == ANY_LANE || u32::from(k) < 2 * lanes(a);
                     let fills = pattern.len() as u32 == lanes(ty);
-                    args == [ty, ty] && fills && pattern.iter().all(exists)
+                    a == b
+                        && a.is_vector()
+                        && a.elem() == ty.elem()
+                        && fills
+                        && pattern.iter().all(exists)
                 }
                 (&Permute { tables: count }, [tables @ .., indices]) => {
                     tables == vec![ty; count as usize]

@@ -28,6 +28,7 @@ tests! {
     "inner_is_shorter" => [When::InnerIsShorter],
     "no_alias" => [When::NoAlias],
     "few_iterations" line most => [When::FewIterations { line, most }],
+    "iterations" line count => [When::Iterations { line, count }],
     "fits_cache" => [When::FitsCache],
     "part" number => [When::Part(number)],
     "piece" number => [When::Piece(number)],

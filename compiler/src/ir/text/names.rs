@@ -62,6 +62,7 @@ mnemonics! {
         "saturating_add" => [Op::SaturatingAdd],
         "saturating_sub" => [Op::SaturatingSub],
         "average" => [Op::Average],
+        "mul_fractions" => [Op::MulFractions],
         "count_ones" => [Op::CountOnes],
         "leading_zeros" => [Op::LeadingZeros],
         "trailing_zeros" => [Op::TrailingZeros],

@@ -123,6 +123,7 @@ fn lanewise(op: &Op, args: &[Type], result: Type) -> bool {
             }
             AbsDiff => arity(2) && from.is_int() && to == from.unsigned(),
             Average => closed(2) && from.is_unsigned(),
+            MulFractions => closed(2) && from == Scalar::I16,
             CountOnes | LeadingZeros | TrailingZeros | SwapBytes => closed(1) && from.is_int(),
             Sqrt | Floor | Ceil | Trunc | Round | RoundTiesEven | RecipEstimate | RsqrtEstimate
             | Fence(_) => closed(1) && from.is_float(),

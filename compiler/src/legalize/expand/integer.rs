@@ -24,6 +24,9 @@ pub(super) fn expand<'m>(op: &Op, args: &[Expr<'m>]) -> Option<Expr<'m>> {
         Op::AbsDiff => a.below(b).select(b - a, a - b).unsigned(),
         Op::Average if a.range().high + b.range().high < elem.highest() => (a + b + 1) >> 1,
         Op::Average => (a | b) - ((a ^ b) >> 1),
+        Op::MulFractions => {
+            (a.with(Op::MulHigh, b) << 1) + ((((a * b).unsigned() >> 14) + 1) >> 1).signed()
+        }
         Op::SaturatingAdd if elem.is_unsigned() => a + b.min(!a),
         Op::SaturatingSub if elem.is_unsigned() => a.max(b) - b,
         Op::SaturatingAdd => saturated(a, a + b, !(a ^ b)),

@@ -327,7 +327,8 @@ impl<'m> Splitter<'m> {
             Op::Add | Op::Sub if self.products.contains_key(&result) => {
                 self.sum_of_products(result, &self.products[&result])
             }
-            Op::Machine(MachineOp::Shuffle(_)) => self.reorder(inst),
+            Op::Machine(MachineOp::Shuffle(ref pattern)) => self.shuffle(inst, pattern),
+            Op::Machine(MachineOp::Build) => self.build(inst),
             Op::Machine(_) => self.lanewise(inst),
             _ if inst.op.is_lanewise() => self.lanewise(inst),
             _ => self.reorder(inst),

@@ -1,6 +1,7 @@
 //! Operations that move lanes by a pattern, which on fixed vectors are constant shuffles.
 
 use super::Splitter;
+use crate::ir::machine::ANY_LANE;
 use crate::ir::{Function, Inst, MachineOp, Op, Scalar, Type};
 use crate::legalize::expr::Expr;
 use crate::legalize::wide::Wide;
@@ -26,7 +27,23 @@ pub(in crate::legalize) fn moves_in_registers(
 }
 
 impl<'m> Splitter<'m> {
-    /// `Reverse`, `Splice`, `Spread`, `Repeat` or `Shuffle`.
+    pub(super) fn shuffle(&self, inst: &Inst, pattern: &[u8]) -> Wide<'m> {
+        let (count, width) = (self.lanes(inst.args[0]).min, self.width(inst.result()));
+        let [a, b] = [0, 1].map(|k| self.vector_at(inst.args[k], width));
+        Wide::arrange_some(&[&a, &b], pattern.len() as u32, |j| {
+            let lane = u32::from(Some(pattern[j as usize]).filter(|&lane| lane != ANY_LANE)?);
+            Some(((lane / count) as usize, lane % count))
+        })
+    }
+
+    pub(super) fn build(&self, inst: &Inst) -> Wide<'m> {
+        let (m, width) = (self.m, self.width(inst.result()));
+        let scalars: Vec<_> = inst.args.iter().map(|&arg| self.scalar(arg)).collect();
+        let parts = scalars.chunks(m.lanes_of(width) as usize).map(|lanes| m.build(lanes));
+        Wide { lanes: self.lanes(inst.result()), parts: parts.collect() }
+    }
+
+    /// `Reverse`, `Splice`, `Spread` or `Repeat`.
     pub(super) fn reorder(&self, inst: &Inst) -> Wide<'m> {
         let (lanes, width) = (self.lanes(inst.result()), self.width(inst.result()));
         if lanes.scalable {
@@ -65,10 +82,7 @@ impl<'m> Splitter<'m> {
             Op::Spread if j & k != 0 => (0, j / k * k - 1),
             Op::Spread => (1, j),
             Op::Repeat { factor } => (0, j / factor),
-            Op::Machine(MachineOp::Shuffle(ref pattern)) => {
-                let lane = u32::from(pattern[j as usize]);
-                ((lane / count) as usize, lane % count)
-            }
+
             _ => unreachable!("{:?} moves no lanes", inst.op),
         })
     }

@@ -9,7 +9,8 @@ use crate::ir::*;
 use crate::passes::support::{LoopWrites, loop_writes};
 
 /// The most elements that are remembered of one array, which keeps the pass linear.
-const MOST_CELLS: usize = 32;
+/// It covers an 8 by 8 block, whose columns are then all regrouped alike.
+const MOST_CELLS: usize = 64;
 
 pub struct Memory<'a> {
     source: &'a Function,

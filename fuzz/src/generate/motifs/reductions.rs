@@ -31,7 +31,7 @@ impl Generator {
         }
     }
 
-    pub(super) fn accumulator(&mut self, ty: Ty) -> String {
+    pub(in crate::generate) fn accumulator(&mut self, ty: Ty) -> String {
         let initial = self.invariant(ty);
         self.carry("s", ty, &initial)
     }

@@ -1,0 +1,331 @@
+//! Decides where packs beat both scalar code and lanes across iterations.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::Subject;
+use super::plan::{Ladder, Plan, Planner};
+use super::trace::{Trace, is_plain, is_traceable, results_of, with_inner};
+use crate::analysis::polynomial::{Polynomial, Polynomials};
+use crate::ir::{Block, Function, Inst, Loop, LoopHints, LoopRole, Op, Storage, Value};
+use crate::legalize::Pricer;
+use crate::report::Cost;
+use crate::vectorize::decide::Decisions;
+use crate::vectorize::estimate;
+
+/// Packs must win by this much, for their size.
+const MARGIN: f32 = 0.92;
+
+pub enum Choice {
+    Loop(Box<Version>),
+    /// The loop has further versions, for these trip counts of the loop inside it.
+    ShortInner {
+        trips: Value,
+        line: u32,
+        versions: Vec<(i64, Version)>,
+    },
+    /// So many instructions, from this one on.
+    Region(usize, Box<Subject>, Rc<Plan>),
+}
+
+pub struct Version {
+    pub subject: Subject,
+    pub ladder: Ladder,
+    pub cost: Cost,
+}
+
+/// Each with the instruction that it replaces.
+type Choices<'f> = Vec<(&'f Inst, Choice)>;
+
+pub fn choose<'f>(f: &'f Function, pricer: &mut Pricer<'_>) -> Choices<'f> {
+    let (polynomials, uses, rivals, improved) = Default::default();
+    Chooser { f, pricer, polynomials, uses, rivals, improved }.block(&f.body, None).0
+}
+
+/// What the loop vectorizer would make of a loop.
+#[derive(Clone, Copy)]
+struct Rival {
+    cycles: f32,
+    /// The iterations in a vector, if it has any.
+    stride: Option<u32>,
+}
+
+struct Chooser<'f, 'p, 't> {
+    f: &'f Function,
+    pricer: &'p mut Pricer<'t>,
+    polynomials: OnceCell<Polynomials<'f>>,
+    uses: OnceCell<Vec<u32>>,
+    /// By a loop's counter. Most kernels have no seeds, and never need them.
+    rivals: Option<FxHashMap<Value, Rival>>,
+    /// Likewise, the cycles of the loops that have packs in them.
+    improved: FxHashMap<Value, f32>,
+}
+
+impl<'f> Chooser<'f, '_, '_> {
+    fn polynomials(&self) -> &Polynomials<'f> {
+        self.polynomials.get_or_init(|| Polynomials::new(self.f))
+    }
+
+    fn rival(&mut self, l: Loop<'_>) -> Rival {
+        let rivals = self.rivals.get_or_insert_with(|| {
+            let decisions = Decisions::without_tails(self.f, self.pricer).by_loop.into_iter();
+            decisions
+                .map(|(counter, it)| {
+                    (
+                        counter,
+                        Rival {
+                            cycles: it.cycles,
+                            stride: it.plan.ok().map(|plan| plan.stride.min),
+                        },
+                    )
+                })
+                .collect()
+        });
+        rivals[&l.counter]
+    }
+
+    /// The cycles of `insts` as scalar code around the best that is known for the loops in them,
+    /// apart from `whole`.
+    fn cycles(&mut self, insts: &[&'f Inst], results: &[Value], whole: Option<Value>) -> f32 {
+        let mut known = FxHashMap::default();
+        for l in with_inner(self.f, insts).filter_map(Inst::as_loop) {
+            if l.info.role == LoopRole::Source && Some(l.counter) != whole {
+                self.rival_if_planned(l)
+                    .into_iter()
+                    .for_each(|cycles| _ = known.insert(l.counter, cycles));
+            }
+        }
+        let planned = |inst: &Inst| known.get(&inst.as_loop()?.counter).copied();
+        estimate::statements(self.f, insts, results, self.pricer, &planned).cycles
+    }
+
+    fn rival_if_planned(&self, l: Loop<'_>) -> Option<f32> {
+        let rival = || Some(self.rivals.as_ref()?.get(&l.counter)?.cycles);
+        self.improved.get(&l.counter).copied().or_else(rival)
+    }
+
+    /// The choices in `block`, which is in the loop `around`, and the cycles that its regions save.
+    fn block(&mut self, block: &'f Block, around: Option<Loop<'f>>) -> (Choices<'f>, f32) {
+        let (f, mut choices, mut saved) = (self.f, Vec::new(), 0.0);
+        let insts: Vec<(&Inst, bool)> =
+            f.insts(block).map(|inst| (inst, is_traceable(f, inst))).collect();
+        for run in insts.chunk_by(|a, b| a.1 && b.1) {
+            let (is_straight, run): (bool, Vec<&Inst>) =
+                (run[0].1, run.iter().map(|&(inst, _)| inst).collect());
+            let (mut parts, mut saved_by_parts) = (Vec::new(), 0.0);
+            for part in run.chunk_by(|a, b| a.as_loop().or(b.as_loop()).is_none()) {
+                let (found, gain) = match part[0].as_loop() {
+                    Some(l) => {
+                        (dslc_dsl::limits::with_stack(|| self.nest(l, around.is_none())), 0.0)
+                    }
+                    None if is_straight => self.region(part, around, 0.0).unwrap_or_default(),
+                    None => self.branch(part[0], around),
+                };
+                parts.extend(found);
+                saved_by_parts += gain;
+            }
+            // One loop by itself is not worth unrolling, but several may be the passes over a block.
+            let has_passes =
+                is_straight && with_inner(f, &run).filter_map(Inst::as_loop).nth(1).is_some();
+            let whole = has_passes.then(|| self.region(&run, around, saved_by_parts)).flatten();
+            let (found, gain) = whole.unwrap_or((parts, saved_by_parts));
+            choices.extend(found);
+            saved += gain;
+        }
+        (choices, saved)
+    }
+
+    fn branch(&mut self, inst: &'f Inst, around: Option<Loop<'f>>) -> (Choices<'f>, f32) {
+        let blocks = match inst.op {
+            Op::If { rare } => &inst.blocks[usize::from(rare)..],
+            Op::Speculate => &inst.blocks[..1],
+            _ => &[],
+        };
+        let (mut choices, mut saved) = (Vec::new(), 0.0);
+        for block in blocks {
+            let (found, gain) = dslc_dsl::limits::with_stack(|| self.block(block, around));
+            choices.extend(found);
+            saved += gain / blocks.len() as f32;
+        }
+        (choices, saved)
+    }
+
+    /// Packs for all of `insts`, if they save more cycles than `to_beat`.
+    fn region(
+        &mut self,
+        insts: &[&'f Inst],
+        around: Option<Loop<'f>>,
+        to_beat: f32,
+    ) -> Option<(Choices<'f>, f32)> {
+        let f = self.f;
+        with_inner(f, insts).filter(|inst| inst.op.array().is_some()).nth(1)?;
+        let trace = Trace::of_region(
+            f,
+            self.polynomials(),
+            insts,
+            self.uses.get_or_init(|| f.use_counts()),
+        )?;
+        let mut subject = Subject::new(trace, f, insts)?;
+        subject.dependences.reloads = reloads(f, &subject.trace, insts, around);
+        let (plan, cycles) = Planner::new(f, &subject, self.pricer, false).best(1)?;
+        if let Some(l) = with_inner(f, insts).find_map(Inst::as_loop) {
+            self.rival(l);
+        }
+        let used = results_of(insts)
+            .into_iter()
+            .zip(&subject.trace.is_used)
+            .filter_map(|(value, &is_used)| is_used.then_some(value));
+        let before = self.cycles(insts, &used.collect::<Vec<_>>(), None);
+        let wins = cycles < MARGIN * (before - to_beat);
+        wins.then(|| {
+            (
+                vec![(insts[0], Choice::Region(insts.len(), Box::new(subject), plan))],
+                before - cycles,
+            )
+        })
+    }
+
+    fn nest(&mut self, l: Loop<'f>, is_outermost: bool) -> Choices<'f> {
+        let f = self.f;
+        if l.info.role != LoopRole::Source || l.info.pragmas != LoopHints::default() {
+            return Vec::new();
+        }
+        let subject = self.subject(l, None);
+        let (mut choices, saved) = match subject {
+            // Packs for the whole loop do all that those for its regions could.
+            Some(_) => {
+                let inner = f.insts(l.body).filter_map(Inst::as_loop);
+                (inner.flat_map(|inner| self.nest(inner, false)).collect(), 0.0)
+            }
+            None => self.block(l.body, Some(l)),
+        };
+        let short = subject.is_none().then(|| self.short_inner(l)).flatten();
+        if choices.is_empty() && subject.is_none() && short.is_none() {
+            return choices;
+        }
+        let (mut rival, trips) = (self.rival(l), estimate::trips(f, l));
+        if is_outermost && f.constant(l.end).is_none() {
+            // A ladder's cycles include its remainder, and those of an outermost loop leave out its tail.
+            rival.cycles *= 1.0 + rival.stride.unwrap_or(0) as f32 / trips.max(1.0);
+        }
+        let scalar = self.cycles(&[l.inst], &l.inst.results, Some(l.counter)) - trips * saved;
+        let mut best = scalar.max(0.0);
+        if rival.stride.is_some() && scalar >= MARGIN * rival.cycles {
+            (choices, best) = (Vec::new(), rival.cycles);
+        } else {
+            choices.extend(short.map(|versions| (l.inst, versions)));
+        }
+        // Packs inside the loop have met the margin already.
+        let to_beat = if choices.is_empty() { MARGIN * best } else { best };
+
+        let each = self.scalar_iteration(l);
+        if let Some(version) =
+            subject.and_then(|subject| self.version(subject, trips, each, to_beat))
+        {
+            best = version.ladder.cycles;
+            choices = vec![(l.inst, Choice::Loop(Box::new(version)))];
+        }
+        self.improved.insert(l.counter, best);
+        choices
+    }
+
+    /// The cycles of one iteration of `l`, with no vectors at all.
+    fn scalar_iteration(&mut self, l: Loop<'f>) -> f32 {
+        let whole =
+            estimate::statements(self.f, &[l.inst], &l.inst.results, self.pricer, &|_| None);
+        whole.cycles / estimate::trips(self.f, l).max(1.0)
+    }
+
+    fn version(
+        &mut self,
+        subject: Subject,
+        trips: f32,
+        scalar_cycles: f32,
+        to_beat: f32,
+    ) -> Option<Version> {
+        let ladder = Planner::new(self.f, &subject, self.pricer, true).ladder(
+            trips,
+            scalar_cycles,
+            to_beat,
+        )?;
+        let (cycles, first) = (ladder.cycles / trips.max(1.0), &ladder.plans[0]);
+        let cost = Cost { cycles, scalar_cycles, bound: first.bound, widths: vec![first.lanes()] };
+        Some(Version { subject, ladder, cost })
+    }
+
+    fn subject(&self, l: Loop<'f>, assumed: Option<(Value, i64)>) -> Option<Subject> {
+        let f = self.f;
+        let may_unroll = |inst: &Inst| assumed.is_some() || is_traceable(f, inst);
+        (is_plain(f, l) && f.insts(l.body).all(may_unroll)).then_some(())?;
+        Subject::new(Trace::of_loop(f, self.polynomials(), l, assumed)?, f, &[l.inst])
+    }
+
+    /// In a stage of a butterfly network, the inner loop pairs elements that are as far apart as it is
+    /// long. Where that is at most a register, the lanes must come from several iterations of `l`.
+    fn short_inner(&mut self, l: Loop<'f>) -> Option<Choice> {
+        let f = self.f;
+        let inner = f
+            .insts(l.body)
+            .find_map(Inst::as_loop)
+            .filter(|inner| !f.is_inside(inner.end, l.body))?;
+        let mut stores = f.insts(inner.body).filter(|inst| inst.op.writes().is_some());
+        let first = stores.next()?;
+        let position = self.polynomials().of(first.args[0]);
+        let stride = position
+            .linear_in(inner.counter)?
+            .0
+            .as_constant()
+            .filter(|stride| (1..=64).contains(stride))?;
+        let gap = Polynomial::atom(inner.end).times(stride);
+        let is_partner = |store: &Inst| {
+            let distance = &self.polynomials().of(store.args[0]) - &position;
+            store.op == first.op && (distance == gap || distance == gap.times(-1))
+        };
+        // One version may need what another has left in a local array.
+        let is_param = |array| matches!(f.array(array).storage, Storage::Param { .. });
+        (stores.any(is_partner)
+            && f.walk(l.body).filter_map(|inst| inst.op.writes()).all(is_param))
+        .then_some(())?;
+        let lanes = i64::from(self.pricer.target.register_bits / f.elem(first.args[1]).bits());
+        let each = self.scalar_iteration(inner);
+        let version = |trips: i64| {
+            let (subject, scalar) =
+                (self.subject(l, Some((inner.end, trips)))?, each * trips as f32);
+            Some((
+                trips,
+                self.version(
+                    subject,
+                    estimate::trips(f, l),
+                    scalar,
+                    estimate::trips(f, l) * scalar,
+                )?,
+            ))
+        };
+        let short = (0..).map(|bit| 1 << bit).take_while(|trips| trips * stride <= lanes);
+        let versions: Vec<_> = short.filter_map(version).collect();
+        (!versions.is_empty()).then_some(Choice::ShortInner {
+            trips: inner.end,
+            line: inner.inst.span.line,
+            versions,
+        })
+    }
+}
+
+/// Whether the loads of a region may have to wait for scalar stores just before it.
+fn reloads(f: &Function, trace: &Trace, insts: &[&Inst], around: Option<Loop<'_>>) -> bool {
+    let mut streams = trace.streams.iter().filter(|stream| stream.loads.len() > 1);
+    streams.any(|stream| {
+        let writes = |inst: &&Inst| inst.op.writes() == Some(stream.array);
+        let is_local = matches!(f.array(stream.array).storage, Storage::Local { .. });
+        let is_shifted = !stream.stores.is_empty()
+            && !stream.loads.keys().any(|offset| stream.stores.contains_key(offset));
+        let is_written_nearby = |l: Loop<'_>| {
+            is_shifted
+                || f.walk(l.body).filter(writes).count()
+                    > with_inner(f, insts).filter(writes).count()
+        };
+        is_local || around.is_some_and(is_written_nearby)
+    })
+}
