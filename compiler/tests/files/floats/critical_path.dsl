@@ -28,7 +28,7 @@ kernel fade_in(step: f32, dry: &[f32], wet: &mut [f32]) {
 // run: inf, zeros(3) => y = [3.0 -inf -inf]
 // run: 1.0, zeros(0) => (3.0)
 kernel count_down(step: f64, y: &mut [f64]) -> f64 {
-    #pragma fp algebra
+    #pragma fp algebra no_ninf
     let mut level: f64 = 3.0;
     for t in 0..y.len() {
         y[t] = level;
@@ -48,8 +48,8 @@ kernel rounded_ramps(step: f32, x: &mut [f32], y: &mut [f32]) {
 }
 
 // The choice is between the term and a zero that changes no sum.
-// prepare on avx2 neon: has select * -0.0
-// prepare on avx512 sve: lacks select * -0.0
+// prepare on avx2 neon: has select * -0:f32
+// prepare on avx512 sve: lacks select * -0:f32
 // run: whole(150, -9, 9), 2.0
 // run: [-1 -2 -3 -4 -5 -6 -7 -8 -9 -1 -2 -3 -4 -5 -6 -7 -8], -0.0 => (-0.0)
 kernel sum_positive(x: &[f32], first: f32) -> f32 {
