@@ -62,7 +62,7 @@ const PLAN_FEATURES: &[&str] = &[
     "Blocked",
     "FewIterations",
     "SharesWindow",
-    "PeelsCollision",
+    "SplitAtCollision",
     "LatestResultsLast",
 ];
 

@@ -87,8 +87,15 @@ pub fn lower_with(text: &str, fp: FpFlags) -> Result<Module, Finding> {
     let lowered = catching(|| dslc::lower::from_source("fuzz.dsl", text, fp, &mut no_files));
     let (module, sources, diagnostics) =
         lowered.map_err(|text| Finding::new("lower", Kind::Panic, text))?;
-    module.ok_or_else(|| Finding::new("lower", Kind::Rejected, sources.render(&diagnostics, false)))
+    let mut module = module.ok_or_else(|| {
+        Finding::new("lower", Kind::Rejected, sources.render(&diagnostics, false))
+    })?;
+    module.kernels.iter_mut().for_each(|kernel| kernel.is_exclusive = text.contains(EXCLUSIVE));
+    Ok(module)
 }
+
+/// A file with this comment is compiled as for Rust, and may store elements back unchanged.
+pub const EXCLUSIVE: &str = "// arrays: exclusive";
 
 /// The reference form of a kernel.
 pub fn expose(source: &Function) -> Result<Function, Finding> {

@@ -117,7 +117,7 @@ pub fn compare(
             return Err(format!("{}[{at}]: got {}, wanted {}", param.name, a[at], b[at]));
         }
         let stray = got.written[k].iter().zip(&wanted.written[k]).position(|(a, b)| a > b);
-        if let Some(at) = stray.filter(|_| !tolerance.has_open_stores(k)) {
+        if let Some(at) = stray.filter(|_| !tolerance.has_open_stores(k) && !kernel.is_exclusive) {
             return Err(format!("{}[{at}] is written, which the source does not do", param.name));
         }
     }

@@ -2,6 +2,7 @@
 //! counter change their answer. A stencil's `i > 0` and `min(i + 1, n - 1)` cut its range into two
 //! *edges* and an *interior* in which neither does anything.
 
+use dslc_dsl::Vectorize;
 use rustc_hash::FxHashMap;
 
 use super::prove::tested_values;
@@ -18,6 +19,8 @@ pub struct Cuts {
     pub closing: Edge,
     /// Where a position in a ring buffer would wrap for the second time.
     pub second_wrap: Vec<Bound>,
+    /// In a loop with no other cuts: where two subscripts of one array meet, and where they part.
+    pub collision: Option<[Bound; 2]>,
 }
 
 #[derive(Debug, Default)]
@@ -29,6 +32,10 @@ pub struct Edge {
 /// The most iterations of an edge that is left scalar.
 const SHORT: i128 = 16;
 const MOST_THRESHOLDS: usize = 8;
+/// The most accesses that are compared with each other for a collision.
+const MOST_COMPARED: usize = 32;
+/// Subscripts that differ by more than this, times any variable, are taken to be in different rows.
+const LARGEST_FACTOR: u64 = 8;
 /// The most instructions of a body that is copied for each part.
 const LARGEST_BODY: usize = 2000;
 /// A smaller constant modulus is a pattern that repeats, not the size of a buffer.
@@ -118,14 +125,50 @@ impl<'a> Finder<'a> {
         self.facts.enter(lp);
         self.loops.push(OpenLoop { counter: lp.counter, start, end, is_innermost, wishes: vec![] });
         self.block(lp.body, false);
+        let is_promised =
+            lp.info.is_independent || lp.info.pragmas.vectorize == Some(Vectorize::AssumeSafety);
+        let collision = (is_innermost && !is_promised).then(|| self.collision(lp)).flatten();
         self.facts.forget(mark);
         let open = self.loops.pop().expect("the loop is open");
         if self.cuts.len() == split_so_far && self.f.walk(lp.body).nth(LARGEST_BODY).is_none() {
             let cuts = self.cuts_of(&open);
             if !cuts.opening.thresholds.is_empty() || !cuts.closing.thresholds.is_empty() {
                 self.cuts.insert(lp.counter, cuts);
+            } else if collision.is_some() {
+                self.cuts.insert(lp.counter, Cuts { collision, ..Cuts::default() });
             }
         }
+    }
+
+    /// The thresholds around the iteration in which a store that moves may meet an access that stands
+    /// still or comes the other way. On either side of it, the two sweep ranges that are apart.
+    fn collision(&mut self, lp: Loop<'a>) -> Option<[Bound; 2]> {
+        let f = self.f;
+        let line = |inst: &'a Inst| {
+            let (array, position) = (inst.op.array()?, self.facts.unwrapped(inst.args[0]));
+            let (slope, rest) = position.affine_in(lp.counter)?;
+            let is_fixed = rest.atoms().all(|atom| !f.is_inside(atom, lp.body));
+            (is_fixed && f.array(array).is_mutable()).then(|| (inst, slope, position.clone()))
+        };
+        let lines: Vec<_> = f.walk(lp.body).filter_map(line).take(MOST_COMPARED).collect();
+        let stores =
+            lines.iter().filter(|(inst, slope, _)| inst.op.writes().is_some() && *slope != 0);
+        let mut pairs = stores.flat_map(|store| lines.iter().map(move |other| (store, other)));
+        pairs.find_map(|((store, slope, stored), (other, other_slope, position))| {
+            let converges =
+                store.op.array() == other.op.array() && slope.signum() != other_slope.signum();
+            let gap = converges.then(|| (stored - position).times(slope.signum()))?;
+            let is_plain = |(atoms, factor): (&[Value], i64)| {
+                atoms.is_empty() || (atoms.len() == 1 && factor.unsigned_abs() <= LARGEST_FACTOR)
+            };
+            let is_in_row = !gap.is_lost() && gap.wrapped().terms().all(is_plain);
+            let may_meet = is_in_row
+                && !self.facts.proves(&gap.plus(-1))
+                && !self.facts.proves(&gap.opposite());
+            may_meet.then(|| {
+                Some([Bound::on(lp.counter, &gap)?, Bound::on(lp.counter, &gap.plus(-1))?])
+            })?
+        })
     }
 
     /// Wishes that an inner loop with this `bound` had one length throughout the loop around it:

@@ -16,6 +16,7 @@ mod cases;
 mod cuts;
 
 mod hazard;
+mod lags;
 mod merge;
 mod offsets;
 mod plan;
@@ -24,14 +25,23 @@ mod remarks;
 mod requires;
 mod searches;
 mod split;
+mod tables;
 mod widen;
 mod wrapping;
 
 use self::remarks::Remarks;
 use crate::runner::Runner;
 
+/// The most iterations by which a subscript may lag the counter, and be made to follow it.
+const LONGEST_LAG: usize = 2;
+
 pub fn place(run: &mut Runner<'_>) {
     let mut remarks = Remarks::default();
+    for _ in 0..LONGEST_LAG {
+        if !run.optional("peel_lags", lags::peel) {
+            break;
+        }
+    }
     run.function.may_wrap |= wrapping::is_hidden(&run.function);
     run.optional("bound_offsets", |f, _| offsets::bound(f));
     run.pass("prove", |f, _, _| prove::prove(f, &mut remarks));
@@ -40,6 +50,7 @@ pub fn place(run: &mut Runner<'_>) {
         run.pass("split", |f, _, report| split::split(f, &cuts, report));
         run.pass("prove", |f, _, _| prove::prove(f, &mut remarks));
     }
+    run.optional("version_tables", |f, _| tables::version(f));
     let mut plan = plan::plan(&run.function, &mut remarks);
     if !plan.versions.is_empty() {
         run.pass("version_searches", |f, _, report| searches::version(f, &plan.versions, report));

@@ -46,7 +46,11 @@ impl<'a> Rewrite<'a> for Split<'a> {
         };
         let parts = self.parts(lp, cuts);
         split_range(&mut self.rw, lp, &parts, |_, _| ());
-        self.report.remark(lp.id(), inst.span, Remark::SplitAtEdges { parts: parts.len() });
+        let remark = match cuts.collision {
+            Some(_) => Remark::SplitAtCollision,
+            None => Remark::SplitAtEdges { parts: parts.len() },
+        };
+        self.report.remark(lp.id(), inst.span, remark);
     }
 }
 
@@ -76,6 +80,12 @@ impl<'a> Split<'a> {
                 parts.push(part([start, b.op(Op::Min, &[cut, end])], before));
                 (start, last_may_be_long) = (b.op(Op::Max, &[start, cut]), after);
             }
+        }
+        for (threshold, is_long) in cuts.collision.iter().flatten().zip([true, false]) {
+            let cut = formulas.threshold(threshold, start);
+            let b = &mut formulas.rw.b;
+            parts.push(part([start, b.op(Op::Min, &[cut, end])], is_long));
+            start = b.op(Op::Max, &[start, cut]);
         }
         parts.push(part([start, end], last_may_be_long));
         parts

@@ -38,10 +38,10 @@ impl Layout<'_> {
     fn locate(&self, member: u32, lane: usize) -> Option<i64> {
         let offset = match self.offsets {
             Some(offsets) => offsets[lane].as_int() as i64,
-            None => lane as i64 * self.stride + i64::from(member),
+            None => lane as i64 * self.stride,
         };
         (lane < self.end && self.mask.is_none_or(|mask| mask[lane].is_true()))
-            .then(|| self.position.wrapping_add(offset))
+            .then(|| self.position.wrapping_add(offset).wrapping_add(member.into()))
     }
 }
 
@@ -56,7 +56,10 @@ impl Interpreter<'_> {
         let machine = if let Op::Machine(op) = &inst.op { op.as_access() } else { None };
         let (op, bytes) = machine.unwrap_or((inst.op.clone(), None));
         let bits = op.reads().or(op.writes()).map_or(8, |array| self.f.array(array).elem.bits());
-        let is_indexed = matches!(op, Op::Gather(_) | Op::Scatter(_) | Op::Lookup { .. });
+        let is_indexed = matches!(
+            op,
+            Op::Gather(_) | Op::GatherGroup { .. } | Op::Scatter(_) | Op::Lookup { .. }
+        );
         let (values, mask) = inst.args[1 + usize::from(is_indexed)..].split_at(stored);
         let count = mask.first().filter(|&&last| !self.f.ty(last).is_vector());
         let end = bytes.map_or(usize::MAX, |bytes| (bytes * 8 / bits) as usize);

@@ -53,6 +53,7 @@ impl Builder {
                 may_wrap: false,
                 aliasing: Aliasing::NONE,
                 is_exclusive: false,
+                with_gaps: Vec::new(),
                 body,
                 values,
                 insts,
@@ -73,6 +74,7 @@ impl Builder {
         builder.function.may_wrap = function.may_wrap;
         builder.function.aliasing = function.aliasing.clone();
         builder.function.is_exclusive = function.is_exclusive;
+        builder.function.with_gaps = function.with_gaps.clone();
         builder
     }
 
@@ -102,6 +104,10 @@ impl Builder {
     pub fn add_array(&mut self, array: Array) -> ArrayId {
         self.function.arrays.push(array);
         ArrayId(self.arrays.len() as u32 - 1)
+    }
+
+    pub fn note_gaps(&mut self, array: ArrayId) {
+        self.function.with_gaps.push(array);
     }
 
     pub fn add_failure(&mut self, failure: Failure) -> FailureId {

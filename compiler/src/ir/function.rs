@@ -49,6 +49,8 @@ pub struct Function {
     pub aliasing: Aliasing,
     /// Nothing else uses a mutable array during a call, so an element may be stored back unchanged.
     pub is_exclusive: bool,
+    /// The arrays with elements that may be another's: between strides, or in a struct of several types.
+    pub with_gaps: Vec<ArrayId>,
     /// Takes the scalar parameters in order, and yields the results.
     pub body: Block,
     pub(super) values: Vec<ValueInfo>,
@@ -126,6 +128,11 @@ impl Array {
             Storage::Local { len } | Storage::Scratch { len } => Some(*len),
             Storage::Constant(data) => Some(data.len() as u32),
         }
+    }
+
+    /// Whether some elements may hold no value yet, and so must not be read on the off chance.
+    pub fn is_scratch(&self) -> bool {
+        matches!(self.storage, Storage::Scratch { .. })
     }
 
     pub fn is_mutable(&self) -> bool {
@@ -305,6 +312,11 @@ impl Function {
 
     pub fn array(&self, id: ArrayId) -> &Array {
         &self.arrays[id.0 as usize]
+    }
+
+    /// Whether any element of `array` may be stored back unchanged, though the source leaves it alone.
+    pub fn may_store_back(&self, array: ArrayId) -> bool {
+        self.is_exclusive && !self.with_gaps.contains(&array) && !self.array(array).is_scratch()
     }
 
     pub fn value_count(&self) -> usize {

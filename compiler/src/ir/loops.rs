@@ -121,6 +121,8 @@ pub enum When {
     LongRange,
     /// The arrays are long enough for every search to run to its end.
     LongArrays,
+    /// Each table has an entry for every number that its subscript can be.
+    FullTables,
     InnerIsShorter,
     /// The iterations of the nest's loops touch different elements.
     NoAlias,

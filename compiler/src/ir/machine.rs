@@ -53,7 +53,7 @@ pub enum MachineOp {
     Build,
     /// [vector]: the same bits in lanes of another width, the low ones first.
     Reinterpret,
-    /// [vector]: the same, which the tier's own compiler must not merge with what uses it.
+    /// [value]: the same, which the tier's own compiler must not merge with what uses it.
     Opaque,
     /// [vector]: the same, which the tier's own compiler must compute before the next such one.
     SchedulingBarrier,

@@ -168,6 +168,12 @@ pub enum Op {
     },
     /// [position, offsets, mask?]: lane `j` is at `position + offsets[j]`; offsets are `i32` or `i64`.
     Gather(ArrayId),
+    /// [position, offsets]: `factor` fixed vectors; lane `j` of result `r` is at
+    /// `position + offsets[j] + r`. The factor is a power of two, and a record has at most 128 bits.
+    GatherGroup {
+        array: ArrayId,
+        factor: u32,
+    },
     /// [position, offsets, value, mask?]. Of two lanes with one offset, the later wins.
     Scatter(ArrayId),
     /// [position, offsets]: a gather from a table of `entries` elements, all of which may be read.
@@ -369,6 +375,7 @@ impl Op {
             Op::Load(array)
             | Op::Gather(array)
             | Op::LoadGroup { array, .. }
+            | Op::GatherGroup { array, .. }
             | Op::Lookup { array, .. } => Some(array),
             Op::Machine(ref op) => op.reads(),
             _ => None,

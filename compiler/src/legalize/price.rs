@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::split::{BLOCK_BITS, is_reloadable};
+use super::split::{BLOCK_BITS, is_reloadable, stride_of};
 use crate::ir::machine::ANY_LANE;
 use crate::ir::*;
 
@@ -110,7 +110,7 @@ impl Operand {
             return Self::Constant(ty, number);
         }
         let may_fuse = match user.op {
-            Op::Gather(_) | Op::Scatter(_) => {
+            Op::Gather(_) | Op::GatherGroup { .. } | Op::Scatter(_) => {
                 ty.elem() == Scalar::I32 && is_reloadable(f, value, user)
             }
             Op::Convert => {
@@ -126,13 +126,15 @@ impl Operand {
         let matters = |def: &&Inst| match def.op {
             Op::Splat | Op::FirstLanes => true,
             Op::CountTrue => user.op == Op::FirstLanes,
+            Op::Mul => user.op.array().is_some() && stride_of(f, value).is_some(),
+            Op::Iota => user.op == Op::Mul,
             Op::AbsDiff => user.op == Op::WideningSum,
             Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::InRange => ty.is_mask(),
             _ => false,
         };
         if let Some(def) = f.def(value).filter(matters) {
             let operand = |&arg: &Value| match def.op {
-                Op::Splat | Op::FirstLanes => Self::of(f, arg, def),
+                Op::Splat | Op::FirstLanes | Op::Mul => Self::of(f, arg, def),
                 _ => Self::Unknown(f.ty(arg), f.elem(arg).lowest(), f.elem(arg).highest()),
             };
             return Self::Made(ty, def.op.clone(), def.args.iter().map(operand).collect());
@@ -258,6 +260,7 @@ impl Tally<'_> {
             op if op.is_pure() && inst.args.iter().all(is_constant) => Cost::FREE,
             // The address does this sum.
             Op::Add if self.is_access && self.f.ty(inst.result()) == Type::INDEX => Cost::FREE,
+            Op::Extract if self.is_access && is_scalar_load(self.f, inst) => Cost::FREE,
             Op::Machine(MachineOp::Build) => {
                 times(row(), inst.args.iter().filter(|arg| !is_constant(arg)).count() as f32)
             }
@@ -275,6 +278,14 @@ impl Tally<'_> {
             _ => row(),
         }
     }
+}
+
+/// Whether `extract` takes the one lane that a load has filled.
+fn is_scalar_load(f: &Function, extract: &Inst) -> bool {
+    let [loaded] =
+        f.operands(extract.args[0], &MachineOp::Reinterpret.into()).unwrap_or([extract.args[0]]);
+    let lane_bytes = f.elem(extract.result()).bits() / 8;
+    f.def(loaded).is_some_and(|def| matches!(def.op, Op::Machine(MachineOp::LoadLow { bytes, .. }) if bytes == lane_bytes))
 }
 
 fn add(total: &mut Cost, cost: Cost, weight: f32) {

@@ -35,6 +35,17 @@ fn exceeds<T>(x: T, limit: T) -> bool {
     if is_single(x) { signed_less(limit.to_bits(), abs(x).to_bits()) } else { !(abs(x) <= limit) }
 }
 
+// `exceeds`, but false if `x` is exempt.
+fn exceeds_unless<T>(is_exempt: bool, x: T, limit: T) -> bool {
+    let size = zero_if(is_exempt, abs(x));
+    if is_single(x) { signed_less(limit.to_bits(), size.to_bits()) } else { !(size <= limit) }
+}
+
+// On the bits, this is one `and`, or only a mask on the operation before it.
+fn zero_if<T>(condition: bool, x: T) -> T {
+    T::from_bits(if condition { 0 } else { x.to_bits() })
+}
+
 fn has_sign<T>(x: T) -> bool {
     signed_less(x.to_bits(), 0)
 }

@@ -57,12 +57,14 @@ fn exp_anywhere<T>(x: T, doublings: T) -> T {
     scale_any(power, shifted)
 }
 
+// Masked scores and the tails of a Gaussian vanish, and are too common for the slow path.
 fn exp_with<T>(x: T, c: &[T]) -> T {
-    if unlikely(exp_is_extreme(x)) {
+    let vanishes = x < -exp_saturation();
+    if unlikely(exceeds_unless(vanishes, x, by_type(86.0, 707.0))) {
         exp_anywhere(x, 0.0)
     } else {
         let (shifted, r) = exp_reduce(x, 0.0);
-        scale_normal(exp_polynomial(r, c), shifted)
+        zero_if(vanishes, scale_normal(exp_polynomial(r, c), shifted))
     }
 }
 
@@ -71,7 +73,9 @@ fn exp_f32_afn(x: f32) -> f32 {
     let (log2_e, _) = log2_of_e();
     let zero: f32 = shifter();
     let shifted = mul_add(x, log2_e, zero);
-    if unlikely(shifted.to_bits() - (zero - 125.0).to_bits() > 252) {
+    let vanishes = x < -exp_saturation();
+    let raised = shifted.to_bits() - (zero - 125.0).to_bits();
+    if unlikely((if vanishes { 0 } else { raised }) > 252) {
         exp_anywhere(x, 0.0)
     } else {
         let r = mul_add(x, EXP_STRETCH, mul_add(shifted, -EXP_STEP, zero * EXP_STEP));
@@ -79,7 +83,7 @@ fn exp_f32_afn(x: f32) -> f32 {
         for i in (0..4).rev() {
             power = mul_add(power, r, EXP_STRETCHED_F32[i]);
         }
-        scale_normal(power, shifted)
+        zero_if(vanishes, scale_normal(power, shifted))
     }
 }
 
@@ -90,13 +94,19 @@ fn exp2_parts<T>(x: T, c: &[T]) -> (T, T) {
 }
 
 fn exp2_with<T>(x: T, c: &[T]) -> T {
-    if unlikely(exceeds(x, exponent_bias() - 2.0)) {
+    let vanishes = x < -(exponent_bias() + 60.0);
+    if unlikely(exceeds_unless(vanishes, x, exponent_bias() - 2.0)) {
         let (shifted, power) = exp2_parts(saturate(x, exponent_bias() + 60.0), c);
         scale_any(power, shifted)
     } else {
         let (shifted, power) = exp2_parts(x, c);
-        scale_normal(power, shifted)
+        zero_if(vanishes, scale_normal(power, shifted))
     }
+}
+
+// Below this bound the result is -1 all the same. A NaN stays.
+fn exp_m1_argument<T>(x: T) -> T {
+    greater(-80.0, x)
 }
 
 // `e^r - 1`
@@ -105,7 +115,8 @@ fn exp_m1_small<T>(r: T, c: &[T]) -> T {
 }
 
 // `e^x - 1 = 2^n (e^r - 1) + (2^n - 1)`
-fn exp_m1_quick<T>(x: T, c: &[T]) -> T {
+fn exp_m1_quick<T>(any: T, c: &[T]) -> T {
+    let x = exp_m1_argument(any);
     if unlikely(exp_is_extreme(x)) {
         exp_anywhere(x, 0.0) - 1.0
     } else {
@@ -132,7 +143,8 @@ fn exp_m1_pair<T>(x: T, x_low: T, c: &[T]) -> (T, T) {
     (sum, mul_add(power, growth_low, error + base_low))
 }
 
-fn exp_m1_precise<T>(x: T, c: &[T]) -> T {
+fn exp_m1_precise<T>(any: T, c: &[T]) -> T {
+    let x = exp_m1_argument(any);
     if unlikely(exp_is_extreme(x)) {
         exp_anywhere(x, 0.0) - 1.0
     } else {

@@ -21,7 +21,9 @@ fn powf_f64_afn(x: f64, y: f64) -> f64 {
 fn pow_operands<T>(x: T, y: T) -> (T, T, T, T) {
     // An even integer that makes every base but 1 and -1 overflow or underflow.
     let huge = two_to(64.0);
-    let (k, mantissa, extreme) = split_usual(x, 1.0);
+    // Zero, as in black pixels and silence, is too common for the slow path.
+    let vanishes = (x.to_bits() == 0) & (y > 0.0);
+    let (k, mantissa, extreme) = split_usual(if vanishes { 1.0 } else { x }, 1.0);
     if unlikely(extreme | exceeds(y, huge)) {
         let size = abs(x);
         let (k, mantissa) = split_any(size);
@@ -41,7 +43,7 @@ fn pow_operands<T>(x: T, y: T) -> (T, T, T, T) {
         };
         (k, mantissa, exponent, if odd { times_sign(factor, x) } else { factor })
     } else {
-        (k, mantissa, y, 1.0)
+        (k, mantissa, y, zero_if(vanishes, 1.0))
     }
 }
 

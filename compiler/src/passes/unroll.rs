@@ -32,6 +32,9 @@ const MOST_ADDED: u64 = 50_000;
 const DEFAULT_COUNT: u64 = 4;
 const DEFAULT_SIZE: u64 = 400;
 
+/// The most instructions in a scalar loop whose counting and branching are worth saving.
+const TIGHT_SIZE: usize = 32;
+
 /// Before guards: removes loops altogether.
 pub fn fully(f: &Function, report: &mut Report) -> Option<Function> {
     let is_candidate = |it: Loop| {
@@ -42,10 +45,24 @@ pub fn fully(f: &Function, report: &mut Report) -> Option<Function> {
     has_work.then(|| Unroller::new(f, report, false).run_if_changed()).flatten()
 }
 
-/// After vectorization: meets the pragmas of the loops that are left.
+/// After vectorization: meets the pragmas of the loops that are left, and unrolls tight ones.
 pub fn as_asked(f: &Function, report: &mut Report) -> Option<Function> {
-    let has_work = f.walk(&f.body).filter_map(Inst::as_loop).any(|it| request(&it).is_some());
+    let has_work = f
+        .walk(&f.body)
+        .filter_map(Inst::as_loop)
+        .any(|it| request(&it).is_some() || is_tight(f, it));
     has_work.then(|| Unroller::new(f, report, true).run_if_changed()).flatten()
+}
+
+/// Whether `it` is a small scalar loop that LLVM would unroll, were its checks not further exits.
+fn is_tight(f: &Function, it: Loop<'_>) -> bool {
+    it.info.role == LoopRole::Source
+        && it.is_unconstrained()
+        && it.info.expected_trips.is_none()
+        && f.int_constant(it.stop) == Some(0)
+        && f.walk(it.body).nth(TIGHT_SIZE).is_none()
+        && f.loops(it.body).next().is_none()
+        && f.walk(it.body).any(|inst| inst.op.may_exit())
 }
 
 fn request(it: &Loop<'_>) -> Option<Unroll> {
@@ -162,6 +179,10 @@ impl<'a, 'r> Unroller<'a, 'r> {
     }
 
     fn late_copies(&mut self, it: &Loop<'a>, trips: Option<u64>) -> Option<u64> {
+        if request(it).is_none() && is_tight(self.rw.source, *it) {
+            self.own_budget = self.own_budget.checked_sub(self.growth(it, DEFAULT_COUNT))?;
+            return Some(DEFAULT_COUNT);
+        }
         let copies = match (request(it)?, trips) {
             (Unroll::Count(count), _) => trips.unwrap_or(u64::MAX).min(count.into()),
             (Unroll::Full, Some(trips)) => trips,

@@ -218,6 +218,7 @@ fn describe(when: When, holds: bool, scalars: &[String]) -> String {
         When::LongArrays => {
             either("if every search stays in its arrays", "if a search could leave an array")
         }
+        When::FullTables => either("if its tables cover their subscripts", "if a table is shorter"),
         When::InnerIsShorter => {
             either("if the inner loop is the shorter", "if the inner loop is the longer")
         }

@@ -40,7 +40,6 @@ pub enum Remark {
     SharesWindow {
         apart: u32,
     },
-    PeelsCollision,
     LatestResultsLast,
     // Lanes within an iteration.
     PacksOperations {
@@ -82,6 +81,8 @@ pub enum Remark {
     SplitAtEdges {
         parts: usize,
     },
+    SplitAtCollision,
+    PeeledForLag,
     VersionForUnitStrides,
     VersionForLongArrays,
     TestsNoAlias,
@@ -136,6 +137,8 @@ impl Remark {
             Checks { .. }
             | ChecksWholeVectors
             | SplitAtEdges { .. }
+            | SplitAtCollision
+            | PeeledForLag
             | VersionForUnitStrides
             | VersionForLongArrays
             | SerialIfChanged
@@ -213,9 +216,6 @@ impl fmt::Display for Remark {
             Self::SharesWindow { apart } => {
                 write!(out, "iterations {apart} apart run together, and share their loads")
             }
-            Self::PeelsCollision => {
-                say("the iteration that stores what all of them load runs by itself")
-            }
             Self::LatestResultsLast => {
                 say("the iterations that load the latest results run last, one by one")
             }
@@ -266,6 +266,12 @@ impl fmt::Display for Remark {
             Self::ChecksWholeVectors => {
                 say("a check on data is made for a whole vector, before it stores")
             }
+            Self::SplitAtCollision => {
+                out.write_str("the loop is cut where two of its subscripts meet")
+            }
+            Self::PeeledForLag => out.write_str(
+                "the first iteration runs apart, so that a subscript that lags follows the counter",
+            ),
             Self::SplitAtEdges { parts } => write!(
                 out,
                 "the loop is cut into {parts} parts, so that its main part need not compare the counter with the edges"

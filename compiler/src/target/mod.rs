@@ -20,7 +20,7 @@ use std::sync::LazyLock;
 
 use crate::ir::{Op, Scalar};
 pub use avx2::{AVX2, AVX2_VNNI};
-pub use avx512::{AVX512, AVX512_EXTENDED};
+pub use avx512::{AVX512, AVX512_EXTENDED, AVX512_VNNI};
 pub use cpu::Cpu;
 pub use key::{Class, Form, Key};
 pub use neon::{NEON, NEON_DOTPROD};
@@ -49,7 +49,8 @@ pub struct Target {
     /// Masks have registers of their own, and make any access partial at next to no cost.
     pub predicated: bool,
     pub has_fma: bool,
-    /// The correct bits in `RecipEstimate` and `RsqrtEstimate` of `f32`, if there are any.
+    /// The correct bits in `RecipEstimate` and `RsqrtEstimate` of `f32`, if there are any. An
+    /// estimate of fewer than 14 bits takes a subnormal operand for zero.
     pub estimate_bits: Option<u32>,
     pub cpu: Cpu,
     pub table: &'static LazyLock<Table>,
@@ -127,5 +128,15 @@ pub(crate) fn words(code: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Every tier and variant: for each architecture, the best first.
-pub static ALL: &[&Target] =
-    &[&AVX512_EXTENDED, &AVX512, &AVX2_VNNI, &AVX2, &SVE, &NEON_DOTPROD, &NEON, &PORTABLE, &SCALAR];
+pub static ALL: &[&Target] = &[
+    &AVX512_EXTENDED,
+    &AVX512_VNNI,
+    &AVX512,
+    &AVX2_VNNI,
+    &AVX2,
+    &SVE,
+    &NEON_DOTPROD,
+    &NEON,
+    &PORTABLE,
+    &SCALAR,
+];

@@ -79,6 +79,7 @@ pub fn scalar_rows(t: &mut Table) {
     t.scalar(Bitcast, "unsigned>float", c(0.5, 3.0), "{>type}::from_bits($0)");
     t.scalar(Bitcast, "signed>float", c(0.5, 3.0), "{>type}::from_bits($0 as {unsigned})");
 
+    t.scalar(Opaque.into(), "i64", Cost::FREE, "opaque_word($0)");
     t.scalar(Load(ARRAY), "number", Cost::load(0.4, 5.0), "*$p");
     // A C caller's array may hold any byte, which must never be read as Rust's `bool`.
     t.scalar(Load(ARRAY), "bool", Cost::load(0.4, 5.0), "*$p.cast::<u8>() != 0");

@@ -49,6 +49,10 @@ pub fn common_rows(t: &mut Table) {
     }
     let spelling = "_mm_cvtt{one}_si64(_mm_set_{one}($0)) as {>type}";
     t.scalar(ConvertInRange, "float>x8 float>x16 float>x32 float>i64", c(1.0, 5.0), spelling);
+    let truncated = "_mm_cvtt{one}_si64(_mm_set_{one}($0))";
+    for (types, wide) in [("f32>i64", "f64::from($0)"), ("f64>i64", "$0")] {
+        t.scalar(Convert, types, c(1.5, 5.0), &format!("saturated({truncated}, {wide})"));
+    }
     t.scalar(
         FromHalf,
         "u16",

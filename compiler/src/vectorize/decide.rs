@@ -8,6 +8,9 @@ use super::if_conversion::if_convert;
 use super::isolate::Isolated;
 use super::legality::{Analysis, Body};
 use super::load_speculation::speculate_loads;
+use super::merge_checks::merge_checks;
+use super::merge_stores::merge_stores;
+use super::narrow_subscripts::narrow_subscripts;
 use super::plan::{Plan, Planner};
 use super::seal::seal_recurrences;
 use crate::analysis::polynomial::Polynomials;
@@ -20,6 +23,9 @@ use crate::target::Target;
 const MAX_HEIGHT: u32 = 4;
 /// Vector code must win by this much, for its tails and its size.
 const MARGIN: f32 = 0.92;
+
+/// Recurrences that run one after another no longer hide each other's latency, as they do in scalar code.
+const SERIAL_MARGIN: f32 = 0.75;
 
 /// An inner search often ends within its first vector, which wastes the other lanes. Against lanes
 /// along a loop around it, it counts as this many times as dear.
@@ -53,7 +59,9 @@ pub fn with_body<R>(
     job: impl FnOnce(Result<&Body<'_>, Reason>, &[Value]) -> R,
 ) -> R {
     let isolated = Isolated::new(f, l);
-    let mut flat = speculate_loads(if_convert(&isolated.function));
+    let mut flat = speculate_loads(merge_stores(if_convert(&merge_checks(narrow_subscripts(
+        isolated.function,
+    )))));
     loop {
         let polynomials = Polynomials::new(&flat);
         let body = Analysis::new(&flat, &polynomials, target).into_body();
@@ -195,7 +203,12 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
             cycles += body.of.target.cpu.loop_entry + cycles / (vectors + 1.0);
         }
         // Inner loops that are vectorized instead have tails of their own.
-        let margin = if inner_height > 0 { 1.0 } else { MARGIN };
+        let mut margin = if inner_height > 0 { 1.0 } else { MARGIN };
+        if !plan.speculates
+            && body.recurrences.iter().filter(|it| it.as_serial().is_some()).count() > 1
+        {
+            margin *= SERIAL_MARGIN;
+        }
         if cycles > scalar * margin && !is_demanded(l) && distribute != Some(true) {
             let dearer = match self.pricer.lacking.take() {
                 _ if inner_height > 0 => Obstacle::InnerIsBetter.at(l.inst.span),

@@ -13,6 +13,9 @@ mod if_conversion;
 mod isolate;
 mod legality;
 mod load_speculation;
+mod merge_checks;
+mod merge_stores;
+mod narrow_subscripts;
 mod nests;
 mod plan;
 mod prepare;
@@ -45,6 +48,9 @@ pub fn stage(run: &mut Runner<'_>) {
         changed |= run.optional("narrow_extremes", |f, _| prepare::narrow_extremes(f));
         changed |=
             run.optional("privatize", |f, report| prepare::privatize(f, &target.cpu, report));
+    }
+    if target.register_bits >= 8 * target.cpu.line_bytes {
+        changed |= run.optional("carry_neighbours", |f, _| prepare::carry_neighbours(f));
     }
     if changed {
         passes::canonicalize(run);

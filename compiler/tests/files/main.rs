@@ -21,6 +21,8 @@
 //! | `needs: FLAGS` | The views are as expected under just these flags, and not under `fast` less any one. |
 //! | `error: KIND` | A pragma cannot be honoured on some tier, because of this kind of `Obstacle`. |
 //!
+//! A file with the comment `// arrays: exclusive` is compiled as for Rust, and may store elements back.
+//!
 //! A view is `source`, `prepare`, `optimize` or `final` for the IR at the end of that stage,
 //! `after PASS` for the IR after that pass last ran, `code` for the emitted code, or `report`. IR is
 //! shown without conservative blocks. A pattern matches whole words, and `*` in it matches anything.

@@ -60,7 +60,9 @@ impl File<'_> {
     }
 
     fn kernel(&mut self, position: usize, words: &str) -> Function {
-        passes::expose_checks(&self.module(words).kernels[position])
+        let mut kernel = passes::expose_checks(&self.module(words).kernels[position]);
+        kernel.is_exclusive = self.text.contains("// arrays: exclusive");
+        kernel
     }
 
     fn check_kernel(&mut self, position: usize, expectations: &[&Expectation]) -> Vec<String> {
@@ -188,10 +190,10 @@ fn compare(
                 &Settings { vscale, ..settings },
             );
             let found = arguments::describe(kernel, &outcome);
-            let agrees = wanted
-                .map_or(found == expected && outcome.written == reference.written, |text| {
-                    found.contains(text)
-                });
+            let agrees = wanted.map_or(
+                found == expected && (kernel.is_exclusive || outcome.written == reference.written),
+                |text| found.contains(text),
+            );
             if !agrees || found.starts_with("fault") {
                 let tier = views.target.tier;
                 return Err(format!(

@@ -102,11 +102,11 @@ fn a_pair_that_optimization_spoils_is_dropped() {
     let kernel = grid(
         "let mut previous: f32 = 0.0;
          #pragma clang loop vectorize(enable)
-         for j in 0..w {
+         for j in 1..w {
              p[0, j] = previous;
              p[1, j] = x[0, j];
              if j % 3 == 0 { y[0, j] = 1.0; }
-             previous = y[0, j];
+             previous = y[0, j - 1];
          }",
     );
     assert!(pairs(&kernel).contains(&PAIR));

@@ -25,6 +25,10 @@ impl Catalogue<'_> {
                 let name = format!("Gather and Scatter {elem} by {offsets}");
                 self.vectors(&name, elem.bits().max(offsets.bits()), |s| indexed(s, elem, offsets));
             }
+            for factor in [2, 4].into_iter().filter(|factor| factor * elem.bits() <= 128) {
+                let name = format!("GatherGroup of {factor} {elem}");
+                self.vectors(&name, elem.bits(), |s| neighbours(s, elem, factor));
+            }
             for entries in [3, 8, 16, 40, 256] {
                 self.vectors(&format!("Lookup {elem} in {entries}"), elem.bits(), |s| {
                     lookup(s, elem, entries)
@@ -89,6 +93,18 @@ fn indexed(s: &mut Sketch, elem: Scalar, offset_type: Scalar) {
         s.output(loaded);
         s.b.effect(Op::Scatter(array), &with(&[middle, offsets, new], mask));
     }
+}
+
+/// Scalable vectors have no such operation, and gather each member.
+fn neighbours(s: &mut Sketch, elem: Scalar, factor: u32) {
+    let (array, start) = s.awkward_array(elem, 20 + factor);
+    let (args, ty) = ([s.b.op_int(Op::Add, start, 10), s.between(s.ty(I32), -10, 10)], s.ty(elem));
+    let members = if ty.lanes().is_some_and(|lanes| lanes.scalable) {
+        vec![s.b.typed(Op::Gather(array), &args, ty)]
+    } else {
+        s.b.push(Op::GatherGroup { array, factor }, &args, Vec::new(), &vec![ty; factor as usize])
+    };
+    members.into_iter().for_each(|member| s.output(member));
 }
 
 fn lookup(s: &mut Sketch, elem: Scalar, entries: u32) {

@@ -164,7 +164,10 @@ impl Generator {
     }
 
     /// The file: `body` with all that it has declared.
-    fn assemble(self, name: &str, mode: &str, body: Vec<String>) -> String {
+    fn assemble(mut self, name: &str, mode: &str, body: Vec<String>) -> String {
+        if self.chance(40) {
+            self.items.push(crate::passes::EXCLUSIVE.into());
+        }
         let scalars = self.scalars.iter().map(|p| format!("{}: {}", p.name, name_of(p.ty)));
         let params: Vec<_> = scalars
             .chain(self.arrays.iter().map(places::Array::param))

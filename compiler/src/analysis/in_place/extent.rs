@@ -164,9 +164,9 @@ impl<'a> Extents<'a> {
                 (0, lanes().times(factor.into()))
             }
             Op::Lookup { entries, .. } => (0, Exact::constant(entries.into())),
-            Op::Gather(_) | Op::Scatter(_) => {
-                let offsets = f.range(access.args[1]);
-                (offsets.low, Exact::constant(offsets.high + 1))
+            Op::Gather(_) | Op::GatherGroup { .. } | Op::Scatter(_) => {
+                let (offsets, members) = (f.range(access.args[1]), access.results.len().max(1));
+                (offsets.low, Exact::constant(offsets.high + members as i128))
             }
             _ => unreachable!("{:?} comes from legalization", access.op),
         };

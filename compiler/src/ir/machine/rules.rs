@@ -26,7 +26,7 @@ impl MachineOp {
         }
         let &[ty] = results else { return false };
         let is_int = ty.elem().is_int();
-        ty.is_vector()
+        (ty.is_vector() || *self == Opaque)
             && match (self, args) {
                 (WidenLow | WidenHigh, &[a]) => doubles(a, ty),
                 (Narrow, &[a, b]) => a == b && doubles(ty, a),

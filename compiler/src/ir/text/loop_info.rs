@@ -25,6 +25,7 @@ tests! {
     "layout" ones => [When::Layout(ones)],
     "long_range" => [When::LongRange],
     "long_arrays" => [When::LongArrays],
+    "full_tables" => [When::FullTables],
     "inner_is_shorter" => [When::InnerIsShorter],
     "no_alias" => [When::NoAlias],
     "few_iterations" line most => [When::FewIterations { line, most }],

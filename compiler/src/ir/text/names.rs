@@ -142,6 +142,7 @@ mnemonics! {
         "load_group" array factor => [Op::LoadGroup { array, factor }],
         "store_group" array factor members => [Op::StoreGroup { array, factor, members }],
         "gather" array => [Op::Gather(array)],
+        "gather_group" array factor => [Op::GatherGroup { array, factor }],
         "scatter" array => [Op::Scatter(array)],
         "lookup" array entries => [Op::Lookup { array, entries }],
         "speculate" => [Op::Speculate],

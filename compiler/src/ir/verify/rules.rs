@@ -220,6 +220,13 @@ fn memory(op: &Op, elem: Scalar, args: &[Type], results: &[Type]) -> bool {
         | (Op::Scatter(_), &[INDEX, offsets, data, ref rest @ ..], []) => {
             locates(offsets, data, &[Scalar::I32, Scalar::I64]) && moves(data, rest)
         }
+        (&Op::GatherGroup { factor, .. }, &[INDEX, offsets], group) => {
+            group.len() == factor as usize
+                && factor.is_power_of_two()
+                && factor * elem.bits() <= 128
+                && locates(offsets, group[0], &[Scalar::I32, Scalar::I64])
+                && moves_group(group, &[])
+        }
         (Op::Lookup { .. }, &[INDEX, offsets], &[data]) => {
             locates(offsets, data, &[elem.unsigned()]) && moves(data, &[])
         }

@@ -10,6 +10,11 @@ pub(super) fn expand<'m>(op: &Op, args: &[Expr<'m>]) -> Option<Expr<'m>> {
         Op::Neg => a.like(0) - a,
         Op::Abs if a.range().low >= 0 => a,
         Op::Abs => a.below(0).select(-a, a),
+        Op::Div if a.is_vector() && elem.is_signed() => {
+            let divisor = b.constant()?.as_int();
+            let shift = (divisor > 1 && divisor.count_ones() == 1).then(|| divisor.ilog2())?;
+            (a + a.below(0).select(b - 1, 0)) >> shift
+        }
         Op::Ne => !a.equals(b),
         Op::Lt if elem.is_unsigned() && are_small(a, b) => a.signed().below(b.signed()),
         Op::Lt if elem.is_unsigned() => {

@@ -144,6 +144,7 @@ impl<'m> Splitter<'m> {
             range,
             mask,
             source: None,
+            stride: None,
         }
     }
 }
@@ -164,10 +165,10 @@ fn fields<'m>(records: &Wide<'m>, width: u32) -> Vec<Wide<'m>> {
 }
 
 /// One register of each member, which in memory are `factor` chunks of as many elements.
-struct Group<'m> {
+pub(super) struct Group<'m> {
     /// Has the position of the first chunk, and the active lanes of the members.
-    first: Access<'m>,
-    factor: u32,
+    pub first: Access<'m>,
+    pub factor: u32,
 }
 
 impl<'m> Group<'m> {
@@ -220,7 +221,7 @@ impl<'m> Group<'m> {
 
     /// The lanes that are separated together. Blocks are first dealt out so that no other shuffle
     /// crosses them, unless the target can permute a long register as cheaply.
-    fn span(&self) -> u32 {
+    pub fn span(&self) -> u32 {
         let (m, elem, live) = (self.first.position.m, self.first.elem, self.first.live.min);
         let block = BLOCK_BITS / elem.bits();
         if m.has(MachineOp::Permute { tables: 2 }, &[elem]) { live } else { live.min(block) }
@@ -251,7 +252,7 @@ impl<'m> Group<'m> {
 
     /// From chunks to members. An even number is halved by unzipping. With an odd number, each lane
     /// holds a given member in exactly one chunk, so blends and one permute gather it.
-    fn separate(&self, chunks: &[Expr<'m>]) -> Vec<Expr<'m>> {
+    pub fn separate(&self, chunks: &[Expr<'m>]) -> Vec<Expr<'m>> {
         let (span, count) = (self.span(), chunks.len() as u32);
         if count % 2 == 0 {
             let [even, odd] = [0, 1].map(|r| {

@@ -1,12 +1,12 @@
 //! Gathers, scatters and tables.
 
-use std::ptr;
-
 use super::Splitter;
 use super::access::{Access, Active};
+use super::groups::Group;
 use super::memory::in_register;
+use super::positions::{is_reloadable, stride_of};
 use super::reorder::BLOCK_BITS;
-use crate::ir::{ArrayId, Function, Inst, Interval, Lanes, MachineOp, Op, Scalar, Value};
+use crate::ir::{ArrayId, Inst, Interval, Lanes, MachineOp, Op, Scalar, Value};
 use crate::legalize::expand::lanes::shuffle;
 use crate::legalize::expr::Expr;
 use crate::legalize::wide::Wide;
@@ -22,31 +22,8 @@ pub(super) struct Indexed<'i, 'm> {
     pub mask: Option<&'i Value>,
     /// The value that `offsets` are, if it [`is_reloadable`].
     pub source: Option<Value>,
-}
-
-/// Offsets that were loaded more instructions ago than this stay in their registers.
-const RELOAD_WITHIN: usize = 1024;
-
-/// Whether `vector` is integers, at most converted, that are still in memory when `access` runs.
-pub(in crate::legalize) fn is_reloadable(f: &Function, mut vector: Value, access: &Inst) -> bool {
-    while let Some(id) = f.def_id(vector).filter(|_| f.elem(vector).is_int()) {
-        match (&f.inst(id).op, f.inst(id).args.as_slice()) {
-            (Op::Convert | Op::Bitcast, &[inner]) => vector = inner,
-            (&Op::Load(array), [_]) if !f.array(array).is_mutable() => {
-                // Calls in place were proved harmless before this load moves, so it must not pass a
-                // store to an array that may alias its own.
-                let overwrites = |inst: &Inst| {
-                    inst.op.writes().is_some_and(|written| f.aliasing.may_alias(array, written))
-                };
-                let later = f.built_after(id).iter().take(RELOAD_WITHIN);
-                return later
-                    .take_while(|inst| !overwrites(inst))
-                    .any(|inst| ptr::eq(inst, access));
-            }
-            _ => break,
-        }
-    }
-    false
+    /// What `offsets` step by, if they do so evenly from zero.
+    pub stride: Option<Expr<'m>>,
 }
 
 impl<'m> Splitter<'m> {
@@ -57,7 +34,13 @@ impl<'m> Splitter<'m> {
         mask: Option<&'i Value>,
     ) -> Indexed<'i, 'm> {
         let (position, offsets) = (self.scalar(inst.args[0]), self.vector(inst.args[1]));
+        let stride =
+            stride_of(self.f, inst.args[1]).map(|stride| match self.f.int_constant(stride) {
+                Some(constant) => self.m.index(constant),
+                None => self.scalar(stride),
+            });
         Indexed {
+            stride,
             inst,
             array,
             position,
@@ -71,6 +54,35 @@ impl<'m> Splitter<'m> {
     pub(super) fn gather(&mut self, inst: &Inst, array: ArrayId) {
         let data = self.gathered(&self.indexed(inst, array, inst.args.get(2)));
         self.set_loaded(inst.result(), data);
+    }
+
+    /// Each record is loaded as one piece, into the place that it would have among consecutive ones.
+    pub(super) fn gather_group(&mut self, inst: &Inst, array: ArrayId, factor: u32) {
+        let (access, elem) =
+            (self.indexed(inst, array, None), in_register(self.f.array(array).elem));
+        let (lanes, positions) = (access.offsets.lanes, self.lane_positions(&access));
+        let mut members = vec![Wide { lanes, parts: Vec::new() }; factor as usize];
+        for (first, positions) in self.by_register(&access, &positions) {
+            let (group, live) = (Group { first, factor }, first.live.min);
+            let loaded = if live < factor {
+                let member = |r: u32| load_elements(first, positions.iter().map(|&at| at + r));
+                (0..factor).map(member).collect()
+            } else {
+                let to_a_span = group.span() / factor;
+                let chunk = |c: u32| {
+                    let lane = |k: u32| (k / to_a_span * factor + c) * to_a_span + k % to_a_span;
+                    let record = |k: u32| first.piece(positions[lane(k) as usize], factor).load();
+                    side_by_side(&(0..live / factor).map(record).collect::<Vec<_>>(), factor)
+                        .view(elem)
+                };
+                group.separate(&(0..factor).map(chunk).collect::<Vec<_>>())
+            };
+            members.iter_mut().zip(loaded).for_each(|(member, part)| member.parts.push(part));
+        }
+        inst.results
+            .iter()
+            .zip(members)
+            .for_each(|(&result, member)| self.set_loaded(result, member));
     }
 
     pub(super) fn scatter(&self, inst: &Inst, array: ArrayId) {
@@ -91,12 +103,7 @@ impl<'m> Splitter<'m> {
         let classes: Vec<Class> = elems.iter().map(|&elem| Class::Vector(elem)).collect();
         let row = self.m.row(op.clone(), Form::Masked, &classes)?;
         let lanes = access.offsets.lanes;
-        let by_lane = lanes.min.min(self.m.lanes_of(width)) as f32
-            * if access.source.is_some() && is_load {
-                CYCLES_FOR_A_RELOADED_LANE
-            } else {
-                CYCLES_FOR_A_LANE
-            };
+        let by_lane = lanes.min.min(self.m.lanes_of(width)) as f32 * CYCLES_FOR_A_LANE;
         let pays = lanes.scalable || access.mask.is_some() || row.cost.throughput() < by_lane;
         pays.then_some((op, if width == stored.bits() { stored } else { wide }))
     }
@@ -118,59 +125,16 @@ impl<'m> Splitter<'m> {
         parts.map(operands).collect()
     }
 
-    /// Each register's lanes, with the position of one by its number in that register.
-    fn by_lane(
+    /// Each register's lanes, with their share of `positions`.
+    fn by_register<'p>(
         &self,
         access: &Indexed<'_, 'm>,
-    ) -> impl Iterator<Item = (Access<'m>, impl Fn(Expr<'m>) -> Expr<'m>)> {
-        self.m.went_lane_by_lane.set(true);
+        positions: &'p [Expr<'m>],
+    ) -> Vec<(Access<'m>, &'p [Expr<'m>])> {
         let elem = in_register(self.f.array(access.array).elem);
         let parts = self.accesses(access.inst, access.mask, access.offsets.lanes, elem);
-        (0u32..).zip(parts).map(move |(k, part)| {
-            let position = move |lane: Expr<'m>| {
-                let lane = lane + k * part.live.min;
-                let reloaded =
-                    access.source.and_then(|source| Some(self.reload(source, lane, false)?[0]));
-                access.position
-                    + reloaded.unwrap_or_else(|| access.offsets.extract(lane)).convert(Scalar::I64)
-            };
-            (part, position)
-        })
-    }
-
-    /// Lanes of a vector that [`is_reloadable`], from memory, which is cheaper than a register:
-    /// `lane`, and the next if a `pair` is wanted and costs only one load.
-    fn reload(&self, vector: Value, lane: Expr<'m>, pair: bool) -> Option<Vec<Expr<'m>>> {
-        let (m, def, elem) = (self.m, self.f.def(vector)?, self.f.elem(vector));
-        let Op::Load(array) = def.op else {
-            let lanes = self.reload(def.args[0], lane, pair)?;
-            return Some(lanes.into_iter().map(|lane| lane.convert(elem)).collect());
-        };
-        let (op, count) =
-            if pair { (MachineOp::ReloadPair(array), 2) } else { (MachineOp::Reload(array), 1) };
-        let (op, position) = (op.into(), self.scalar(def.args[0]) + lane);
-        m.row_for(&op, &[position], Some(elem.into()))?;
-        let lanes = m.builder().push(op, &[position.value], Vec::new(), &vec![elem.into(); count]);
-        Some(m.terms(lanes))
-    }
-
-    /// The positions of all `count` lanes of register `k`, if they can be loaded two at a time.
-    fn paired_positions(
-        &self,
-        access: &Indexed<'_, 'm>,
-        k: u32,
-        count: u32,
-    ) -> Option<Vec<Expr<'m>>> {
-        let source = access.source.filter(|_| count > 1)?;
-        let pair = |j: u32| self.reload(source, self.m.index(k * count + j), true);
-        let offsets: Vec<_> = (0..count).step_by(2).map(pair).collect::<Option<_>>()?;
-        Some(
-            offsets
-                .concat()
-                .into_iter()
-                .map(|x| access.position + x.convert(Scalar::I64))
-                .collect(),
-        )
+        let shares = positions.chunks(parts[0].live.min as usize);
+        parts.into_iter().zip(shares).collect()
     }
 
     pub(super) fn gathered(&self, access: &Indexed<'_, 'm>) -> Wide<'m> {
@@ -189,20 +153,15 @@ impl<'m> Splitter<'m> {
                 data.resize(bits, Interval::of(bits)).map(|x| x.view(stored))
             };
         }
+        let positions = self.lane_positions(access);
         let parts =
-            (0..).zip(self.by_lane(access)).map(|(k, (part, position))| match part.active {
-                Active::All => {
-                    let paired = self.paired_positions(access, k, part.live.min);
-                    let element = |j: u32| {
-                        part.load_element(
-                            paired
-                                .as_ref()
-                                .map_or_else(|| position(m.index(j)), |all| all[j as usize]),
-                        )
-                    };
-                    m.build(&(0..part.live.min).map(element).collect::<Vec<_>>())
+            (0u32..).zip(self.by_register(access, &positions)).map(|(k, (part, positions))| {
+                let position =
+                    |lane: Expr<'m>| self.lane_position(access, lane + k * part.live.min);
+                match part.active {
+                    Active::All => load_elements(part, positions.iter().copied()),
+                    _ => part.load_each(part.bits(), position, m.int(m.register(stored), 0)),
                 }
-                _ => part.load_each(part.bits(), position, m.int(m.register(stored), 0)),
             });
         Wide { lanes, parts: parts.collect() }
     }
@@ -218,11 +177,14 @@ impl<'m> Splitter<'m> {
                 .iter()
                 .for_each(|args| m.effect(op.clone(), args));
         }
-        for ((part, position), &value) in self.by_lane(access).zip(&data.parts) {
+        let positions = self.lane_positions(access);
+        for (k, (part, positions)) in (0u32..).zip(self.by_register(access, &positions)) {
+            let value = data.parts[k as usize];
+            let position = |lane: Expr<'m>| self.lane_position(access, lane + k * part.live.min);
             match part.active {
-                Active::All => (0..part.live.min)
-                    .map(|j| m.index(j))
-                    .for_each(|j| part.store_element(position(j), value.lane(j))),
+                Active::All => (0..)
+                    .zip(positions)
+                    .for_each(|(j, &at)| part.store_element(at, value.lane(m.index(j)))),
                 _ => part.store_each(part.bits(), position, value),
             }
         }
@@ -279,7 +241,29 @@ impl<'m> Splitter<'m> {
 
 /// Taking an offset from its lane, and putting an element in one.
 const CYCLES_FOR_A_LANE: f32 = 1.25;
-const CYCLES_FOR_A_RELOADED_LANE: f32 = 0.8;
+
+fn load_elements<'m>(access: Access<'m>, positions: impl Iterator<Item = Expr<'m>>) -> Expr<'m> {
+    access.position.m.build(&positions.map(|at| access.load_element(at)).collect::<Vec<_>>())
+}
+
+/// The bits of the first `count` lanes of each of `pieces`, in one register.
+fn side_by_side<'m>(pieces: &[Expr<'m>], count: u32) -> Expr<'m> {
+    let (m, bits) = (pieces[0].m, count * pieces[0].width());
+    if pieces.len() == 1 {
+        return pieces[0];
+    }
+    if bits <= 64 {
+        // x86 loads either half of a block in one step only as a float.
+        let word = if bits == 64 { Scalar::F64 } else { Scalar::int(bits, false) };
+        return m.build(
+            &pieces.iter().map(|piece| piece.view(word).lane(m.index(0))).collect::<Vec<_>>(),
+        );
+    }
+    let (size, half) = (m.lanes_of(pieces[0].width()), pieces.len() as u32 / 2 * count);
+    let (low, high) = pieces.split_at(pieces.len() / 2);
+    let halves = [side_by_side(low, count), side_by_side(high, count)];
+    shuffle(&halves, 2 * half, |j| Some(j / half * size + j % half))
+}
 
 /// A lookup in a table of bytes, whose block at each offset `table` gives. A negative index picks
 /// zero, so with the index lowered by a block each time, only the blocks up to the right one count;

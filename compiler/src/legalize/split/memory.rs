@@ -41,6 +41,7 @@ impl<'m> Splitter<'m> {
             Op::StoreGroup { factor, members, .. } => self.store_group(inst, factor, members),
             Op::Lookup { array, entries } => self.lookup(inst, array, entries),
             Op::Gather(array) => self.gather(inst, array),
+            Op::GatherGroup { array, factor } => self.gather_group(inst, array, factor),
             Op::Scatter(array) => self.scatter(inst, array),
             _ => unreachable!("{:?} is legal already", inst.op),
         }

@@ -19,12 +19,13 @@ mod indexed;
 mod masks;
 mod memory;
 mod orders;
+mod positions;
 mod products;
 mod reduce;
 mod reorder;
 mod widths;
 
-pub(super) use indexed::is_reloadable;
+pub(super) use positions::{is_reloadable, stride_of};
 pub use reorder::BLOCK_BITS;
 pub(super) use reorder::moves_in_registers;
 

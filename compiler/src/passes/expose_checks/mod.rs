@@ -214,6 +214,9 @@ impl Expose<'_> {
             |array, bytes: u64| (bytes * 8 / u64::from(f.array(array).elem.bits())) as i64;
         let (b, size, leaf) =
             (&mut self.rw.b, param.ty.size(), param.ty.leaves().swap_remove(leaf));
+        if param.raw.len() > 1 {
+            b.note_gaps(array);
+        }
         let [first_len, len] = [first, array].map(|array| b.op(Op::Len(array), &[]));
         let count = b.op_int(Op::Div, first_len, in_elements(first, size).into());
         let mut axes = vec![(count, in_elements(array, size))];

@@ -46,6 +46,7 @@ impl Expose<'_> {
             self.demand_product(&view, extents, len);
         } else {
             self.demand_reach(&view, extents, &strides, len, is_in_order && !is_shared);
+            self.rw.b.note_gaps(view.array);
         }
         if !is_in_order && !is_shared {
             self.demand_nesting(&view, extents, &steps);

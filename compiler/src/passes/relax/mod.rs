@@ -8,6 +8,7 @@ mod identities;
 mod overflow;
 mod products;
 mod recurrences;
+mod roots;
 mod sums;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -45,6 +46,9 @@ struct Relaxer<'a, 'r> {
     carried: FxHashSet<Value>,
     /// The innermost loop.
     enclosing: LoopId,
+    waits_for_divider: bool,
+    /// For each root that is estimated, the exact one.
+    exact_roots: FxHashMap<Value, Value>,
 }
 
 impl<'a> Rewrite<'a> for Relaxer<'a, '_> {
@@ -91,6 +95,8 @@ impl<'a> Rewrite<'a> for Relaxer<'a, '_> {
                 )
             }
         };
+        let new =
+            if inst.op == Op::Sqrt { self.estimate_sqrt(inst, new).unwrap_or(new) } else { new };
         if inst.op == Op::Mul && self.use_counts[inst.result().index()] > 1 {
             self.shared.insert(new);
         }
@@ -130,6 +136,8 @@ impl<'a, 'r> Relaxer<'a, 'r> {
             shared: FxHashSet::default(),
             carried: FxHashSet::default(),
             enclosing: LoopId::default(),
+            waits_for_divider: false,
+            exact_roots: FxHashMap::default(),
         }
     }
 
@@ -149,7 +157,10 @@ impl<'a, 'r> Relaxer<'a, 'r> {
         for slot in 0..it.carried.len() {
             params[1 + slot] = self.closed_form(it, slot, params[0]).unwrap_or(params[1 + slot]);
         }
+        let outer_waits =
+            std::mem::replace(&mut self.waits_for_divider, roots::waits_for_divider(f, it));
         let yields = self.inline(it.body, &params);
+        self.waits_for_divider = outer_waits;
         self.enclosing = outer;
         self.rw.stand_at(it.inst);
         let body = self.rw.b.close(yields);

@@ -1,4 +1,4 @@
-//! Chains of `*`, divisions that become multiplications, and reciprocal square roots.
+//! Chains of `*`, and divisions that become multiplications.
 
 use rustc_hash::FxHashMap;
 
@@ -9,11 +9,6 @@ use crate::passes::support::chains::{Leaf, balanced, share_repeats};
 use crate::passes::support::ranks::Rank;
 use crate::passes::support::unfenced;
 use crate::report::Remark;
-
-/// With fewer bits, refining an estimate takes as long as the exact operations.
-const USEFUL_ESTIMATE_BITS: u32 = 11;
-/// From this many bits, one step of Newton's method leaves nothing to make up for.
-const FINE_ESTIMATE_BITS: u32 = 14;
 
 /// How many divisions under `arcp` each value is the divisor of.
 pub struct Divisors(FxHashMap<Value, u32>);
@@ -76,45 +71,5 @@ impl Relaxer<'_, '_> {
             total = Some(balanced(&factors, &mut times));
         }
         total.expect("a chain has terms")
-    }
-
-    /// `1 / root` from the hardware's estimate, if `root` is a square root under `afn`.
-    ///
-    /// Estimates take a subnormal for zero, and no flag excuses that. Scaling around it costs what
-    /// the estimate saves, so the operand has to be known to be normal.
-    pub(super) fn estimate_rsqrt(&mut self, root: Value, flags: FpFlags) -> Option<Value> {
-        let bits = self.target.estimate_bits.filter(|&bits| bits >= USEFUL_ESTIMATE_BITS)?;
-        let [x] = self.rw.b.operands(root, &Op::Sqrt)?;
-        let (flags, bounds, ty) =
-            (flags & self.rw.b.def(root)?.flags, self.bounds(x), self.rw.b.ty(x));
-        let is_normal = ty.elem() == Scalar::F32 && bounds.low >= f32::MIN_POSITIVE.into();
-        if !flags.contains(FpFlags::AFN)
-            || !is_normal
-            || !self.target.has_fma
-            || self.enclosing.source.is_none()
-        {
-            return None;
-        }
-        self.remark(Remark::RefinesEstimate);
-        let b = &mut self.rw.b;
-
-        // With `e = 1 - x * r * r`, the result is `r / sqrt(1 - e) = r + r/2 * e + 3/8 r * e * e + ..`.
-        // The last of these is under 3.4 ULP, and a hair more than 1 makes up for 2 ULP of it.
-        let hair = if bits < FINE_ESTIMATE_BITS { 2.0 * f64::from(f32::EPSILON) } else { 0.0 };
-        let (one, estimate) = (b.float(ty, 1.0 + hair), b.op(Op::RsqrtEstimate, &[x]));
-        let root = b.op(Op::Mul, &[x, estimate]);
-        let negated = b.op(Op::Neg, &[root]);
-        let error = b.op(Op::MulAdd, &[negated, estimate, one]);
-        // Lowering the exponent keeps no multiplier busy.
-        let whole = b.cast(Op::Bitcast, estimate, Scalar::I32);
-        let half = b.op_int(Op::Sub, whole, 1 << (f32::MANTISSA_DIGITS - 1));
-        let half = b.cast(Op::Bitcast, half, Scalar::F32);
-        let mut refined = b.op(Op::MulAdd, &[half, error, estimate]);
-        if bounds.may_be_infinite() && !flags.contains(FpFlags::NINF) {
-            let infinity = b.float(ty, f64::INFINITY);
-            let is_infinite = b.op(Op::Eq, &[x, infinity]);
-            refined = b.op(Op::Select, &[is_infinite, estimate, refined]);
-        }
-        Some(refined)
     }
 }

@@ -52,10 +52,12 @@ fn resizing(t: &mut Table, narrow: u32, wide: u32) {
     t.form(Masked, op, &types, cost, &spelling);
 }
 
-/// AMD's cores run these in microcode, where they gain little over an access for each lane.
+/// These lose to an access for each lane on most cores, and so serve only under a mask. AMD's run
+/// them in microcode: on Zen 5, 16 lanes take 20 cycles against 14. On Intel's from Skylake to Tiger
+/// Lake, the microcode that stops data sampling makes gathers several times slower still.
 fn indexed(t: &mut Table) {
-    let gather = |lanes: f32| Cost::load(lanes / 2.0, 30.0).and(0.9 * lanes);
-    let scatter = |lanes: f32| Cost::store(lanes).and(1.1 * lanes);
+    let gather = |lanes: f32| Cost::load(lanes / 2.0, 30.0).and(1.3 * lanes);
+    let scatter = |lanes: f32| Cost::store(lanes).and(1.5 * lanes);
     for (types, lanes) in [("x32 f32", 16.0), ("x64 f64", 8.0)] {
         let name = "i{bits}gather_{s}::<{bytes}>";
         t.vector(Gather(ARRAY), types, gather(lanes), &format!("_mm512_{name}($1, $p.cast())"));

@@ -1,4 +1,4 @@
-//! x86-64-v4, and its variant with the extensions that Ice Lake and Zen 4 share.
+//! x86-64-v4, and its variants: for Cascade Lake, and with the extensions that Ice Lake and Zen 4 share.
 //!
 //! Costs are estimates, for a core with full-width units such as Zen 5 or a server's Ice Lake. Where
 //! the two differ much, as in gathers and permutes of narrow lanes, they lie between them.
@@ -30,6 +30,9 @@ pub static AVX512: Target = Target {
     ..SCALAR
 };
 
+pub static AVX512_VNNI: Target =
+    Target { extensions: &["avx512vnni"], table: &VNNI_TABLE, ..AVX512 };
+
 pub static AVX512_EXTENDED: Target = Target {
     extensions: &["avx512vnni", "avx512vbmi", "avx512vbmi2", "avx512vpopcntdq", "avx512bitalg"],
     table: &EXTENDED_TABLE,
@@ -60,6 +63,12 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         "_mm512_sub_{{s}}(_mm512_set1_{{s}}({{bits}}), _mm512_lzcnt_{{s}}({below_lowest}))"
     );
     t.vector(TrailingZeros, "x32 x64", c(1.25, 6.0), &spelling);
+    t
+});
+
+static VNNI_TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let mut t = TABLE.clone();
+    avx::vnni(&mut t, "epi32");
     t
 });
 

@@ -20,6 +20,29 @@ fn keep_loop() {
     }
 }
 
+/// Hides where `x` comes from. LLVM would turn a word that holds several lanes back into a move for
+/// each, and the steps of an address into a register for each.
+#[inline(always)]
+#[allow(unused_mut)]
+fn opaque_word(mut x: i64) -> i64 {
+    #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
+    // SAFETY: there is no instruction.
+    unsafe {
+        ::core::arch::asm!("/* {} */", inout(reg) x, options(pure, nomem, nostack, preserves_flags));
+    }
+    x
+}
+
+/// `x as i64`, given what x86 makes of it: `i64::MIN` for a NaN and for all that does not fit.
+#[inline(always)]
+fn saturated(truncated: i64, x: f64) -> i64 {
+    if truncated == i64::MIN {
+        cold();
+        return x as i64;
+    }
+    truncated
+}
+
 /// Zero, to compare with. Where a CPU has an instruction for the minimum that puts -0 below +0, as
 /// Arm's do, LLVM uses it for `if x < 0.0 { x } else { 0.0 }`, which then gives the wrong zero.
 #[inline(always)]

@@ -1,10 +1,15 @@
 //! Loads and stores.
 
+use rustc_hash::FxHashMap;
+
 use super::Emitter;
 use super::interleaved::{interleave, pick};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{ArrayId, Inst, Op, Scalar, Type, Value};
 use crate::vectorize::legality::AccessPattern;
+
+/// A filter on a bitmap tests whether a step selects anything, if it has this many iterations.
+const SKIPPED_FROM: usize = 32;
 
 /// A vector's worth of records in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,16 +27,25 @@ pub struct Records {
     waiting: Vec<(Place, Vec<Option<Value>>)>,
     /// Each column of a block, with its number and a vector for each part.
     columns: Vec<(ArrayId, u32, Vec<Value>)>,
+    /// By their array, position, offsets and factor. The loop does not write these arrays.
+    pub gathered: FxHashMap<(ArrayId, [Value; 2], u32), Vec<Value>>,
 }
 
 impl<'a> Emitter<'a> {
     /// Stores what is waiting for `array`, or for any array, and forgets what was loaded from it.
     pub fn settle(&mut self, array: Option<ArrayId>) {
         let is_meant = |place: &Place| array.is_none_or(|array| array == place.array);
-        self.records.loaded.retain(|(place, _)| !is_meant(place));
+        let loaded: Vec<_> =
+            self.records.loaded.extract_if(.., |(place, _)| is_meant(place)).collect();
+        self.records.gathered.retain(|_, _| array.is_some());
         let due: Vec<_> =
             self.records.waiting.extract_if(.., |(place, _)| is_meant(place)).collect();
-        for (place @ Place { array, factor, position, mask }, values) in due {
+        for (place @ Place { array, factor, position, mask }, mut values) in due {
+            let fills_gaps =
+                self.body.of.f.may_store_back(array) && !self.body.of.target.predicated;
+            if let Some((_, old)) = loaded.iter().find(|(other, _)| fills_gaps && *other == place) {
+                values.iter_mut().zip(old).for_each(|(value, &old)| *value = value.or(Some(old)));
+            }
             let whole = values
                 .iter()
                 .copied()
@@ -73,14 +87,14 @@ impl<'a> Emitter<'a> {
     }
 
     /// The lanes of `part` in which the access happens.
-    fn access_mask(&mut self, inst: &Inst, part: usize) -> Option<Value> {
+    pub(super) fn access_mask(&mut self, inst: &Inst, part: usize) -> Option<Value> {
         let own = self.body.patterns.condition(inst).map(|condition| self.vector(condition, part));
         let storing = self.parts[part].before_exit.filter(|_| inst.results.is_empty());
         let around = self.both(self.context[part], storing);
         self.both(around, own)
     }
 
-    fn position(&self, inst: &Inst) -> Polynomial {
+    pub(super) fn position(&self, inst: &Inst) -> Polynomial {
         self.body.of.polynomials.of(inst.args[0])
     }
 
@@ -103,19 +117,13 @@ impl<'a> Emitter<'a> {
             let back = self.rw.b.op_int(Op::Mul, last, slope.into());
             position = self.op(Op::Add, &[position, back]);
         }
-        let mask = self.access_mask(inst, part).map(|mask| self.forward(slope, mask));
+        let mask = if inst.results.is_empty() && self.body.patterns.is_blended(inst) {
+            self.counting(part, false)
+        } else {
+            self.access_mask(inst, part)
+        };
+        let mask = mask.map(|mask| self.forward(slope, mask));
         Place { array, factor: slope.unsigned_abs() as u32, position, mask }
-    }
-
-    /// The uniform part of a position, and the rest of it in lanes of `elem`.
-    fn base_and_offsets(&mut self, inst: &Inst, elem: Scalar, part: usize) -> [Value; 2] {
-        let position = self.position(inst);
-        let (mut base, mut offset) = position.partition(|atom| !self.varies(atom));
-        if !offset.range(self.body.of.f).fits(elem) {
-            // The array is short, so whole positions fit.
-            (base, offset) = (Polynomial::default(), position);
-        }
-        [self.evaluate(&base, self.base), self.lanes_of(&offset, elem, part)]
     }
 
     /// Where the chosen lanes of each part go, their mask, and the mask of as many first lanes.
@@ -132,7 +140,7 @@ impl<'a> Emitter<'a> {
         self.forward(-i64::from(self.cursor(cursor).descends), lanes)
     }
 
-    fn read(&mut self, op: Op, args: &[Value], mask: Option<Value>, ty: Type) -> Value {
+    pub(super) fn read(&mut self, op: Op, args: &[Value], mask: Option<Value>, ty: Type) -> Value {
         self.rw.b.typed(op, &[args, mask.as_slice()].concat(), ty)
     }
 
@@ -153,17 +161,14 @@ impl<'a> Emitter<'a> {
             }
             AccessPattern::Strided { slope, member } => self.define(result, |e, part| {
                 let place = e.place(inst, array, slope, member, part);
-                let lanes = match place.factor {
-                    1 => e.read(Op::Load(array), &[place.position], place.mask, ty),
-                    _ => e.load_member(place, member as usize, part, ty),
-                };
+                let lanes = e.load_from(place, member, part, ty);
                 e.forward(slope, lanes)
             }),
             // A scalable vector might lie across two elements.
             AccessPattern::Repeated { factor, .. }
                 if self.plan.stride.min < factor && self.plan.lanes.scalable =>
             {
-                self.gather(inst, array, Scalar::I64);
+                self.gather_with_mask(inst, array, Scalar::I64);
             }
             AccessPattern::Repeated { factor, .. } => {
                 self.define(result, |e, part| e.load_repeated(inst, array, factor, part));
@@ -178,13 +183,14 @@ impl<'a> Emitter<'a> {
                 });
             }
             AccessPattern::Table { entries } => self.define(result, |e, part| {
-                let [base, offsets] = e.base_and_offsets(inst, elem.unsigned(), part);
+                let [base, offsets] = e.base_and_offsets(&e.position(inst), elem.unsigned(), part);
                 // Lanes that are no iterations keep to no bounds.
                 let offsets = e.rw.b.op_int(Op::Min, offsets, (entries - 1).into());
                 e.read(Op::Lookup { array, entries }, &[base, offsets], None, ty)
             }),
+            AccessPattern::Neighbours { member, span } => self.gather(inst, array, member, span),
             AccessPattern::Scattered | AccessPattern::Column { .. } => {
-                self.gather(inst, array, Scalar::I32)
+                self.gather(inst, array, 0, 1)
             }
         }
     }
@@ -211,12 +217,31 @@ impl<'a> Emitter<'a> {
         self.define(inst.result(), |e, part| e.forward(slope, loaded[part]));
     }
 
-    fn gather(&mut self, inst: &Inst, array: ArrayId, offsets: Scalar) {
-        let ty = self.vector_of(self.body.of.f.array(array).elem);
-        self.define(inst.result(), |e, part| {
-            let (args, mask) = (e.base_and_offsets(inst, offsets, part), e.access_mask(inst, part));
-            e.read(Op::Gather(array), &args, mask, ty)
-        });
+    fn load_from(&mut self, place: Place, member: u32, part: usize, ty: Type) -> Value {
+        match place.factor {
+            1 => self.read(Op::Load(place.array), &[place.position], place.mask, ty),
+            _ => self.load_member(place, member as usize, part, ty),
+        }
+    }
+
+    /// `values` in the lanes where the store `inst` happens, and what the array holds in the others.
+    fn blend_with_array(
+        &mut self,
+        inst: &Inst,
+        array: ArrayId,
+        slope: i64,
+        member: u32,
+        values: &[Value],
+    ) -> Vec<Value> {
+        if slope.abs() == 1 {
+            self.settle(Some(array));
+        }
+        self.each_part(|e, part| {
+            let (place, ty) = (e.place(inst, array, slope, member, part), e.rw.b.ty(values[part]));
+            let old = e.load_from(place, member, part, ty);
+            let (old, mask) = (e.forward(slope, old), e.access_mask(inst, part));
+            e.blend(mask.filter(|&mask| Some(mask) != place.mask), values[part], old)
+        })
     }
 
     fn load_uniform(&mut self, inst: &Inst, array: ArrayId) {
@@ -293,13 +318,18 @@ impl<'a> Emitter<'a> {
         self.rw.b.typed(Op::Repeat { factor }, &[few], ty)
     }
 
-    fn write(&mut self, op: Op, args: &[Value], mask: Option<Value>) {
+    pub(super) fn write(&mut self, op: Op, args: &[Value], mask: Option<Value>) {
         self.rw.b.effect(op, &[args, mask.as_slice()].concat());
     }
 
     pub(super) fn store(&mut self, inst: &'a Inst, array: ArrayId) {
-        let values = self.each_part(|e, part| e.vector(inst.args[1], part));
+        let mut values = self.each_part(|e, part| e.vector(inst.args[1], part));
         let pattern = self.body.patterns.pattern(inst);
+        if let &AccessPattern::Strided { slope, member } = pattern
+            && self.body.patterns.is_blended(inst)
+        {
+            values = self.blend_with_array(inst, array, slope, member, &values);
+        }
         if let &AccessPattern::Strided { slope, member } = pattern
             && slope.abs() > 1
         {
@@ -325,18 +355,35 @@ impl<'a> Emitter<'a> {
                         (self.place(inst, array, slope, 0, part), self.forward(slope, value));
                     self.write(Op::Store(array), &[place.position, value], place.mask);
                 }
-                _ => {
-                    let ([base, offsets], mask) = (
-                        self.base_and_offsets(inst, Scalar::I32, part),
-                        self.access_mask(inst, part),
-                    );
-                    self.write(Op::Scatter(array), &[base, offsets, value], mask);
-                }
+                _ => self.scatter(inst, array, value, part),
             }
         }
     }
 
+    /// Bitmaps are often sparse, and a step that selects nothing need not even load its values.
     fn store_at_cursor(&mut self, inst: &Inst, array: ArrayId, cursor: usize, values: Vec<Value>) {
+        let is_long = self.parts.len() * self.plan.lanes.min as usize >= SKIPPED_FROM;
+        if self.body.patterns.phase.is_none() || self.cursor(cursor).pace > 1 || !is_long {
+            return self.compress_to_cursor(inst, array, cursor, values);
+        }
+        self.settle(Some(array));
+        let counts: Vec<Value> = self.runs(cursor).iter().map(|run| run.count).collect();
+        let total = self.tree(&Op::Add, &counts);
+        let selects = self.rw.b.op_int(Op::Ne, total, 0);
+        let store = |e: &mut Self| {
+            e.compress_to_cursor(inst, array, cursor, values);
+            Vec::new()
+        };
+        self.branch(selects, false, store, |_| Vec::new());
+    }
+
+    fn compress_to_cursor(
+        &mut self,
+        inst: &Inst,
+        array: ArrayId,
+        cursor: usize,
+        values: Vec<Value>,
+    ) {
         let (factor, runs) = (self.cursor(cursor).pace, self.runs_of(inst, cursor));
         let (places, values): (Vec<Place>, Vec<Value>) = runs
             .into_iter()

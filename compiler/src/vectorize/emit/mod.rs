@@ -7,6 +7,7 @@ mod barriers;
 mod bits;
 mod control;
 mod flagged;
+mod gathers;
 mod interleaved;
 mod lanes;
 mod loops;

@@ -152,9 +152,14 @@ impl<'a> Analysis<'a> {
                 }
             }
         }
+        let is_reached = |access: &&Access<'a>| {
+            let is_twin =
+                |it: &&Access<'a>| (it.array, &it.position) == (access.array, &access.position);
+            accesses.all.iter().filter(is_twin).any(|it| self.is_certain(it, self.first_check()))
+        };
         if lines.is_some()
             && !self.sweeps_meet(&a.position, &b.position)
-            && [a, b].iter().all(|access| self.is_certain(access, self.first_check()))
+            && [a, b].iter().all(is_reached)
         {
             ordering
                 .assumptions

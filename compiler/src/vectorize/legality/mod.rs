@@ -4,6 +4,7 @@
 mod bits;
 mod graph;
 mod memory;
+mod neighbours;
 mod order;
 mod patterns;
 mod promise;

@@ -41,10 +41,15 @@ pub enum AccessPattern {
         member: u32,
         size: u32,
     },
+    /// A load of one of `span` consecutive elements, which each lane has in a place of its own.
+    Neighbours {
+        member: u32,
+        span: u32,
+    },
     Scattered,
 }
 
-/// A load that reads more than the source does. Vector code stops where that would leave the array.
+/// An access that reaches more than the source does. Vector code stops where that would leave the array.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Overread {
     pub array: ArrayId,
@@ -55,8 +60,8 @@ pub struct Overread {
 
 #[derive(Debug, Default)]
 pub struct AccessPatterns {
-    /// With whether the access ignores its own condition.
-    by_access: FxHashMap<*const Inst, (AccessPattern, bool)>,
+    /// With whether the access ignores its own condition. A store that does is blended.
+    pub(super) by_access: FxHashMap<*const Inst, (AccessPattern, bool)>,
     pub overreads: Vec<Overread>,
     /// The access to consecutive elements that is most worth aligning.
     pub anchor: Option<(ArrayId, Polynomial)>,
@@ -69,9 +74,16 @@ impl AccessPatterns {
         &self.by_access[&std::ptr::from_ref(access)].0
     }
 
+    /// Whether `store` writes back the elements that the source leaves alone.
+    pub fn is_blended(&self, store: &Inst) -> bool {
+        self.by_access[&std::ptr::from_ref(store)].1
+    }
+
     /// The condition that the vector access must respect.
     pub fn condition(&self, access: &Inst) -> Option<Value> {
-        condition_of(access).filter(|_| !self.by_access[&std::ptr::from_ref(access)].1)
+        let is_ignored =
+            access.op.reads().is_some() && self.by_access[&std::ptr::from_ref(access)].1;
+        condition_of(access).filter(|_| !is_ignored)
     }
 }
 
@@ -100,6 +112,7 @@ impl<'a> Analysis<'a> {
         patterns.phase = bitmap.map(|(_, (factor, index))| (self.polynomials.of(index), factor));
         let written: Vec<ArrayId> =
             accesses.all.iter().filter(|a| a.writes).map(|a| a.array).collect();
+        let mut gathers = Vec::new();
         for access in &accesses.all {
             let moves = |it: &Boxed<'_>| {
                 it.as_compress_index()
@@ -115,19 +128,20 @@ impl<'a> Analysis<'a> {
             {
                 Some((AccessPattern::Repeated { factor, index }, false))
             } else if let Some(slope) = slope {
-                self.regular(accesses, access, slope, &records[&record_of(access)], has_checks).map(
-                    |(pattern, overread)| {
-                        // A record whose ends the source is sure to touch lies inside the array.
-                        let is_inside = |record: &Overread| {
-                            [0, slope.abs().max(1) - 1].iter().all(|&member| {
-                                certain.contains(&(record.array, record.position.plus(member)))
-                            })
-                        };
-                        let ignores_condition = overread.is_some();
-                        patterns.overreads.extend(overread.filter(|record| !is_inside(record)));
-                        (pattern, ignores_condition)
-                    },
-                )
+                let kin = &records[&record_of(access)];
+                self.regular(accesses, access, slope, kin, has_checks).map(|(pattern, overread)| {
+                    let overread = overread
+                        .filter(|_| !access.writes || self.blends(access, slope, kin, &certain));
+                    // A record whose ends the source is sure to touch lies inside the array.
+                    let is_inside = |record: &Overread| {
+                        [0, slope.abs().max(1) - 1].iter().all(|&member| {
+                            certain.contains(&(record.array, record.position.plus(member)))
+                        })
+                    };
+                    let ignores_condition = overread.is_some();
+                    patterns.overreads.extend(overread.filter(|record| !is_inside(record)));
+                    (pattern, ignores_condition)
+                })
             } else if is_constant {
                 self.repeated(access, &mut patterns)
                     .or_else(|| self.table(access, has_checks, assumptions))
@@ -136,14 +150,22 @@ impl<'a> Analysis<'a> {
             };
             let found = found.unwrap_or_else(|| {
                 let (_, offset) = access.position.partition(|atom| !self.uniformity.varies(atom));
-                if !offset.range(self.f).fits(Scalar::I32) {
+                let is_gather = !access.writes && !self.target.scalable;
+                // A lane that is turned off reads the first element, and so counts from there.
+                let measured = if is_gather { &access.position } else { &offset };
+                if !measured.range(self.f).fits(Scalar::I32) {
                     assumptions.push(has_32_bit_positions(access.array));
                 }
+                if is_gather && condition_of(access.inst).is_some() {
+                    assumptions.push(Assumption::Length(access.array, Interval::at_least(1)));
+                }
+                gathers.extend((is_gather && is_constant).then_some(access));
                 let column = self.column(accesses, access, &records[&record_of(access)]);
                 (column.unwrap_or(AccessPattern::Scattered), false)
             });
             patterns.by_access.insert(access.inst, found);
         }
+        self.join_neighbours(&gathers, &mut patterns, assumptions);
         let is_consecutive = |access: &&Access<'a>| {
             matches!(patterns.pattern(access.inst), AccessPattern::Strided { slope: 1, .. })
                 && self.is_statement(access)
@@ -164,6 +186,28 @@ impl<'a> Analysis<'a> {
                 .map(|line| Assumption::Within(line, Interval::of(Scalar::I32))),
         );
         patterns
+    }
+
+    /// Whether `store`, whose lanes are `slope` apart, is better done as a load, a blend and a
+    /// plain store, and may be. `offsets` are the constant terms of its kin.
+    fn blends(
+        &self,
+        store: &Access<'a>,
+        slope: i64,
+        offsets: &[i64],
+        certain: &FxHashSet<(ArrayId, Polynomial)>,
+    ) -> bool {
+        let statement = self.f.inst(self.l.body.insts[store.statement]);
+        let is_conditional = condition_of(store.inst).is_some()
+            || (matches!(statement.op, Op::If { .. }) && self.uniformity.varies(statement.args[0]));
+        let members: FxHashSet<i64> = offsets.iter().map(|it| it.rem_euclid(slope)).collect();
+        let has_gaps = members.len() < slope.unsigned_abs() as usize;
+        // What the source is sure to touch is no gap of a strided array.
+        let is_element =
+            slope.abs() == 1 && certain.contains(&(store.array, store.position.clone()));
+        let is_allowed = self.f.may_store_back(store.array)
+            || (self.f.is_exclusive && is_element && !self.f.array(store.array).is_scratch());
+        (is_conditional || has_gaps) && is_allowed && !self.target.predicated
     }
 
     pub(super) fn teams(
@@ -199,7 +243,8 @@ impl<'a> Analysis<'a> {
         teams.map(|team| team.iter().map(|&(_, number)| number).collect()).collect()
     }
 
-    /// An access whose lanes are `slope` apart. `offsets` are the constant terms of its kin.
+    /// An access whose lanes are `slope` apart, and what it reaches beyond the source: a store, if
+    /// it is blended. `offsets` are the constant terms of its kin.
     fn regular(
         &self,
         accesses: &Accesses<'a>,
@@ -219,11 +264,14 @@ impl<'a> Analysis<'a> {
         } else {
             AccessPattern::Strided { slope, member: member as u32 }
         };
-        if access.writes {
-            return Some((pattern, None));
-        }
         let position = access.position.plus(-member);
         let is_fixed = accesses.is_invariant(&position.linear_in(self.l.counter)?.1);
+        if access.writes {
+            return Some((
+                pattern,
+                is_fixed.then_some(Overread { array: access.array, position, slope }),
+            ));
+        }
         // Masks are dear without predicates, and most of all on narrow elements. But a check may be
         // there because the condition keeps the load inside its array. After an exit, a mask would make
         // each load wait for the test before it.
@@ -336,7 +384,7 @@ impl<'a> Analysis<'a> {
 }
 
 /// Accesses with the same key differ by constants, and may be members of one record.
-fn record_of(access: &Access<'_>) -> (ArrayId, bool, Polynomial) {
+pub(super) fn record_of(access: &Access<'_>) -> (ArrayId, bool, Polynomial) {
     (
         access.array,
         access.writes,

@@ -14,11 +14,9 @@ use crate::vectorize::prepare::unchecked_loops;
 
 const MAX_ACCESSES: usize = 32;
 
-enum Cut {
-    /// This iteration stores the element that all of them load, as in `d[i, j] = d[i, k] + ..`.
-    At(Polynomial),
-    /// The first or the last iterations of a reduction load what the loop around it has just stored.
-    Recent { are_first: bool },
+/// The first or the last iterations of a reduction load what the loop around it has just stored.
+struct Cut {
+    are_first: bool,
 }
 
 pub fn peel_inner_loops(f: &Function, target: &Target, report: &mut Report) -> Option<Function> {
@@ -33,13 +31,13 @@ pub fn peel_inner_loops(f: &Function, target: &Target, report: &mut Report) -> O
         let accesses = (!inner.is_empty()).then(|| Accesses::of(f, &polynomials, outer));
         let Some(accesses) = accesses.filter(|it| it.all.len() <= MAX_ACCESSES) else { continue };
         for l in inner {
-            let finder = Finder { f, polynomials: &polynomials, outer, l };
+            let finder = Finder { polynomials: &polynomials, outer, l };
             let pairs = accesses.conflicts().unwrap_or_default().into_iter();
             let cut = pairs.filter(|(a, b)| a.writes != b.writes).find_map(|(a, b)| {
                 let (load, store) = if a.writes { (b, a) } else { (a, b) };
-                finder.crossing(load, store).or_else(|| finder.recent(load, store))
+                finder.recent(load, store)
             });
-            let cut = cut.filter(|cut| matches!(cut, Cut::At(_)) || only_reduces(f, l, target));
+            let cut = cut.filter(|_| only_reduces(f, l, target));
             cuts.extend(cut.map(|cut| (l.counter, cut)));
         }
     }
@@ -49,7 +47,6 @@ pub fn peel_inner_loops(f: &Function, target: &Target, report: &mut Report) -> O
 }
 
 struct Finder<'a> {
-    f: &'a Function,
     polynomials: &'a Polynomials<'a>,
     outer: Loop<'a>,
     l: Loop<'a>,
@@ -60,22 +57,6 @@ impl Finder<'_> {
         matches!(access.inner[..], [only] if only.counter == self.l.counter)
     }
 
-    fn crossing(&self, load: &Access<'_>, store: &Access<'_>) -> Option<Cut> {
-        let (slope, rest) = store.position.linear_in(self.l.counter)?;
-        let at = &load.position - &rest;
-        let [before, after] =
-            [&at - &self.polynomials.of(self.l.start), &self.polynomials.of(self.l.end) - &at];
-        let may_cross = !self.l.info.is_independent && self.is_within(load)
-            && self.is_within(store)
-            && slope.as_constant() == Some(1)
-            // With a product in it, the element is in another row.
-            && at.rank().0 <= 1
-            && at.atoms().all(|atom| !self.f.is_inside(atom, self.l.body))
-            && before.as_constant().is_none_or(|iterations| iterations >= 0)
-            && after.as_constant().is_none_or(|iterations| iterations > 0);
-        may_cross.then_some(Cut::At(at))
-    }
-
     fn recent(&self, load: &Access<'_>, store: &Access<'_>) -> Option<Cut> {
         let step = store.position.linear_in(self.outer.counter)?.0.as_constant()?;
         let ends = [self.polynomials.of(self.l.start), self.polynomials.of(self.l.end).plus(-1)];
@@ -84,8 +65,7 @@ impl Finder<'_> {
             matches!(step, 1 | -1) && behind.as_constant() == Some(step)
         };
         let end = ends.iter().position(is_recent)?;
-        (self.is_within(load) && store.inner.is_empty())
-            .then_some(Cut::Recent { are_first: end == 0 })
+        (self.is_within(load) && store.inner.is_empty()).then_some(Cut { are_first: end == 0 })
     }
 }
 
@@ -117,30 +97,15 @@ impl<'a> Rewrite<'a> for Cutter<'a, '_> {
             rw.b.op(Op::Max, &[moved, start])
         };
 
-        let (parts, remark) = match cut {
-            Cut::At(at) => {
-                let at = rw.evaluate(&at);
-                let at = within(rw, Op::Add, at, 0);
-                let after = within(rw, Op::SaturatingAdd, at, 1);
-                let parts = vec![
-                    Part::Long([start, at]),
-                    Part::Short([at, after], 1),
-                    Part::Long([after, end]),
-                ];
-                (parts, Remark::PeelsCollision)
-            }
-            Cut::Recent { are_first } => {
-                let parts = if are_first {
-                    let cut = within(rw, Op::SaturatingAdd, start, recent);
-                    vec![Part::Long([cut, end]), Part::Short([start, cut], recent)]
-                } else {
-                    let cut = within(rw, Op::SaturatingSub, end, recent);
-                    vec![Part::Long([start, cut]), Part::Short([cut, end], recent)]
-                };
-                (parts, Remark::LatestResultsLast)
-            }
+        let parts = if cut.are_first {
+            let cut = within(rw, Op::SaturatingAdd, start, recent);
+            vec![Part::Long([cut, end]), Part::Short([start, cut], recent)]
+        } else {
+            let cut = within(rw, Op::SaturatingSub, end, recent);
+            vec![Part::Long([start, cut]), Part::Short([cut, end], recent)]
         };
+
         split_range(rw, l, &parts, |_, _| ());
-        self.report.remark(l.id(), inst.span, remark);
+        self.report.remark(l.id(), inst.span, Remark::LatestResultsLast);
     }
 }

@@ -11,7 +11,7 @@ use super::legality::{AccessPattern, Body};
 use super::recurrence::Speculation;
 use crate::ir::machine::MOST_SHUFFLED;
 use crate::ir::{Builder, Inst, Lanes, LoopHints, Op};
-use crate::legalize::Pricer;
+use crate::legalize::{BLOCK_BITS, Pricer};
 use crate::report::{Bound, Obstacle, Reason};
 use dslc_dsl::WidthKind;
 
@@ -21,6 +21,9 @@ const MAX_STEP_SIZE: u32 = 200_000;
 const INTERLEAVED_SIZE: u32 = 800;
 /// A body with this many float operations waits on long chains.
 const LONG_FLOATS: usize = 16;
+
+/// A body of this many operations takes less time than a gather in it.
+const LITTLE_WORK: u32 = 12;
 
 /// What the steps whose positions collide add to the price of speculating that none do.
 const COLLISIONS: f32 = 1.4;
@@ -235,6 +238,14 @@ impl<'p, 't> Planner<'p, 't> {
         if let Some((_, factor)) = self.body.patterns.phase.as_ref().filter(|_| target.scalable) {
             (least, most) = (least.max(8.min(*factor)), most.max(8.min(*factor)));
         }
+        // The lanes of a column are put together a block at a time. With little else to do, a wider
+        // vector only has a longer tail, which an inner loop meets again and again.
+        let is_column = |load: &Inst| {
+            self.body.of.uniformity.slope(&self.body.of.polynomials.of(load.args[0])).is_some()
+        };
+        if self.size <= LITTLE_WORK && narrowest >= 32 && self.inner_gathers().any(is_column) {
+            (least, most) = (BLOCK_BITS / narrowest, BLOCK_BITS / narrowest);
+        }
         if let Some(distance) = self.short_distance() {
             least = least.min(1 << distance.trailing_zeros().max(1));
         }
@@ -245,6 +256,19 @@ impl<'p, 't> Planner<'p, 't> {
         let widths = (least.min(limit).ilog2()..=most.min(limit).ilog2())
             .map(|power| Lanes { min: 1 << power, scalable });
         widths.collect()
+    }
+
+    /// The loads of an inner loop that are made lane by lane.
+    fn inner_gathers(&self) -> impl Iterator<Item = &Inst> {
+        let applies = self.is_inner && !self.is_nest && !self.pricer.target.scalable;
+        self.body.of.f.walk(self.body.of.l.body).filter(move |inst| {
+            applies
+                && inst.op.reads().is_some()
+                && matches!(
+                    self.body.patterns.pattern(inst),
+                    AccessPattern::Scattered | AccessPattern::Neighbours { .. }
+                )
+        })
     }
 
     /// The iterations from a store to the load of its element, if the store is still under way then.
@@ -269,7 +293,10 @@ impl<'p, 't> Planner<'p, 't> {
         };
         // The longer a step, the likelier its speculation is to fail.
         let is_serial = self.body.recurrences.iter().any(|it| it.as_serial().is_some());
-        let most = if form.speculates {
+        let most = if self.inner_gathers().next().is_some() {
+            // The lanes of one vector are work enough to overlap, and rows are often short.
+            1
+        } else if form.speculates {
             2
         } else if is_serial {
             4

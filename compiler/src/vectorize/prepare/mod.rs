@@ -15,7 +15,7 @@ pub use assume_numbers::assume_numbers;
 pub use narrow_extremes::narrow_extremes;
 pub use privatize::privatize;
 pub use scalar_replacement::{
-    carry_kept, carry_loads, carry_stores, carry_vectors, promote_elements,
+    carry_kept, carry_loads, carry_neighbours, carry_stores, carry_vectors, promote_elements,
 };
 pub use separate_extremes::separate_extremes;
 

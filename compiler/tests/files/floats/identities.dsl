@@ -85,11 +85,20 @@ kernel estimate_is_within_4_ulp(x: &[f32]) -> bool {
     worst < 4
 }
 
-// No flag excuses a subnormal operand, which an estimate takes for zero.
-// prepare: lacks rsqrt_estimate
-kernel root_of_anything(x: &mut [f32]) {
-    #pragma fp fast
+// A coarse estimate takes a subnormal operand for zero, so that is scaled first.
+// prepare on avx2 avx512: has rsqrt_estimate
+// prepare on avx2: has select *4096
+// run: [0 -0.0 inf -inf -1 NaN] => x = [inf -inf 0.0 NaN NaN NaN]
+kernel inverse_root_of_anything(x: &mut [f32]) {
+    #pragma fp afn
     for i in 0..x.len() { x[i] = 1.0 / sqrt(x[i]); }
+}
+
+// needs: afn
+// prepare on avx512: has rsqrt_estimate
+// run: [0 -0.0 inf -inf -1 NaN 4], zeros(7) => y = [0.0 -0.0 inf NaN NaN NaN 2.0]
+kernel root_of_anything(x: &[f32], y: &mut [f32]) {
+    for i in 0..x.len() { y[i] = sqrt(x[i]); }
 }
 
 // prepare on portable: has convert_in_range

@@ -24,7 +24,7 @@ kernel unswitched(x: &mut [u32], chained: bool) {
 // report: lacks TestsNoAlias
 // run: [4 5 6 7 8 9 1 2 3 4 5 6 7 8 9 1 2 3]
 kernel from_the_first(x: &mut [u32]) {
-    for i in 0..x.len() { x[i] = x[0] + 1; }
+    for i in 0..x.len() / 2 { x[2 * i] = x[i] + 1; }
 }
 
 // report on avx2: has TestsDistance { vector: 32

@@ -113,7 +113,7 @@ kernel gathered_sum(at: &[i32], x: &[i32]) -> i32 {
     sum
 }
 
-// after vectorize on avx2: has gather
+// after vectorize on avx2: has gather_group
 // run: [0 8 4 12], [0.5 1.25 2 0 2.75], zeros(5) => y = [4.0 7.0 4.0 0.0 10.0]
 // run: whole(10, 1, 9), whole(150, 0, 8), zeros(150)
 // run: whole(10, 1, 9), whole(150, 0, 9), zeros(150)

@@ -25,7 +25,7 @@ kernel wrapping_window(first: i64, counts: &mut [i32]) {
 }
 
 // With a negative diagonal, the columns after `k` see another `d[i, k]` than those before it.
-// report on avx2: has PeelsCollision
+// report on avx2: has SplitAtCollision
 // run: 2, [-1 5 3 0] => d = [-2 3 1 0]
 // run: 11, whole(121, -1, 50)
 kernel shortest_paths(n: index, d: &mut [i32; n, n]) {
@@ -37,7 +37,7 @@ kernel shortest_paths(n: index, d: &mut [i32; n, n]) {
 }
 
 // Near miss: the element that all iterations load lies before their range.
-// report: lacks PeelsCollision
+// report: lacks SplitAtCollision
 // run: 2, [1 2 3 4] => a = [1 0 3 4]
 kernel eliminate(n: index, a: &mut [i32; n, n]) {
     for k in 0..n {

@@ -5,6 +5,7 @@ mod bitmaps;
 mod control;
 mod cursors;
 mod inner_loops;
+mod lookups;
 mod records;
 mod recurrences;
 mod reductions;
@@ -43,6 +44,11 @@ const MOTIFS: &[(usize, Motif)] = &[
     (4, Generator::alike_members),
     (5, Generator::weighted_sum),
     (5, Generator::histogram),
+    (5, Generator::neighbours),
+    (3, Generator::subscript_from_float),
+    (2, Generator::lagging_subscript),
+    (2, Generator::collision),
+    (4, Generator::stored_again),
     (2, Generator::induction),
     (3, Generator::pack_bits),
     (1, Generator::unpack_bits),

@@ -133,7 +133,46 @@ fn kept_relay<'a>(
     })
 }
 
-/// Likewise for the vectors that the step before stored, which would wait for memory.
+/// A loop that stores nothing waits for its loads. Where a register is as long as a cache line, one
+/// of `x[i - 1]` and `x[i]` always crosses two, and is cheaper made from the other by a shuffle.
+pub fn carry_neighbours(f: &Function) -> Option<Function> {
+    let only_loads = |l: &Loop<'_>| {
+        f.int_constant(l.step) == Some(1)
+            && f.int_constant(l.stop) == Some(0)
+            && f.insts(l.body).all(|inst| inst.op.is_pure() || inst.op.reads().is_some())
+    };
+    let loops: Vec<Loop<'_>> = small_loops(f).filter(only_loads).collect();
+    let polynomials = (!loops.is_empty()).then(|| Polynomials::new(f))?;
+    carry(f, loops.into_iter().map(|l| (l, neighbour_relays(f, &polynomials, l))))
+}
+
+/// For each array of wide elements that is loaded at just two consecutive positions.
+fn neighbour_relays<'a>(
+    f: &'a Function,
+    polynomials: &Polynomials<'_>,
+    l: Loop<'a>,
+) -> Vec<Relay<'a>> {
+    let mut loads: Vec<&Inst> = f.insts(l.body).filter(|inst| inst.op.reads().is_some()).collect();
+    loads.sort_by_key(|load| (load.op.reads(), polynomials.of(load.args[0]).constant_term()));
+    let relay = |loads: &[&'a Inst]| {
+        let &[before, current] = loads else { return None };
+        let (array, earlier) = (current.op.reads()?, polynomials.of(before.args[0]));
+        let (slope, rest) = earlier.linear_in(l.counter)?;
+        let follows = slope.as_constant() == Some(1)
+            && earlier.plus(1) == polynomials.of(current.args[0])
+            && rest.atoms().all(|atom| !f.is_inside(atom, l.body))
+            && f.array(array).elem.bits() >= 32;
+        follows.then(|| Relay {
+            array,
+            stored: current.result(),
+            earlier: vec![earlier],
+            loads: vec![(before, 0)],
+        })
+    };
+    loads.chunk_by(|a, b| a.op == b.op).filter_map(relay).collect()
+}
+
+/// Carries the vectors that the step before stored, which would wait for memory.
 pub fn carry_vectors(f: &Function) -> Option<Function> {
     let polynomials = Polynomials::new(f);
     let is_straight = |l: &Loop<'_>| {

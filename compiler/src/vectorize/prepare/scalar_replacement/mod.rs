@@ -14,7 +14,7 @@ mod selected;
 
 use rustc_hash::FxHashMap;
 
-pub use self::commoning::{carry_kept, carry_stores, carry_vectors};
+pub use self::commoning::{carry_kept, carry_neighbours, carry_stores, carry_vectors};
 pub use self::invariant::promote_elements;
 pub use self::selected::carry_loads;
 use crate::analysis::polynomial::Polynomial;
