@@ -55,7 +55,7 @@ mod linux {
     const PATIENCE: Timer = [[0, 0], [10, 0]];
 
     /// The size of the memory for one array, and of the fence on either side: whole pages anywhere.
-    const ROOM: usize = 1 << 19;
+    const ROOM: usize = 1 << 25;
     /// So many bytes beside an array, where they are mapped, must keep this value.
     const MARGIN: usize = 512;
     const CANARY: u8 = 0xa5;
