@@ -35,6 +35,7 @@ mod program;
 pub mod report;
 #[doc(hidden)]
 pub mod runner;
+mod stages;
 #[doc(hidden)]
 pub mod target;
 #[doc(hidden)]

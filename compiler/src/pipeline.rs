@@ -5,7 +5,7 @@ use crate::ir::{Aliasing, Function};
 use crate::report::Report;
 use crate::runner::{Observer, Runner};
 use crate::target::Target;
-use crate::{guards, legalize, passes, vectorize};
+use crate::{guards, legalize, passes, stages, vectorize};
 
 /// One kernel, ready for its tier's emitter.
 #[derive(Clone, Debug)]
@@ -51,6 +51,7 @@ pub fn compile_marked(
 ) -> Compiled {
     let mut run = Runner::new(kernel, target, observer);
     passes::prepare(&mut run);
+    stages::stage(&mut run);
     guards::place(&mut run);
     passes::optimize(&mut run);
     vectorize::stage(&mut run);
@@ -74,6 +75,7 @@ pub fn compile_for_overlap(kernel: &Function, target: &Target) -> Compiled {
     let mut run = Runner::new(kernel, target, &mut observer);
     run.function.aliasing = Aliasing::Any;
     passes::settle_roundings(&mut run);
+    stages::place_fills(&mut run);
     legalize::stage(&mut run);
     finish(run)
 }

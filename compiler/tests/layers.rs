@@ -11,7 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["analysis", "options", "runner"],
     &["legalize", "loops"],
     &["guards", "passes"],
-    &["lower", "vectorize"],
+    &["lower", "stages", "vectorize"],
     &["pipeline"],
     &["compilation"],
     &["emit"],

@@ -71,7 +71,7 @@ pub struct Named {
     pub name: String,
     pub ty: Type,
     pub span: Span,
-    /// Empty for a variable or a reference.
+    /// Empty for a variable, a reference, or an array of run-time size.
     pub shape: Vec<u64>,
     /// Some statement may change it.
     pub is_assigned: bool,
@@ -120,6 +120,7 @@ pub enum StatementKind {
     Let(Vec<Leaf>, Expr),
     /// Makes a reference, with an array for each of the view's leaves.
     LetView(Vec<ArrayId>, View),
+    Allocate(Box<Allocation>),
     /// The targets take the value's scalars in turn. With an operator there is one.
     Assign {
         targets: Vec<Target>,
@@ -142,6 +143,17 @@ pub enum StatementKind {
         text: String,
     },
     Expr(Expr),
+}
+
+/// A local array of run-time size, as in `let t: [T; declared..] = [item; counts..];`
+#[derive(Clone, Debug)]
+pub struct Allocation {
+    /// An array for each leaf of the item, with that leaf's own shape.
+    pub arrays: Vec<(ArrayId, Vec<u64>)>,
+    pub item: Expr,
+    pub counts: Vec<Expr>,
+    /// Unless empty, these are the extents. The counts must equal them, or else be their product.
+    pub declared: Vec<Expr>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,7 +1,8 @@
 //! What kernels compiled by `dslc` need at run time: the choice of a tier, and errors.
 //!
-//! Nothing here allocates or locks. Without the `std` feature the crate is `no_std`, and kernels
-//! run on the best tier that the build's own target features allow.
+//! Only a kernel with a local array of run-time size allocates, and it needs the `alloc` feature, which
+//! `std` implies. Without `std` the crate is `no_std`, and kernels run on the best tier that the build's
+//! own target features allow.
 //!
 //! ```
 //! println!("kernels run on {}", dslc_runtime::Isa::current());

@@ -35,6 +35,7 @@ macro_rules! choice {
     };
 }
 
+choice!($ if_alloc, "alloc");
 choice!($ if_half, "half");
 choice!($ if_ndarray, "ndarray");
 choice!($ if_num_complex, "num-complex");

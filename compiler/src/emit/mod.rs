@@ -1,5 +1,6 @@
 //! Turns compiled functions into text.
 
+mod buffers;
 pub mod interface;
 pub mod rust;
 pub mod sve;

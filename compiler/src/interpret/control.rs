@@ -7,6 +7,10 @@ use super::{Argument, Outcome, Settings, Stop, Watcher};
 use crate::ir::text::InstText;
 use crate::ir::*;
 
+/// A longer array fails to be allocated, as it would on a machine.
+const MOST_ALLOCATED: u64 = 1 << 30;
+const STEPS_PER_ELEMENT: u64 = 2;
+
 pub(super) struct Interpreter<'a> {
     pub f: &'a Function,
     pub settings: &'a Settings,
@@ -251,10 +255,23 @@ impl<'a> Interpreter<'a> {
                         return Err(Exit::Stop(self.failure(id, &inst.args[1..])));
                     }
                 }
+                Op::Allocate(array) => self.request_memory(inst, array)?,
                 _ => self.compute(inst).map_err(|fault| self.fault(inst, &fault))?,
             }
         }
         Ok(())
+    }
+
+    fn request_memory(&mut self, inst: &Inst, array: ArrayId) -> Result<(), Exit<'a>> {
+        let count = self.index(inst.args[0]) as u64;
+        let succeeds = count <= MOST_ALLOCATED;
+        if succeeds {
+            // So the step limit bounds the memory too.
+            self.steps += STEPS_PER_ELEMENT * count;
+            self.step()?;
+            self.allocate(array, count as usize, inst.args.get(1).map(|&fill| self.scalar(fill)));
+        }
+        self.define_scalar(inst.result(), succeeds.into()).map_err(|fault| self.fault(inst, &fault))
     }
 
     /// Most of any run is scalar code, which therefore goes the short way.

@@ -36,7 +36,9 @@ impl Interpreter<'_> {
         };
         match inst.op {
             Op::LaneCount(lanes) => out.push(int(lanes.at(self.settings.vscale) as usize)),
-            Op::Len(array) => out.push(int(self.memory_of(array).elements.len())),
+            Op::Len(array) | Op::Allocated(array) => {
+                out.push(int(self.memory_of(array).elements.len()))
+            }
             Op::AlignmentGap { array, bytes } => {
                 out.push(int(self.alignment_gap(array, self.index(inst.args[0]), bytes)));
             }

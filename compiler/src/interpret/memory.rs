@@ -96,6 +96,14 @@ impl Interpreter<'_> {
         Ok(if number.ty() == *elem { number } else { Number::from_bits(*elem, number.bits()) })
     }
 
+    /// What is not filled holds junk, so that a pass which counts on it is found out.
+    pub(super) fn allocate(&mut self, array: ArrayId, count: usize, fill: Option<Number>) {
+        let elem = self.f.array(array).elem;
+        let len = count.max(self.memory_of(array).elements.len());
+        let element = |at| fill.filter(|_| at < count).unwrap_or_else(|| self.junk(elem, at));
+        self.memory[array.0 as usize] = Memory::holding((0..len).map(element).collect());
+    }
+
     pub(super) fn set_element(&mut self, array: ArrayId, at: usize, number: Number) {
         let memory = &mut self.memory[array.0 as usize];
         (memory.elements[at], memory.written[at]) = (number, true);

@@ -338,6 +338,12 @@ impl Builder {
         self.int(Type::BOOL, value.into())
     }
 
+    /// The number of elements that any array has at this point.
+    pub fn len_of(&mut self, array: ArrayId) -> Value {
+        let is_dynamic = self.array(array).storage == Storage::Dynamic;
+        self.op(if is_dynamic { Op::Allocated(array) } else { Op::Len(array) }, &[])
+    }
+
     /// Whether all of `tests` hold.
     pub fn all(&mut self, tests: Vec<Value>) -> Value {
         let always = self.bool(true);

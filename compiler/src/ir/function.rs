@@ -115,6 +115,8 @@ pub enum Storage {
     Scratch {
         len: u32,
     },
+    /// A local array that is empty on entry, and gets its memory from [`Op::Allocate`].
+    Dynamic,
     Constant(Arc<[Number]>),
 }
 
@@ -124,7 +126,7 @@ impl Array {
 
     pub fn fixed_len(&self) -> Option<u32> {
         match &self.storage {
-            Storage::Param { .. } => None,
+            Storage::Param { .. } | Storage::Dynamic => None,
             Storage::Local { len } | Storage::Scratch { len } => Some(*len),
             Storage::Constant(data) => Some(data.len() as u32),
         }
@@ -133,6 +135,10 @@ impl Array {
     /// Whether some elements may hold no value yet, and so must not be read on the off chance.
     pub fn is_scratch(&self) -> bool {
         matches!(self.storage, Storage::Scratch { .. })
+    }
+
+    pub fn is_param(&self) -> bool {
+        matches!(self.storage, Storage::Param { .. })
     }
 
     pub fn is_mutable(&self) -> bool {
@@ -330,6 +336,11 @@ impl Function {
             counts[value.index()] += 1;
         }
         counts
+    }
+
+    /// Whether a call may need the heap.
+    pub fn may_allocate(&self) -> bool {
+        self.used_arrays().into_iter().any(|array| self.array(array).storage == Storage::Dynamic)
     }
 
     /// The arrays that some instruction names, in their order.

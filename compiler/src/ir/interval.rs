@@ -160,7 +160,7 @@ fn unwrapped(f: &Function, inst: &Inst, position: usize, ty: Scalar) -> Option<I
         }
         Op::Splice | Op::Spread => arg(0).union(arg(1)),
         Op::Machine(ref op) => op.range(f, &inst.args)?,
-        Op::Len(_) => Interval::new(0, Array::MAX_LEN),
+        Op::Len(_) | Op::Allocated(_) => Interval::new(0, Array::MAX_LEN),
         Op::View(super::ViewOp::Len) => Interval::new(0, Array::MAX_LEN),
         Op::View(super::ViewOp::Extent { .. }) => Interval::new(0, i64::MAX.into()),
         Op::LaneCount(lanes) => Interval::new(lanes.at(1).into(), lanes.most().into()),

@@ -140,8 +140,15 @@ pub enum Op {
     /// [bits]: the inverse; bits past the last lane are ignored.
     MaskFromBits,
 
-    /// The number of elements.
+    /// The number of elements, of an array that is not dynamic.
     Len(ArrayId),
+    /// [count, (fill, rows, row length)?]: whether a dynamic array could be made at least `count`
+    /// elements long. It never shrinks. The first `count` elements then hold `fill`, if that is given,
+    /// and otherwise anything. The last two operands multiply to `count`, and tell its shape to
+    /// `stages`, after which no fill is left.
+    Allocate(ArrayId),
+    /// The number of elements that a dynamic array has by now.
+    Allocated(ArrayId),
     /// [position]: how many elements lie between there and the next address that is a multiple of
     /// `bytes`. Results may never depend on it.
     AlignmentGap {
@@ -291,6 +298,8 @@ impl Combine {
 pub enum ViewOp {
     /// All of an array, with rank 1.
     Whole(ArrayId),
+    /// [fill, extents..]: gives a dynamic array that many elements, or fails.
+    Allocate(ArrayId),
     /// One of the leaves of a parameter's records: an axis for the records, and then the leaf's own.
     /// There is no other way into such a parameter's arrays.
     Leaf { array: ArrayId, leaf: u32 },
@@ -320,7 +329,11 @@ pub enum ViewOp {
 impl ViewOp {
     /// The array that this makes a first view of.
     pub fn array(self) -> Option<ArrayId> {
-        if let Self::Whole(array) | Self::Leaf { array, .. } = self { Some(array) } else { None }
+        if let Self::Whole(array) | Self::Allocate(array) | Self::Leaf { array, .. } = self {
+            Some(array)
+        } else {
+            None
+        }
     }
 }
 
@@ -394,7 +407,9 @@ impl Op {
     /// The array whose address this needs.
     pub fn array(&self) -> Option<ArrayId> {
         match *self {
-            Op::AlignmentGap { array, .. } => Some(array),
+            Op::AlignmentGap { array, .. } | Op::Allocate(array) | Op::Allocated(array) => {
+                Some(array)
+            }
             _ => self.reads().or(self.writes()),
         }
     }
@@ -409,6 +424,9 @@ impl Op {
         self.reads().is_none()
             && self.writes().is_none()
             && !self.may_exit()
-            && !matches!(self, Op::If { .. } | Op::Loop(_) | Op::Speculate)
+            && !matches!(
+                self,
+                Op::If { .. } | Op::Loop(_) | Op::Speculate | Op::Allocate(_) | Op::Allocated(_)
+            )
     }
 }

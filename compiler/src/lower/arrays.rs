@@ -31,6 +31,8 @@ pub enum Recipe<'a> {
     /// Lasts as long as its function.
     Param,
     Local(&'a [u64]),
+    /// The extents that are known at run time, and then the others.
+    Allocated(Vec<Slot>, &'a [u64]),
     /// One leaf of the view, with the operands of its steps.
     Part(&'a typed::View, Leaf, Vec<Slot>),
 }
@@ -126,6 +128,7 @@ impl<'a> Lowering<'a> {
             _ if self.open_blocks.get(depth) == Some(&number) => return view,
             Recipe::Param => return view,
             Recipe::Local(shape) => self.with_shape(view.array, shape),
+            Recipe::Allocated(extents, shape) => self.view_again(view.array, extents, shape),
             Recipe::Part(source, whole, slots) => {
                 let operands: Vec<_> = slots.iter().map(|&slot| self.variables.get(slot)).collect();
                 with_stack(|| self.take_steps(*whole, &source.steps, &operands, source.span))

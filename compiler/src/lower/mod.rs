@@ -3,6 +3,7 @@
 //! Every helper is inlined. Variables become values, and `break`, `continue` and `return` become
 //! structured `If`s and the `stop` of loops, which is the work of `flow`.
 
+mod allocation;
 mod arrays;
 mod builder;
 mod builtin;

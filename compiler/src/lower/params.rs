@@ -112,13 +112,10 @@ impl<'a> Lowering<'a> {
         let Param { name, extents, .. } = param;
         let strides = extents.iter().filter_map(|extent| extent.stride.as_ref());
         let mut operands = Vec::new();
-        self.extent_of = Some(name);
         for expr in extents.iter().map(|extent| &extent.len).chain(strides) {
-            let value = self.scalar(expr)?;
-            self.stand_at(expr.span, FpFlags::empty());
-            self.check_extent_conversion(value, Scalar::I64);
-            operands.push(self.b.convert(value, Scalar::I64));
+            operands.push(self.extent_of(name, expr)?);
         }
+        self.extent_of = Some(name);
         self.stand_at(param.span, FpFlags::empty());
         let mut strided =
             extents.iter().rev().fold(0, |bits, each| bits << 1 | u32::from(each.stride.is_some()));

@@ -40,7 +40,7 @@ impl<'a> Access<'a> {
         Self { view, subscripts: Vec::new(), span }
     }
 
-    fn row(&self, subscript: Value) -> Self {
+    pub fn row(&self, subscript: Value) -> Self {
         Self { subscripts: [&self.subscripts[..], &[subscript]].concat(), ..*self }
     }
 

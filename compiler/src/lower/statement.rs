@@ -44,6 +44,7 @@ impl<'a> Lowering<'a> {
                 }
             }
             StatementKind::LetView(arrays, view) => declared.extend(self.name_view(arrays, view)?),
+            StatementKind::Allocate(array) => declared.extend(self.allocate(array, span, flags)?),
             StatementKind::Assign { targets, operator, value } => {
                 self.assign(targets, *operator, value, statement)?
             }

@@ -254,7 +254,7 @@ impl<'a, 'r> Unroller<'a, 'r> {
             };
             match array.storage {
                 Storage::Local { .. } => reaches_local = true,
-                Storage::Param { .. }
+                Storage::Param { .. } | Storage::Dynamic
                     if trips > WIDEST_GROUP && matches!(slope(it.counter), Some(1 | -1)) =>
                 {
                     walks_rows |= outer().any(|slope| slope != Some(0))
@@ -262,7 +262,7 @@ impl<'a, 'r> Unroller<'a, 'r> {
                 }
                 // A row of four fills a vector, and the rows are too far apart for an interleave
                 // group.
-                Storage::Param { .. }
+                Storage::Param { .. } | Storage::Dynamic
                     if is_store && trips == WIDEST_GROUP && slope(it.counter) == Some(1) =>
                 {
                     let is_far = |slope: Option<i64>| slope.is_some_and(|it| it.abs() > FAR_SLOPE);

@@ -168,7 +168,7 @@ fn unsafe_or_malformed_code_is_refused() {
         ("param \"n\"", "param \"x\"", "two parameters have one name"),
         ("f32 a1", "f32 a0", "needs an array of its own"),
         ("param \"n\"", "in_place a0 a1\n param \"n\"", "a declaration or `body`"),
-        ("f32 mutable", "f32 scratch 4", "`shared`, `mutable`, `local` or `constant`"),
+        ("f32 mutable", "f32 scratch 4", "`shared`, `mutable`, `local`, `dynamic` or `constant`"),
         ("f32 a0", "u8 a0", "needs an array of its own and of its type"),
         (
             "param \"n\"",

@@ -54,7 +54,7 @@ fn a_constant_that_cannot_be_worked_out_says_why() {
     refused("const A: u8 = f(); fn f() -> u8 { f() }", "`f` is recursive");
     refused("const A: u8 = f(); fn f() -> u8 { true }", "mismatched types");
     refused(
-        "fn f(n: index) -> index { n } kernel k(n: index) { let a = [0; f(n)]; }",
+        "fn f(n: index) -> index { n } kernel k(n: index) { const A: index = f(n); }",
         "must be a constant",
     );
     refused(

@@ -58,6 +58,9 @@ impl<'p> Walk<'p> {
                 }
             }
             StatementKind::LetView(_, view) => self.view(view),
+            StatementKind::Allocate(array) => {
+                self.all([&array.item].into_iter().chain(&array.counts).chain(&array.declared))
+            }
             StatementKind::Assign { targets, operator, value } => {
                 let right = self.operand(value);
                 for target in targets {

@@ -26,6 +26,7 @@ mod methods;
 mod params;
 mod places;
 mod pragmas;
+mod sized_at_run_time;
 mod specialize;
 mod statement;
 mod structs;

@@ -73,6 +73,9 @@ fn names_in<'a>(expr: &ast::Expr<'a>) -> Vec<ast::Name<'a>> {
         | Syntax::Cast(inner, _)
         | Syntax::Field(inner, _) => names_in(inner),
         Syntax::Call { arguments, .. } => arguments.iter().flat_map(names_in).collect(),
+        Syntax::Index { array, subscripts } => {
+            [&**array].into_iter().chain(subscripts).flat_map(names_in).collect()
+        }
         Syntax::Chain(first, links) => [&**first]
             .into_iter()
             .chain(links.iter().map(|link| &link.operand))
@@ -235,6 +238,12 @@ impl<'a> Body<'a, '_> {
     pub(super) fn is_constant(&mut self, name: ast::Name) -> bool {
         self.local(name.text).is_none()
             && matches!(self.checker.find_item(self.scope, name), Ok(Some(Item::Const(_))) | Err(_))
+    }
+
+    pub(super) fn names_a_variable(&self, expr: &ast::Expr<'a>) -> bool {
+        names_in(expr)
+            .iter()
+            .any(|name| matches!(self.local(name.text), Some(Ok(Binding::Place(_)))))
     }
 
     fn is_made_of_constants(&mut self, expr: &ast::Expr<'a>) -> bool {

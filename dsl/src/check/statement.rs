@@ -89,6 +89,12 @@ impl<'a> Body<'a, '_> {
                 let declared = self.let_reference(*binding, ty.as_ref(), value);
                 declared.inspect_err(|&error| self.bind(binding.name.text, Err(error)))?
             }
+            Written::Let { pattern: ast::Pattern::One(binding), ty, value }
+                if self.is_sized_at_run_time(value) =>
+            {
+                let declared = self.let_allocated(*binding, ty.as_ref(), value);
+                declared.inspect_err(|&error| self.bind(binding.name.text, Err(error)))?
+            }
             Written::Let { pattern, ty, value } => {
                 let expected = ty.as_ref().map(|ty| self.written_type(ty).unwrap_or(Ty::Error));
                 let (checked, found) = match pattern {

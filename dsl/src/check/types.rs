@@ -307,6 +307,10 @@ impl<'a> Body<'a, '_> {
     }
 
     pub(super) fn count(&mut self, syntax: &ast::Expr<'a>) -> Outcome<u64> {
+        if self.outer_names.is_none() && self.names_a_variable(syntax) {
+            return Err(self.error(Diagnostic::error("this must be a constant").label(syntax.span, "not known while compiling")
+        .help("an array of run-time size is declared by itself, as in `let mut t = [0.0; n];`, and passed by reference")));
+        }
         let count = self.constant_integer(syntax)?;
         u64::try_from(count).map_err(|_| {
             let diagnostic = Diagnostic::error("an extent cannot be negative");

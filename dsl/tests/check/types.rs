@@ -134,7 +134,7 @@ fn each_wrong_statement_draws_one_error() {
         ("y[0] = x;", "take one element"),
         ("let z = v[0];", "expected an array"),
         ("let z = &mut x[1..];", "cannot change the array `x`"),
-        ("let z = [0.0; n];", "this must be a constant"),
+        ("let z = ([0.0; n], 1);", "this must be a constant"),
         ("let z = [0.0; -1];", "an extent cannot be negative"),
         ("let z: [f32; 2, 2] = [0.0; 3];", "expected extents [2, 2], found [3]"),
         ("let z = [[1, 2], [3]];", "differ in shape"),

@@ -30,7 +30,7 @@ pub fn error(sites: &'static [Site], site: u32, details: [i64; 2]) -> Error {
 }
 
 /// Why a kernel stopped: a subscript out of range, a wrong shape, an integer division by zero, a
-/// step below 1 or a false `require`.
+/// step below 1, a false `require`, or no memory for a local array.
 ///
 /// Every store that the source performs before the failing operation has happened, and no later
 /// one.

@@ -9,6 +9,8 @@ pub(crate) mod dispatch;
 #[cfg(feature = "std")]
 mod environment;
 mod error;
+#[cfg(feature = "alloc")]
+pub mod heap;
 mod isa;
 
 pub use dispatch::{can_run, tier_among};

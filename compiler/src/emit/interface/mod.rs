@@ -61,6 +61,7 @@ pub struct Interface<'a> {
     tiers: Vec<Tier>,
     /// Present if there is a C interface.
     overlap: Option<Vec<Tier>>,
+    may_allocate: bool,
 }
 
 impl<'a> Interface<'a> {
@@ -70,13 +71,18 @@ impl<'a> Interface<'a> {
         let tiers = Tier::all(compilation, &calls);
         let overlap =
             (compilation.callers == Callers::RustAndC).then(|| Tier::for_overlap(&tiers, &calls));
-        Self { program: compilation.program, calls, tiers, overlap }
+        let may_allocate =
+            tiers.iter().chain(overlap.iter().flatten()).any(|tier| tier.may_allocate);
+        Self { program: compilation.program, calls, tiers, overlap, may_allocate }
     }
 
     /// Items for a crate that depends on `dslc-runtime`. With `prebuilt`, the native tiers come
     /// from the static library of that name, whose text is [`Self::prebuilt_crate`].
     pub fn rust(&self, prebuilt: Option<&str>) -> String {
-        let requirement = format!("::dslc_runtime::require_version!({VERSION:?});\n");
+        let mut requirement = format!("::dslc_runtime::require_version!({VERSION:?});\n");
+        if self.may_allocate {
+            requirement += "::dslc_runtime::require_feature!(if_alloc, \"alloc\", \"local arrays of run-time size\");\n";
+        }
         let spelling = Spelling { program: self.program, is_standalone: false };
         self.file(requirement + &spelling.requirements(), &self.rust_items(spelling, prebuilt))
     }
@@ -139,6 +145,7 @@ impl<'a> Interface<'a> {
         let exports = self.native().map(|tier| prebuilt::exports(name, tier, &self.calls));
         self.bare_crate(items([
             prebuilt::export_count(name),
+            self.buffers(prebuilt::import_heap(name)),
             block("mod exports", &items(exports)),
         ]))
     }
@@ -146,7 +153,19 @@ impl<'a> Interface<'a> {
     /// The root of a crate with nothing but the native tiers' functions.
     pub fn native_crate(&self) -> String {
         let pointers = items(self.native().map(|tier| tier.pointers(&self.calls)));
-        self.bare_crate(block("pub mod pointers", &pointers))
+        self.bare_crate(items([
+            self.buffers(prebuilt::import_heap("dslc")),
+            block("pub mod pointers", &pointers),
+        ]))
+    }
+
+    /// What dynamic arrays need, if there are any, given the items that name the `heap`.
+    fn buffers(&self, heap: String) -> String {
+        if self.may_allocate {
+            items([heap, super::buffers::DEFINITIONS.to_owned()])
+        } else {
+            String::new()
+        }
     }
 
     fn bare_crate(&self, exports: String) -> String {
@@ -171,7 +190,13 @@ impl<'a> Interface<'a> {
         });
         let in_source: Vec<_> =
             self.modules().filter(|tier| prebuilt.is_none() || !tier.is_native()).collect();
-        let front = [tiers::SHARED.to_owned(), self.services(prebuilt), self.sites(), entries, c];
+        let heap = "use ::dslc_runtime::support::heap::{allocate as heap_allocate, release as heap_release};\n";
+        let buffers = self.buffers(items([
+            heap.to_owned(),
+            prebuilt.map(prebuilt::export_heap).unwrap_or_default(),
+        ]));
+        let front =
+            [tiers::SHARED.to_owned(), buffers, self.services(prebuilt), self.sites(), entries, c];
         block(
             "mod tiers",
             &items(front.into_iter().chain([items(imports), Tier::modules(&in_source)])),

@@ -25,6 +25,31 @@ pub fn import_count(library: &str) -> String {
     block(&head, &declaration)
 }
 
+/// The library's side of the heap, which is that of the crate.
+pub fn import_heap(library: &str) -> String {
+    let declarations = format!(
+        "#[link_name = \"{library}_allocate\"]\nfn heap_allocate(bytes: usize) -> *mut u8;\n\
+         #[link_name = \"{library}_release\"]\nfn heap_release(start: *mut u8, bytes: usize);"
+    );
+    block("unsafe extern \"C\"", &declarations)
+}
+
+/// The crate's side of the heap.
+pub fn export_heap(library: &str) -> String {
+    let head = |name: &str, signature: &str| {
+        format!(
+            "#[unsafe(export_name = \"{library}_{name}\")]\nunsafe extern \"C\" fn prebuilt_{name}{signature}"
+        )
+    };
+    items([
+        block(&head("allocate", "(bytes: usize) -> *mut u8"), "heap_allocate(bytes)"),
+        block(
+            &head("release", "(start: *mut u8, bytes: usize)"),
+            "// SAFETY: the library keeps to the callee's contract.\nunsafe { heap_release(start, bytes) }",
+        ),
+    ])
+}
+
 /// A module that exports the tier's functions. Each has the tier's features, so that it can absorb
 /// the function that it calls.
 pub fn exports(library: &str, tier: &Tier, calls: &[Call<'_>]) -> String {

@@ -36,7 +36,10 @@ pub fn with_runtime(items: &str, has_c_interface: bool) -> String {
         };
         support = support.replace(&format!("mod {name};\n"), &block(&format!("mod {name}"), &text));
     }
-    let support = support.replace("feature = \"std\"", "true").replace("#[macro_export]", "");
+    let support = support
+        .replace("feature = \"std\"", "true")
+        .replace("feature = \"alloc\"", "true")
+        .replace("#[macro_export]", "");
 
     // Imports will come first in each module, and no inner documentation may follow them.
     let support = support.replace("//!", "//");

@@ -45,6 +45,7 @@ pub struct Tier {
     pub functions: Vec<Option<String>>,
     /// For each kernel, what memory its function lets the arrays share.
     pub aliasing: Vec<Aliasing>,
+    pub may_allocate: bool,
     tables: Tables,
 }
 
@@ -100,12 +101,20 @@ impl Tier {
         let printed = parallel::map(kernels, |kernel| match code(kernel) {
             Some((f, call)) => {
                 let text = emit::function(&f, target, &call.function());
-                (Tables::of(&f, &text), (Some(text), f.aliasing.clone()))
+                ((Tables::of(&f, &text), f.may_allocate()), (Some(text), f.aliasing.clone()))
             }
-            None => (Tables::default(), (None, Aliasing::NONE)),
+            None => (Default::default(), (None, Aliasing::NONE)),
         });
-        let (tables, (functions, aliasing)): (Vec<_>, _) = printed.into_iter().unzip();
-        Self { target, name, functions, aliasing, tables: tables.iter().collect() }
+        let ((tables, allocate), (functions, aliasing)): ((Vec<_>, Vec<_>), _) =
+            printed.into_iter().unzip();
+        Self {
+            target,
+            name,
+            functions,
+            aliasing,
+            may_allocate: allocate.contains(&true),
+            tables: tables.iter().collect(),
+        }
     }
 
     pub fn is_native(&self) -> bool {

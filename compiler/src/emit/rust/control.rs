@@ -3,7 +3,7 @@
 use super::frames::Stretch;
 use super::nesting::tight;
 use super::{Printer, tuple};
-use crate::ir::{Block, FailureId, Inst, Loop, LoopRole, Op, Scalar, Value};
+use crate::ir::{ArrayId, Block, FailureId, Inst, Loop, LoopRole, Op, Scalar, Value};
 
 /// The most paths through `let`s that lead back from a name.
 const LONGEST_TRAIL: u32 = 128;
@@ -22,7 +22,8 @@ impl<'a> Printer<'a> {
     fn sequence(&mut self, insts: &[&'a Inst]) {
         for &inst in insts {
             let is_unused = inst.results.iter().all(|result| self.use_counts[result.index()] == 0);
-            let is_control = !inst.blocks.is_empty() || inst.op.may_exit();
+            let is_control =
+                !inst.blocks.is_empty() || inst.op.may_exit() || matches!(inst.op, Op::Allocate(_));
             if is_unused && !is_control && !inst.results.is_empty() {
                 continue;
             }
@@ -36,6 +37,7 @@ impl<'a> Printer<'a> {
                 Op::Loop(_) => self.repeat(inst.as_loop().expect("the operation is a loop")),
                 Op::Speculate => self.speculate(inst),
                 Op::Guard => self.guard(inst),
+                Op::Allocate(array) => self.allocate(inst, array),
                 _ if inst.results.is_empty() => self.code.line(&(self.expression(inst) + ";")),
                 _ if self.is_alias(inst) => {
                     self.trails[inst.result().index()] = self.trails[inst.args[0].index()];
@@ -133,8 +135,11 @@ impl<'a> Printer<'a> {
         }
     }
 
+    /// Whether `block` could be a closure: it always reaches its end, and needs no buffer.
     pub(super) fn always_ends(&self, block: &Block) -> bool {
-        let fails = |inst: &Inst| matches!(inst.op, Op::Check(_) | Op::Require(_));
+        let fails = |inst: &Inst| {
+            matches!(inst.op, Op::Check(_) | Op::Require(_) | Op::Allocate(_) | Op::Allocated(_))
+        };
         !self.may_leave(block) && !self.f.walk(block).any(fails)
     }
 
@@ -157,6 +162,13 @@ impl<'a> Printer<'a> {
         self.unless(inst.args[0]);
         self.code.verbatim(&format!("return Err({fault});"));
         self.code.close("}");
+    }
+
+    fn allocate(&mut self, inst: &Inst, array: ArrayId) {
+        let binding = self.bind_results(inst, None);
+        let (pointer, buffer) = (self.names.array(array), self.names.buffer(array));
+        self.code.line(&format!("{binding}{buffer}.reserve({});", self.operand(inst.args[0])));
+        self.code.line(&format!("{pointer} = {buffer}.start.cast();"));
     }
 
     fn branch(&mut self, inst: &'a Inst, rare: bool) {

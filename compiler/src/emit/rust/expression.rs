@@ -44,6 +44,7 @@ impl Printer<'_> {
     pub(super) fn expression(&self, inst: &Inst) -> String {
         match inst.op {
             Op::Len(array) => return format!("{} as i64", self.names.length(array)),
+            Op::Allocated(array) => return format!("{}.len as i64", self.names.buffer(array)),
             Op::AlignmentGap { array, bytes } => {
                 let size = self.f.array(array).elem.bits() / 8;
                 let address = format!("{}.addr()", self.pointer(array, inst.args[0], false));

@@ -175,6 +175,12 @@ impl<'a> Printer<'a> {
         for (value, _) in self.scalar_params().filter(|&(_, ty)| ty == PublicType::Index) {
             self.code.line(&format!("let {0} = {0} as i64;", self.names.of(value)));
         }
+        let room = self.names.fresh("room");
+        for line in
+            super::buffers::declarations(self.f, &room, |array| self.names.buffer(array).to_owned())
+        {
+            self.code.line(&line);
+        }
         self.f.used_arrays().into_iter().for_each(|array| self.declare(array));
 
         SAFETY.lines().for_each(|line| self.code.verbatim(line));
@@ -221,6 +227,12 @@ impl<'a> Printer<'a> {
             Storage::Local { len } => format!("[{}; {len}]", literal(Number::from_bits(elem, 0))),
             Storage::Scratch { len } => {
                 format!("::core::mem::MaybeUninit::<Aligned<[{elem}; {len}]>>::uninit()")
+            }
+            Storage::Dynamic => {
+                return self.code.line(&format!(
+                    "let mut {name} = {}.start.cast::<{elem}>();",
+                    self.names.buffer(id)
+                ));
             }
             Storage::Constant(_) => {
                 return self.code.line(&format!("let {name} = {};", super::tables::pointer(array)));

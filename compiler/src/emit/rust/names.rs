@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{ArrayId, Function, Value};
+use crate::ir::{ArrayId, Function, Storage, Value};
 use crate::target::Target;
 
 /// Rust's keywords in any edition, and the function that the printer calls besides its helpers.
@@ -17,7 +17,7 @@ pub(super) struct Names<'a> {
     /// The last number that each stem was given.
     numbers: FxHashMap<String, u32>,
     values: Vec<String>,
-    /// The pointer and the length.
+    /// The pointer, and the length or the buffer.
     arrays: Vec<[String; 2]>,
 }
 
@@ -37,7 +37,8 @@ impl<'a> Names<'a> {
         }
         for array in &f.arrays {
             let pointer = names.fresh(&plain(&array.name));
-            let length = names.fresh(&format!("{pointer}_len"));
+            let suffix = if array.storage == Storage::Dynamic { "buffer" } else { "len" };
+            let length = names.fresh(&format!("{pointer}_{suffix}"));
             names.arrays.push([pointer, length]);
         }
         names
@@ -74,6 +75,10 @@ impl<'a> Names<'a> {
 
     pub fn array(&self, array: ArrayId) -> &str {
         &self.arrays[array.0 as usize][0]
+    }
+
+    pub fn buffer(&self, array: ArrayId) -> &str {
+        self.length(array)
     }
 
     pub fn length(&self, array: ArrayId) -> &str {

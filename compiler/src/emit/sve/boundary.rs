@@ -28,6 +28,10 @@ pub enum Input {
     Scalar(usize),
     Pointer(ArrayId),
     Len(ArrayId),
+    /// The address of a dynamic array's buffer.
+    Buffer(ArrayId),
+    /// The function that makes a buffer longer.
+    Reserve,
     Region(Region),
 }
 
@@ -78,6 +82,11 @@ impl Boundary {
         let array = f.array(id);
         let (region, alignment) = match array.storage {
             Storage::Param { .. } => return,
+            Storage::Dynamic => {
+                self.inputs
+                    .extend((!self.inputs.contains(&Input::Reserve)).then_some(Input::Reserve));
+                return self.inputs.extend([Input::Buffer(id), Input::Pointer(id)]);
+            }
             Storage::Constant(ref data) if data.len() > MOST_COPIED_ENTRIES => {
                 return self.inputs.push(Input::Pointer(id));
             }

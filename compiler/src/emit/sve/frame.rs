@@ -1,7 +1,7 @@
 //! The roles of the registers, and the memory for spilled values.
 //!
-//! The Rust function around the assembly owns all of its memory. So the assembly never moves the
-//! stack pointer, and rustc probes a large frame as it would any other.
+//! The Rust function around the assembly owns all of its memory. So the assembly moves the
+//! stack pointer only around a call, and rustc probes a large frame as it would any other.
 
 use regalloc2::{Allocation, Edit, MachineEnv, PReg, PRegSet, RegClass, SpillSlot};
 use rustc_hash::FxHashMap;

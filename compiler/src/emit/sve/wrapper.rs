@@ -5,7 +5,7 @@ use regalloc2::{PReg, PRegSet};
 use super::boundary::{Boundary, Input, REGISTER_WORDS, Region, output_register};
 use super::code::{GENERAL, PREDICATE};
 use super::frame::{self, ALL_TRUE, DEOPTIMIZATIONS, SCRATCH, SPILL_BASE, Spills};
-use crate::emit::tables;
+use crate::emit::{buffers, tables};
 use crate::ir::{Array, Function, PublicType, Scalar, Storage};
 use crate::target::Target;
 
@@ -37,7 +37,8 @@ pub fn function(
     assembly: &Assembly,
 ) -> String {
     let inputs: Vec<String> = boundary.inputs.iter().map(|&input| word(f, input)).collect();
-    let mut body = declarations(boundary, &inputs, &assembly.spills);
+    let mut body = buffers::declarations(f, "room", |array| format!("buffer{}", array.0));
+    body.extend(declarations(boundary, &inputs, &assembly.spills));
     body.extend(SAFETY.lines().map(str::to_owned));
     body.extend(["unsafe {".into(), "    ::core::arch::asm!(".into()]);
     let lines = [format!("ptrue p{ALL_TRUE}.b")].into_iter().chain(assembly.lines.iter().cloned());
@@ -94,8 +95,11 @@ fn word(f: &Function, input: Input) -> String {
             table @ Array { storage: Storage::Constant(_), .. } => {
                 tables::pointer(table) + " as u64"
             }
+            Array { storage: Storage::Dynamic, .. } => format!("buffer{}.start as u64", array.0),
             _ => format!("array{} as u64", array.0),
         },
+        Input::Buffer(array) => format!("&raw mut buffer{} as u64", array.0),
+        Input::Reserve => "Buffer::reserve as *const () as u64".into(),
         Input::Len(array) => format!("len{} as u64", array.0),
         Input::Region(Region::Tables) => "TABLES.as_ptr() as u64".into(),
         Input::Region(Region::Locals) => "locals.as_mut_ptr() as u64".into(),
@@ -184,7 +188,8 @@ fn operands(boundary: &Boundary, inputs: &[String], assembly: &Assembly) -> Vec<
         .map(|register| format!("lateout({:?}) _", frame::name(register)))
         .collect();
     operands.extend(clobbers.chunks(4).map(|row| row.join(", ")));
-    operands.push("options(nostack, raw)".into());
+    let calls = boundary.inputs.contains(&Input::Reserve);
+    operands.push(if calls { "options(raw)" } else { "options(nostack, raw)" }.into());
     operands
 }
 

@@ -103,6 +103,7 @@ mnemonics! {
     }
     other {
         Op::View(ViewOp::Whole(_)) => "view.whole",
+        Op::View(ViewOp::Allocate(_)) => "view.allocate",
         Op::View(ViewOp::Leaf { .. }) => "view.leaf",
         Op::View(ViewOp::Shape(_)) => "view.shape",
         Op::View(ViewOp::Row { .. }) => "view.row",
@@ -137,6 +138,8 @@ mnemonics! {
         "mask_to_bits" => [Op::MaskToBits],
         "mask_from_bits" => [Op::MaskFromBits],
         "alignment_gap" array bytes => [Op::AlignmentGap { array, bytes }],
+        "allocate" array => [Op::Allocate(array)],
+        "allocated" array => [Op::Allocated(array)],
         "load" array => [Op::Load(array)],
         "store" array => [Op::Store(array)],
         "load_group" array factor => [Op::LoadGroup { array, factor }],

@@ -148,6 +148,7 @@ impl<'a, 'b> Printer<'a, 'b> {
             Storage::Param { mutable: false } => write!(self.out, "shared")?,
             Storage::Param { mutable: true } => write!(self.out, "mutable")?,
             Storage::Local { len } => write!(self.out, "local {len}")?,
+            Storage::Dynamic => write!(self.out, "dynamic")?,
             Storage::Scratch { len } => write!(self.out, "scratch {len}")?,
             Storage::Constant(data) => {
                 write!(self.out, "constant")?;

@@ -141,10 +141,11 @@ fn array(cursor: &mut Cursor<'_>) -> Parsed<Array> {
         "shared" => Storage::Param { mutable: false },
         "mutable" => Storage::Param { mutable: true },
         "local" => Storage::Local { len: cursor.number()? },
+        "dynamic" => Storage::Dynamic,
         "scratch" if cursor.is_dump => Storage::Scratch { len: cursor.number()? },
         "constant" if cursor.peek() == "\n" => Storage::Constant([].into()),
         "constant" => Storage::Constant(list(cursor, |cursor| literal(cursor, elem))?.into()),
-        _ => return Err(start.expected("`shared`, `mutable`, `local` or `constant`")),
+        _ => return Err(start.expected("`shared`, `mutable`, `local`, `dynamic` or `constant`")),
     };
     Ok(Array { name, elem, storage })
 }

@@ -205,6 +205,7 @@ fn operation(cursor: &mut Cursor<'_>) -> Parsed<Op> {
     let start = *cursor;
     Ok(match cursor.next() {
         "view.whole" => Op::View(ViewOp::Whole(array_id(cursor)?)),
+        "view.allocate" => Op::View(ViewOp::Allocate(array_id(cursor)?)),
         "view.leaf" => {
             Op::View(ViewOp::Leaf { array: array_id(cursor)?, leaf: attribute(cursor, "leaf")? })
         }

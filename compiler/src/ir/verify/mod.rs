@@ -29,8 +29,7 @@ fn types(f: &Function, values: &[Value]) -> Vec<Type> {
 
 /// The signature agrees with the arrays and the body.
 fn interface(f: &Function) -> Result<(), String> {
-    let mut unclaimed: Vec<bool> =
-        f.arrays.iter().map(|array| array.fixed_len().is_none()).collect();
+    let mut unclaimed: Vec<bool> = f.arrays.iter().map(Array::is_param).collect();
     let mut scalars = Vec::new();
     for param in &f.signature.params {
         let Some(id) = param.array else {

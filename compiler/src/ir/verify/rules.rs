@@ -55,7 +55,7 @@ pub(in crate::ir) fn check(
                 if results.is_empty() && details.iter().all(|&ty| is_integer(ty)))
         }
         (Op::Machine(op), _) => op.accepts(array.map(|array| array.elem), &operands, results),
-        (_, Some(array)) => memory(op, array.elem, &operands, results),
+        (_, Some(array)) => memory(op, array, &operands, results),
         (Op::Transpose, _) => {
             let rows = Some(Lanes::fixed(args.len() as u32));
             operands == results && results.iter().all(|&ty| ty == results[0] && ty.lanes() == rows)
@@ -192,7 +192,8 @@ fn widens(narrow: Type, wide: Type) -> bool {
         && (many.scalable, many.min * from.bits()) == (few.scalable, few.min * to.bits())
 }
 
-fn memory(op: &Op, elem: Scalar, args: &[Type], results: &[Type]) -> bool {
+fn memory(op: &Op, array: &Array, args: &[Type], results: &[Type]) -> bool {
+    let elem = array.elem;
     let moves = |data: Type, rest: &[Type]| data.elem() == elem && is_optional_mask(rest, data);
     let moves_group = |group: &[Type], rest: &[Type]| {
         group.first().is_some_and(|&data| data.is_vector() && moves(data, rest))
@@ -201,8 +202,13 @@ fn memory(op: &Op, elem: Scalar, args: &[Type], results: &[Type]) -> bool {
     let locates = |offsets: Type, data: Type, allowed: &[Scalar]| {
         data.is_vector() && offsets.lanes() == data.lanes() && allowed.contains(&offsets.elem())
     };
+    let is_dynamic = array.storage == Storage::Dynamic;
     match (op, args, results) {
-        (Op::Len(_), [], [INDEX]) => true,
+        (Op::Len(_), [], [INDEX]) => !is_dynamic,
+        (Op::Allocated(_), [], [INDEX]) | (Op::Allocate(_), [INDEX], [Type::BOOL]) => is_dynamic,
+        (Op::Allocate(_), &[INDEX, fill, INDEX, INDEX], [Type::BOOL]) => {
+            is_dynamic && fill == elem.into()
+        }
         (Op::AlignmentGap { bytes, .. }, [INDEX], [INDEX]) => {
             bytes.is_power_of_two() && *bytes >= elem.bits() / 8
         }
@@ -236,6 +242,14 @@ fn memory(op: &Op, elem: Scalar, args: &[Type], results: &[Type]) -> bool {
 
 fn view_op(op: ViewOp, array: Option<&Array>, args: &[Type], results: &[Type]) -> bool {
     use Type::View;
+    if let (ViewOp::Allocate(_), Some(&Array { elem, ref storage, .. })) = (op, array) {
+        return args.split_first().is_some_and(|(&fill, extents)| {
+            (storage, fill) == (&Storage::Dynamic, elem.into())
+                && !extents.is_empty()
+                && extents.iter().all(|&extent| extent == INDEX)
+                && results == [View(elem, extents.len() as u32)]
+        });
+    }
     let Some((&View(elem, rank), rest)) = args.split_first() else {
         return args.is_empty() && array.is_some_and(|array| results == [View(array.elem, 1)]);
     };

@@ -12,6 +12,9 @@ use crate::ir::*;
 pub fn verify_source(f: &Function) -> Result<(), String> {
     verify(f)?;
     declarations(f)?;
+    let mut allocated = FxHashSet::default();
+    let is_again = |inst: &Inst| matches!(inst.op, Op::View(ViewOp::Allocate(array)) if !allocated.insert(array));
+    ensure(!f.walk(&f.body).any(is_again), "an array is allocated in two places")?;
     let mut writable = FxHashMap::default();
     f.walk(&f.body).try_for_each(|inst| {
         instruction(f, inst, &mut writable)
@@ -32,7 +35,7 @@ fn declarations(f: &Function) -> Result<(), String> {
     let (mut local_bytes, mut table_elements) = (0, 0);
     for array in &f.arrays {
         match &array.storage {
-            Storage::Param { .. } => {}
+            Storage::Param { .. } | Storage::Dynamic => {}
             Storage::Local { len } => {
                 local_bytes += u64::from(*len) * u64::from(array.elem.bits() / 8)
             }
@@ -73,7 +76,7 @@ fn instruction(
                         f.owner_of(array).is_some_and(|param| f.api().params[param].has_records());
                     ensure(!has_records, "records are reached through their leaves")
                 }
-                ViewOp::Shape(_) => {
+                ViewOp::Shape(_) | ViewOp::Allocate(_) => {
                     ensure(f.ty(inst.result()).rank() as usize <= MAX_RANK, "the rank is too high")
                 }
                 _ => Ok(()),

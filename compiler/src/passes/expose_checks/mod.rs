@@ -145,8 +145,14 @@ impl Expose<'_> {
     fn view_op(&mut self, op: ViewOp, inst: &Inst) {
         let view = match op {
             ViewOp::Whole(array) => {
-                let len = self.rw.b.op(Op::Len(array), &[]);
+                let len = self.rw.b.len_of(array);
                 self.first_view(array, 0, &[(len, 1)])
+            }
+            ViewOp::Allocate(array) => {
+                let operands = self.rw.get_all(&inst.args);
+                let view = self.allocate(array, operands[0], &operands[1..]);
+                self.views.insert(inst.result(), view);
+                return;
             }
             ViewOp::Leaf { array, leaf } => self.leaf(array, leaf as usize),
             ViewOp::Disjoint => return self.demand_disjoint(inst.args[0], inst.args[1]),
@@ -158,7 +164,11 @@ impl Expose<'_> {
         let operands: Vec<_> = operands.into_iter().map(|v| self.subscript(v)).collect();
         let positions: Vec<_> = operands.iter().map(|operand| operand.position).collect();
         let made = match op {
-            ViewOp::Whole(_) | ViewOp::Leaf { .. } | ViewOp::Disjoint | ViewOp::Infers => view,
+            ViewOp::Whole(_)
+            | ViewOp::Allocate(_)
+            | ViewOp::Leaf { .. }
+            | ViewOp::Disjoint
+            | ViewOp::Infers => view,
             ViewOp::Shape(shape) => self.shape(view, &positions, shape),
             ViewOp::Row { axis } => self.row(view, axis as usize, operands[0]),
             ViewOp::Slice { axis } => self.slice(view, axis as usize, operands[0], operands[1]),

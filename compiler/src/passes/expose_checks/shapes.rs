@@ -29,21 +29,16 @@ impl Expose<'_> {
                 steps.get(axis + 1).map(|&step| self.rw.b.op(Op::Mul, &[extents[axis + 1], step]));
             steps[axis] = strides[axis].or(inside).unwrap_or(steps[axis]);
         }
-        for &extent in extents.iter().chain(strides.iter().flatten()) {
-            let zero = self.rw.b.index(0);
-            let is_valid = self.rw.b.op(Op::Le, &[zero, extent]);
-            self.demand_of_shape(
-                &view,
-                is_valid,
-                &[extent],
-                "is given the negative extent or stride \0",
-            );
-        }
+        self.demand_not_negative(&view, extents.iter().chain(strides.iter().flatten()));
         let len = self.flat_len(&view, old);
         // With a stride on its last axis, the axes of a view may lie in any order.
         let is_in_order = strides.last() == Some(&None);
         if strided == 0 {
-            self.demand_product(&view, extents, len);
+            let product = self.product(&view, extents);
+            if product != len {
+                let agrees = self.rw.b.op(Op::Eq, &[len, product]);
+                self.demand_of_shape(&view, agrees, &[len, product], WRONG_LENGTH);
+            }
         } else {
             self.demand_reach(&view, extents, &strides, len, is_in_order && !is_shared);
             self.rw.b.note_gaps(view.array);
@@ -110,15 +105,51 @@ impl Expose<'_> {
         self.len(axes)
     }
 
-    fn demand_product(&mut self, view: &View, extents: &[Value], len: Value) {
+    fn demand_not_negative<'v>(
+        &mut self,
+        view: &View,
+        extents: impl IntoIterator<Item = &'v Value>,
+    ) {
+        for &extent in extents {
+            let zero = self.rw.b.index(0);
+            let is_valid = self.rw.b.op(Op::Le, &[zero, extent]);
+            self.demand_of_shape(
+                view,
+                is_valid,
+                &[extent],
+                "is given the negative extent or stride \0",
+            );
+        }
+    }
+
+    /// Gives a dynamic array its memory, filled, and a view of that.
+    pub(super) fn allocate(&mut self, array: ArrayId, fill: Value, extents: &[Value]) -> View {
+        let named = self.first_view(array, 0, &[]);
+        self.demand_not_negative(&named, extents);
+        let (count, b) = (self.product(&named, extents), &mut self.rw.b);
+        let fits = b.op_int(Op::InRange, count, Array::MAX_LEN + 1);
+        self.demand_of_shape(&named, fits, &[], "would be larger than any memory");
+
+        let (one, b) = (self.rw.b.index(1), &mut self.rw.b);
+        let row_length =
+            extents[1..].iter().fold(one, |product, &extent| b.op(Op::Mul, &[product, extent]));
+        let succeeds =
+            b.typed(Op::Allocate(array), &[count, fill, extents[0], row_length], Type::BOOL);
+        self.demand(Op::Require, succeeds, &[count], |b| {
+            format!("there is no memory for the \0 elements of {}", named.describe(b))
+        });
+        let flat = self.first_view(array, 0, &[(count, 1)]);
+        if extents.len() == 1 { flat } else { self.shape(flat, extents, Shape::default()) }
+    }
+
+    fn product(&mut self, view: &View, extents: &[Value]) -> Value {
         let mut product = extents[0];
         for &extent in &extents[1..] {
             let fits = product_fits(&mut self.rw.b, product, extent);
             self.demand_of_shape(view, fits, &[], "is given extents whose product overflows");
             product = self.rw.b.op(Op::Mul, &[product, extent]);
         }
-        let agrees = self.rw.b.op(Op::Eq, &[len, product]);
-        self.demand_of_shape(view, agrees, &[len, product], WRONG_LENGTH);
+        product
     }
 
     /// Works outwards with the distance from an axis's first element to just past its last. Sums

@@ -171,7 +171,7 @@ impl<'a> Memory<'a> {
 /// Takes what is known of `array`, and forgets what is known of the arrays that it may overlap.
 fn overwrite(f: &Function, cells: &mut [Vec<Cell>], array: ArrayId) -> Vec<Cell> {
     let own = std::mem::take(&mut cells[array.0 as usize]);
-    if f.aliasing == Aliasing::Any && f.array(array).fixed_len().is_none() {
+    if f.aliasing == Aliasing::Any && f.array(array).is_param() {
         let params = f.signature.params.iter().filter_map(|param| param.array);
         params.for_each(|other| cells[other.0 as usize].clear());
     }

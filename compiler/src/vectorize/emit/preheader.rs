@@ -1,12 +1,12 @@
 //! The run-time tests in the vector loop's preheader: whether it may run, and how far.
 
 use super::Emitter;
-use crate::ir::{ArrayId, Op, Scalar, Type, Value};
+use crate::ir::{ArrayId, Op, Scalar, Value};
 use crate::loops::{Assumption, Iterations};
 
 impl<'a> Emitter<'a> {
     pub(super) fn len(&mut self, array: ArrayId) -> Value {
-        self.rw.b.typed(Op::Len(array), &[], Type::INDEX)
+        self.rw.b.len_of(array)
     }
 
     fn steps_of(&mut self, vectors: u32, end: Value) -> Iterations<'a> {

@@ -189,6 +189,10 @@ impl<'a> Analysis<'a> {
                 if matches!(inst.op, Op::Speculate | Op::Guard) {
                     return Err(Obstacle::InnerGuards.at(inst.span));
                 }
+                if let Op::Allocate(array) | Op::Allocated(array) = inst.op {
+                    return Err(Obstacle::SharedLocal { array: self.f.array(array).name.clone() }
+                        .at(inst.span));
+                }
                 let Some(inner) = inst.as_loop() else { continue };
                 // A lane that the source never reaches might not finish. But all lanes make the
                 // loop's own checks together, so none waits for that to fail one.

@@ -4,6 +4,7 @@
 //! patterns, by looking at the definitions of an instruction's operands.
 
 mod address;
+mod buffers;
 mod condition;
 mod control;
 mod entry;
@@ -147,7 +148,12 @@ impl<'a> Selector<'a> {
     }
 
     fn block(&mut self, block: &'a Block) {
-        self.f.insts(block).for_each(|inst| self.inst(inst));
+        let mut moved = Vec::new();
+        for inst in self.f.insts(block) {
+            self.inst(inst);
+            moved.extend(self.follow_buffers(inst));
+        }
+        self.inputs.extend(moved.into_iter().rev());
     }
 
     fn inst(&mut self, inst: &'a Inst) {
@@ -157,6 +163,11 @@ impl<'a> Selector<'a> {
             Op::Loop(_) => self.repeat(inst.as_loop().expect("it is a loop")),
             Op::Speculate => self.speculate(inst),
             Op::Guard => self.guard(inst),
+            Op::Allocate(array) => self.allocate(inst, array),
+            Op::Allocated(array) => {
+                let len = self.allocated(array);
+                self.set_all(&inst.results, &[len]);
+            }
             _ if !inst.op.is_pure() => self.access(inst),
             // A loop may carry a value in place of computing it.
             _ if self.registers[inst.result().index()].is_some() => {}
