@@ -16,6 +16,7 @@ mod cases;
 mod cuts;
 
 mod hazard;
+mod inspect;
 mod lags;
 mod merge;
 mod offsets;
@@ -45,6 +46,9 @@ pub fn place(run: &mut Runner<'_>) {
     run.function.may_wrap |= wrapping::is_hidden(&run.function);
     run.optional("bound_offsets", |f, _| offsets::bound(f));
     run.pass("prove", |f, _, _| prove::prove(f, &mut remarks));
+    if run.target.register_bits > 0 && run.optional("inspect_subscripts", inspect::inspect) {
+        run.pass("prove", |f, _, _| prove::prove(f, &mut remarks));
+    }
     let cuts = cuts::find(&run.function);
     if !cuts.is_empty() {
         run.pass("split", |f, _, report| split::split(f, &cuts, report));

@@ -35,6 +35,13 @@ pub enum Remark {
     Blocked {
         rows: u32,
     },
+    TiledInTime {
+        steps: u32,
+    },
+    SplitsCore {
+        rows: u32,
+    },
+    InspectsSubscripts,
     UnrolledForOuterLanes,
     UnrolledInside,
     SharesWindow {
@@ -209,6 +216,17 @@ impl fmt::Display for Remark {
                 "it is cut into tiles, whose operands are copied into panels that fit the cache",
             ),
             Self::Blocked { rows } => write!(out, "it runs in blocks of {rows} or more"),
+            Self::TiledInTime { steps } => write!(
+                out,
+                "if the rows that it sweeps outgrow the cache, each block of them runs {steps} iterations at a time"
+            ),
+            Self::SplitsCore { rows } => write!(
+                out,
+                "it runs in tiles of {rows}, and the inner iterations that a whole tile has are a nest of their own"
+            ),
+            Self::InspectsSubscripts => {
+                say("the subscripts that come from data are checked once, before the nest")
+            }
             Self::UnrolledForOuterLanes => {
                 say("it is fully unrolled, so that the lanes go along a loop around it")
             }

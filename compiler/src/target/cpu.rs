@@ -5,6 +5,7 @@
 pub struct Cpu {
     /// The first-level data cache.
     pub l1_bytes: u32,
+    pub l1_ways: u32,
     /// The second-level cache that one core can count on.
     pub l2_bytes: u32,
     pub line_bytes: u32,
@@ -42,6 +43,7 @@ pub struct Cpu {
 /// The times were fitted on this core. The others keep them, with caches from their makers' guides.
 pub const ZEN_3: Cpu = Cpu {
     l1_bytes: 32 << 10,
+    l1_ways: 8,
     l2_bytes: 512 << 10,
     line_bytes: 64,
     prefetch_streams: 8,

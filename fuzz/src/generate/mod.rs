@@ -14,6 +14,7 @@ mod pairs;
 mod places;
 mod rust;
 mod schedules;
+mod tiled;
 
 use dslc::ir::{PublicType, Scalar};
 use fastrand::Rng;

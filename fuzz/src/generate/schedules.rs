@@ -9,6 +9,11 @@ const COUNTERS: [&str; 3] = ["i", "j", "k"];
 
 pub fn file(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
+    if let Some(body) = super::tiled::nest(&mut rng) {
+        return indented(&format!(
+            "kernel k{seed}(n: index, at: &[u8; n], x: &[u32; n, n], a: &mut [u32; n, n], b: &mut [u32; n, n]) {{\n{body}}}"
+        ));
+    }
     let depth = rng.usize(2..=COUNTERS.len());
     let is_flat = rng.u8(..5) == 0;
     let mut nest = Nest { is_flat, is_perfect: rng.u8(..3) == 0, depth, rng, sums: Vec::new() };

@@ -95,6 +95,12 @@ impl<'p, 'a> Pair<'p, 'a> {
         variable
     }
 
+    /// A new variable, of which nothing is known.
+    pub fn unknown(&mut self) -> Affine {
+        self.variables.push((None, Vec::new()));
+        Affine::variable(self.variables.len() - 1)
+    }
+
     /// The second access's counter of `l`, less the first's.
     pub fn distance(&mut self, l: Loop<'_>) -> Affine {
         &self.variable(Side::Second, &[l.counter]) - &self.variable(Side::First, &[l.counter])

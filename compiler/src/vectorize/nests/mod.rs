@@ -3,11 +3,12 @@
 //! [`search`] finds a nest's dependence vectors, builds the [`candidates`] that they allow, prices
 //! each as the vectorizer would plan it, and keeps the cheapest. A [`schedule`] is made of these
 //! primitives: [`distribute`], interchange and reversal ([`band`]), unroll-and-jam and skewing
-//! ([`jam`]), tiling ([`blocks`]), and packing ([`pack`]). Innermost loops are [`fuse`]d afterwards.
+//! ([`jam`]), tiling ([`blocks`], [`cores`], [`time_tiles`]), and packing ([`pack`]). Innermost loops are [`fuse`]d afterwards.
 
 mod band;
 mod blocks;
 mod candidates;
+mod cores;
 mod detach;
 mod diagonal;
 mod distribute;
@@ -15,6 +16,7 @@ mod fold;
 mod fuse;
 mod jam;
 mod normalize;
+mod operands;
 mod pack;
 mod partial_sums;
 mod peel;
@@ -24,6 +26,7 @@ mod refine;
 mod schedule;
 mod search;
 mod statement_order;
+mod time_tiles;
 mod unroll;
 mod versions;
 mod windows;
@@ -50,6 +53,12 @@ pub fn stage(run: &mut Runner<'_>, pricer: &mut Pricer<'_>) -> bool {
         changed = true;
     }
     if run.optional("turn_diagonals", diagonal::turn_diagonals) {
+        passes::canonicalize(run);
+        changed = true;
+    }
+    if run.optional("split_cores", |f, report| cores::split_cores(f, &target.cpu, report))
+        | run.optional("tile_time", |f, report| time_tiles::tile_time(f, &target.cpu, report))
+    {
         passes::canonicalize(run);
         changed = true;
     }

@@ -7,6 +7,7 @@
 
 use super::band::{Open, band, pieces, set_finished, statements};
 use super::blocks::{Piece, around_scratch, blockable, parking_arrays, part_of, scratch};
+use super::operands::Operand;
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::*;
 use crate::target::Target;
@@ -25,7 +26,7 @@ struct Shape<'a> {
     /// How many loops of the band lie around the columns.
     outside: usize,
     depth: Loop<'a>,
-    loads: Vec<(&'a Inst, ArrayId, Polynomial)>,
+    operands: Vec<Operand<'a>>,
     parking: Parking,
 }
 
@@ -44,8 +45,8 @@ pub struct Packed {
     pub depth: LoopId,
     /// Of one element of each panel.
     pub element_bytes: u32,
-    /// The operands' columns lie side by side even outside the panels.
-    pub is_consecutive: bool,
+    /// The operands need no arithmetic, and their columns lie side by side even outside the panels.
+    pub only_saves_misses: bool,
 }
 
 /// Blocks the isolated nest `f`, whose loop at `outside` has the columns and the next the rows, for
@@ -59,13 +60,13 @@ pub fn pack(f: &Function, outside: usize, vectors: u32, target: &Target) -> Opti
         .map(|&value| f.elem(value))
         .filter(|elem| elem.is_float());
     let elems = shape
-        .loads
+        .operands
         .iter()
-        .map(|&(_, array, _)| f.array(array).elem)
+        .map(|operand| f.elem(operand.last().result()))
         .chain(shape.depth.carried.iter().map(|&value| f.elem(value)));
     let bits = floats.chain(elems).map(Scalar::bits).max()?;
     let lanes = Lanes { min: target.register_bits / bits, scalable: target.scalable };
-    let element_bytes = bits / 8 * shape.loads.len() as u32;
+    let element_bytes = bits / 8 * shape.operands.len() as u32;
     let capacity = (target.cpu.panel_bytes() / element_bytes).max(4 * lanes.most() * vectors);
     // What a strip of rows loads in one block stays in the second-level cache from tile to tile.
     let row_bytes = capacity / (lanes.at(NOMINAL_VSCALE) * vectors) * element_bytes;
@@ -84,12 +85,13 @@ pub fn pack(f: &Function, outside: usize, vectors: u32, target: &Target) -> Opti
         parked,
         block: None,
     };
-    let is_consecutive = shape.loads.iter().all(|(.., position)| {
-        let slope = position.linear_in(shape.band[outside].counter);
-        matches!(slope.and_then(|(slope, _)| slope.as_constant()), Some(1 | -1))
+    let only_saves_misses = shape.operands.iter().all(|operand| {
+        let slope = operand.position.linear_in(shape.band[outside].counter);
+        !operand.is_computed()
+            && matches!(slope.and_then(|(slope, _)| slope.as_constant()), Some(1 | -1))
     });
     let depth = shape.depth.id();
-    Some(Packed { function: packer.run(), depth, element_bytes, is_consecutive })
+    Some(Packed { function: packer.run(), depth, element_bytes, only_saves_misses })
 }
 
 fn shape<'a>(f: &'a Function, polynomials: &Polynomials<'a>, outside: usize) -> Option<Shape<'a>> {
@@ -110,9 +112,14 @@ fn shape<'a>(f: &'a Function, polynomials: &Polynomials<'a>, outside: usize) -> 
             && position.mentions(depth.counter)
             && !position.mentions(rows.counter)
             && position.atoms().all(|atom| is_known(atom) || atom == depth.counter);
-        (is_repeated && !written.contains(&array)).then_some((inst, array, position))
+        (is_repeated && !written.contains(&array))
+            .then(|| Operand::new(f, [root, depth], inst, position))
     });
-    let loads: Vec<_> = loads.take(MAX_PANELS).collect();
+    let mut operands: Vec<_> = loads.take(MAX_PANELS).collect();
+    if operands.len() > 1 {
+        // One might take its scale from the other.
+        operands = operands.into_iter().map(Operand::unscaled).collect();
+    }
 
     let mut after = f.insts(rows.body).skip_while(|&inst| !std::ptr::eq(inst, depth.inst)).skip(1);
     let uniformity = Uniformity::of(f, band[outside]);
@@ -132,8 +139,8 @@ fn shape<'a>(f: &'a Function, polynomials: &Polynomials<'a>, outside: usize) -> 
         }
     };
     // The lanes of a loop around the panels would share them.
-    let gains = !loads.is_empty() && !band[..outside].iter().any(|&l| is_demanded(l));
-    gains.then_some(Shape { band, outside, depth, loads, parking })
+    let gains = !operands.is_empty() && !band[..outside].iter().any(|&l| is_demanded(l));
+    gains.then_some(Shape { band, outside, depth, operands, parking })
 }
 
 /// The block and tile that are being emitted.
@@ -186,11 +193,16 @@ impl<'a> Packer<'_, 'a> {
         let lines = self.rw.b.op(Op::Div, &[capacity, width]);
         let nominal = self.lanes.at(NOMINAL_VSCALE) * self.vectors;
         let panels = shape
-            .loads
+            .operands
             .iter()
             .enumerate()
-            .map(|(k, &(_, array, _))| {
-                scratch(&mut self.rw.b, format!("panel{k}"), f.array(array).elem, self.capacity)
+            .map(|(k, operand)| {
+                scratch(
+                    &mut self.rw.b,
+                    format!("panel{k}"),
+                    f.elem(operand.last().result()),
+                    self.capacity,
+                )
             })
             .collect();
 
@@ -254,10 +266,8 @@ impl<'a> Packer<'_, 'a> {
         let line = Open::new(rw, columns, bounds, info);
         let column = rw.b.op(Op::Add, &[current.first_column, line.counter]);
         rw.set(columns.counter, column);
-        for ((load, array, position), &panel) in shape.loads.iter().zip(&current.panels) {
-            let (from, to) = (self.rw.evaluate(position), self.in_panel(current));
-            let value =
-                self.rw.b.typed(Op::Load(*array), &[from], self.rw.source.ty(load.result()));
+        for (operand, &panel) in shape.operands.iter().zip(&current.panels) {
+            let (value, to) = (operand.compute(&mut self.rw), self.in_panel(current));
             self.rw.b.effect(Op::Store(panel), &[to, value]);
         }
         [line, lines].into_iter().for_each(|l| l.close(&mut self.rw));
@@ -270,7 +280,14 @@ impl<'a> Rewrite<'a> for Packer<'_, 'a> {
     }
 
     fn inst(&mut self, inst: &'a Inst) {
-        let packed = self.shape.loads.iter().position(|&(load, ..)| std::ptr::eq(load, inst));
+        let operands = &self.shape.operands;
+        let packed = operands.iter().position(|operand| std::ptr::eq(operand.last(), inst));
+        if let Some(scale) =
+            operands.iter().filter_map(Operand::scale).find(|it| std::ptr::eq(it.product, inst))
+        {
+            let unscaled = self.rw.get(scale.unscaled);
+            return self.rw.set(inst.result(), unscaled);
+        }
         match (self.block.clone(), packed) {
             _ if std::ptr::eq(inst, self.shape.band[0].inst) => self.nest(),
             (Some(current), _) if std::ptr::eq(inst, self.shape.depth.inst) => {

@@ -69,14 +69,14 @@ pub struct Scheduled<'a> {
 }
 
 /// What a schedule copies into panels, in terms of the nest's own loops.
-pub struct Operand<'a> {
+pub struct Panelled<'a> {
     /// Each of these reads all of it.
     pub rows: Loop<'a>,
     /// The columns and the depth.
     pub extents: [Loop<'a>; 2],
     /// For each column and step in depth.
     pub element_bytes: u32,
-    pub is_consecutive: bool,
+    pub only_saves_misses: bool,
 }
 
 impl<'a> Nest<'a> {
@@ -178,11 +178,11 @@ impl<'a> Nest<'a> {
         schedule: &Schedule<'a>,
         vectors: u32,
         pricer: &mut Pricer<'_>,
-    ) -> Option<(Scheduled<'a>, Operand<'a>)> {
+    ) -> Option<(Scheduled<'a>, Panelled<'a>)> {
         let rows = schedule.jam?.l;
         let outside =
             schedule.order.iter().position(|l| l.counter == rows.counter)?.checked_sub(1)?;
-        let Packed { function, depth, element_bytes, is_consecutive } =
+        let Packed { function, depth, element_bytes, only_saves_misses } =
             pack(&self.reorder(schedule), outside, vectors, pricer.target)?;
         let depth = self.fixed_loop(depth)?;
         let (columns, mut scheduled) =
@@ -190,7 +190,7 @@ impl<'a> Nest<'a> {
         scheduled.changes.push((columns.id(), Remark::Packed));
         Some((
             scheduled,
-            Operand { rows, extents: [columns, depth], element_bytes, is_consecutive },
+            Panelled { rows, extents: [columns, depth], element_bytes, only_saves_misses },
         ))
     }
 
@@ -259,7 +259,7 @@ impl<'a> Nest<'a> {
         changes.extend(reversed.map(|l| (l.id(), Remark::Reversed)));
         let mut function = self.with_scalars_replaced(function);
         if let Some(Jam { l, rows, edge }) = schedule.jam {
-            function = tidied(jam::jam(&function, edge));
+            function = tidied(jam::jam(&function, edge, self.cpu));
             function = share_partial_sums(&function).map_or(function, tidied);
             function = use_loads_at_once(&function).unwrap_or(function);
             changes.push((l.id(), Remark::Jammed { rows }));

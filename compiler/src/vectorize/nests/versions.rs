@@ -4,7 +4,7 @@
 use super::candidates::Tile;
 use super::jam::Edge;
 use super::price::Price;
-use super::schedule::{Nest, Operand, Schedule, Scheduled};
+use super::schedule::{Nest, Panelled, Schedule, Scheduled};
 use super::unroll::with_one_iteration;
 use super::{candidates, tidied, windows};
 use crate::ir::{Function, Inst, Interval, Loop, LoopId, LoopInfo, Op, Rewrite, Rewriter, When};
@@ -114,7 +114,7 @@ pub fn choose<'a>(nest: &Nest<'a>, may_pack: bool, pricer: &mut Pricer<'_>) -> V
             let mut limits = vec![at_most(&[operand.rows], FEW_ROWS)];
             // Where panels only save misses, there must be some to save.
             let in_place = 2 * nest.cpu.l1_bytes;
-            if operand.is_consecutive {
+            if operand.only_saves_misses {
                 limits.push(at_most(&operand.extents, in_place / operand.element_bytes));
             }
             Some((scheduled, limits))
@@ -176,7 +176,7 @@ fn cheapest<'v, 'a>(tried: &'v [Scheduled<'a>]) -> &'v Scheduled<'a> {
 fn for_one_column<'a>(
     nest: &Nest<'a>,
     best: &Scheduled<'a>,
-    &Operand { extents: [columns, depth], .. }: &Operand<'a>,
+    &Panelled { extents: [columns, depth], .. }: &Panelled<'a>,
     pricer: &mut Pricer<'_>,
 ) -> Option<Version<'a>> {
     let function = tidied(with_one_iteration(&best.function, columns.id())?);

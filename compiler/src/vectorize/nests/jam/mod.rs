@@ -1,6 +1,7 @@
 //! Unroll-and-jam: runs several iterations of an outer loop, the *rows*, through its inner loops
 //! together. Each operation is copied only if it depends on the row.
 
+mod conflict_misses;
 mod ordered;
 mod uneven;
 
@@ -14,6 +15,7 @@ use crate::ir::{
     Block, Builder, Function, Inst, Loop, LoopInfo, Op, Rewrite, Rewriter, Scalar, Value,
 };
 use crate::report::{Obstacle, Reason};
+use crate::target::Cpu;
 use crate::vectorize::decide::is_demanded;
 use crate::vectorize::estimate::trips;
 use crate::vectorize::legality::{Uniformity, parts};
@@ -86,14 +88,15 @@ fn is_shared(uniformity: &Uniformity, inst: &Inst) -> bool {
 }
 
 /// Jams each loop that has the directive.
-pub fn jam(f: &Function, edge: Edge) -> Function {
-    let jammed = Jammer { rw: Rewriter::new(f), edge }.run();
-    if let Edge::Narrower(_) = edge { jam(&jammed, Edge::Repeated) } else { jammed }
+pub fn jam(f: &Function, edge: Edge, cpu: &Cpu) -> Function {
+    let jammed = Jammer { rw: Rewriter::new(f), edge, cpu }.run();
+    if let Edge::Narrower(_) = edge { jam(&jammed, Edge::Repeated, cpu) } else { jammed }
 }
 
 struct Jammer<'a> {
     rw: Rewriter<'a>,
     edge: Edge,
+    cpu: &'a Cpu,
 }
 
 impl<'a> Rewrite<'a> for Jammer<'a> {
@@ -114,7 +117,13 @@ impl<'a> Jammer<'a> {
         let (f, rw, repeats) = (self.rw.source, &mut self.rw, self.edge == Edge::Repeated);
         let (whole, size) = (rw.header(l), rw.b.index(rows.into()));
         let [start, end] = whole.range();
-        let args = whole.over([rw.b.index(0), tiles(rw, [start, end], size, repeats)]);
+        let (zero, mut count) = (rw.b.index(0), tiles(rw, [start, end], size, repeats));
+        if self.edge == Edge::Separate && l.info.pragmas.unroll_and_jam.is_none() {
+            // Then the edge takes all the rows, one at a time.
+            let collide = conflict_misses::rows_collide(rw, l, rows, self.cpu);
+            count = rw.b.op(Op::Select, &[collide, zero, count]);
+        }
+        let args = whole.over([zero, count]);
         let first_row = |rw: &mut Rewriter<'_>, tile: Value| {
             let before = rw.b.op(Op::Mul, &[tile, size]);
             rw.b.op(Op::Add, &[start, before])
