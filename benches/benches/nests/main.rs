@@ -3,7 +3,9 @@
 //! `OPENBLAS` is the path of the shared library. The kernels are compiled when this runs, so that
 //! building the workspace does not wait for them.
 
+mod factorizations;
 mod plain;
+mod spellings;
 
 use std::env;
 use std::error::Error;
@@ -19,7 +21,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 const ORDERS: [&str; 6] = ["ijp", "ipj", "jip", "jpi", "pij", "pji"];
 const SIZES: [usize; 15] = [4, 8, 13, 16, 24, 31, 64, 100, 128, 200, 256, 300, 400, 512, 1500];
 /// Contenders take turns this often, and the best time of each counts.
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 const ROUND: Duration = Duration::from_millis(2);
 
 #[derive(Clone, Copy)]
@@ -78,7 +80,9 @@ fn main() -> Result<()> {
     };
     println!("{version}\n");
     products::<f32>(&kernels, &blas, "cblas_sgemm")?;
-    products::<f64>(&kernels, &blas, "cblas_dgemm")
+    products::<f64>(&kernels, &blas, "cblas_dgemm")?;
+    spellings::table(&kernels, &blas)?;
+    factorizations::table(&kernels, &blas)
 }
 
 fn compile() -> Result<Library> {
@@ -96,21 +100,12 @@ unsafe fn text(library: &Library, name: &str) -> Result<String> {
 }
 
 /// Each size's slowest and fastest of the twelve products, as shares of OpenBLAS's speed.
-fn products<T: Element>(kernels: &Library, blas: &Library, gemm: &str) -> Result<()> {
-    // SAFETY: this is the function's type in `cblas.h`.
-    let gemm = *unsafe { blas.get::<Gemm<T>>(gemm) }?;
+fn products<T: Element>(kernels: &Library, blas: &Library, routine: &str) -> Result<()> {
     let ty = std::any::type_name::<T>();
     println!("| `{ty}` size | OpenBLAS, GFLOP/s | slowest | fastest |\n|---:|---:|---:|---:|");
     for n in SIZES {
         let (extents, [a, b]) = (Extents { m: n, n, k: n }, [n * n; 2].map(numbers::<T>));
-        let (side, one) = (c_int::try_from(n)?, T::from(1));
-        let mut contenders: Vec<Contender<'_, T>> = vec![Box::new(|c| {
-            let (a, b, c, plain) = (a.as_ptr(), b.as_ptr(), c.as_mut_ptr(), NOT_TRANSPOSED);
-            // SAFETY: all three matrices are `side` by `side`.
-            unsafe {
-                gemm(ROW_MAJOR, plain, plain, side, side, side, one, a, side, b, side, one, c, side)
-            }
-        })];
+        let mut contenders = vec![gemm(blas, routine, n, &a, &b)?];
         for name in
             ORDERS.iter().flat_map(|it| ["shaped", "flat"].map(|form| format!("{form}_{it}")))
         {
@@ -124,6 +119,27 @@ fn products<T: Element>(kernels: &Library, blas: &Library, gemm: &str) -> Result
     }
     println!();
     Ok(())
+}
+
+/// OpenBLAS's `c += a * b`, on matrices that are `n` by `n`.
+fn gemm<'a, T: Element>(
+    blas: &'a Library,
+    routine: &str,
+    n: usize,
+    a: &'a [T],
+    b: &'a [T],
+) -> Result<Contender<'a, T>> {
+    // SAFETY: this is the function's type in `cblas.h`.
+    let gemm = *unsafe { blas.get::<Gemm<T>>(routine) }?;
+    let (side, one, plain) = (c_int::try_from(n)?, T::from(1), NOT_TRANSPOSED);
+    Ok(Box::new(move |c| {
+        assert!([a.len(), b.len(), c.len()] == [n * n; 3]);
+        let (a, b, c) = (a.as_ptr(), b.as_ptr(), c.as_mut_ptr());
+        // SAFETY: all three matrices are `side` by `side`.
+        unsafe {
+            gemm(ROW_MAJOR, plain, plain, side, side, side, one, a, side, b, side, one, c, side)
+        }
+    }))
 }
 
 fn others(kernels: &Library) -> Result<()> {
@@ -174,18 +190,26 @@ fn numbers<T: Element>(count: usize) -> Vec<T> {
 /// The seconds of one call of each contender, all of which must agree on the `len` results.
 fn race<T: Element>(contenders: &[Contender<'_, T>], len: usize) -> Vec<f64> {
     let (mut c, mut expected) = (vec![T::from(0); len], None);
-    let calls = contenders.iter().map(|contender| {
+    for contender in contenders {
         c.fill(T::from(0));
-        let first = time(contender, &mut c, 1);
+        contender(&mut c);
         assert!(*expected.get_or_insert_with(|| c.clone()) == c, "the contenders disagree");
-        let warm = if first < ROUND.as_secs_f64() { time(contender, &mut c, 4) } else { first };
+    }
+    fastest(contenders, &mut c)
+}
+
+/// The seconds of one call of each contender, in its best turn.
+fn fastest<T>(contenders: &[Contender<'_, T>], c: &mut [T]) -> Vec<f64> {
+    let calls = contenders.iter().map(|contender| {
+        let first = time(contender, c, 1);
+        let warm = if first < ROUND.as_secs_f64() { time(contender, c, 4) } else { first };
         (ROUND.as_secs_f64() / warm.max(1e-9)).ceil() as u32
     });
     let calls: Vec<u32> = calls.collect();
     let mut best = vec![f64::INFINITY; contenders.len()];
     for _ in 0..ROUNDS {
         for ((contender, &calls), best) in contenders.iter().zip(&calls).zip(&mut best) {
-            *best = best.min(time(contender, &mut c, calls));
+            *best = best.min(time(contender, c, calls));
         }
     }
     best

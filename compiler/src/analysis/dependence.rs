@@ -210,6 +210,23 @@ impl<'a> Accesses<'a> {
         !pair.conditions.is_empty() || distances.iter().any(is_admitted)
     }
 
+    /// Whether two accesses meet in different iterations of the outermost loop, once the loops are
+    /// long enough: neither their subscripts nor the loops' starts have an unknown in them.
+    pub fn certainly_meet(&self, accesses: [&Access<'a>; 2]) -> bool {
+        let starts_plainly = |access: &&Access<'a>| {
+            let loops = self.around(access);
+            let is_counter = |atom| loops.iter().any(|l| l.counter == atom);
+            let is_plain = |bound| self.polynomials.of(bound).atoms().all(is_counter);
+            loops.iter().all(|l| is_plain(l.start) && (is_plain(l.end) || !self.varies(l.end)))
+        };
+        let mut pair = Pair::new(self, accesses);
+        let distance = pair.distance(self.outer);
+        let is_admitted = |within| pair.admits(&[(distance.clone(), within)]);
+        pair.is_affine
+            && accesses.iter().all(starts_plainly)
+            && [Interval::at_least(1), Interval::at_most(-1)].into_iter().any(is_admitted)
+    }
+
     /// The loops around both accesses, outermost first.
     pub fn common_loops(&self, a: &Access<'a>, b: &Access<'a>) -> Vec<Loop<'a>> {
         let both = self.around(a).into_iter().zip(self.around(b));

@@ -32,6 +32,8 @@ pub struct Pair<'p, 'a> {
     system: System,
     /// The system holds only if none of these is negative.
     pub conditions: Vec<Polynomial>,
+    /// Each subscript is a sum of counters and a constant, so the system leaves nothing out.
+    pub is_affine: bool,
 }
 
 impl<'p, 'a> Pair<'p, 'a> {
@@ -42,6 +44,7 @@ impl<'p, 'a> Pair<'p, 'a> {
             variables: Vec::new(),
             system: System::default(),
             conditions: Vec::new(),
+            is_affine: false,
         };
         let mut are_exact = true;
         for (side, access) in SIDES.into_iter().zip(accesses) {
@@ -161,14 +164,25 @@ impl<'p, 'a> Pair<'p, 'a> {
 
     /// Requires two positions to be equal, one axis after another from the last.
     fn equate(&mut self, mut positions: [Polynomial; 2]) {
+        self.is_affine = true;
         while let Some(axis) = self.last_axis(&positions) {
+            self.is_affine &= self.are_of_counters(&axis.columns);
             let gap = self.gap(&axis.columns);
             self.system.require(&gap, Interval::point(0));
             self.conditions.extend(axis.conditions);
             positions = axis.rows;
         }
+        self.is_affine &= self.are_of_counters(&positions);
         let gap = self.gap(&positions);
         self.system.require(&gap, Interval::point(0));
+    }
+
+    fn are_of_counters(&self, subscripts: &[Polynomial; 2]) -> bool {
+        subscripts.iter().zip(self.accesses).all(|(subscript, access)| {
+            let loops = self.of.around(access);
+            subscript.rank().0 <= 1
+                && subscript.atoms().all(|atom| loops.iter().any(|l| l.counter == atom))
+        })
     }
 
     /// The counters' slopes in `positions` that are not constants.

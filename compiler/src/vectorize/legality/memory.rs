@@ -57,7 +57,9 @@ impl<'a> Analysis<'a> {
                 let array = self.f.array(a.array).name.clone();
                 return Err(Obstacle::SharedLocal { array }.at(a.inst.span));
             } else if self.is_independent
-                && (self.l.info.is_independent || std::ptr::eq(a, b) || !self.evidently_meet(a, b))
+                && (self.l.info.is_independent
+                    || std::ptr::eq(a, b)
+                    || !self.evidently_meet(accesses, a, b))
             {
                 ordering.keep(a, b, None);
             } else if a.inner.is_empty() && b.inner.is_empty() {

@@ -13,7 +13,23 @@ const FURTHEST: i64 = 64;
 
 impl<'a> Analysis<'a> {
     /// Whether different iterations evidently bring `a` and `b`, one of them a store, to one element.
-    pub(super) fn evidently_meet(&self, a: &Access<'a>, b: &Access<'a>) -> bool {
+    pub(super) fn evidently_meet(
+        &self,
+        accesses: &Accesses<'a>,
+        a: &Access<'a>,
+        b: &Access<'a>,
+    ) -> bool {
+        let is_statement = |access: &Access<'a>| {
+            let body = access.inner.last().map_or(self.l.body, |inner| inner.body);
+            condition_of(access.inst).is_none()
+                && self.f.insts(body).any(|inst| std::ptr::eq(inst, access.inst))
+        };
+        let is_nest = !a.inner.is_empty() || !b.inner.is_empty();
+        self.are_a_constant_apart(a, b)
+            || is_nest && is_statement(a) && is_statement(b) && accesses.certainly_meet([a, b])
+    }
+
+    fn are_a_constant_apart(&self, a: &Access<'a>, b: &Access<'a>) -> bool {
         let trips = self.f.range(self.l.end).minus(self.f.range(self.l.start)).high;
         let is_always = |access: &Access<'a>| condition_of(access.inst).is_none();
         let Some(slope) = self.uniformity.slope(&a.position) else { return false };
@@ -53,7 +69,7 @@ impl<'a> Analysis<'a> {
     /// Whether the promise would lift an obstacle that comes from `array`.
     pub(super) fn promise_helps(&self, accesses: &Accesses<'a>, array: ArrayId) -> bool {
         let is_evident = |&(a, b): &(&Access<'a>, &Access<'a>)| {
-            a.array == array && !std::ptr::eq(a, b) && self.evidently_meet(a, b)
+            a.array == array && !std::ptr::eq(a, b) && self.evidently_meet(accesses, a, b)
         };
         let conflicts = accesses.conflicts().unwrap_or_default();
         !self.is_promised() && !conflicts.iter().any(is_evident)

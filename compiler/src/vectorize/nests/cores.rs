@@ -14,10 +14,10 @@
 use rustc_hash::FxHashMap;
 
 use super::band::{Open, pieces, set_finished};
-use super::is_small_nest;
+use super::{height, is_small_nest};
 use crate::analysis::dependence::{Access, Accesses, Affine, Pair, Side};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
-use crate::ir::{Function, Inst, Interval, Loop, Op, Rewrite, Rewriter, Scalar, Value, When};
+use crate::ir::{Function, Inst, Interval, Loop, Op, Rewrite, Rewriter, Scalar, Type, Value, When};
 use crate::loops::{Assumption, Fallback, has_stop, loop_over, version_loop};
 use crate::report::{Remark, Report};
 use crate::target::Cpu;
@@ -62,14 +62,10 @@ pub fn split_cores(f: &Function, cpu: &Cpu, report: &mut Report) -> Option<Funct
     let polynomials = Polynomials::new(f);
     let nests = unchecked_loops(f)
         .into_iter()
-        .filter(|&l| is_long(l) && is_small_nest(f, l) && height(f, l) >= LEAST_DEPTH);
+        .filter(|&l| is_long(l) && is_small_nest(f, l) && height(f, l.inst) >= LEAST_DEPTH);
     let found: FxHashMap<_, _> =
         nests.filter_map(|l| Some((l.counter, Core::of(f, &polynomials, l)?))).collect();
     (!found.is_empty()).then(|| Splitter { rw: Rewriter::new(f), found, size, report }.run())
-}
-
-fn height(f: &Function, l: Loop<'_>) -> usize {
-    1 + f.insts(l.body).filter_map(Inst::as_loop).map(|inner| height(f, inner)).max().unwrap_or(0)
 }
 
 impl<'a> Core<'a> {
@@ -111,7 +107,7 @@ impl<'a> Core<'a> {
             |l: &Loop<'_>| l.carried.is_empty() && !has_stop(f, *l) && l.is_unconstrained();
         is_plain(&root).then_some(())?;
         let deepest = |l: &Loop<'a>| {
-            f.insts(l.body).filter_map(Inst::as_loop).max_by_key(|&it| height(f, it))
+            f.insts(l.body).filter_map(Inst::as_loop).max_by_key(|it| height(f, it.inst))
         };
         let mut spine: Vec<_> = std::iter::successors(deepest(&root), deepest).collect();
         let moves = |l: &Loop<'_>| {
@@ -168,7 +164,7 @@ impl<'a> Core<'a> {
         for &inst in before.iter().rev() {
             let held = match inst.op {
                 Op::Store(_) => Some(inst.args[1])
-                    .filter(|&it| f.is_inside(it, root.body) && f.elem(it).is_float()),
+                    .filter(|&it| f.is_inside(it, root.body) && f.ty(it) != Type::INDEX),
                 Op::Load(_) => Some(inst.result()),
                 _ => None,
             };

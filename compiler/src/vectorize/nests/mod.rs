@@ -32,7 +32,7 @@ mod versions;
 mod windows;
 
 pub use self::reductions::finish_together;
-use crate::ir::{Function, Loop};
+use crate::ir::{Function, Inst, Loop};
 use crate::legalize::Pricer;
 use crate::passes::{self, hoist, remove_dead_code, simplify};
 use crate::runner::Runner;
@@ -73,6 +73,12 @@ pub fn stage(run: &mut Runner<'_>, pricer: &mut Pricer<'_>) -> bool {
 
 fn is_small_nest(f: &Function, l: Loop<'_>) -> bool {
     f.walk(l.body).nth(MAX_SIZE).is_none() && f.loops(l.body).next().is_some()
+}
+
+/// How many loops deep `inst` is.
+fn height(f: &Function, inst: &Inst) -> usize {
+    let inner = inst.blocks.iter().flat_map(|block| f.insts(block)).map(|inner| height(f, inner));
+    inner.max().unwrap_or(0) + usize::from(inst.as_loop().is_some())
 }
 
 /// A candidate, cleaned up so that it is priced as it would run.

@@ -81,3 +81,12 @@ kernel predicated_on_lanes(m: index, n: index, a: &[i32; m, n], y: &mut [i32; n]
         y[j] = s;
     }
 }
+
+// Each row needs all the rows before it, whatever is promised.
+// error: MayDepend
+kernel triangular_promise(n: index, a: &mut [i32; n, n]) {
+    #pragma clang loop vectorize(assume_safety)
+    for i in 0..n {
+        for j in 0..i { for k in 0..j { a[i, j] -= a[i, k] * a[j, k]; } }
+    }
+}

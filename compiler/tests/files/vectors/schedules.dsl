@@ -137,3 +137,96 @@ kernel nested_elements(n: index, a: &mut [u32; n, n]) {
         a[0, 0] += 1;
     }
 }
+
+// report on avx2: has SplitsCore
+// run: 101, whole(10201, -9, 9)
+kernel eliminated_in_tiles(n: index, a: &mut [i32; n, n]) {
+    for k in 0..n {
+        for i in k + 1..n {
+            a[i, k] *= a[k, k];
+            for j in k + 1..n { a[i, j] -= a[i, k] * a[k, j]; }
+        }
+    }
+}
+
+// The core loads the factor from where it was stored.
+// report on avx2: has SplitsCore
+// run: 99, whole(9801, -9, 9)
+kernel factor_in_a_variable(n: index, a: &mut [i32; n, n]) {
+    for k in 0..n {
+        for i in k + 1..n {
+            let factor = a[i, k] * a[k, k];
+            a[i, k] = factor;
+            for j in k + 1..=i { a[i, j] -= factor * a[k, j]; }
+        }
+    }
+}
+
+// The factor is overwritten before the core would load it.
+// report on avx2: lacks SplitsCore
+kernel factor_overwritten(n: index, a: &mut [i32; n, n]) {
+    for k in 0..n {
+        for i in k + 1..n {
+            let factor = a[i, k];
+            for j in k..n { a[i, j] -= factor * a[k, j]; }
+        }
+    }
+}
+
+// report on avx2: has SplitsCore
+// run: 100, 9, whole(10000, -9, 9), whole(900, -9, 9)
+kernel substituted_in_tiles(n: index, m: index, l: &[i32; n, n], x: &mut [i32; n, m]) {
+    for i in 0..n {
+        for k in 0..i { for j in 0..m { x[i, j] -= l[i, k] * x[k, j]; } }
+        for j in 0..m { x[i, j] ^= l[i, i]; }
+    }
+}
+
+// report on avx2: has TiledInTime
+// run: 18, 9000, whole(9000, -9, 9), whole(9000, -9, 9)
+kernel steps_in_tiles(steps: index, n: index, u: &mut [i32; n], v: &mut [i32; n]) {
+    for t in 0..steps {
+        for i in 2..n - 1 { v[i] = u[i - 2] + 3 * u[i + 1]; }
+        for i in 1..n { u[i] = v[i - 1] ^ v[i]; }
+    }
+}
+
+// The first rows need the last of the sweep before.
+// report on avx2: lacks TiledInTime
+kernel steps_mirrored(steps: index, n: index, u: &mut [i32; n], v: &mut [i32; n]) {
+    for t in 0..steps {
+        for i in 0..n { v[i] = u[n - 1 - i] + 1; }
+        for i in 0..n { u[i] = 3 * v[i]; }
+    }
+}
+
+// report on avx2: has InspectsSubscripts
+// report on avx2: has Jammed
+// fast: 7, 3, 19, whole(95, -9, 9), whole(21, 0, 4), zeros(133)
+// run: 2, 2, 1, [1 2 3 4 5], [0 1 4 5], zeros(2) => y = [3 5]
+kernel bags(m: index, p: index, n: index, table: &[i32; 5, n], at: &[u32; m, p], y: &mut [i32; m, n]) {
+    for i in 0..m { for k in 0..p { for j in 0..n { y[i, j] += table[at[i, k], j]; } } }
+}
+
+// The panel holds `b` times `alpha`, and the other kernel's holds floats.
+// report on avx2: has Packed
+// run: 13, 2.0, whole(169, -9, 9), whole(169, -9, 9), whole(169, -9, 9)
+kernel scaled_terms(n: index, alpha: f32, a: &[f32; n, n], b: &[f32; n, n], c: &mut [f32; n, n]) {
+    for i in 0..n { for j in 0..n { for k in 0..n { c[i, j] += alpha * a[i, k] * b[k, j]; } } }
+}
+
+// report on avx2: has Packed
+// run: 13, 2.0, whole(169, -9, 9), whole(169, -9, 9), whole(169, -9, 9)
+kernel quantized(n: index, zero: f32, a: &[f32; n, n], q: &[i8; n, n], c: &mut [f32; n, n]) {
+    for i in 0..n { for j in 0..n { for k in 0..n { c[i, j] += a[i, k] * (q[k, j] as f32 - zero); } } }
+}
+
+// With rows of 2 KiB, the jammed rows would collide in the cache, so the edge runs them all.
+// report on avx2: has Jammed
+// run: 7, 512, whole(3584, -9, 9), zeros(3584)
+// run: 7, 50, whole(350, -9, 9), zeros(350)
+kernel colliding_rows(h: index, w: index, u: &[i32; h, w], v: &mut [i32; h, w]) {
+    for y in 1..h - 1 {
+        for x in 1..w - 1 { v[y, x] = u[y - 1, x - 1] + u[y, x - 1] + u[y + 1, x - 1] + u[y - 1, x + 1] + u[y, x + 1] + u[y + 1, x + 1]; }
+    }
+}

@@ -9,7 +9,7 @@
 //! later rows lack, then the rows share the loop, and then each runs the rest. Rows always take
 //! turns in source order. With a skew, each stays that many iterations behind the one before it.
 //!
-//! Each level must have one inner loop, whose bounds are affine in the counters, and no exit.
+//! At each level one inner loop must be the deepest, with bounds that are affine in the counters and no exit.
 
 use super::sequential;
 use crate::analysis::dependence::{Access, Accesses, Affine, Pair, Side};
@@ -22,8 +22,8 @@ use crate::vectorize::estimate::trips;
 use crate::vectorize::legality::{Uniformity, parts};
 use crate::vectorize::nests::band::tiles;
 use crate::vectorize::nests::refine::{mark_independent_loops, remove_overwritten_stores};
-use crate::vectorize::nests::tidied;
 use crate::vectorize::nests::versions::amend;
+use crate::vectorize::nests::{height, tidied};
 
 const LARGEST_SKEW: i64 = 2;
 
@@ -89,8 +89,8 @@ impl<'a> Jam<'_, 'a> {
         let (mut spine, mut counters, mut block) =
             (Vec::new(), vec![self.root.counter], self.root.body);
         loop {
-            let mut inner =
-                f.insts(block).filter(|inst| parts(f, inst).any(|part| part.as_loop().is_some()));
+            let most = f.insts(block).map(|inst| height(f, inst)).max().unwrap_or(0).max(1);
+            let mut inner = f.insts(block).filter(|inst| height(f, inst) == most);
             let inst = match [inner.next(), inner.next()] {
                 [Some(only), None] => only,
                 [None, _] => {
