@@ -38,6 +38,7 @@ pub mod runner;
 mod stages;
 #[doc(hidden)]
 pub mod target;
+mod threads;
 #[doc(hidden)]
 pub mod vectorize;
 

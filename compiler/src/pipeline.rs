@@ -5,7 +5,7 @@ use crate::ir::{Aliasing, Function};
 use crate::report::Report;
 use crate::runner::{Observer, Runner};
 use crate::target::Target;
-use crate::{guards, legalize, passes, stages, vectorize};
+use crate::{guards, legalize, passes, stages, threads, vectorize};
 
 /// One kernel, ready for its tier's emitter.
 #[derive(Clone, Debug)]
@@ -51,21 +51,32 @@ pub fn compile_marked(
 ) -> Compiled {
     let mut run = Runner::new(kernel, target, observer);
     passes::prepare(&mut run);
-    stages::stage(&mut run);
-    guards::place(&mut run);
-    passes::optimize(&mut run);
-    vectorize::stage(&mut run);
-    passes::tidy(&mut run);
-    if callers == Callers::RustAndC {
-        run.optional("confirm_in_place", |f, _| in_place::confirm(f));
+    stages::place_fills(&mut run);
+    if run.optional("outline", |f, report| threads::outline(f, target, report)) {
+        run.in_each_task(|task| optimize(task, callers));
+        threads::finish_driver(&mut run);
+    } else {
+        optimize(&mut run, callers);
     }
-    legalize::stage(&mut run);
-    passes::finish(&mut run);
     if callers == Callers::Rust {
         // The pairs were not proved of this code, so it must not offer them.
         run.function.aliasing = Aliasing::NONE;
     }
     finish(run)
+}
+
+/// From a prepared kernel or task to legal code.
+fn optimize(run: &mut Runner<'_>, callers: Callers) {
+    stages::stage(run);
+    guards::place(run);
+    passes::optimize(run);
+    vectorize::stage(run);
+    passes::tidy(run);
+    if callers == Callers::RustAndC {
+        run.optional("confirm_in_place", |f, _| in_place::confirm(f));
+    }
+    legalize::stage(run);
+    passes::finish(run);
 }
 
 /// Scalar code that assumes nothing of `kernel`'s arrays, for C callers whose arrays overlap. It

@@ -1,5 +1,8 @@
 //! The pass manager: it holds the function between passes, shows it to an observer and verifies it.
 
+use std::mem::take;
+use std::sync::Arc;
+
 use crate::ir::{FpFlags, Function, Permissions, verify};
 use crate::report::Report;
 use crate::target::Target;
@@ -40,6 +43,23 @@ impl<'a> Runner<'a> {
         }
         if relaxes {
             self.permissions = Permissions::of(f);
+        }
+    }
+
+    /// Runs `stages` on each of the function's tasks. The observer still sees the whole function.
+    pub fn in_each_task(&mut self, stages: impl Fn(&mut Runner<'_>)) {
+        let Self { target, function: whole, report, observer, .. } = self;
+        for position in 0..whole.tasks.len() {
+            let function = Function::clone(&whole.tasks[position]);
+            let observer = &mut |pass, task: &Function| {
+                whole.tasks[position] = Arc::new(task.clone());
+                observer(pass, whole);
+            };
+            let permissions = Permissions::of(&function);
+            let mut run = Runner { target, function, report: take(report), observer, permissions };
+            stages(&mut run);
+            *report = run.report;
+            whole.tasks[position] = Arc::new(run.function);
         }
     }
 

@@ -11,7 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["analysis", "options", "runner"],
     &["legalize", "loops"],
     &["guards", "passes"],
-    &["lower", "stages", "vectorize"],
+    &["lower", "stages", "threads", "vectorize"],
     &["pipeline"],
     &["compilation"],
     &["emit"],

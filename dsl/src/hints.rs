@@ -17,7 +17,9 @@ pub struct LoopHints {
     pub unroll: Option<Unroll>,
     pub unroll_and_jam: Option<Unroll>,
     pub distribute: Option<bool>,
-    /// The first pragma, for errors about a request that cannot be met.
+    /// Where `#pragma parallel` stands.
+    pub parallel: Option<Span>,
+    /// The first of the other pragmas, for errors about a request that cannot be met.
     pub span: Span,
 }
 

@@ -67,6 +67,8 @@ const PLAN_FEATURES: &[&str] = &[
     "SharesWindow",
     "SplitAtCollision",
     "LatestResultsLast",
+    "Parallel {",
+    "TestsIndependence",
 ];
 
 #[derive(Debug, Default)]
@@ -124,7 +126,7 @@ impl Coverage {
             return;
         }
         let operations: BTreeSet<_> =
-            compiled.walk(&compiled.body).map(|inst| mnemonic(&inst.op)).collect();
+            compiled.walk_with_tasks().map(|inst| mnemonic(&inst.op)).collect();
         let mut features: BTreeSet<_> =
             operations.iter().map(|name| format!("operation: {name}")).collect();
         for entry in &report.loops {
@@ -167,8 +169,8 @@ pub struct News {
 
 impl Visits {
     pub fn new(f: &Function) -> Self {
-        let loops = f.walk(&f.body).filter_map(Inst::as_loop).map(|l| (l.info.role, false));
-        let guards = f.walk(&f.body).filter(|inst| inst.op == Op::Guard).map(|_| Vec::new());
+        let loops = f.walk_with_tasks().filter_map(Inst::as_loop).map(|l| (l.info.role, false));
+        let guards = f.walk_with_tasks().filter(|inst| inst.op == Op::Guard).map(|_| Vec::new());
         Self { loops: loops.collect(), guards: guards.collect(), failed: BTreeSet::new() }
     }
 

@@ -37,7 +37,7 @@ struct Options {
     #[arg(long, value_delimiter = ',')]
     tiers: Vec<String>,
     /// The kinds of files to generate, which take turns.
-    #[arg(long, value_delimiter = ',', default_value = "mixed,pairs,blocks,data,ir")]
+    #[arg(long, value_delimiter = ',', default_value = "mixed,pairs,blocks,data,ir,threads")]
     families: Vec<Family>,
     /// The seed of the first kernel.
     #[arg(long, default_value_t = 0)]

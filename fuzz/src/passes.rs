@@ -19,6 +19,9 @@ use crate::tolerance::{Latitude, Tolerance};
 
 const VSCALES: &[u32] = &[1, 1, 2, 2, 3, 4, 5, 16];
 
+/// The pass that splits parallel loops into chunks.
+const OUTLINE: &str = "outline";
+
 /// What to try on each kernel.
 #[derive(Clone, Debug)]
 pub struct Effort {
@@ -60,6 +63,8 @@ impl Effort {
         let (mut target, divisor) = (target.clone(), if self.small_caches { 64 } else { 1 });
         target.cpu.l1_bytes /= divisor;
         target.cpu.l2_bytes /= divisor;
+        // No input is long enough for real threads.
+        target.cpu.chunk_cycles = 2;
         target
     }
 }
@@ -215,6 +220,8 @@ pub fn check_kernel(
             let settings = trace.settings(case, &mut rng);
             if k == 0 {
                 trace.check_each_pass(case, &settings)?;
+            } else {
+                trace.check_races(case, &settings)?;
             }
             let news = visits.add(k, &trace.check_variants(case, &settings, &mut rng)?);
             if effort.every_exit && (news.loops || news.guards) {
@@ -288,6 +295,7 @@ impl<'a> Trace<'a> {
             forced_exit: None,
             shared: case.shared,
             punishes_nan: case.latitude() < Latitude::Roundings,
+            loads_race: false,
             step_limit,
         }
     }
@@ -359,6 +367,12 @@ impl<'a> Trace<'a> {
             .try_for_each(|stage| self.check_stage(stage, case, settings).map(drop))
     }
 
+    /// Straight after outlining, a chunk loads only what the source does.
+    fn check_races(&self, case: &Case, settings: &Settings) -> Result<(), Finding> {
+        let stage = self.stages.iter().position(|stage| stage.0 == OUTLINE);
+        stage.map_or(Ok(()), |stage| self.check_stage(stage, case, settings).map(drop))
+    }
+
     fn check_stage(
         &self,
         stage: usize,
@@ -366,6 +380,7 @@ impl<'a> Trace<'a> {
         settings: &Settings,
     ) -> Result<Outcome, Finding> {
         let (pass, f) = &self.stages[stage];
+        let settings = &Settings { loads_race: *pass == OUTLINE, ..*settings };
         let judged = catching(|| interpret::run(f, &case.arguments, settings))
             .map_err(|text| (Kind::Panic, format!("in the interpreter: {text}")))
             .and_then(|got| case.judge(self.kernel, &got).map(|()| got));

@@ -1,6 +1,6 @@
-//! What kernels compiled by `dslc` need at run time: the choice of a tier, and errors.
+//! What kernels compiled by `dslc` need at run time: the choice of a tier, errors and threads.
 //!
-//! Only a kernel with a local array of run-time size allocates, and it needs the `alloc` feature, which
+//! Only threads and local arrays of run-time size allocate. The latter need the `alloc` feature, which
 //! `std` implies. Without `std` the crate is `no_std`, and kernels run on the best tier that the build's
 //! own target features allow.
 //!
@@ -21,6 +21,8 @@ mod feature_sets;
 #[cfg(feature = "ndarray")]
 pub mod layout;
 mod optional;
+#[cfg(feature = "rayon")]
+mod rayon;
 #[doc(hidden)]
 pub mod standalone;
 
@@ -32,6 +34,16 @@ pub use ndarray;
 pub use num_complex;
 pub use support::{Error, Isa, UnknownIsa};
 pub use {bytemuck, target_features, wide};
+
+/// Generated code cannot test this crate's features.
+#[doc(hidden)]
+pub const ON_RAYON: Option<support::chunks::ParallelFor> = {
+    #[cfg(feature = "rayon")]
+    let function = Some(rayon::parallel_for as _);
+    #[cfg(not(feature = "rayon"))]
+    let function = None;
+    function
+};
 
 /// Includes the kernels that `dslc::Build` compiled from the file with this stem: `"blas"` for
 /// `kernels/blas.dsl`.

@@ -11,4 +11,4 @@ macro_rules! modules {
 
 /// The name and text of each module in it.
 pub const MODULES: &[(&str, &str)] =
-    modules!["c", "cpu", "dispatch", "environment", "error", "heap", "isa"];
+    modules!["c", "chunks", "cpu", "dispatch", "environment", "error", "heap", "isa", "pool"];

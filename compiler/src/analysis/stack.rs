@@ -38,11 +38,15 @@ pub fn room_for_dynamic(f: &Function) -> usize {
             _ => inst.blocks.iter().any(|inner| allocates(f, inner)),
         })
     }
-    let left = SCRATCH_BUDGET.saturating_sub(scratch_bytes(arrays(f)));
+    let in_tasks = f.tasks.iter().map(|task| room_for_dynamic(task)).max().unwrap_or(0);
+    let left = SCRATCH_BUDGET.saturating_sub(scratch_bytes(arrays(f)) + in_tasks);
     if allocates(f, &f.body) { left.min(MOST_FOR_DYNAMIC) } else { 0 }
 }
 
-/// Those of a fixed size on the stack that `f` still uses.
+/// Those of a fixed size on the stack that `f` or its tasks still use.
 pub fn arrays(f: &Function) -> Vec<&Array> {
-    f.used_arrays().into_iter().map(|id| f.array(id)).filter(|array| bytes(array) > 0).collect()
+    f.with_tasks()
+        .flat_map(|f| f.used_arrays().into_iter().map(|id| f.array(id)))
+        .filter(|array| bytes(array) > 0)
+        .collect()
 }

@@ -9,7 +9,7 @@ use crate::options::Tiers;
 use crate::passes::expose_checks;
 use crate::{Error, parallel, pipeline};
 
-use crate::report::Reason;
+use crate::report::{Obstacle, Reason};
 use crate::target::Target;
 
 /// Sees a function after each pass: its target, the pass's name, and the function.
@@ -104,6 +104,9 @@ impl Compilation<'_> {
         groups
             .map(|group| {
                 let (pragma, reason, _) = group[0];
+                if let Obstacle::NotParallel(sharing) = &reason.obstacle {
+                    return sharing.error(pragma, reason.span);
+                }
                 let tiers: Vec<_> = group.iter().map(|&(.., tier)| tier).collect();
                 let mut error = Diagnostic::error(format!(
                     "this pragma cannot be honoured: {}",

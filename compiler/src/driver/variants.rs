@@ -32,6 +32,7 @@ pub struct Needs(FxHashSet<Work>);
 
 impl Needs {
     pub fn add(&mut self, f: &Function) {
+        f.tasks.iter().for_each(|task| self.add(task));
         for inst in f.walk(&f.body) {
             use Op::*;
             let moves_lanes = matches!(inst.op, Reverse | Splice | Spread | Compress | Expand)

@@ -35,7 +35,8 @@ pub struct Tables(BTreeMap<String, Vec<Array>>);
 impl Tables {
     /// Those that `text`, which is `f` printed, points to.
     pub fn of(f: &Function, text: &str) -> Self {
-        let named = f.arrays.iter().filter_map(|array| Some((name(array)?, array)));
+        let named =
+            f.with_tasks().flat_map(|f| &f.arrays).filter_map(|array| Some((name(array)?, array)));
         let mut tables = Self::default();
         named
             .filter(|(name, _)| text.contains(name))

@@ -1,8 +1,11 @@
 //! The state of a run, and the operations that steer it.
 
+use std::mem::swap;
+
 use rustc_hash::FxHashMap;
 
 use super::memory::Memory;
+use super::races::Races;
 use super::{Argument, Outcome, Settings, Stop, Watcher};
 use crate::ir::text::InstText;
 use crate::ir::*;
@@ -16,6 +19,8 @@ pub(super) struct Interpreter<'a> {
     pub settings: &'a Settings,
     watcher: Option<&'a mut dyn Watcher>,
     pub memory: Vec<Memory>,
+    /// Present within a loop over chunks.
+    pub races: Option<Races>,
     /// The lanes of all values.
     cells: Vec<Number>,
     slots: Vec<Slot>,
@@ -55,25 +60,31 @@ enum Exit<'a> {
 /// A broken contract.
 pub(super) type Fault = String;
 
+/// Room for the values of `f`, with its constants in place.
+fn cells_and_slots(f: &Function, settings: &Settings) -> (Vec<Number>, Vec<Slot>) {
+    let (mut cells, mut slots) = (Vec::new(), Vec::with_capacity(f.value_count()));
+    for value in (0..f.value_count() as u32).map(Value) {
+        let lanes = f.ty(value).lanes().map_or(1, |lanes| lanes.at(settings.vscale));
+        let fill = f.constant(value).unwrap_or(Number::from_bits(f.elem(value), 0));
+        let (start, range, whole) = (cells.len(), f.range(value), Interval::of(fill.ty()));
+        let (low, high) = (range.low.max(whole.low), range.high.min(whole.high));
+        let bounds = (range != whole).then(|| (low as u64, (high - low).max(0) as u64));
+        cells.resize(start + lanes as usize, fill);
+        slots.push(Slot { start, end: cells.len(), bounds });
+    }
+    (cells, slots)
+}
+
 impl<'a> Interpreter<'a> {
     pub fn new(
         f: &'a Function,
         settings: &'a Settings,
         watcher: Option<&'a mut dyn Watcher>,
     ) -> Self {
-        let (mut cells, mut slots) = (Vec::new(), Vec::with_capacity(f.value_count()));
-        for value in (0..f.value_count() as u32).map(Value) {
-            let lanes = f.ty(value).lanes().map_or(1, |lanes| lanes.at(settings.vscale));
-            let fill = f.constant(value).unwrap_or(Number::from_bits(f.elem(value), 0));
-            let (start, range, whole) = (cells.len(), f.range(value), Interval::of(fill.ty()));
-            let (low, high) = (range.low.max(whole.low), range.high.min(whole.high));
-            let bounds = (range != whole).then(|| (low as u64, (high - low).max(0) as u64));
-            cells.resize(start + lanes as usize, fill);
-            slots.push(Slot { start, end: cells.len(), bounds });
-        }
+        let (cells, slots) = cells_and_slots(f, settings);
         let (mut numbers, mut guard_visits, mut loop_trips) =
             (FxHashMap::default(), vec![], vec![]);
-        for inst in f.walk(&f.body) {
+        for inst in f.walk_with_tasks() {
             let counts = match inst.op {
                 Op::Guard => &mut guard_visits,
                 Op::Loop(_) => &mut loop_trips,
@@ -87,6 +98,7 @@ impl<'a> Interpreter<'a> {
             settings,
             watcher,
             memory: f.arrays.iter().map(Memory::new).collect(),
+            races: None,
             cells,
             slots,
             pending: Vec::new(),
@@ -243,6 +255,7 @@ impl<'a> Interpreter<'a> {
                     self.branch(&inst.blocks[arm], inst)?;
                 }
                 Op::Loop(_) => self.repeat(inst.as_loop().expect("it is a loop"))?,
+                Op::Call { task } => self.call(inst, &self.f.tasks[task as usize])?,
                 Op::Speculate => self.speculate(inst)?,
                 Op::Guard => {
                     if self.fails(inst) {
@@ -322,11 +335,47 @@ impl<'a> Interpreter<'a> {
         self.pass(&block.yields, &owner.results)
     }
 
+    /// Lends the task its arrays, which come back even if it fails.
+    fn call(&mut self, inst: &Inst, task: &'a Function) -> Result<(), Exit<'a>> {
+        let broken = |fault| Exit::Stop(Stop::Fault(fault));
+        self.pending = inst.args.iter().map(|&arg| self.scalar(arg)).collect();
+        let (mut f, (mut cells, mut slots)) = (task, cells_and_slots(task, self.settings));
+        let mut memory: Vec<_> = task.arrays.iter().map(Memory::new).collect();
+        let mut switch = |this: &mut Self| {
+            for array in task.signature.params.iter().filter_map(|param| param.array) {
+                swap(&mut this.memory[array.0 as usize], &mut memory[array.0 as usize]);
+            }
+            swap(&mut this.memory, &mut memory);
+            swap(&mut this.f, &mut f);
+            swap(&mut this.cells, &mut cells);
+            swap(&mut this.slots, &mut slots);
+        };
+        switch(self);
+        let ended =
+            self.define(&task.body.params).map_err(broken).and_then(|()| self.block(&task.body));
+        self.pending = task.body.yields.iter().map(|&result| self.scalar(result)).collect();
+        switch(self);
+        if let Some((array, at)) = self.races.as_ref().and_then(|races| races.found.get()) {
+            return Err(self.fault(
+                inst,
+                &format!("two chunks race for position {at} of `{}`", self.f.array(array).name),
+            ));
+        }
+        ended.and_then(|()| self.define(&inst.results).map_err(broken))
+    }
+
     fn repeat(&mut self, parts: Loop<'a>) -> Result<(), Exit<'a>> {
         let [mut counter, end, step] = [parts.start, parts.end, parts.step].map(|v| self.index(v));
         let (mut carried, number) = (parts.initial, self.numbers[&std::ptr::from_ref(parts.inst)]);
         self.note_decision(parts.inst, &[parts.start, parts.end]);
+        let chunks = parts.info.directives.chunks;
+        if chunks.is_some_and(|most| end > most.into()) {
+            return Err(self.fault(parts.inst, "there are too many chunks"));
+        }
         while counter < end {
+            if chunks.is_some() {
+                self.races.get_or_insert_default().chunk = counter;
+            }
             self.step()?;
             self.loop_trips[number] += 1;
             self.pending.push(Number::int(Scalar::I64, counter.into()));
@@ -340,6 +389,7 @@ impl<'a> Interpreter<'a> {
             let next = counter.checked_add(step).filter(|_| step > 0);
             counter = next.ok_or_else(|| self.fault(parts.inst, "the counter does not rise"))?;
         }
+        self.races.take_if(|_| chunks.is_some());
         self.pending.push(Number::int(Scalar::I64, counter.into()));
         self.pass(carried, &parts.inst.results)
     }

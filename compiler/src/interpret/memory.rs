@@ -73,9 +73,21 @@ impl Interpreter<'_> {
         (layout, values)
     }
 
+    fn home(&self, array: ArrayId) -> ArrayId {
+        self.settings.shared.filter(|pair| pair.0 == array).map_or(array, |pair| pair.1)
+    }
+
     pub(super) fn memory_of(&self, array: ArrayId) -> &Memory {
-        let home = self.settings.shared.filter(|pair| pair.0 == array).map_or(array, |pair| pair.1);
-        &self.memory[home.0 as usize]
+        &self.memory[self.home(array).0 as usize]
+    }
+
+    fn note_use(&self, array: ArrayId, at: usize, writes: bool) {
+        if let Some(races) = &self.races
+            && (writes || self.settings.loads_race)
+            && matches!(self.f.array(array).storage, Storage::Param { .. })
+        {
+            races.note((self.home(array), at), writes);
+        }
     }
 
     pub(super) fn inside(&self, array: ArrayId, position: i64) -> Result<usize, Fault> {
@@ -92,6 +104,7 @@ impl Interpreter<'_> {
         if matches!(storage, Storage::Scratch { .. }) && !memory.written[at] {
             return Err(format!("position {at} is read before it is written"));
         }
+        self.note_use(array, at, false);
         let number = memory.elements[at];
         Ok(if number.ty() == *elem { number } else { Number::from_bits(*elem, number.bits()) })
     }
@@ -105,6 +118,7 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn set_element(&mut self, array: ArrayId, at: usize, number: Number) {
+        self.note_use(array, at, true);
         let memory = &mut self.memory[array.0 as usize];
         (memory.elements[at], memory.written[at]) = (number, true);
     }

@@ -6,6 +6,7 @@
 mod control;
 mod lanes;
 mod memory;
+mod races;
 
 use crate::ir::{ArrayId, FailureId, Function, Inst, Number, Value};
 
@@ -28,6 +29,9 @@ pub struct Settings {
     /// Arithmetic with the flag `nnan` gives junk for a NaN, as it may. That shows up a pass which
     /// lends the flag to a strict operation.
     pub punishes_nan: bool,
+    /// It is a fault if a chunk of a parallel loop loads what another stores, as it always is if both
+    /// store. Optimized code may load such an element, and then does not use it.
+    pub loads_race: bool,
     /// How many instructions and iterations may run.
     pub step_limit: u64,
 }
@@ -40,6 +44,7 @@ impl Default for Settings {
             forced_exit: None,
             shared: None,
             punishes_nan: false,
+            loads_race: false,
             step_limit: 100_000_000,
         }
     }
@@ -48,7 +53,7 @@ impl Default for Settings {
 /// Makes guards fail although their conditions hold, which must change no strict result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ForcedExit {
-    /// The guard's position among those of [`Function::walk`]; `None` for every guard.
+    /// The guard's position among those of [`Function::walk_with_tasks`]; `None` for every guard.
     pub guard: Option<usize>,
     /// It fails when it is reached for this time, counted from 1.
     pub visit: u64,
@@ -66,7 +71,7 @@ pub struct Outcome {
     pub guard_visits: Vec<u64>,
     /// How often each guard's condition was false.
     pub guard_failures: Vec<u64>,
-    /// How many iterations each loop ran, in the order of [`Function::walk`].
+    /// How many iterations each loop ran, in the order of [`Function::walk_with_tasks`].
     pub loop_trips: Vec<u64>,
     pub steps: u64,
 }

@@ -54,6 +54,8 @@ impl Builder {
                 aliasing: Aliasing::NONE,
                 is_exclusive: false,
                 with_gaps: Vec::new(),
+                ownership: Vec::new(),
+                tasks: Vec::new(),
                 body,
                 values,
                 insts,
@@ -75,6 +77,8 @@ impl Builder {
         builder.function.aliasing = function.aliasing.clone();
         builder.function.is_exclusive = function.is_exclusive;
         builder.function.with_gaps = function.with_gaps.clone();
+        builder.function.ownership = function.ownership.clone();
+        builder.function.tasks = function.tasks.clone();
         builder
     }
 
@@ -108,6 +112,12 @@ impl Builder {
 
     pub fn note_gaps(&mut self, array: ArrayId) {
         self.function.with_gaps.push(array);
+    }
+
+    /// Gives the operation that calls it.
+    pub fn add_task(&mut self, task: Function) -> Op {
+        self.function.tasks.push(Arc::new(task));
+        Op::Call { task: self.tasks.len() as u32 - 1 }
     }
 
     pub fn add_failure(&mut self, failure: Failure) -> FailureId {

@@ -51,10 +51,24 @@ pub struct Function {
     pub is_exclusive: bool,
     /// The arrays with elements that may be another's: between strides, or in a struct of several types.
     pub with_gaps: Vec<ArrayId>,
+    /// What the views of source form showed about the arrays of parallel loops.
+    pub ownership: Vec<(Span, ArrayId, Ownership)>,
+    /// The functions that an [`Op::Call`] runs. They have this one's failures, and no tasks of their own.
+    pub tasks: Vec<Arc<Function>>,
     /// Takes the scalar parameters in order, and yields the results.
     pub body: Block,
     pub(super) values: Vec<ValueInfo>,
     pub(super) insts: Vec<Inst>,
+}
+
+/// Why the iterations of a parallel loop, which is known by its pragma, share no element of an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ownership {
+    /// It is declared in the loop.
+    Private,
+    /// Each iteration keeps to a part of its own. Unless the counter is itself the part's subscript,
+    /// that holds only while the subscript does not wrap.
+    Partitioned { may_wrap: bool },
 }
 
 /// What a kernel's code takes and gives.
@@ -212,6 +226,11 @@ impl Inst {
         })
     }
 
+    /// Where `#pragma parallel` stands, if this is a loop that has it.
+    pub fn parallel_pragma(&self) -> Option<Span> {
+        self.as_loop()?.info.pragmas.parallel
+    }
+
     /// The operands, and what the instruction's own blocks yield.
     pub fn uses(&self) -> impl Iterator<Item = Value> {
         self.args.iter().chain(self.blocks.iter().flat_map(|block| &block.yields)).copied()
@@ -289,6 +308,11 @@ impl Function {
         })
     }
 
+    /// A statement and everything inside it.
+    pub fn parts<'a>(&'a self, statement: &'a Inst) -> impl Iterator<Item = &'a Inst> {
+        std::iter::once(statement).chain(statement.blocks.iter().flat_map(|block| self.walk(block)))
+    }
+
     /// Whether `value` is defined in `block`, at any depth.
     pub fn is_inside(&self, value: Value, block: &Block) -> bool {
         block.scope.contains(&value.0) && self.constant(value).is_none()
@@ -297,6 +321,25 @@ impl Function {
     /// The loops of `block` at any depth, each before those inside it.
     pub fn loops<'a>(&'a self, block: &'a Block) -> impl Iterator<Item = Loop<'a>> {
         self.walk(block).filter_map(Inst::as_loop)
+    }
+
+    pub fn has_parallel_loop(&self) -> bool {
+        self.walk(&self.body).any(|inst| inst.parallel_pragma().is_some())
+    }
+
+    /// This function, and then its tasks.
+    pub fn with_tasks(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.tasks.iter().map(|task| &**task))
+    }
+
+    /// Every instruction of [`Self::with_tasks`], in the order of [`Self::walk`].
+    pub fn walk_with_tasks(&self) -> impl Iterator<Item = &Inst> {
+        self.with_tasks().flat_map(|f| f.walk(&f.body))
+    }
+
+    /// The arrays that it passes to some task.
+    pub fn passed_arrays(&self) -> impl Iterator<Item = ArrayId> {
+        self.tasks.iter().flat_map(|task| &task.signature.params).filter_map(|param| param.array)
     }
 
     /// Gives each loop an identity of its own.
@@ -340,11 +383,16 @@ impl Function {
 
     /// Whether a call may need the heap.
     pub fn may_allocate(&self) -> bool {
-        self.used_arrays().into_iter().any(|array| self.array(array).storage == Storage::Dynamic)
+        self.with_tasks().any(|f| {
+            f.used_arrays().into_iter().any(|array| f.array(array).storage == Storage::Dynamic)
+        })
     }
 
-    /// The arrays that some instruction names, in their order.
+    /// The arrays that some instruction names or passes on, in their order.
     pub fn used_arrays(&self) -> std::collections::BTreeSet<ArrayId> {
-        self.walk(&self.body).filter_map(|inst| inst.op.array()).collect()
+        self.walk(&self.body)
+            .filter_map(|inst| inst.op.array())
+            .chain(self.passed_arrays())
+            .collect()
     }
 }

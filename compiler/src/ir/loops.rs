@@ -65,6 +65,9 @@ pub struct Directives {
     pub jam: Option<u32>,
     /// Unroll by this much, times any count that a pragma gives.
     pub unroll: Option<u32>,
+    /// It counts at most so many chunks, from zero. The body up to its one `Call` may run for all of
+    /// them at once, on several threads. The rest only merges the call's results into the carried values.
+    pub chunks: Option<u32>,
 }
 
 impl LoopInfo {

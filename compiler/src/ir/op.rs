@@ -223,6 +223,12 @@ pub enum Op {
     /// the resume state.
     Guard,
 
+    /// [scalars..]: runs one of the function's [`tasks`](super::Function::tasks), which may fail.
+    /// The task's array parameters are the caller's arrays of the same numbers.
+    Call {
+        task: u32,
+    },
+
     /// Legalized code only, with two exceptions that its module names.
     Machine(MachineOp),
 }
@@ -416,7 +422,7 @@ impl Op {
 
     /// Whether this may end the kernel or leave a fast block.
     pub fn may_exit(&self) -> bool {
-        matches!(self, Op::Check(_) | Op::Require(_) | Op::Guard | Op::View(_))
+        matches!(self, Op::Check(_) | Op::Require(_) | Op::Guard | Op::View(_) | Op::Call { .. })
     }
 
     /// Whether this may be computed anywhere that its operands are known, or not at all.

@@ -45,7 +45,8 @@ impl<'a> Liveness<'a> {
         let (owners, values) = (vec![None; f.value_count()], vec![false; f.value_count()]);
         let pending = f.body.yields.clone();
         let mut live = Self { f, nodes: Vec::new(), node_of: Vec::new(), owners, values, pending };
-        let read = f.walk(&f.body).filter_map(|inst| inst.op.reads()).collect();
+        let read =
+            f.walk(&f.body).filter_map(|inst| inst.op.reads()).chain(f.passed_arrays()).collect();
         live.survey(&f.body, None, None, &read);
         while let Some(value) = live.pending.pop() {
             if !std::mem::replace(&mut live.values[value.index()], true) {

@@ -164,7 +164,7 @@ impl<'a, 'r> Unroller<'a, 'r> {
     fn early_copies(&mut self, it: &Loop<'a>, trips: Option<u64>) -> Option<u64> {
         let (hints, trips) = (&it.info.pragmas, trips?);
         match hints.unroll {
-            _ if is_for_vectorizer(hints) => None,
+            _ if is_for_vectorizer(hints) || hints.parallel.is_some() => None,
             Some(Unroll::Full) => self.afford(it, trips),
             Some(Unroll::Enable) if trips.saturating_mul(self.size(it.body)) <= self.budget / 8 => {
                 self.afford(it, trips)

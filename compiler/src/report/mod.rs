@@ -3,10 +3,12 @@
 mod obstacle;
 mod plan;
 mod remark;
+mod sharing;
 
 pub use obstacle::{Obstacle, Reason};
 pub use plan::{Bound, Cost, TailKind};
 pub use remark::{Category, CheckOutcome, Remark};
+pub use sharing::Sharing;
 
 use std::sync::Arc;
 
@@ -101,7 +103,11 @@ impl Report {
 
     /// The pragma of `l` cannot be honoured.
     pub fn refuse(&mut self, l: Loop<'_>, reason: Reason) {
-        self.record(l.id(), Event::Unmet(l.info.pragmas.span, reason));
+        self.refuse_pragma(l.id(), l.info.pragmas.span, reason);
+    }
+
+    pub fn refuse_pragma(&mut self, id: LoopId, pragma: Span, reason: Reason) {
+        self.record(id, Event::Unmet(pragma, reason));
     }
 
     fn record(&mut self, id: LoopId, event: Event) {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::Sharing;
 use crate::ir::Span;
 
 /// An obstacle, and the operation that it comes from.
@@ -51,6 +52,10 @@ pub enum Obstacle {
     OrderedCheck,
     NeedsPreviousResult,
     RowNotRepeatable,
+
+    // Threads.
+    NotParallel(Sharing),
+    HoldsParallelLoop,
 }
 
 impl Obstacle {
@@ -160,6 +165,8 @@ impl fmt::Display for Obstacle {
             Self::OrderedCheck => say("this check must be made in source order"),
             Self::NeedsPreviousResult => say("this needs a result of the iteration before"),
             Self::RowNotRepeatable => say("a row cannot be repeated"),
+            Self::NotParallel(sharing) => sharing.fmt(out),
+            Self::HoldsParallelLoop => say("a loop inside it is split among threads"),
         }
     }
 }

@@ -54,6 +54,15 @@ pub enum Remark {
     },
     TransposesRecords,
     PermutesBitFields,
+
+    // Threads.
+    /// The least trip count that is split, unless that depends on the loops inside.
+    Parallel {
+        from: Option<u64>,
+    },
+    InsideParallelLoop,
+    TestsIndependence,
+
     // Recurrences.
     FirstOrderRecurrence,
     Reduction {
@@ -151,6 +160,7 @@ impl Remark {
             | SerialIfChanged
             | SerialIfColliding
             | TestsNoAlias
+            | TestsIndependence
             | TestsDistance { .. }
             | TestsNotNan
             | TestsIndexWidth
@@ -245,6 +255,21 @@ impl fmt::Display for Remark {
             }
             Self::PermutesBitFields => {
                 say("the bit fields of a step come from one load and a permute")
+            }
+            Self::Parallel { from: Some(count) } => {
+                write!(out, "it is split among threads if it has {count} iterations or more")
+            }
+            Self::Parallel { from: None } => {
+                say("it is split among threads if its nest has enough work")
+            }
+            Self::InsideParallelLoop => {
+                say("it stays on one thread, since a loop around it is split among them")
+            }
+            Self::TestsIndependence => {
+                write!(
+                    out,
+                    "{TEST} no two iterations share an element; if they may, it stays on one thread"
+                )
             }
             Self::FirstOrderRecurrence => {
                 say("a value from the iteration before is shifted into the lanes")

@@ -38,6 +38,8 @@ pub struct Cpu {
     pub recent_vector_elements: u32,
     /// .. or by scalar code with a reduction between one store and the next.
     pub recent_scalar_stores: u32,
+    /// The least work that pays for being handed to another thread.
+    pub chunk_cycles: u32,
 }
 
 /// The times were fitted on this core. The others keep them, with caches from their makers' guides.
@@ -61,6 +63,7 @@ pub const ZEN_3: Cpu = Cpu {
     forwarding_stall: 24.0,
     recent_vector_elements: 128,
     recent_scalar_stores: 4,
+    chunk_cycles: 16 << 10,
 };
 
 /// No server core with AVX-512 has smaller caches.

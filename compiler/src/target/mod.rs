@@ -71,6 +71,11 @@ impl Target {
         self.table.get(&Key::new(&op.into(), Form::Plain, &[Class::Vector(elem)])).is_some()
     }
 
+    /// The target of a function that calls tasks. Only Rust can do that.
+    pub fn for_driver(&self) -> &Self {
+        if self.backend == Backend::Rust { self } else { &SCALAR }
+    }
+
     pub fn is_x86(&self) -> bool {
         self.cfg == x86::CFG
     }

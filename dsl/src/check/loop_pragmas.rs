@@ -66,11 +66,7 @@ impl Body<'_, '_> {
 
     fn claim(&mut self, name: &'static str, span: Span, pragmas: &mut LoopPragmas) -> Outcome<()> {
         let Some(first) = pragmas.given.insert(name, span) else { return Ok(()) };
-        Err(self.error(
-            Diagnostic::error(format!("`{name}` is given twice for one loop"))
-                .label(span, "given again here")
-                .label(first, "first given here"),
-        ))
+        Err(self.error(given_twice(name, first, span)))
     }
 
     /// Gives false if the arguments do not suit the option.
@@ -216,6 +212,12 @@ impl Body<'_, '_> {
         hints.unroll = unroll_count.map(unroll_by).or(hints.unroll);
         hints
     }
+}
+
+pub fn given_twice(name: &str, first: Span, second: Span) -> Diagnostic {
+    Diagnostic::error(format!("`{name}` is given twice for one loop"))
+        .label(second, "given again here")
+        .label(first, "first given here")
 }
 
 fn unroll_by(count: u32) -> Unroll {

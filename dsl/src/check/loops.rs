@@ -51,6 +51,18 @@ impl<'a> Body<'a, '_> {
         span: Span,
     ) -> Outcome<(typed::Block, Ty)> {
         self.effects += 1;
+        if let Some(pragma) =
+            hints.parallel.filter(|_| !matches!(syntax.header, Header::For { .. }))
+        {
+            self.error(
+                Diagnostic::error("only a `for` loop can be parallel")
+                    .label(pragma, "")
+                    .label(span, "the iterations of this loop are not known before it starts")
+                    .help(
+                        "write it as a `for` over a range, or move the pragma to a `for` around it",
+                    ),
+            );
+        }
         let mut before = Vec::new();
         let sequence = match &syntax.header {
             Header::For { over, .. } if is_range(over) => {

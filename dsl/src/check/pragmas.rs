@@ -1,11 +1,11 @@
 //! Where pragmas may stand, and the floating-point ones.
 
 use super::body::Body;
-use super::loop_pragmas::LoopPragmas;
+use super::loop_pragmas::{LoopPragmas, given_twice};
 use super::specialize::Specialization;
 use super::{Checker, Outcome};
 use crate::syntax::ast::{Expr, Name, Pragma, PragmaOption};
-use crate::{Diagnostic, FpFlags, LoopHints, Span, UnknownFpWord};
+use crate::{Diagnostic, FpFlags, LoopHints, Span, UnknownFpWord, Unroll};
 
 enum Kind<'p, 'a> {
     Fp(&'p [PragmaOption<'a>]),
@@ -14,6 +14,7 @@ enum Kind<'p, 'a> {
     Loop(&'p [PragmaOption<'a>]),
     /// `#pragma unroll 4` and the like.
     Alone(&'p [PragmaOption<'a>]),
+    Parallel,
     Specialize(Name<'a>, &'p [Expr<'a>]),
 }
 
@@ -22,6 +23,7 @@ enum Kind<'p, 'a> {
 pub struct BlockPragmas {
     after_statement: bool,
     waiting: Option<LoopPragmas>,
+    parallel: Option<Span>,
     pub specializations: Vec<Specialization>,
 }
 
@@ -33,6 +35,18 @@ impl Checker<'_> {
         let options = &pragma.options[..];
         let word = |at: usize| options.get(at).map_or("", |option| option.word.text);
         let (kind, heading): (fn(_) -> _, _) = match (word(0), word(1)) {
+            ("parallel", "") if options[0].arguments.is_none() => return Ok(Kind::Parallel),
+            ("parallel", _) => {
+                let diagnostic = Diagnostic::error("`#pragma parallel` takes nothing after it");
+                let help =
+                    "accumulators are found by themselves, and the caller chooses the threads";
+                return Err(self.error(diagnostic.label(pragma.span, "").help(help)));
+            }
+            ("omp", _) => {
+                let help = "write `#pragma parallel` for threads; loops are vectorized unasked";
+                return Err(self
+                    .error(Diagnostic::error("unknown pragma").label(pragma.span, "").help(help)));
+            }
             ("fp", _) => (Kind::Fp, 1),
             ("clang", "fp") => (Kind::ClangFp, 2),
             ("loop", _) => (Kind::Loop, 1),
@@ -44,7 +58,7 @@ impl Checker<'_> {
             _ => {
                 return Err(self.error(Diagnostic::error("unknown pragma").label(pragma.span, "").help(
                     "the pragmas are `fp`, `clang fp`, `clang loop`, `loop`, `unroll`, `nounroll`, \
-                     `unroll_and_jam`, `nounroll_and_jam`, `vectorize_width_1` and `specialize`",
+                     `unroll_and_jam`, `nounroll_and_jam`, `vectorize_width_1`, `parallel` and `specialize`",
                 )));
             }
         };
@@ -60,7 +74,7 @@ impl Checker<'_> {
     /// The flags after a pragma that stands between items.
     pub(super) fn file_pragma(&mut self, pragma: &Pragma, flags: FpFlags) -> FpFlags {
         match self.classify(pragma) {
-            Ok(Kind::Loop(_) | Kind::Alone(_)) => {
+            Ok(Kind::Loop(_) | Kind::Alone(_) | Kind::Parallel) => {
                 self.error(no_loop(pragma.span));
                 flags
             }
@@ -87,7 +101,7 @@ impl Checker<'_> {
                 let words = options.iter().filter(|option| option.arguments.is_none());
                 self.fp_words(words.map(|option| option.word), flags)
             }
-            Kind::Loop(_) | Kind::Alone(_) | Kind::Specialize(..) => flags,
+            Kind::Loop(_) | Kind::Alone(_) | Kind::Parallel | Kind::Specialize(..) => flags,
         }
     }
 
@@ -136,6 +150,11 @@ impl<'a> Body<'a, '_> {
                 options.iter().for_each(|option| self.loop_option(option, waiting));
             }
             Kind::Alone(options) => self.lone_pragma(options, seen.waiting.get_or_insert_with(new)),
+            Kind::Parallel => {
+                if let Some(first) = seen.parallel.replace(pragma.span) {
+                    self.error(given_twice("parallel", first, pragma.span));
+                }
+            }
             Kind::Specialize(..) if seen.after_statement => {
                 self.error(misplaced_specialize(pragma.span));
             }
@@ -159,10 +178,17 @@ impl<'a> Body<'a, '_> {
     /// The hints for the statement that comes next.
     pub(super) fn take_hints(&mut self, seen: &mut BlockPragmas, is_loop: bool) -> LoopHints {
         seen.after_statement = true;
-        let Some(waiting) = seen.waiting.take() else { return LoopHints::default() };
-        let hints = self.merge_hints(waiting);
-        if !is_loop {
-            self.error(no_loop(hints.span));
+        let merged = seen.waiting.take().map(|waiting| self.merge_hints(waiting));
+        let mut hints = LoopHints { parallel: seen.parallel.take(), ..merged.unwrap_or_default() };
+        let first = hints.parallel.into_iter().chain(merged.map(|hints| hints.span)).min();
+        if let Some(span) = first.filter(|_| !is_loop) {
+            self.error(no_loop(span));
+        }
+        if let Some(span) = hints.parallel.take_if(|_| hints.unroll == Some(Unroll::Full)) {
+            let diagnostic = Diagnostic::warning("`#pragma parallel` has no effect");
+            self.warn(
+                diagnostic.label(span, "`unroll(full)` leaves no loop to split among threads"),
+            );
         }
         hints
     }

@@ -14,6 +14,7 @@ mod pairs;
 mod places;
 mod rust;
 mod schedules;
+mod threads;
 mod tiled;
 
 use dslc::ir::{PublicType, Scalar};
@@ -45,6 +46,8 @@ pub enum Family {
     Rust,
     /// Nests with dependences in every direction, under legal and illegal schedules.
     Schedules,
+    /// Parallel loops, of which some are not independent and must be refused.
+    Threads,
 }
 
 impl Family {
@@ -59,6 +62,7 @@ impl Family {
             Self::Ir => ir::file(seed),
             Self::Rust => rust::file(seed),
             Self::Schedules => schedules::file(seed),
+            Self::Threads => threads::file(seed),
         }
     }
 }

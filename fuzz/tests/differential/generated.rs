@@ -51,6 +51,13 @@ fn no_pass_changes_a_block_transform() {
 }
 
 #[test]
+fn no_parallel_loop_races_or_changes_its_results() {
+    let coverage = check_family(Family::Threads, 0..60);
+    let split = coverage.features.iter().filter(|(feature, _)| feature.starts_with("Parallel"));
+    assert!(split.map(|(_, count)| count).sum::<u64>() >= 10, "{coverage:#}");
+}
+
+#[test]
 fn no_pass_changes_an_edited_ir_file() {
     check_family(Family::Ir, 0..30);
 }

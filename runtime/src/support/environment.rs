@@ -1,5 +1,5 @@
-//! `DSLC_ISA` and `DSLC_DISABLE`. `std::env` would allocate and lock, which a kernel's first call
-//! on an audio thread must not, so this asks the system.
+//! `DSLC_ISA`, `DSLC_DISABLE` and `DSLC_THREADS`. `std::env` would allocate and lock, which a kernel's
+//! first call on an audio thread must not, so this asks the system.
 
 use core::ffi::CStr;
 
@@ -8,6 +8,11 @@ use super::Isa;
 /// The tier that `DSLC_ISA` names, if it names one.
 pub fn requested_isa() -> Option<Isa> {
     inspect(c"DSLC_ISA", |value| value.trim().parse().ok())?
+}
+
+/// The number that `DSLC_THREADS` gives, if it is at least 1.
+pub fn requested_threads() -> Option<usize> {
+    inspect(c"DSLC_THREADS", |value| value.trim().parse().ok())?.filter(|&count| count > 0)
 }
 
 /// Whether `DSLC_DISABLE` lists the feature.

@@ -5,6 +5,7 @@
 mod cpu;
 #[cfg(feature = "std")]
 pub mod c;
+pub mod chunks;
 pub(crate) mod dispatch;
 #[cfg(feature = "std")]
 mod environment;
@@ -12,6 +13,8 @@ mod error;
 #[cfg(feature = "alloc")]
 pub mod heap;
 mod isa;
+#[cfg(feature = "std")]
+pub mod pool;
 
 pub use dispatch::{can_run, tier_among};
 pub use error::{Error, Site, error};

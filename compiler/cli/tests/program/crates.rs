@@ -10,7 +10,7 @@ use crate::names::ODD;
 use crate::{BLAS, Folder, Ran, assert_mentions};
 
 /// A package that depends on this checkout's runtime, with the versions that it has locked.
-fn package(name: &str, runtime_features: &str) -> Folder {
+pub fn package(name: &str, runtime_features: &str) -> Folder {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let folder = Folder::new();
     let manifest = format!(
@@ -23,7 +23,7 @@ fn package(name: &str, runtime_features: &str) -> Folder {
     folder
 }
 
-fn cargo(folder: &Folder, line: &str) -> Command {
+pub fn cargo(folder: &Folder, line: &str) -> Command {
     let mut command = folder.command(&format!("cargo {line}"));
     command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("crates"));
     command.env("CARGO_NET_OFFLINE", "true");

@@ -9,6 +9,7 @@ mod names;
 mod other_systems;
 mod running;
 mod sizes;
+mod threads;
 
 use std::fs;
 use std::path::PathBuf;
@@ -67,7 +68,7 @@ impl Folder {
             other => other.into(),
         });
         command.args(words).current_dir(self.0.path());
-        for variable in ["DSLC_ISA", "DSLC_DISABLE", "CLICOLOR_FORCE", "NO_COLOR"] {
+        for variable in ["DSLC_ISA", "DSLC_DISABLE", "DSLC_THREADS", "CLICOLOR_FORCE", "NO_COLOR"] {
             command.env_remove(variable);
         }
         command

@@ -6,6 +6,7 @@ use super::c_entries::is_by_value;
 use super::call::{Call, Parameter, has_index};
 use super::names::{self, Scope};
 use super::text::{block, c_comment, items, list};
+use super::threads;
 use crate::ir::api::{DataType, Passing, ScalarType, Struct};
 use crate::ir::{PublicType, Scalar};
 use crate::program::Program;
@@ -75,7 +76,8 @@ pub fn header(program: &Program) -> String {
         .flatten()
         .map(str::to_owned)
         .chain(structs.iter().map(|item| typedef(stem, item)));
-    let declarations = items(types.chain(kernels).chain(services));
+    let threads = threads::are_used(program).then(|| threads::declarations(stem));
+    let declarations = items(types.chain(kernels).chain(services).chain(threads));
     format!(
         "{intro}
 #ifndef {guard}

@@ -6,6 +6,7 @@
 //!     mod dslc_data       data.rs       the structs and constants, re-exported
 //!     mod nd              nd.rs         the functions over array views
 //!     mod tiers           tiers.rs      a module for each tier, behind its `cfg`
+//!                         threads.rs    the choice of threads, if a loop is parallel
 //!         mod sites                     the messages of run-time errors
 //!         mod entries     safe.rs       dispatch
 //!         mod c           c_entries.rs  the exported C functions and their dispatch
@@ -23,6 +24,7 @@ mod prebuilt;
 mod safe;
 mod standalone;
 mod text;
+mod threads;
 mod tiers;
 
 use std::collections::BTreeSet;
@@ -94,8 +96,11 @@ impl<'a> Interface<'a> {
             "// It needs Rust {oldest} or later, in edition 2021 or later, and no crate but `std`.\n"
         );
         let spelling = Spelling { program: self.program, is_standalone: true };
-        let body =
-            standalone::with_runtime(&self.rust_items(spelling, None), self.overlap.is_some());
+        let body = standalone::with_runtime(
+            &self.rust_items(spelling, None),
+            self.overlap.is_some(),
+            threads::are_used(self.program),
+        );
         self.file(requirement, &standalone::without_needless_detection(&body))
     }
 
@@ -112,7 +117,7 @@ impl<'a> Interface<'a> {
             spelling.module(),
             nd,
             safe::SERVICES.to_owned(),
-            self.tiers_module(entries, prebuilt),
+            self.tiers_module(entries, prebuilt, spelling.is_standalone),
         ];
         items(self.calls.iter().map(|call| safe::functions(call, spelling)).chain(rest))
     }
@@ -137,7 +142,11 @@ impl<'a> Interface<'a> {
 
     /// The root of a crate that has only the C interface, and needs no other.
     pub fn library(&self) -> String {
-        standalone::with_runtime(&self.tiers_module(String::new(), None), true)
+        standalone::with_runtime(
+            &self.tiers_module(String::new(), None, true),
+            true,
+            threads::are_used(self.program),
+        )
     }
 
     /// The root of a crate that exports the native tiers' functions, as the library `name`.
@@ -170,7 +179,14 @@ impl<'a> Interface<'a> {
 
     fn bare_crate(&self, exports: String) -> String {
         let modules = Tier::modules(&self.native().collect::<Vec<_>>());
-        items(["#![no_std]\n".to_owned(), tiers::SHARED.to_owned(), exports, modules])
+        let threads = threads::are_used(self.program).then(threads::without_runtime);
+        items([
+            "#![no_std]\n".to_owned(),
+            tiers::SHARED.to_owned(),
+            threads.unwrap_or_default(),
+            exports,
+            modules,
+        ])
     }
 
     fn native(&self) -> impl Iterator<Item = &Tier> {
@@ -181,7 +197,9 @@ impl<'a> Interface<'a> {
         self.tiers.iter().chain(self.overlap.iter().flatten())
     }
 
-    fn tiers_module(&self, entries: String, prebuilt: Option<&str>) -> String {
+    fn tiers_module(&self, entries: String, prebuilt: Option<&str>, is_standalone: bool) -> String {
+        let threads = threads::are_used(self.program)
+            .then(|| threads::beside_runtime(self.program, self.overlap.is_some(), is_standalone));
         let c = self.overlap.as_ref().map_or_else(String::new, |overlap| {
             c_entries::module(self.program, &self.calls, &self.tiers, overlap)
         });
@@ -195,8 +213,15 @@ impl<'a> Interface<'a> {
             heap.to_owned(),
             prebuilt.map(prebuilt::export_heap).unwrap_or_default(),
         ]));
-        let front =
-            [tiers::SHARED.to_owned(), buffers, self.services(prebuilt), self.sites(), entries, c];
+        let front = [
+            tiers::SHARED.to_owned(),
+            buffers,
+            threads.unwrap_or_default(),
+            self.services(prebuilt),
+            self.sites(),
+            entries,
+            c,
+        ];
         block(
             "mod tiers",
             &items(front.into_iter().chain([items(imports), Tier::modules(&in_source)])),

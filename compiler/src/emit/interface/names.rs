@@ -31,6 +31,7 @@ const GENERATED: &[&str] = &[
     "choose_and_call",
     "dslc_fault",
     "dslc_import",
+    "dslc_threads",
     "DSLC_SITES",
     "regions",
     "values",
@@ -115,7 +116,8 @@ pub fn is_type(text: &str) -> bool {
 
 /// An error for each struct and kernel whose public names cannot be what the interface promises.
 pub fn check(stem: &str, module: &Module) -> Vec<Diagnostic> {
-    let services = ["isa", "error", "deoptimizations"].map(|name| c_service(stem, name));
+    let services = ["isa", "error", "deoptimizations", super::threads::SERVICE]
+        .map(|name| c_service(stem, name));
     let mut owners = FxHashMap::default();
     let mut errors = Vec::new();
     for item in &module.structs {

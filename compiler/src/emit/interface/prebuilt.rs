@@ -61,11 +61,12 @@ pub fn exports(library: &str, tier: &Tier, calls: &[Call<'_>]) -> String {
         );
         let callee = format!("match crate::{}::{}(", tier.name, call.function());
         let outcome = block(&list(&callee, &arguments(&call.raw()), ")"), &arms);
-        let body = "// SAFETY: the caller keeps to the callee's contract, and has room for each outcome.\n".to_owned()
+        let threads = if call.kernel.has_parallel_loop() { "crate::PARALLEL_FOR.set(Some(dslc_threads));\n" } else { "" };
+        let body = threads.to_owned() + "// SAFETY: the caller keeps to the callee's contract, and has room for each outcome.\n"
             + &block("unsafe", &outcome);
         let symbol = symbol(library, tier, call);
         let start = format!("#[unsafe(export_name = {symbol:?})]\n{}unsafe extern \"C\" ", tier.features());
-        block(&(start + &signature(&call.function(), call, "crate::Fault")), &body)
+        block(&(start + &signature(&call.function(), call, "crate")), &body)
     });
     tier.cfg() + &block(&format!("mod {}", tier.name), &items(functions))
 }
@@ -75,11 +76,12 @@ pub fn imports(library: &str, tier: &Tier, calls: &[Call<'_>]) -> String {
     let functions = tier.members(calls).map(|call| {
         let name = call.function();
         let symbol = symbol(library, tier, call);
-        let declaration = format!("#[link_name = {symbol:?}]\n{};", signature("dslc_import", call, "super::Fault"));
+        let declaration = format!("#[link_name = {symbol:?}]\n{};", signature("dslc_import", call, "super"));
         let outputs = || call.results.iter().map(|(name, _)| name.as_str()).chain(["dslc_fault"]);
         let room: String = outputs().map(|name| format!("let mut {name} = ::core::mem::MaybeUninit::uninit();\n")).collect();
         let mut passed = arguments(&call.raw());
         passed.extend(outputs().map(|name| format!("{name}.as_mut_ptr()")));
+        passed.extend(call.kernel.has_parallel_loop().then(|| "super::parallel_for()".to_owned()));
         let results: Vec<_> = call.results.iter().map(|(name, _)| format!("{name}.assume_init()")).collect();
         let arms = format!("true => Ok({}),\nfalse => Err(dslc_fault.assume_init()),\n", tuple(&results));
         let body = block("unsafe extern \"C\"", &declaration)
@@ -98,9 +100,15 @@ fn symbol(library: &str, tier: &Tier, call: &Call<'_>) -> String {
     format!("{library}_{}_{}", tier.name, call.function())
 }
 
-/// The function tells whether it has written its results, or else its fault.
-fn signature(name: &str, call: &Call<'_>, fault: &str) -> String {
+/// The function tells whether it has written its results, or else its fault. `root` is the module
+/// around the tiers'.
+fn signature(name: &str, call: &Call<'_>, root: &str) -> String {
     let mut params = declarations(&call.raw_with_results());
-    params.push(format!("dslc_fault: *mut {fault}"));
+    params.push(format!("dslc_fault: *mut {root}::Fault"));
+    params.extend(
+        call.kernel
+            .has_parallel_loop()
+            .then(|| format!("dslc_threads: {root}::chunks::ParallelFor")),
+    );
     list(&format!("fn {name}("), &params, ") -> bool")
 }

@@ -25,11 +25,13 @@ pub fn without_needless_detection(text: &str) -> String {
 }
 
 /// `items` followed by a module `dslc_runtime`, which they use where they named the crate.
-pub fn with_runtime(items: &str, has_c_interface: bool) -> String {
+pub fn with_runtime(items: &str, has_c_interface: bool, has_threads: bool) -> String {
     let mut support = SUPPORT.lines().collect::<Vec<_>>().join("\n") + "\n";
     for &(name, text) in MODULES {
         // `extern crate` lets the module stand in a crate that is otherwise `no_std`.
-        let text = if name == "c" && !has_c_interface {
+        let text = if name == "c" && !has_c_interface
+            || matches!(name, "chunks" | "pool") && !has_threads
+        {
             String::new()
         } else {
             format!("{text}\nextern crate std;\n")

@@ -19,7 +19,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn sequence(&mut self, insts: &[&'a Inst]) {
+    pub(super) fn sequence(&mut self, insts: &[&'a Inst]) {
         for &inst in insts {
             let is_unused = inst.results.iter().all(|result| self.use_counts[result.index()] == 0);
             let is_control =
@@ -35,6 +35,7 @@ impl<'a> Printer<'a> {
                 Op::Check(failure) | Op::Require(failure) => self.check(inst, failure),
                 Op::If { rare } => self.branch(inst, rare),
                 Op::Loop(_) => self.repeat(inst.as_loop().expect("the operation is a loop")),
+                Op::Call { .. } => self.call(inst),
                 Op::Speculate => self.speculate(inst),
                 Op::Guard => self.guard(inst),
                 Op::Allocate(array) => self.allocate(inst, array),
@@ -78,7 +79,7 @@ impl<'a> Printer<'a> {
     }
 
     /// Names `values`, and gives the start of their `let`, if there are any.
-    fn bind(&mut self, values: &[Value], stem: Option<&str>) -> String {
+    pub(super) fn bind(&mut self, values: &[Value], stem: Option<&str>) -> String {
         for &value in values {
             let usual = match self.f.ty(value) {
                 ty if ty.is_mask() => "m",
@@ -114,7 +115,7 @@ impl<'a> Printer<'a> {
         1 + inst.args.iter().map(|arg| self.trails[arg.index()]).sum::<u32>()
     }
 
-    fn all(&self, values: &[Value]) -> String {
+    pub(super) fn all(&self, values: &[Value]) -> String {
         tuple(values.iter().map(|&value| self.operand(value)))
     }
 
@@ -138,7 +139,14 @@ impl<'a> Printer<'a> {
     /// Whether `block` could be a closure: it always reaches its end, and needs no buffer.
     pub(super) fn always_ends(&self, block: &Block) -> bool {
         let fails = |inst: &Inst| {
-            matches!(inst.op, Op::Check(_) | Op::Require(_) | Op::Allocate(_) | Op::Allocated(_))
+            matches!(
+                inst.op,
+                Op::Check(_)
+                    | Op::Require(_)
+                    | Op::Allocate(_)
+                    | Op::Allocated(_)
+                    | Op::Call { .. }
+            )
         };
         !self.may_leave(block) && !self.f.walk(block).any(fails)
     }
@@ -187,6 +195,9 @@ impl<'a> Printer<'a> {
 
     /// The counter and the carried values are variables, which hold the results afterwards.
     fn repeat(&mut self, l: Loop<'a>) {
+        if let Some(most) = l.info.directives.chunks {
+            return self.chunks(l, most);
+        }
         let role = match l.info.role {
             LoopRole::Source => "The loop",
             LoopRole::Vector => "The vector loop",

@@ -12,7 +12,7 @@ use super::Printer;
 use crate::analysis::stack;
 use crate::ir::{ArrayId, Block, Function, Inst, Op, Storage, Value};
 
-const PAGE_BYTES: usize = 4096;
+pub const PAGE_BYTES: usize = 4096;
 
 /// A function whose slots take less than this stays in one piece.
 const LONG_FUNCTION_BYTES: u32 = 24 << 10;

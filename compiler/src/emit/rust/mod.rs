@@ -9,6 +9,7 @@ mod frames;
 mod layout;
 mod names;
 mod nesting;
+mod tasks;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,6 +19,7 @@ use expression::literal;
 pub(super) use expression::untyped;
 pub(super) use layout::Code;
 use names::Names;
+pub(super) use tasks::task_name;
 
 /// Lints that judge the kernel's own arithmetic, or the shape that SSA gives to code.
 const ALLOWED: &str =
@@ -47,7 +49,7 @@ pub fn definition(helper: &str) -> String {
 
 /// The helpers that `functions` use, and those that these use, in the table's order.
 pub fn helpers<'a>(target: &Target, functions: impl Iterator<Item = &'a str>) -> Vec<&'static str> {
-    let table = &**target.table;
+    let table = &**target.for_driver().table;
     let mut used: FxHashSet<&str> = functions.flat_map(words).collect();
     let mut is_needed = vec![false; table.helpers.len()];
     while let Some(next) =
@@ -74,7 +76,7 @@ fn item_name(item: &str) -> &str {
 /// `f` as an unsafe function over pointers and lengths. `name` must not be that of a helper or an
 /// intrinsic, as none that ends with a tier's name is.
 pub fn function(f: &Function, target: &Target, name: &str) -> String {
-    let mut printer = Printer::new(f, target);
+    let mut printer = Printer::new(f, target, name);
     printer.header(name);
     printer.body();
     printer.code.finish()
@@ -83,6 +85,7 @@ pub fn function(f: &Function, target: &Target, name: &str) -> String {
 struct Printer<'a> {
     f: &'a Function,
     target: &'a Target,
+    name: &'a str,
     code: Code,
     names: Names<'a>,
     use_counts: Vec<u32>,
@@ -100,12 +103,13 @@ struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    fn new(f: &'a Function, target: &'a Target) -> Self {
+    fn new(f: &'a Function, target: &'a Target, name: &'a str) -> Self {
         let (code, names, use_counts) = (Code::default(), Names::new(f, target), f.use_counts());
         let trails = vec![0; f.value_count()];
         Self {
             f,
             target,
+            name,
             code,
             names,
             use_counts,

@@ -60,7 +60,7 @@ impl<'a> Printer<'a> {
         let Some(position) = inst.args.iter().position(|&arg| arg == operand) else { return false };
         match inst.op {
             Op::If { .. } | Op::Guard | Op::Check(_) | Op::Require(_) => position == 0,
-            Op::Loop(_) | Op::Speculate | Op::AlignmentGap { .. } => false,
+            Op::Loop(_) | Op::Speculate | Op::Call { .. } | Op::AlignmentGap { .. } => false,
             _ => self.target.table.row(self.f, inst).is_some_and(|row| {
                 let count = |hole: &str| row.spelling.matches(hole).count();
                 let pointers = if position == 0 { count("$p") } else { 0 };

@@ -51,7 +51,7 @@ fn fields(info: &mut LoopInfo) -> (Marks<'_>, Numbers<'_>) {
         pragmas: _,
         role: _,
     } = info;
-    let Directives { stays_scalar, interleave, jam, unroll } = directives;
+    let Directives { stays_scalar, interleave, jam, unroll, chunks } = directives;
     let marks = vec![
         ("edge", &mut id.is_edge),
         ("stays_scalar", stays_scalar),
@@ -63,6 +63,7 @@ fn fields(info: &mut LoopInfo) -> (Marks<'_>, Numbers<'_>) {
         ("interleave_by", interleave),
         ("jam_by", jam),
         ("unroll_by", unroll),
+        ("chunks", chunks),
         ("trips", expected_trips),
     ];
     (marks, numbers)

@@ -150,6 +150,7 @@ mnemonics! {
         "lookup" array entries => [Op::Lookup { array, entries }],
         "speculate" => [Op::Speculate],
         "guard" => [Op::Guard],
+        "call" task => [Op::Call { task }],
         "reduce.add" => [Op::Reduce(Combine::Add)],
         "reduce.mul" => [Op::Reduce(Combine::Mul)],
         "reduce.min" => [Op::Reduce(Combine::Min)],

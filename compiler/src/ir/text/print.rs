@@ -27,7 +27,7 @@ impl Display for Module {
 
 fn fits_version_1(module: &Module) -> bool {
     let fits = |f: &Function, inst: &Inst| {
-        let Op::View(op) = inst.op else { return true };
+        let Op::View(op) = inst.op else { return inst.parallel_pragma().is_none() };
         let rank = inst.results.first().map_or(0, |&result| f.ty(result).rank());
         match op {
             ViewOp::Whole(_)
@@ -48,7 +48,7 @@ fn fits_version_1(module: &Module) -> bool {
 
 impl Display for Function {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        Printer::dump(self, out).kernel()
+        self.with_tasks().try_for_each(|f| Printer::dump(f, out).kernel())
     }
 }
 
@@ -302,6 +302,10 @@ impl<'a, 'b> Printer<'a, 'b> {
         ];
         for (name, value) in options {
             value.iter().try_for_each(|value| write!(self.out, " {name}({value})"))?;
+        }
+        if let Some(pragma) = hints.parallel {
+            let position = if self.spans { Position(pragma).to_string() } else { String::new() };
+            write!(self.out, " parallel({})", position.trim_start())?;
         }
         if self.spans && hints.span != Span::default() {
             self.out.write_str(" pragma")?;

@@ -281,6 +281,10 @@ fn hints(cursor: &mut Cursor<'_>, file_count: usize) -> Parsed<LoopHints> {
         unroll: option(cursor, "unroll", unroll)?,
         unroll_and_jam: option(cursor, "unroll_and_jam", unroll)?,
         distribute: option(cursor, "distribute", choice)?,
+        parallel: cursor
+            .eat("parallel")
+            .then(|| cursor.between(["(", ")"], |cursor| span(cursor, file_count)))
+            .transpose()?,
         span: if cursor.eat("pragma") { span(cursor, file_count)? } else { Span::default() },
     })
 }

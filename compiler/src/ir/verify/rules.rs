@@ -47,6 +47,10 @@ pub(in crate::ir) fn check(
             control(f, op, &operands, blocks, results)
         }
         _ if !blocks.is_empty() => false,
+        (&Op::Call { task }, _) => {
+            let task = f.tasks.get(task as usize).ok_or("no such task")?;
+            operands == types(task, &task.body.params) && results == types(task, &task.body.yields)
+        }
         (Op::Check(id) | Op::Require(id), _) => {
             let failure = f.failures.get(id.0 as usize).ok_or("no such failure")?;
             let count = failure.pieces.len();

@@ -339,6 +339,12 @@ impl<'m> Splitter<'m> {
 
     fn scalar_inst(&mut self, inst: &Inst) {
         let args: Vec<_> = inst.args.iter().map(|&arg| self.scalar(arg)).collect();
+        if let Op::Call { .. } = inst.op {
+            let types: Vec<_> = inst.results.iter().map(|&result| self.f.ty(result)).collect();
+            let results =
+                self.m.builder().push(inst.op.clone(), &values(&args), Vec::new(), &types);
+            return self.receive(&inst.results, results);
+        }
         let Some(&result) = inst.results.first() else {
             return self.m.effect(inst.op.clone(), &args);
         };

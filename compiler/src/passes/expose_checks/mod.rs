@@ -21,7 +21,10 @@ use crate::ir::*;
 pub fn expose_checks(source: &Function) -> Function {
     let rw = Rewriter::new(source);
     let (views, failures, checked, checked_in_order) = Default::default();
-    Expose { rw, views, failures, checked, checked_in_order, loop_depth: 0 }.run()
+    let mut exposed =
+        Expose { rw, views, failures, checked, checked_in_order, loop_depth: 0 }.run();
+    exposed.ownership = crate::analysis::ownership::find(source);
+    exposed
 }
 
 struct Expose<'a> {

@@ -69,5 +69,5 @@ impl<'a> Graph<'a> {
 
 /// A statement and everything inside it.
 pub fn parts<'a>(f: &'a Function, statement: &'a Inst) -> impl Iterator<Item = &'a Inst> {
-    [statement].into_iter().chain(statement.blocks.iter().flat_map(|block| f.walk(block)))
+    f.parts(statement)
 }

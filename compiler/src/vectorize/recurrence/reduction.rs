@@ -3,7 +3,7 @@
 
 use super::chain::{Chain, as_plain_extreme};
 use super::{Boxed, Hooks, Properties, Recurrence};
-use crate::ir::{Combine, FpFlags, Inst, Op, Scalar, Value};
+use crate::ir::{Combine, Inst, Op, Scalar, Value};
 use crate::loops::Assumption;
 use crate::report::Remark;
 use crate::vectorize::emit::Emitter;
@@ -21,18 +21,7 @@ pub fn recognise<'a>(
     chain: &Chain<'a>,
     assumptions: &mut Vec<Assumption>,
 ) -> Option<Boxed<'a>> {
-    let combine = chain.combine().filter(|_| !chain.is_read())?;
-    let is_rounded = of.l.info.rounds_accumulator && chain.elem.is_float() && chain.meets_loop;
-    let permits = |flags| chain.permits(of, flags);
-    let may_regroup = match combine {
-        Combine::Add | Combine::Mul if is_rounded => false,
-        Combine::Add => permits(FpFlags::REASSOC),
-        // The products of single lanes may overflow where the source's stay near 1.
-        Combine::Mul => permits(FpFlags::REASSOC) && permits(FpFlags::NINF),
-        Combine::Lesser | Combine::Greater => permits(FpFlags::NSZ),
-        _ => true,
-    };
-    may_regroup.then(|| {
+    chain.reduction(of.f, of.l).map(|combine| {
         let mut links = Vec::from_iter(chain.links.iter().copied());
         links.sort();
         Box::new(Reduction {
