@@ -79,6 +79,7 @@ impl Sources {
         let slot = inst.results.iter().take_while(|&&result| result != value).count();
         match inst.as_loop() {
             Some(l) => vec![l.body.params[slot]],
+            None if matches!(inst.op, Op::Div | Op::Shr) => vec![inst.args[0]],
             None if inst.blocks.is_empty() => inst.args.to_vec(),
             None => inst.blocks.iter().map(|block| block.yields[slot]).collect(),
         }

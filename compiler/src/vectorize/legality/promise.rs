@@ -1,10 +1,10 @@
 //! What `vectorize(assume_safety)` may override: the dependences that the compiler only cannot rule
 //! out, and never one that the subscripts show to be there.
 
-use super::Analysis;
+use super::{Analysis, parts};
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::Polynomial;
-use crate::ir::{ArrayId, Loop};
+use crate::ir::{ArrayId, Inst, Loop, Op};
 
 use crate::vectorize::if_conversion::condition_of;
 
@@ -19,10 +19,18 @@ impl<'a> Analysis<'a> {
         a: &Access<'a>,
         b: &Access<'a>,
     ) -> bool {
+        // An element that is kept in a register is loaded and stored only if its loop is entered.
+        let is_entry = |condition| {
+            let range = self.f.operands(condition, &Op::Lt);
+            self.f.loops(self.l.body).any(|inner| range == Some([inner.start, inner.end]))
+        };
         let is_statement = |access: &Access<'a>| {
-            let body = access.inner.last().map_or(self.l.body, |inner| inner.body);
-            condition_of(access.inst).is_none()
-                && self.f.insts(body).any(|inst| std::ptr::eq(inst, access.inst))
+            let is_branch =
+                |inst: &&Inst| matches!(inst.op, Op::If { .. }) && !is_entry(inst.args[0]);
+            let mut inside =
+                self.f.walk(self.l.body).filter(is_branch).flat_map(|it| parts(self.f, it));
+            condition_of(access.inst).is_none_or(is_entry)
+                && !inside.any(|it| std::ptr::eq(it, access.inst))
         };
         let is_nest = !a.inner.is_empty() || !b.inner.is_empty();
         self.are_a_constant_apart(a, b)
