@@ -33,7 +33,7 @@ pub fn error(sites: &'static [Site], site: u32, details: [i64; 2]) -> Error {
 /// step below 1, a false `require`, or no memory for a local array.
 ///
 /// Every store that the source performs before the failing operation has happened, and no later
-/// one.
+/// one, except in later iterations of a parallel loop.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error {
     site: &'static Site,
