@@ -41,9 +41,14 @@ fn angle_reduce_pair<T>(x: T) -> (T, T, T) {
     }
 }
 
+// NaN, which often marks missing data, is spared the long way.
+fn angle_reduce_huge<T>(x: T) -> (T, T, T) {
+    if unlikely(is_finite(x)) { payne_hanek(x) } else { (0.0, T::NAN, 0.0) }
+}
+
 // Payne and Hanek's reduction, in floating point. A huge `x` is an integer times `2^(16 j)`, and
 // only `2^(16 j) * 2 / pi` modulo 4 matters to the product, which a row of a table holds.
-fn angle_reduce_huge<T>(x: T) -> (T, T, T) {
+fn payne_hanek<T>(x: T) -> (T, T, T) {
     let wide = x as f64;
     let unused_bits = (52 - fraction_width(x)) as u64;
     // Row 0 is for a last place of 2^-48, which is an exponent field of 1027.

@@ -9,7 +9,8 @@ fn erfc_f64_afn(x: f64) -> f64 { erfc_with(x, &ERFC_QUICK_F64, &EXP_F64, false) 
 
 fn erfc_with<T>(x: T, ratio_terms: &[T], exp_terms: &[T], precise: bool) -> T {
     // From here on, the result rounds to 0.
-    let size = lesser(by_type(10.1, 27.3), abs(x));
+    let end: T = by_type(10.1, 27.3);
+    let (size, vanishes) = (lesser(end, abs(x)), abs(x) > end);
     let (divisor, divisor_low) = unordered_sum(size, 2.0);
     let (w, w_low) = pair_quotient(size, 0.0, divisor, divisor_low);
     let (ratio, ratio_low) = ordered_sum(1.34375, polynomial((w - 0.5) + w_low, ratio_terms));
@@ -26,10 +27,10 @@ fn erfc_with<T>(x: T, ratio_terms: &[T], exp_terms: &[T], precise: bool) -> T {
         let power = polynomial_from(r, exp_terms, 0, 2);
         (shifted, mul_add(factor, power, (error - w_low) * power))
     };
-    let tail = if unlikely(exceeds(x, by_type(9.0, 26.0))) {
+    let tail = if unlikely(exceeds_unless(vanishes, x, by_type(9.0, 26.0))) {
         scale_any(tail, shifted)
     } else {
-        scale_normal(tail, shifted)
+        zero_if(vanishes, scale_normal(tail, shifted))
     };
     if x < 0.0 { 2.0 - tail } else { tail }
 }

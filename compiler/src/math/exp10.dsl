@@ -29,11 +29,13 @@ fn exp10_parts<T>(x: T, c: &[T], precise: bool) -> (T, T) {
 }
 
 fn exp10_with<T>(x: T, c: &[T], precise: bool) -> T {
-    if unlikely(exceeds(x, by_type(37.0, 307.0))) {
-        let (shifted, power) = exp10_parts(saturate(x, by_type(48.0, 326.0)), c, precise);
+    let saturation: T = by_type(48.0, 326.0);
+    let vanishes = x < -saturation;
+    if unlikely(exceeds_unless(vanishes, x, by_type(37.0, 307.0))) {
+        let (shifted, power) = exp10_parts(saturate(x, saturation), c, precise);
         scale_any(power, shifted)
     } else {
         let (shifted, power) = exp10_parts(x, c, precise);
-        scale_normal(power, shifted)
+        zero_if(vanishes, scale_normal(power, shifted))
     }
 }

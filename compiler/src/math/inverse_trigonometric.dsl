@@ -79,7 +79,7 @@ fn limit_ratio<T>(small: T, large: T) -> T {
 
 fn atan2_quick<T>(y: T, x: T, c: &[T]) -> T {
     let (small, large, steep) = sort_sizes(y, x);
-    let ratio = small / large;
+    let ratio = small / (if large == 0.0 { 1.0 } else { large });
     let ratio = if unlikely(is_nan(ratio)) { limit_ratio(small, large) } else { ratio };
     let angle = quadrant_angle(ratio, steep, c);
     times_sign(if has_sign(x) { T::PI - angle } else { angle }, y)
@@ -110,7 +110,10 @@ fn atan_precise<T>(x: T, c: &[T]) -> T {
 
 fn atan2_precise<T>(y: T, x: T, c: &[T]) -> T {
     let (small, large, steep) = sort_sizes(y, x);
-    let moderate = (small >= least_moderate()) & (large <= 1.0 / least_moderate());
+    // Points on an axis are too common for the slow path. Their distance does not matter.
+    let on_axis = small == 0.0;
+    let large = if on_axis { greater(1.0, large) } else { large };
+    let moderate = (on_axis | (small >= least_moderate())) & (large <= 1.0 / least_moderate());
     let (small, large) = if unlikely(!moderate) {
         let ratio = limit_ratio(small, large);
         let (factor, _) = moderating_factor(large);

@@ -1,6 +1,7 @@
 // How the elementary functions meet the code around them.
 
-// prepare: has 1 of if.rare
+// One for huge angles, and one inside it for those that are finite.
+// prepare: has 2 of if.rare
 // run: noise(67), zeros(67), zeros(67)
 kernel sine_and_cosine_share_their_reduction(x: &[f32], s: &mut [f32], c: &mut [f32]) {
     #pragma fp afn

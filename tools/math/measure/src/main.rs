@@ -34,6 +34,8 @@ enum Table {
     },
     /// Nanoseconds per element, and speed-ups over Rust's std and glibc's libmvec.
     Speed,
+    /// How much longer each function takes if a quarter of its arguments are some special value.
+    Special,
     /// Fingerprints of the results, which the tests expect of every tier.
     Digests,
 }
@@ -51,6 +53,7 @@ fn main() -> ExitCode {
             return print_errors(&functions, samples, exhaustive, arguments);
         }
         Table::Speed => print_speeds(&functions),
+        Table::Special => print_slowdowns(&functions),
         Table::Digests => functions.iter().for_each(|f| println!("{}", error::digests(f))),
     }
     ExitCode::SUCCESS
@@ -102,4 +105,18 @@ fn speed_cells<T: Float>(function: &Function) -> String {
     let speed::Times { precise, standard, afn, libmvec } = speed::measure::<T>(function);
     let over_libmvec = libmvec.map_or("n/a".to_owned(), |time| format!("{:.2}×", time / afn));
     format!("{precise:.2} | {:.1}× | {afn:.2} | {over_libmvec}", standard / precise)
+}
+
+/// Of the worst among the types and versions.
+fn print_slowdowns(functions: &[Function]) {
+    let titles = speed::SPECIAL_VALUES.map(|value| format!("{value:?}"));
+    println!("| function | {} |\n|---|{}", titles.join(" | "), "--:|".repeat(titles.len()));
+    for function in functions {
+        let cells = speed::SPECIAL_VALUES.map(|value| {
+            let worst = speed::slowdown::<f32>(function, value)
+                .max(speed::slowdown::<f64>(function, value));
+            format!("{worst:.1}")
+        });
+        println!("| `{}` | {} |", function.name, cells.join(" | "));
+    }
 }
