@@ -4,7 +4,7 @@ use dslc_dsl::typed::{self, Adapter, LoopKind, Statement};
 
 use super::Lowering;
 use super::flow::Flow;
-use crate::ir::{Block, Header, LoopHints, LoopInfo, Op, Scalar, Value};
+use crate::ir::{Block, Function, Header, LoopHints, LoopInfo, Op, Scalar, Value};
 
 const MAX: i128 = i64::MAX as i128;
 
@@ -96,7 +96,7 @@ impl<'a> Lowering<'a> {
 
     /// Appends the loop, and gives the last values of its first `variables` carried values and of
     /// the rest, which are the flag and results of a `return`. The rest are carried only if they do
-    /// not follow from the counter at which the loop stopped.
+    /// not follow from the counter at which the loop stopped, and are not what a variable ends as.
     fn finish_loop(
         &mut self,
         header: &Header,
@@ -113,6 +113,7 @@ impl<'a> Lowering<'a> {
         let mut args = Header::new(header.range(), header.step(), of_variables);
         let params = body.params.split_off(1 + variables);
         let yields = body.yields.split_off(1 + variables);
+        let on_return = |value| in_branch_taken(&self.b, yields[0], value);
         let mut sources = Vec::new();
         for (position, &value) in yields.iter().enumerate() {
             let is_flag = position == 0;
@@ -122,6 +123,11 @@ impl<'a> Lowering<'a> {
                 Source::Result(0)
             } else if !is_flag && !self.b.is_inside(value, &body) {
                 Source::Outside(value)
+            } else if !is_flag
+                && let Some(own) =
+                    (1..=variables).find(|&k| on_return(body.yields[k]) == on_return(value))
+            {
+                Source::Result(own)
             } else {
                 args.add_carried([initial[position]]);
                 body.params.push(params[position]);
@@ -250,4 +256,13 @@ impl<'a> Lowering<'a> {
         counting.scale = self.b.op(Op::Mul, &[counting.scale, step]);
         counting.start = zero;
     }
+}
+
+/// What `value` is if `condition` holds, as far as a branch on just that condition tells.
+fn in_branch_taken(f: &Function, condition: Value, value: Value) -> Value {
+    let branch =
+        f.def(value).filter(|inst| matches!(inst.op, Op::If { .. }) && inst.args[0] == condition);
+    let mut arm =
+        branch.into_iter().flat_map(|inst| inst.results.iter().zip(&inst.blocks[0].yields));
+    arm.find(|(result, _)| **result == value).map_or(value, |(_, &taken)| taken)
 }

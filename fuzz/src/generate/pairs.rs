@@ -100,6 +100,8 @@ const KINDS: &[&[&str]] = &[
         "if $v == 7 as $T { $at = $i; break; }",
         "$at += $c as index;; if $at > 40 { break; }",
         "$at += $v as u8 as index;; if $at > 900 { break; }",
+        "$at += $v as u8 as index;; if $at > 900 { return $results; }",
+        "if $at + ($k & 7) > 300 { return $results; };; $at += $k & 7;",
         "if $at >= 300 { break; };; if $c { $at += $k & 7; }",
     ],
 ];

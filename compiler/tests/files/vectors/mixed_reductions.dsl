@@ -138,6 +138,33 @@ kernel how_many_fit(size: &[u8], room: u64) -> index {
     size.len()
 }
 
+// The exit returns the sum: with the last term, and without.
+// report on avx512 avx2 sve neon: has SumsToLimit
+// run: [5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5], 52 => (55)
+// run: noise(1500), 150000
+// run: noise(1500), 1000000 => (0)
+kernel first_total_over(size: &[u8], room: u64) -> u64 {
+    let mut total: u64 = 0;
+    for i in 0..size.len() {
+        total += size[i] as u64;
+        if total > room { return total; }
+    }
+    0
+}
+
+// report on avx512 avx2 sve neon: has SumsToLimit
+// run: [5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5], 1, 52 => (10, 51)
+// run: noise(1500), 7, 150000
+// run: noise(1500), 7, 1000000
+kernel room_taken(size: &[u8], first: u64, room: u64) -> (index, u64) {
+    let mut total = first;
+    for i in 0..size.len() {
+        if total + size[i] as u64 > room { return (i, total); }
+        total += size[i] as u64;
+    }
+    (size.len(), total)
+}
+
 // The sum wraps, and so passes the limit within a step and is below it again at its end.
 // report on avx512 avx2: has SumsToLimit
 // run: whole(1500, 1, 9), 4294966000, 4294967280
