@@ -3,7 +3,13 @@
 use crate::ir::Function;
 use crate::pipeline::{Callers, Compiled};
 use crate::program::Program;
+use crate::report::LoopReport;
 use crate::target::Target;
+use crate::vectorize::NOMINAL_VSCALE;
+
+/// The estimates of two tiers tell which is faster only if they differ by this factor. `llvm-mca`
+/// bears that out on Neoverse V2.
+const CLEAR_LEAD: f32 = 1.25;
 
 pub struct Compilation<'a> {
     pub program: &'a Program,
@@ -29,5 +35,38 @@ impl Kernel {
     /// The versions of the tiers themselves, without their variants.
     pub fn tiers(&self) -> impl Iterator<Item = &Version> {
         self.versions.iter().filter(|version| version.target.extensions.is_empty())
+    }
+
+    /// Whether the loops that a scalable tier vectorizes are clearly faster on the next tier, as long
+    /// as the registers of both have the same size.
+    pub fn needs_long_vectors(&self) -> bool {
+        let mut rest = self.versions.iter().skip_while(|version| !version.target.scalable);
+        let (Some(scalable), Some(fixed)) = (rest.next(), rest.next()) else { return false };
+        if (fixed.target.cfg, fixed.target.register_bits)
+            != (scalable.target.cfg, scalable.target.register_bits)
+        {
+            return false;
+        }
+        let vectorized =
+            scalable.compiled.report.loops.iter().filter(|entry| entry.lanes.is_some());
+        let total = |version: &Version| -> Option<f32> {
+            vectorized.clone().map(|entry| version.cycles_at_shortest(entry)).sum()
+        };
+        total(scalable).zip(total(fixed)).is_some_and(|(own, other)| own > CLEAR_LEAD * other)
+    }
+}
+
+impl Version {
+    /// For an iteration of the same loop of the source as `like`, in its fastest form, at a vscale of 1.
+    fn cycles_at_shortest(&self, like: &LoopReport) -> Option<f32> {
+        let forms =
+            self.compiled.report.loops.iter().filter(|entry| entry.id.source == like.id.source);
+        let cycles = forms.filter_map(|entry| {
+            let is_scalable = entry.lanes.is_some_and(|lanes| lanes.scalable);
+            Some(
+                entry.cost.as_ref()?.cycles * if is_scalable { NOMINAL_VSCALE as f32 } else { 1.0 },
+            )
+        });
+        cycles.reduce(f32::min)
     }
 }

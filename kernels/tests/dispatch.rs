@@ -5,6 +5,8 @@ use std::process::Command;
 
 use dslc_kernels::{blas, distance, neural};
 
+const SHORTEST_SVE: &str = "max,sve-default-vector-length=16";
+
 /// The emulator, and for each run its CPU, `DSLC_ISA`, `DSLC_DISABLE`, and the tier to expect.
 const RUNS: (&[&str], &[[&str; 4]]) = if cfg!(target_arch = "aarch64") {
     (
@@ -16,6 +18,8 @@ const RUNS: (&[&str], &[[&str; 4]]) = if cfg!(target_arch = "aarch64") {
             ["a64fx", "", "", "sve"],
             ["a64fx", "", "sve", "neon"],
             ["a64fx", "neon", "", "neon"],
+            [SHORTEST_SVE, "", "", "sve"],
+            [SHORTEST_SVE, "sve", "", "sve"],
         ],
     )
 } else {
@@ -36,6 +40,8 @@ const RUNS: (&[&str], &[[&str; 4]]) = if cfg!(target_arch = "aarch64") {
 
 /// Tells this test that it is the emulated one.
 const EXPECTED: &str = "EXPECTED_TIER";
+/// Is set if some kernels are to run on NEON all the same.
+const MIXES_TIERS: &str = "EXPECTED_TO_MIX_TIERS";
 
 #[test]
 #[ignore = "needs qemu: .ci/run runs it"]
@@ -48,6 +54,7 @@ fn each_cpu_gets_its_tier() {
         let mut command = Command::new(emulator[0]);
         command.args(&emulator[1..]).args(["-cpu", cpu]).arg(env::current_exe().unwrap());
         command.envs([("DSLC_ISA", isa), ("DSLC_DISABLE", hidden), (EXPECTED, tier)]);
+        command.envs((*cpu == SHORTEST_SVE && isa.is_empty()).then_some((MIXES_TIERS, "")));
         let output = command.arg("--ignored").output().expect("qemu-user is installed");
         let report = String::from_utf8_lossy(&output.stdout);
         assert!(report.contains(" 1 passed"), "{run:?}: {}{report}", output.status);
@@ -58,6 +65,10 @@ fn each_cpu_gets_its_tier() {
 fn run_kernels(tier: &str) {
     const LEN: usize = 256;
     assert_eq!(blas::dispatch::isa().name(), tier);
+    #[cfg(target_arch = "aarch64")]
+    if tier == "sve" {
+        assert_eq!(dslc_runtime::support::prefers_sve(), env::var(MIXES_TIERS).is_err());
+    }
     let (mut y, mut halves) = ([1.0; LEN], [0; LEN]);
     blas::axpy_f32(2.0, &[3.0; LEN], &mut y);
     neural::to_f16(&y, &mut halves);

@@ -24,6 +24,7 @@ mod seal;
 mod shuffles;
 mod slp;
 
+pub use self::estimate::NOMINAL_VSCALE;
 use crate::legalize::Pricer;
 use crate::passes;
 use crate::runner::Runner;

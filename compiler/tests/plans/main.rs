@@ -6,6 +6,8 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
+use dslc::driver::{Callers, Program};
+use dslc::emit::interface::Interface;
 use dslc::ir::{Block, FpFlags, Function, LoopRole};
 use dslc::parallel;
 use dslc::target::{self, Cpu, Target};
@@ -79,4 +81,20 @@ fn tiles_follow_the_cache() {
         f.arrays.iter().filter_map(|array| array.fixed_len()).max().unwrap()
     };
     assert_eq!([panel(32 << 10), panel(16 << 10)], [8192, 4096]);
+}
+
+#[test]
+fn short_sve_leaves_to_neon_only_what_that_does_better() {
+    let is_conditional = |body: &str, tiers: &str| {
+        let text = format!("kernel k(x: &mut [i32]) {{ for i in 1..x.len() {{ {body} }} }}");
+        let program =
+            Program::parse("k.dsl", &text, FpFlags::DEFAULT_MODE, &mut |_, _| Err(String::new()))
+                .unwrap();
+        let compilation = program.compile(&tiers.parse().unwrap(), Callers::RustAndC).unwrap();
+        Interface::new(&compilation).library().contains("Sve if ")
+    };
+    let (scan, map) = ("x[i] += x[i - 1];", "x[i] += 1;");
+    assert!(is_conditional(scan, "sve,neon,scalar"));
+    assert!(!is_conditional(scan, "sve,portable,scalar"));
+    assert!(!is_conditional(map, "sve,neon,scalar"));
 }

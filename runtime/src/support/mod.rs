@@ -16,6 +16,8 @@ mod isa;
 #[cfg(feature = "std")]
 pub mod pool;
 
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+pub use dispatch::prefers_sve;
 pub use dispatch::{can_run, tier_among};
 pub use error::{Error, Site, error};
 pub use isa::{Isa, UnknownIsa};

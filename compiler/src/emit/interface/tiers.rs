@@ -45,6 +45,8 @@ pub struct Tier {
     pub functions: Vec<Option<String>>,
     /// For each kernel, what memory its function lets the arrays share.
     pub aliasing: Vec<Aliasing>,
+    /// The kernels that dispatch leaves to the next tier if this one's vectors are no longer.
+    need_long_vectors: Vec<usize>,
     pub may_allocate: bool,
     tables: Tables,
 }
@@ -63,6 +65,10 @@ impl Tier {
                 let version = kernel.versions.iter().find(|v| std::ptr::eq(v.target, target))?;
                 Some((Cow::Borrowed(&version.compiled.function), call))
             });
+            if target.scalable {
+                let needs = |&at: &usize| compilation.kernels[at].needs_long_vectors();
+                tier.need_long_vectors = (0..kernels.len()).filter(needs).collect();
+            }
             if let Some(base) = tiers.iter().find(|base| base.target.tier == target.tier) {
                 tier.drop_what_equals(base);
             }
@@ -113,6 +119,7 @@ impl Tier {
             functions,
             aliasing,
             may_allocate: allocate.contains(&true),
+            need_long_vectors: Vec::new(),
             tables: tables.iter().collect(),
         }
     }
@@ -196,7 +203,16 @@ pub fn candidates(tiers: &[Tier], kernel: usize, path: impl Fn(&Tier) -> String)
     let arms = others.iter().filter(|tier| tier.functions[kernel].is_some()).map(|tier| {
         let extensions: String =
             tier.target.extensions.iter().map(|feature| format!(" + {feature:?}")).collect();
-        format!("{}{:?}{extensions} => {},\n", tier.cfg(), isa_of(tier.target), path(tier))
+        let condition = match tier.need_long_vectors.contains(&kernel) {
+            true => " if ::dslc_runtime::support::prefers_sve()",
+            false => "",
+        };
+        format!(
+            "{}{:?}{extensions}{condition} => {},\n",
+            tier.cfg(),
+            isa_of(tier.target),
+            path(tier)
+        )
     });
     arms.chain([format!("_ => {},\n", path(scalar))]).collect()
 }
