@@ -5,7 +5,7 @@
 //! interpreter tries the usual choice first, and then choices that differ from it in more and more
 //! parameters.
 
-use dslc::interpret::{self, Settings, Stop};
+use dslc::interpret::{self, Argument, Outcome, Settings, Stop};
 use dslc::ir::api::{Api, Formula, ScalarType};
 use dslc::ir::{Function, Number, Scalar};
 use dslc::passes::expose_checks;
@@ -52,10 +52,16 @@ pub struct Recipe<'a> {
 #[derive(Clone, Copy)]
 enum Fill {
     Random,
+    /// Likewise, but floats are within the domain of roots and logarithms.
+    PositiveFloats,
     /// Integers are below 16, and so can be subscripts.
     SmallIntegers,
     /// A search for a difference goes to the end.
     Ones,
+    /// So does a search for a number above some limit.
+    Zeros,
+    /// And one for a number outside some limits.
+    LikeScalars,
 }
 
 impl<'a> Recipe<'a> {
@@ -64,17 +70,32 @@ impl<'a> Recipe<'a> {
     pub fn find(kernel: &'a Function, given: &'a Given) -> Result<Self, String> {
         let exposed = expose_checks(kernel);
         let settings = Settings { step_limit: STEPS_PER_TRIAL, ..Settings::default() };
+        let run = |arguments: &[Data]| {
+            interpret::run(&exposed, &data::for_interpreter(kernel, arguments), &settings)
+        };
         let recipes = all_choices(kernel.api(), given).into_iter().flat_map(|choices| {
-            let fills = [Fill::Random, Fill::SmallIntegers, Fill::Ones];
+            let fills =
+                [Fill::Random, Fill::SmallIntegers, Fill::Ones, Fill::Zeros, Fill::LikeScalars];
             fills.map(|fill| Self { kernel, given, choices: choices.clone(), fill })
         });
         let (mut steps, mut complaint) = (0, None);
         let (mut busiest, mut work_to_beat) = (None, 0);
         for recipe in recipes {
             let Some(arguments) = recipe.arguments(TRIAL_SIZE) else { continue };
-            let outcome =
-                interpret::run(&exposed, &data::for_interpreter(kernel, &arguments), &settings);
+            let outcome = run(&arguments);
             match outcome.result {
+                Ok(_) if outcome.steps >= MIN_STEPS && has_nan(&outcome) => {
+                    let positive = Self {
+                        fill: Fill::PositiveFloats,
+                        choices: recipe.choices.clone(),
+                        ..recipe
+                    };
+                    let outcome = positive.arguments(TRIAL_SIZE).map(|arguments| run(&arguments));
+                    let is_better = outcome.is_some_and(|it| {
+                        it.result.is_ok() && it.steps >= MIN_STEPS && !has_nan(&it)
+                    });
+                    return Ok(if is_better { positive } else { recipe });
+                }
                 Ok(_) if outcome.steps >= MIN_STEPS => return Ok(recipe),
                 Ok(_) if outcome.steps >= work_to_beat => {
                     (busiest, work_to_beat) = (Some(recipe), outcome.steps + 1);
@@ -119,23 +140,42 @@ impl<'a> Recipe<'a> {
                     .shape(at)
                     .map_or_else(|| LENGTHS[self.choices[at]](size), |shape| shape.len);
                 arguments[at] = Some(filled(Data::zeros(&param.ty, Some(len))?, |ty| {
-                    self.element(ty, &mut random)
+                    self.element(ty, side, &mut random)
                 }));
             }
         }
         arguments.into_iter().collect()
     }
 
-    fn element(&self, ty: ScalarType, random: &mut fastrand::Rng) -> Number {
+    fn element(&self, ty: ScalarType, side: usize, random: &mut fastrand::Rng) -> Number {
         match (self.fill, data::outer_type(ty)) {
             (Fill::Ones, any) => Number::int(any, 1),
+            (Fill::Zeros, any) => Number::int(any, 0),
+            (Fill::LikeScalars, _) => scalar(ty, side),
+            (Fill::PositiveFloats, float) if float.is_float() => {
+                Number::float(float, 1.0 - random.f64())
+            }
             (_, float) if float.is_float() => Number::float(float, random.f64() * 2.0 - 1.0),
-            (Fill::Random, int) if ty != ScalarType::Index => {
+            (Fill::Random | Fill::PositiveFloats, int) if ty != ScalarType::Index => {
                 Number::from_bits(int, random.u64(..))
             }
             (_, int) => Number::int(int, random.i128(1..16)),
         }
     }
+}
+
+/// Such a call has probably taken slow paths that real data does not.
+fn has_nan(outcome: &Outcome) -> bool {
+    let elements = outcome.arguments.iter().flat_map(|argument| match argument {
+        Argument::Scalar(_) => [].as_slice(),
+        Argument::Array(elements) => elements,
+    });
+    outcome
+        .result
+        .iter()
+        .flatten()
+        .chain(elements)
+        .any(|it| it.ty().is_float() && it.as_float().is_nan())
 }
 
 fn filled(mut data: Data, mut value: impl FnMut(ScalarType) -> Number) -> Data {

@@ -7,7 +7,6 @@ use dslc::ir::Function;
 use crate::call::data::Data;
 use crate::call::native::{Frame, Native};
 
-const BATCH: Duration = Duration::from_millis(2);
 const ROUNDS: u32 = 15;
 /// No further round starts after this.
 const PATIENCE: Duration = Duration::from_millis(1500);
@@ -23,7 +22,7 @@ pub struct Measurement {
 /// A library, and the position of a kernel in it.
 pub type Rival<'a> = (&'a Native, usize);
 
-/// The error is the kernel's own message.
+/// Each rival's turn lasts at least for `batch`. The error is the kernel's own message.
 ///
 /// # Safety
 /// `reference` and each of `rivals` has the signature of `kernel`.
@@ -32,6 +31,7 @@ pub unsafe fn measure(
     arguments: &[Data],
     reference: Rival<'_>,
     rivals: &[Rival<'_>],
+    batch: Duration,
 ) -> Result<Vec<Measurement>, String> {
     let input = Frame::new(kernel, arguments);
     let time = |(native, position): Rival<'_>, frame: &mut Frame, count| {
@@ -51,7 +51,7 @@ pub unsafe fn measure(
         let deoptimizations = native.deoptimizations() - before;
         let difference = largest_difference(&frame.values(), &expected);
         let mut count = 1;
-        while elapsed < BATCH {
+        while elapsed < batch {
             count *= 2;
             elapsed = time(rival, frame, count)?;
         }

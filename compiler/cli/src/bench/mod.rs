@@ -4,6 +4,8 @@ mod inputs;
 mod measure;
 mod strict;
 
+use std::time::Duration;
+
 use anstyle::Style;
 use dslc::driver::Program;
 
@@ -26,6 +28,8 @@ use crate::terminal;
 pub const BOLD: Style = Style::new().bold();
 /// A size is left out if the smaller ones foretell a longer scalar call than this.
 const MAX_NANOSECONDS: f64 = 2e9;
+/// Some cores take most of a millisecond to change their clock from one tier to another.
+const BATCH: Duration = Duration::from_millis(2);
 
 /// The kernels to time, and the arguments that the user gives each.
 pub fn load(options: &Bench, shared: &Shared) -> Result<(Program, Vec<Given>), Failure> {
@@ -115,7 +119,8 @@ impl<'a> Session<'a> {
         let rivals: Vec<_> = self.tiers.iter().map(|native| (native, position)).collect();
         let left_out = at_each_size(kernel, &recipe, given, sizes, |inputs, arguments| {
             // SAFETY: the libraries were all built from this program's kernels, in their order.
-            let rows = unsafe { measure(kernel, arguments, (&self.strict, position), &rivals) }?;
+            let rows =
+                unsafe { measure(kernel, arguments, (&self.strict, position), &rivals, BATCH) }?;
             let elements = arguments.iter().map(|argument| argument.len()).max();
             *text += &format!("  {inputs}\n{}", self.table(&rows, elements.unwrap_or(0)));
             Ok(rows.last().map_or(0.0, |scalar| scalar.nanoseconds))

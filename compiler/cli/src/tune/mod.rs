@@ -3,6 +3,7 @@
 mod candidates;
 
 use std::fmt::Write;
+use std::time::Duration;
 
 use dslc::driver::{Callers, Program};
 use dslc::ir::Function;
@@ -22,6 +23,8 @@ use crate::terminal;
 
 /// A smaller gain is within the noise of timing, and not worth a pragma.
 const NOTABLE_GAIN: f64 = 1.03;
+/// Well within a time slice, so that some turns are not interrupted even on a busy machine.
+const BATCH: Duration = Duration::from_micros(150);
 
 /// The kernel under some pragmas.
 #[derive(Clone)]
@@ -154,7 +157,7 @@ impl Tuner<'_> {
             self.sizes,
             |described, arguments| {
                 // SAFETY: every kernel of the library is a copy of this one.
-                let rows = unsafe { measure(self.kernel, arguments, rivals[0], &rivals) }?;
+                let rows = unsafe { measure(self.kernel, arguments, rivals[0], &rivals, BATCH) }?;
                 logarithms
                     .iter_mut()
                     .zip(&rows)
