@@ -363,7 +363,11 @@ impl<'a> Emitter<'a> {
     /// Bitmaps are often sparse, and a step that selects nothing need not even load its values.
     fn store_at_cursor(&mut self, inst: &Inst, array: ArrayId, cursor: usize, values: Vec<Value>) {
         let is_long = self.parts.len() * self.plan.lanes.min as usize >= SKIPPED_FROM;
-        if self.body.patterns.phase.is_none() || self.cursor(cursor).pace > 1 || !is_long {
+        let of = &self.body.of;
+        let mut results = of.f.insts(of.l.body).flat_map(|inst| &inst.results);
+        let tests_bits =
+            results.any(|&value| of.tested_bit(value).is_some_and(|(_, bit, _)| self.varies(bit)));
+        if !tests_bits || self.cursor(cursor).pace > 1 || !is_long {
             return self.compress_to_cursor(inst, array, cursor, values);
         }
         self.settle(Some(array));

@@ -27,6 +27,7 @@ pub struct Ordering {
     pub assumptions: Vec<Assumption>,
     /// Some iteration may touch an element that another writes.
     pub crosses_iterations: bool,
+    pub forward_distances: Vec<u64>,
 }
 
 impl Ordering {
@@ -132,6 +133,8 @@ impl<'a> Analysis<'a> {
                         _ => return Ok(()),
                     }
                     ordering.crosses_iterations |= later != 0;
+                    let is_reload = later > 0 && a.writes && !b.writes;
+                    ordering.forward_distances.extend(is_reload.then_some(later as u64));
                     return Ok(());
                 }
                 (Some(slope), None) if slope.unsigned_abs() < 1 << 32 => {

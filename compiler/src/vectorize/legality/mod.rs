@@ -72,6 +72,8 @@ pub struct Body<'a> {
     /// The shortest dependence distance that a step must not span.
     pub max_step: Option<(u64, Reason)>,
     pub crosses_iterations: bool,
+    /// For each load of what an earlier statement has stored, the iterations between the two.
+    pub forward_distances: Vec<u64>,
     /// Why a part stays serial, where that is more than a pragma tolerates.
     pub obstacle: Option<Reason>,
 }
@@ -134,7 +136,7 @@ impl<'a> Analysis<'a> {
         self.check_inner_loops()?;
         let accesses = Accesses::of(self.f, self.polynomials, self.l);
         let (cursors, updates): (Vec<_>, Vec<_>) = CompressIndex::all(&self).into_iter().unzip();
-        let Ordering { mut orders, mut assumptions, crosses_iterations } =
+        let Ordering { mut orders, mut assumptions, crosses_iterations, forward_distances } =
             self.order_memory(&accesses, &cursors)?;
         let limited = cursors.iter().flat_map(|cursor| cursor.limited(&self));
         assumptions.extend(limited.map(|it| Assumption::Within(it, Interval::NO_WRAP)));
@@ -173,6 +175,7 @@ impl<'a> Analysis<'a> {
             assumptions,
             max_step,
             crosses_iterations,
+            forward_distances,
             obstacle,
         })
     }

@@ -6,7 +6,7 @@ mod tails;
 pub use self::phases::{Extent, Layout, Phase, Route};
 pub use self::tails::{Short, Tail};
 use super::emit::Emitter;
-use super::estimate::{self, Estimate, NOMINAL_TRIPS};
+use super::estimate::{self, Estimate, NOMINAL_TRIPS, NOMINAL_VSCALE};
 use super::legality::{AccessPattern, Body};
 use super::recurrence::Speculation;
 use crate::ir::machine::MOST_SHUFFLED;
@@ -32,6 +32,9 @@ const COLLISIONS: f32 = 1.4;
 const SOFT_MUL_ADD: u32 = 12;
 /// A loop in no other is taken to be this many times as long as the nominal one.
 const OUTERMOST_LENGTH: f32 = 4.0;
+
+/// In iterations.
+const LONGEST_INNER_STEP: u32 = 2 * NOMINAL_TRIPS as u32;
 
 /// The choices that make a loop's vector code. [`Plan::routes`] spells them out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -238,13 +241,16 @@ impl<'p, 't> Planner<'p, 't> {
         if let Some((_, factor)) = self.body.patterns.phase.as_ref().filter(|_| target.scalable) {
             (least, most) = (least.max(8.min(*factor)), most.max(8.min(*factor)));
         }
-        // The lanes of a column are put together a block at a time. With little else to do, a wider
+        // The lanes of a gather are put together a block at a time. With little else to do, a wider
         // vector only has a longer tail, which an inner loop meets again and again.
-        let is_column = |load: &Inst| {
-            self.body.of.uniformity.slope(&self.body.of.polynomials.of(load.args[0])).is_some()
-        };
-        if self.size <= LITTLE_WORK && narrowest >= 32 && self.inner_gathers().any(is_column) {
+        if self.size <= LITTLE_WORK && narrowest >= 32 && self.has_inner_gather() {
             (least, most) = (BLOCK_BITS / narrowest, BLOCK_BITS / narrowest);
+        }
+        // Several registers are expanded by way of the stack, whose loads wait for its stores.
+        for load in f.walk(self.body.of.l.body).filter(|inst| inst.op.reads().is_some()) {
+            if let AccessPattern::Cursor(_) = self.body.patterns.pattern(load) {
+                most = most.min(target.register_bits / f.elem(load.result()).bits()).max(least);
+            }
         }
         if let Some(distance) = self.short_distance() {
             least = least.min(1 << distance.trailing_zeros().max(1));
@@ -258,10 +264,10 @@ impl<'p, 't> Planner<'p, 't> {
         widths.collect()
     }
 
-    /// The loads of an inner loop that are made lane by lane.
-    fn inner_gathers(&self) -> impl Iterator<Item = &Inst> {
+    /// Whether this is an inner loop with a load that is made lane by lane.
+    fn has_inner_gather(&self) -> bool {
         let applies = self.is_inner && !self.is_nest && !self.pricer.target.scalable;
-        self.body.of.f.walk(self.body.of.l.body).filter(move |inst| {
+        self.body.of.f.walk(self.body.of.l.body).any(|inst| {
             applies
                 && inst.op.reads().is_some()
                 && matches!(
@@ -293,7 +299,7 @@ impl<'p, 't> Planner<'p, 't> {
         };
         // The longer a step, the likelier its speculation is to fail.
         let is_serial = self.body.recurrences.iter().any(|it| it.as_serial().is_some());
-        let most = if self.inner_gathers().next().is_some() {
+        let most = if self.has_inner_gather() {
             // The lanes of one vector are work enough to overlap, and rows are often short.
             1
         } else if form.speculates {
@@ -303,6 +309,9 @@ impl<'p, 't> Planner<'p, 't> {
         } else {
             8
         };
+        // The rows of a nest would rarely fill a longer step.
+        let most =
+            if self.is_inner { most.min(LONGEST_INNER_STEP / form.stride.min) } else { most };
         let fits = |&(k, &count): &(usize, &u32)| {
             k == 0 || (count * self.size <= INTERLEAVED_SIZE && count <= most)
         };
@@ -360,11 +369,24 @@ impl<'p, 't> Planner<'p, 't> {
         self.bounds.push((plan, bound));
         let may_collide =
             plan.speculates && self.speculations().any(|it| it != Speculation::Unchanged);
-        let straddles = self.short_distance().filter(|distance| distance % plan.stride.min != 0);
-        let stalls = straddles.map_or(0.0, |distance| {
-            self.pricer.target.cpu.forwarding_stall * estimate::trips(f, self.body.of.l)
-                / distance as f32
-        });
-        stalls + cycles * if may_collide { COLLISIONS } else { 1.0 }
+        self.stalls(plan) + cycles * if may_collide { COLLISIONS } else { 1.0 }
+    }
+
+    /// The cycles for which loads wait because they straddle vectors that have just been stored.
+    fn stalls(&self, plan: Plan) -> f32 {
+        let (of, lanes) = (&self.body.of, plan.stride.min);
+        let straddles = |distance: u64| {
+            distance < of.target.cpu.recent_vector_elements.into()
+                && !distance.is_multiple_of(lanes.into())
+        };
+        let period = match self.short_distance() {
+            Some(distance) if straddles(distance.into()) => distance,
+            // A step stores all its vectors before it loads them again, and so waits only once.
+            _ if self.body.forward_distances.iter().copied().any(straddles) => {
+                plan.stride.at(NOMINAL_VSCALE) * plan.interleave
+            }
+            _ => return 0.0,
+        };
+        of.target.cpu.forwarding_stall * estimate::trips(of.f, of.l) / period as f32
     }
 }

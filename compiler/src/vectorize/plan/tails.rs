@@ -105,8 +105,13 @@ impl Planner<'_, '_> {
             return Plan { tail: Tail::Scalar, ..plan };
         }
         let may_mask = self.hints.predicate != Some(false);
+        // A masked vector hands its last lane to the next only slowly: by way of the stack, or
+        // through a store that cannot be forwarded.
+        let hands_on =
+            !plan.lanes.scalable && (body.crosses_iterations || !self.allows(Overlap::AcrossSteps));
+        let may_loop = plan.interleave > 1 && !hands_on;
         if may_mask && self.pricer.target.predicated {
-            let tail = if plan.interleave > 1 { Tail::MaskedLoop } else { Tail::Masked };
+            let tail = if may_loop { Tail::MaskedLoop } else { Tail::Masked };
             return Plan { tail, commits_partly: true, ..plan };
         }
 
@@ -166,7 +171,7 @@ impl Planner<'_, '_> {
         let tail = match () {
             () if stores_and_exits => Tail::Scalar,
             () if may_join => Tail::Joined(short),
-            () if is_cheap && masked < 1.15 * whole && plan.interleave > 1 => Tail::MaskedLoop,
+            () if is_cheap && masked < 1.15 * whole && may_loop => Tail::MaskedLoop,
             () if is_cheap => Tail::Masked,
             () if may_overlap && rereads => Tail::Pair(short),
             () if may_overlap => Tail::Overlapped(short),

@@ -31,3 +31,15 @@ kernel sparse_filter(bits: &[u8], x: &[f32], y: &mut [f32]) -> index {
     for i in 0..x.len() { if (bits[i / 8] >> (i % 8) as u8) & 1 != 0 { y[k] = x[i]; k += 1; } }
     k
 }
+
+// The same, a word at a time.
+// run: [0 9223372036854775809 0 4], noise(256), zeros(3)
+// run: noise(4), noise(256), zeros(256)
+kernel sparse_words(bits: &[u64], x: &[f32], y: &mut [f32]) -> index {
+    let mut k: index = 0;
+    for w in 0..bits.len() {
+        #pragma clang loop vectorize_width(8) interleave_count(4)
+        for b in 0..64 { if (bits[w] >> b as u64) & 1 != 0 { y[k] = x[64 * w + b]; k += 1; } }
+    }
+    k
+}

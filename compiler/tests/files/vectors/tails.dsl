@@ -46,3 +46,11 @@ kernel column_sums(h: index, w: index, x: &[i32; h, w], y: &mut [i32; w]) {
         y[j] = sum;
     }
 }
+
+// A distance of one vector keeps it out of the main loop, and masked stores would not be forwarded.
+// report on avx512: has phases loop 4x16, loop 1x16, once 1x16 masked
+// run: 16, noise(150)
+// run: 70, noise(300)
+kernel echo(delay: index, x: &mut [i32]) {
+    for i in delay..x.len() { x[i] += 3 * x[i - delay]; }
+}
