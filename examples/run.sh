@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds and runs the examples in C, C++ and Python. Needs cc, c++, and python3 with NumPy.
+# Builds and runs the examples in C and C++. Needs cc and c++.
 # DSLC may name a `dslc` program that is already built.
 set -eu
 cd "$(dirname "$0")"
@@ -11,7 +11,7 @@ dslc() {
     if [ -n "${DSLC:-}" ]; then "$DSLC" "$@"; else cargo run --quiet -p dslc-cli -- "$@"; fi
 }
 
-for product in header:blas.h staticlib:libblas.a cdylib:libblas.so; do
+for product in header:blas.h staticlib:libblas.a; do
     dslc build c/blas.dsl --emit "${product%:*}" -o "$out/${product#*:}"
 done
 
@@ -21,7 +21,3 @@ cc -std=c99 "$@" "$examples/c/main.c" libblas.a -lm -o from_c
 ./from_c
 c++ -std=c++17 "$@" -x c++ "$examples/c/main.c" -x none libblas.a -o from_cxx
 ./from_cxx
-python3 "$examples/python/blas.py" libblas.so
-
-# The manual's own Python block.
-awk '/^```/ { inside = ($0 == "```python"); next } inside' "$examples/../docs/c-and-python.md" | python3 -

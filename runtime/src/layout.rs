@@ -13,6 +13,14 @@ pub struct Layout<'a> {
 /// stride.
 pub type Axis = (Option<i64>, Option<i64>);
 
+/// How a view differs from a declared shape.
+pub enum Mismatch {
+    Rank,
+    Backwards { axis: usize },
+    Extent { axis: usize, declared: i64 },
+    Stride { axis: usize, found: i64, declared: i64 },
+}
+
 impl<'a> Layout<'a> {
     #[inline]
     pub fn new(extents: &'a [usize], strides: &'a [isize]) -> Self {
@@ -53,13 +61,28 @@ impl<'a> Layout<'a> {
         })
     }
 
-    /// Succeeds only if the declared shape has no element that the view lacks. `sites` are the errors
-    /// for the number of axes and for a negative stride, and then for each axis's extent and stride.
+    /// [`Self::compare`], with a kernel's error. `sites` are those for the number of axes and for a
+    /// negative stride, and then for each axis's extent and stride.
     #[inline]
     pub fn check(&self, declared: &[Axis], sites: &'static [Site]) -> Result<(), Error> {
-        let fail = |site: usize, details| Err(error(sites, site as u32, details));
+        self.compare(declared).map_err(|mismatch| {
+            let (site, details) = match mismatch {
+                Mismatch::Rank => (0, [self.extents.len() as i64, declared.len() as i64]),
+                Mismatch::Backwards { axis } => (1, [axis as i64, 0]),
+                Mismatch::Extent { axis, declared } => {
+                    (2 + 2 * axis, [self.extent(axis), declared])
+                }
+                Mismatch::Stride { axis, found, declared } => (3 + 2 * axis, [found, declared]),
+            };
+            error(sites, site as u32, details)
+        })
+    }
+
+    /// Succeeds only if the declared shape has no element that the view lacks.
+    #[inline]
+    pub fn compare(&self, declared: &[Axis]) -> Result<(), Mismatch> {
         if declared.len() != self.extents.len() {
-            return fail(0, [self.extents.len() as i64, declared.len() as i64]);
+            return Err(Mismatch::Rank);
         }
         let mut packed = 1_i64;
         for (axis, &(extent, stride)) in declared.iter().enumerate().rev() {
@@ -67,12 +90,14 @@ impl<'a> Layout<'a> {
             if let Some(extent) = extent
                 .filter(|&extent| extent != self.extent(axis) && (extent != 0 || self.count() > 0))
             {
-                return fail(2 + 2 * axis, [self.extent(axis), extent]);
+                return Err(Mismatch::Extent { axis, declared: extent });
             }
             let step = stride.unwrap_or(packed);
             match self.stride(axis) {
-                Some(..0) => return fail(1, [axis as i64, 0]),
-                Some(found) if found != step => return fail(3 + 2 * axis, [found, step]),
+                Some(..0) => return Err(Mismatch::Backwards { axis }),
+                Some(found) if found != step => {
+                    return Err(Mismatch::Stride { axis, found, declared: step });
+                }
                 _ => packed = step.saturating_mul(self.extent(axis)),
             }
         }

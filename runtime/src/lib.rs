@@ -18,7 +18,6 @@ extern crate std;
 pub mod support;
 mod feature_sets;
 #[doc(hidden)]
-#[cfg(feature = "ndarray")]
 pub mod layout;
 mod optional;
 #[cfg(feature = "rayon")]

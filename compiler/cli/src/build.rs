@@ -7,6 +7,7 @@ use dslc::build::rustc::{Product, Rustc};
 use dslc::driver::{Callers, Program};
 use dslc::emit::interface::{self, Interface, names};
 use dslc::options::Tiers;
+use dslc_host::SourceLines;
 
 use crate::arguments::{Build, Emit, Shared};
 use crate::failure::Failure;
@@ -80,7 +81,11 @@ fn machine_code(
     let root = if product == Product::Assembly && !options.c_interface {
         Interface::new(&program.compile(&tiers, Callers::Rust)?).native_crate()
     } else {
-        Interface::new(&program.compile(&tiers.with_scalar(), Callers::RustAndC)?).library()
+        let compilation = program.compile(&tiers.with_scalar(), Callers::RustAndC)?;
+        match product {
+            Product::DynamicLibrary => dslc_host::crate_root(&compilation, SourceLines::Withheld),
+            _ => Interface::new(&compilation).library(),
+        }
     };
     let name = names::ascii(&format!("dslc_{}", program.stem()));
     let Some((output, file_name)) = output.and_then(|path| Some((path, path.file_name()?))) else {

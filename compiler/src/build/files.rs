@@ -16,20 +16,28 @@ const MAX_FILE_BYTES: u64 = 128 << 20;
 
 /// Loads a `.dsl` or `.ir` file. `on_read` hears of each file that is tried, imports included.
 pub fn load(path: &Path, fp: FpFlags, on_read: &mut dyn FnMut(&Path)) -> Result<Program, Error> {
-    let mut read = |path: &Path| {
-        on_read(path);
-        read_text(path)
-    };
-    let text = read(path).map_err(|cause| Error::file("read", path, cause))?;
+    on_read(path);
+    let text = read_text(path).map_err(|cause| Error::file("read", path, cause))?;
+    load_text(path, &text, fp, on_read)
+}
+
+/// Likewise for a file's text that is at hand. Only its imports are read.
+pub fn load_text(
+    path: &Path,
+    text: &str,
+    fp: FpFlags,
+    on_read: &mut dyn FnMut(&Path),
+) -> Result<Program, Error> {
     // A file keeps the name under which it was first reached, whatever path leads to it later.
     let mut names = FxHashMap::default();
     let mut name_of = |path: &Path| -> String {
         let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         names.entry(identity).or_insert_with(|| path.to_string_lossy().into_owned()).clone()
     };
-    Program::parse(&name_of(path), &text, fp, &mut |user, written| {
+    Program::parse(&name_of(path), text, fp, &mut |user, written| {
         let path = Path::new(user).parent().unwrap_or(Path::new("")).join(written);
-        Ok((name_of(&path), read(&path)?))
+        on_read(&path);
+        Ok((name_of(&path), read_text(&path)?))
     })
 }
 

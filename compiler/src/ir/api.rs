@@ -129,6 +129,31 @@ impl Api {
         self.params.iter().map(|param| &param.ty).chain(self.result.parts())
     }
 
+    /// Each parameter as the kernel language declares it.
+    pub fn declarations(&self) -> Vec<String> {
+        let axis = |axis: &Axis| {
+            let stride =
+                axis.stride.iter().map(|stride| format!(" stride {}", stride.describe(self)));
+            axis.extent.describe(self) + &stride.collect::<String>()
+        };
+        let declarations =
+            self.params.iter().map(|Parameter { name, ty, passing, shape, .. }| {
+                let borrow = if passing.is_mutable() { "&mut " } else { "&" };
+                match passing {
+                    Passing::Value => format!("{name}: {ty}"),
+                    Passing::Reference { .. } => format!("{name}: {borrow}{ty}"),
+                    Passing::Slice { .. } if shape.is_empty() => format!("{name}: {borrow}[{ty}]"),
+                    Passing::Slice { .. } => {
+                        format!(
+                            "{name}: {borrow}[{ty}; {}]",
+                            shape.iter().map(axis).collect::<Vec<_>>().join(", ")
+                        )
+                    }
+                }
+            });
+        declarations.collect()
+    }
+
     /// What the kernel's code takes and gives: its parameters, their arrays, and its results.
     pub fn raw(&self) -> (Vec<Param>, Vec<Array>, Vec<PublicType>) {
         let mut names: rustc_hash::FxHashSet<_> =

@@ -32,8 +32,12 @@ impl Formula {
         match self {
             Self::Constant(number) => Some(*number),
             Self::Apply(op, ty, operands) => {
-                let operands = operands.iter().map(|operand| operand.evaluate(argument));
-                Some(eval::lane(op, &operands.collect::<Option<Vec<_>>>()?, *ty))
+                // No lane-wise operation has more operands.
+                let mut values = [false.into(); 3];
+                for (value, operand) in values.iter_mut().zip(operands) {
+                    *value = operand.evaluate(argument)?;
+                }
+                Some(eval::lane(op, &values[..operands.len()], *ty))
             }
             Self::Unknown => None,
             Self::Param(_) | Self::Len(_) | Self::Inferred(_) => argument(self),

@@ -9,6 +9,7 @@ mod aliasing;
 
 pub mod api;
 mod builder;
+pub mod description;
 pub mod eval;
 mod fold;
 mod formula;

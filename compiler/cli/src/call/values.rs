@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use dslc::ir::Function;
-use dslc::ir::api::{Api, Parameter, Passing};
+use dslc::ir::api::Parameter;
 
 use super::data::Data;
 use super::npy;
@@ -55,25 +55,7 @@ pub fn bind(kernel: &Function, words: &[String]) -> Result<Given, Failure> {
 
 /// The kernel's parameters, as a help.
 pub fn describe(kernel: &Function) -> String {
-    let params: Vec<_> =
-        kernel.api().params.iter().map(|param| declaration(kernel.api(), param)).collect();
-    format!("the kernel is `{}({})`", kernel.signature.name, params.join(", "))
-}
-
-fn declaration(api: &Api, Parameter { name, ty, passing, shape, .. }: &Parameter) -> String {
-    let borrow = if passing.is_mutable() { "&mut " } else { "&" };
-    let axes = shape.iter().map(|axis| {
-        let stride = axis.stride.iter().map(|stride| format!(" stride {}", stride.describe(api)));
-        axis.extent.describe(api) + &stride.collect::<String>()
-    });
-    match passing {
-        Passing::Value => format!("{name}: {ty}"),
-        Passing::Reference { .. } => format!("{name}: {borrow}{ty}"),
-        Passing::Slice { .. } if shape.is_empty() => format!("{name}: {borrow}[{ty}]"),
-        Passing::Slice { .. } => {
-            format!("{name}: {borrow}[{ty}; {}]", axes.collect::<Vec<_>>().join(", "))
-        }
-    }
+    format!("the kernel is `{}({})`", kernel.signature.name, kernel.api().declarations().join(", "))
 }
 
 /// An argument, and the extents that it has around the parameter's type.

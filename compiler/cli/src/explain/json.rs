@@ -47,7 +47,7 @@ fn object(kernel: &str, file: Option<&str>, tier: &str, entry: &LoopReport) -> V
         "reason_line": reason.map(|reason| reason.span.line),
         "help": reason.and_then(|reason| reason.obstacle.help()),
     });
-    for (kind, _, key) in super::REMARKS {
+    for (kind, _, key) in dslc_host::explain::REMARKS {
         let remarks = entry.remarks.iter().filter(|(_, remark)| remark.category() == kind);
         object[key] = remarks
             .map(|(span, remark)| json!({ "line": span.line, "text": remark.to_string() }))

@@ -1,11 +1,9 @@
 //! `dslc explain`.
 
 mod json;
-mod text;
-
-use dslc::report::Category;
 
 use dslc::driver::Callers;
+use dslc_host::explain as text;
 
 use crate::arguments::{Explain, Format, Shared};
 use crate::failure::Failure;
@@ -27,11 +25,3 @@ pub fn explain(options: &Explain, shared: &Shared) -> Result<(), Failure> {
     crate::warn(&program);
     Ok(())
 }
-
-/// Each kind of remark, with its heading in text and its key in JSON.
-const REMARKS: [(Category, &str, &str); 4] = [
-    (Category::Transformation, "change", "transformations"),
-    (Category::Guard, "checks", "guards"),
-    (Category::Relaxation, "relaxed", "relaxations"),
-    (Category::LaneByLane, "lane by lane", "lane_by_lane"),
-];

@@ -8,8 +8,14 @@ use super::tiers::{Tier, candidates};
 use crate::ir::api::{DataType, Passing, list_structs};
 use crate::program::Program;
 
-/// The module of the exported functions and all that is behind them.
-pub fn module(program: &Program, calls: &[Call<'_>], tiers: &[Tier], overlap: &[Tier]) -> String {
+/// The module of the exported functions and all that is behind them, and of `more` items.
+pub fn module(
+    program: &Program,
+    calls: &[Call<'_>],
+    tiers: &[Tier],
+    overlap: &[Tier],
+    more: String,
+) -> String {
     let stem = program.stem();
     let kernels = || calls.iter().enumerate();
     let dispatch = |kernel, call: &Call<'_>, function: String| {
@@ -35,6 +41,7 @@ pub fn module(program: &Program, calls: &[Call<'_>], tiers: &[Tier], overlap: &[
         by_value(calls),
         items(calls.iter().map(|call| exported(stem, call))),
         services(stem),
+        more,
         block("mod careful", &items(careful_entries)),
         block("mod entries", &items(entries)),
     ];
@@ -76,6 +83,11 @@ fn vouched_for(code: &str) -> String {
 }
 
 fn exported(stem: &str, call: &Call<'_>) -> String {
+    c_function("#[unsafe(no_mangle)]", &names::c_function(stem, &call.kernel.signature.name), call)
+}
+
+/// A function as the header declares it.
+pub fn c_function(attribute: &str, name: &str, call: &Call<'_>) -> String {
     let fast = format!("entries::{}", call.name);
     let body = if call.can_overlap() {
         let careful = format!("careful::{}", call.name);
@@ -84,8 +96,7 @@ fn exported(stem: &str, call: &Call<'_>) -> String {
     } else {
         vouched_for(&forward(&fast, call))
     };
-    let symbol = names::c_function(stem, &call.kernel.signature.name);
-    let open = format!("#[unsafe(no_mangle)]\nunsafe extern \"C\" fn {symbol}(");
+    let open = format!("{attribute}\nunsafe extern \"C\" fn {name}(");
     call.cfg().to_owned()
         + &block(&list(&open, &public_params(call), ") -> i32"), &(to_raw(call) + &body))
 }

@@ -10,6 +10,7 @@
 //!         mod sites                     the messages of run-time errors
 //!         mod entries     safe.rs       dispatch
 //!         mod c           c_entries.rs  the exported C functions and their dispatch
+//!                         table.rs      in a shared library, the way in for `dslc run` and Python
 //!     mod dslc_runtime    standalone.rs a copy of the runtime, if the text is to need no crate
 //! ```
 
@@ -23,6 +24,7 @@ mod nd;
 mod prebuilt;
 mod safe;
 mod standalone;
+mod table;
 mod text;
 mod threads;
 mod tiers;
@@ -33,10 +35,12 @@ use call::Call;
 use data::Spelling;
 pub use header::header;
 use names::Scope;
+pub use table::TABLE_SYMBOL;
 use text::{block, items, list, printable, with_tabs};
 use tiers::Tier;
 
 use crate::compilation::Compilation;
+use crate::ir::description::Description;
 use crate::ir::{FailureId, Op, PublicType, Scalar, Span};
 use crate::options::isa_of;
 use crate::pipeline::Callers;
@@ -117,7 +121,7 @@ impl<'a> Interface<'a> {
             spelling.module(),
             nd,
             safe::SERVICES.to_owned(),
-            self.tiers_module(entries, prebuilt, spelling.is_standalone),
+            self.tiers_module(entries, String::new(), prebuilt, spelling.is_standalone),
         ];
         items(self.calls.iter().map(|call| safe::functions(call, spelling)).chain(rest))
     }
@@ -142,11 +146,18 @@ impl<'a> Interface<'a> {
 
     /// The root of a crate that has only the C interface, and needs no other.
     pub fn library(&self) -> String {
-        standalone::with_runtime(
-            &self.tiers_module(String::new(), None, true),
-            true,
-            threads::are_used(self.program),
-        )
+        self.library_with(String::new())
+    }
+
+    /// Likewise for a shared library that describes itself, and exports [`TABLE_SYMBOL`].
+    pub fn loadable_library(&self, description: &Description) -> String {
+        self.library_with(table::items_for(self.program.stem(), &self.calls))
+            + &table::description(description)
+    }
+
+    fn library_with(&self, more_for_c: String) -> String {
+        let tiers = self.tiers_module(String::new(), more_for_c, None, true);
+        standalone::with_runtime(&tiers, true, threads::are_used(self.program))
     }
 
     /// The root of a crate that exports the native tiers' functions, as the library `name`.
@@ -197,11 +208,17 @@ impl<'a> Interface<'a> {
         self.tiers.iter().chain(self.overlap.iter().flatten())
     }
 
-    fn tiers_module(&self, entries: String, prebuilt: Option<&str>, is_standalone: bool) -> String {
+    fn tiers_module(
+        &self,
+        entries: String,
+        more_for_c: String,
+        prebuilt: Option<&str>,
+        is_standalone: bool,
+    ) -> String {
         let threads = threads::are_used(self.program)
             .then(|| threads::beside_runtime(self.program, self.overlap.is_some(), is_standalone));
         let c = self.overlap.as_ref().map_or_else(String::new, |overlap| {
-            c_entries::module(self.program, &self.calls, &self.tiers, overlap)
+            c_entries::module(self.program, &self.calls, &self.tiers, overlap, more_for_c)
         });
         let imports = prebuilt.into_iter().flat_map(|library| {
             self.native().map(move |tier| prebuilt::imports(library, tier, &self.calls))

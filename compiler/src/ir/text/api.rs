@@ -107,7 +107,7 @@ fn fields(cursor: &mut Cursor<'_>, module: &Module) -> Parsed<Vec<Field>> {
 
 fn new_name(cursor: &mut Cursor<'_>, taken: &mut FxHashSet<String>) -> Parsed<String> {
     let (start, name) = (*cursor, cursor.string()?);
-    if is_name(&name) && name != "_" && taken.insert(name.clone()) {
+    if cursor.is_dump || is_name(&name) && name != "_" && taken.insert(name.clone()) {
         return Ok(name);
     }
     Err(start.error(format!("`{}` is not a new name in the kernel language", name.escape_debug())))
@@ -189,9 +189,13 @@ impl ApiReader {
         Ok(true)
     }
 
+    pub fn declared(self) -> Api {
+        Api { result: DataType::of_parts(self.results), ..self.api }
+    }
+
     /// Fails unless the API is that of code with this signature.
     pub fn finish(self, signature: &Signature, arrays: &[Array]) -> Result<Api, &'static str> {
-        let api = Api { result: DataType::of_parts(self.results), ..self.api };
+        let api = self.declared();
         if api == Api::default() {
             return Ok(Api::plain(signature, arrays));
         }

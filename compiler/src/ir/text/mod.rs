@@ -6,6 +6,7 @@
 
 mod api;
 mod attributes;
+mod description;
 mod loop_info;
 mod names;
 mod print;
@@ -13,6 +14,7 @@ mod read;
 mod read_body;
 mod tokens;
 
+pub use description::read_description;
 pub use names::mnemonic;
 pub use print::{InstText, Renumbered};
 pub use read::{read, read_dump};

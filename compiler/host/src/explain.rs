@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use dslc::analysis::stack;
 use dslc::driver::{Compilation, Kernel, Version};
 use dslc::ir::{Lanes, Span, Storage};
-use dslc::report::{Cost, LoopReport};
+use dslc::report::{Category, Cost, LoopReport};
 use dslc_dsl::Sources;
 
 const BOLD: Style = Style::new().bold();
@@ -14,13 +14,21 @@ const MARGIN: Style = AnsiColor::BrightBlue.on_default().bold();
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BLOCKED: Style = AnsiColor::Yellow.on_default().bold();
 
+/// Each kind of remark, with its heading in text and its key in JSON.
+pub const REMARKS: [(Category, &str, &str); 4] = [
+    (Category::Transformation, "change", "transformations"),
+    (Category::Guard, "checks", "guards"),
+    (Category::Relaxation, "relaxed", "relaxations"),
+    (Category::LaneByLane, "lane by lane", "lane_by_lane"),
+];
+
 pub fn describe(compilation: &Compilation<'_>) -> String {
     let sources = &compilation.program.sources;
     let kernels = compilation.kernels.iter().map(|kernel| describe_kernel(kernel, sources));
     kernels.collect::<Vec<_>>().join("\n")
 }
 
-fn describe_kernel(kernel: &Kernel, sources: &Sources) -> String {
+pub(crate) fn describe_kernel(kernel: &Kernel, sources: &Sources) -> String {
     let signature = &kernel.exposed.signature;
     let file = sources.name(signature.span.file).unwrap_or_default();
     let mut text =
@@ -135,7 +143,7 @@ fn details(entry: &LoopReport, sources: &Sources) -> Vec<String> {
     if !entry.routes.is_empty() {
         details.push(detail("phases", &entry.routes.join("; if shorter, ")));
     }
-    for (kind, heading, _) in super::REMARKS {
+    for (kind, heading, _) in REMARKS {
         for (span, remark) in entry.remarks.iter().filter(|(_, remark)| remark.category() == kind) {
             let has_line = is_elsewhere(*span) && span.file == entry.span.file;
             let line = if has_line { format!(" (line {})", span.line) } else { String::new() };
