@@ -26,10 +26,19 @@ pub(in crate::legalize) fn is_reloadable(f: &Function, mut vector: Value, access
                 let overwrites = |inst: &Inst| {
                     inst.op.writes().is_some_and(|written| f.aliasing.may_alias(array, written))
                 };
-                let later = f.built_after(id).iter().take(RELOAD_WITHIN);
-                return later
+                let (later, is_access) =
+                    (f.built_after(id).iter(), |inst: &Inst| ptr::eq(inst, access));
+                let is_reached = later
+                    .clone()
+                    .take(RELOAD_WITHIN)
                     .take_while(|inst| !overwrites(inst))
-                    .any(|inst| ptr::eq(inst, access));
+                    .any(is_access);
+                // In a loop that the load is outside of, a store after the access comes before it too.
+                let mut loops =
+                    later.filter_map(Inst::as_loop).take_while(|l| !f.is_inside(vector, l.body));
+                return is_reached
+                    && !loops
+                        .any(|l| f.walk(l.body).any(is_access) && f.walk(l.body).any(overwrites));
             }
             _ => break,
         }

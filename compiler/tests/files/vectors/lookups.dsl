@@ -124,3 +124,20 @@ kernel byte_counts(x: &[u8], count: &mut [u32]) {
 kernel moves(slot: &[i32], old: &[i32], new: &mut [i32]) {
     for k in 0..slot.len() { new[slot[k]] += old[slot[k]]; }
 }
+
+// In place, the store overwrites the subscripts that the next row still needs.
+// run: [1 0 1 1], whole(1024, 1, 200), whole(16, 0, 255), zeros(16)
+kernel last_above(on: &[u8; m], t: &[i32; m, 256], codes: &[u8; 16], y: &mut [u8; 16]) -> i32 {
+    let mut sum = 0;
+    #pragma clang loop vectorize_width(16) interleave_count(1)
+    for i in 0..16 {
+        let code = codes[i];
+        for k in 0..m {
+            if on[k] != 0 {
+                sum += t[k, code];
+                if t[k, code] > 50 { y[i] = t[k, code] as u8; }
+            }
+        }
+    }
+    sum
+}
