@@ -48,8 +48,8 @@ struct Core<'a> {
     limits: Vec<Limit>,
     /// What the core needs of the statements between those loops, in source order.
     slice: Vec<&'a Inst>,
-    /// The values that it loads again, each with the access that read or wrote it.
-    reloads: FxHashMap<Value, &'a Inst>,
+    /// The accesses whose elements it loads again.
+    reloads: Vec<&'a Inst>,
     runs_last: bool,
     /// The core only accumulates along the tiled loop, which therefore goes inside.
     accumulates: bool,
@@ -82,7 +82,7 @@ impl<'a> Core<'a> {
             pairs.iter().all(|&ends| !core.may_depend(&accesses, ends, parts, None))
         };
         let is_reloaded =
-            |access: &Access<'_>| core.reloads.values().any(|&it| std::ptr::eq(it, access.inst));
+            |access: &Access<'_>| core.reloads.iter().any(|&it| std::ptr::eq(it, access.inst));
         let overwrites: Vec<_> = pairs
             .iter()
             .copied()
@@ -172,7 +172,7 @@ impl<'a> Core<'a> {
                 needed.retain(|&it| it != value);
                 needed.push(inst.args[0]);
                 let is_written = f.walk(root.body).any(|it| it.op.writes() == inst.op.array());
-                self.reloads.extend(is_written.then_some((value, inst)));
+                self.reloads.extend(is_written.then_some(inst));
             } else if inst.results.iter().any(|result| needed.contains(result)) {
                 (inst.op.is_pure() && !matches!(inst.op, Op::Div | Op::Sqrt | Op::Min | Op::Max))
                     .then_some(())?;

@@ -162,6 +162,19 @@ kernel factor_in_a_variable(n: index, a: &mut [i32; n, n]) {
     }
 }
 
+// So is the copy of it, though the element that it came from is not.
+// report on avx2: lacks SplitsCore
+kernel copy_overwritten(n: index, a: &mut [i32; n, n], last: &mut [i32; 1]) {
+    for k in 0..n {
+        for i in k + 1..n {
+            let factor = a[i, k];
+            let square = factor * factor;
+            last[0] = factor;
+            for j in k + 1..n { a[i, j] -= factor * a[k, j] + square; }
+        }
+    }
+}
+
 // The factor is overwritten before the core would load it.
 // report on avx2: lacks SplitsCore
 kernel factor_overwritten(n: index, a: &mut [i32; n, n]) {
