@@ -101,11 +101,9 @@ impl<'a> Widener<'a> {
 
     fn get(&mut self, value: Value, ty: Scalar) -> Value {
         let own = self.rw.get(value);
-        match self.wide.get(&value) {
-            Some(&wide) => wide,
-            None if self.is_narrow(value, ty) => self.rw.b.convert(own, ty),
-            None => own,
-        }
+        // Another loop's chain may have widened it to another type.
+        let held = self.wide.get(&value).copied().unwrap_or(own);
+        if self.is_narrow(value, ty) { self.rw.b.convert(held, ty) } else { own }
     }
 
     fn set(&mut self, value: Value, wide: Value) {

@@ -61,3 +61,15 @@ kernel apply_gain(gain: i16, x: &[i16], y: &mut [i16]) {
 kernel wide_gain(gain: i16, x: &[i16], y: &mut [i32]) {
     for i in 0..x.len() { y[i] = (x[i] as i32 * gain as i32 + 16384) >> 15; }
 }
+
+// One recurrence hands its value on to another, which works in a wider type.
+// run: 3, noise(9), zeros(9)
+kernel two_filters(m: index, x: &[u8; n], y: &mut [u8; n]) {
+    #pragma clang loop vectorize_width(4) interleave_count(1)
+    for i in 0..n {
+        let mut a = x[i];
+        for k in 0..m { a = ((a as i16 * 77 + k as i16) >> 3) as u8; }
+        for k in 0..m { a = ((a as i32 * 7777 + k as i32) >> 13) as u8; }
+        y[i] = a;
+    }
+}
