@@ -309,6 +309,19 @@ pub struct Place {
     pub view: View,
     /// What the steps leave of each leaf.
     pub shapes: Vec<Vec<u64>>,
+    /// For each leaf, the leaf of a value or a parameter that it is a part of.
+    pub roots: Vec<Leaf>,
+}
+
+impl Place {
+    /// Whether the two may have some elements in common but not all, as a row and a column do.
+    pub fn may_cross(&self, other: &Self) -> bool {
+        let is_row = |Self { view, roots, .. }: &Self| {
+            view.leaves == *roots
+                && view.steps.iter().all(|step| matches!(step, Step::Row { axis: 0, .. }))
+        };
+        self.roots.iter().any(|root| other.roots.contains(root)) && !(is_row(self) && is_row(other))
+    }
 }
 
 /// A choice along one of the axes that the steps before it have left. Subscripts and bounds have any

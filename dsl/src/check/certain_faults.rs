@@ -93,7 +93,7 @@ impl<'p> Walk<'p> {
         }
     }
 
-    fn read(&mut self, Place { view, shapes }: &'p Place) -> Vec<Operand> {
+    fn read(&mut self, Place { view, shapes, .. }: &'p Place) -> Vec<Operand> {
         self.view(view);
         let operands = view.leaves.iter().map(|leaf| match *leaf {
             Leaf::Variable(id) => (self.function.variables[id].ty.scalar(), self.known[id]),

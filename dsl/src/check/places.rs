@@ -366,7 +366,7 @@ impl<'a> Body<'a, '_> {
             return Err(self.error(diagnostic.label(span, "its size is not a constant").help(help)));
         };
         let ty = self.within_limits(place.element.in_arrays(&shape), span)?;
-        Ok((typed::Place { view: place.view, shapes: ty.shapes() }, ty))
+        Ok((typed::Place { view: place.view, shapes: ty.shapes(), roots: place.roots }, ty))
     }
 
     pub(super) fn read(&mut self, place: Place) -> Outcome<(ExprKind, Ty)> {

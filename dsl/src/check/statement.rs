@@ -238,9 +238,11 @@ impl<'a> Body<'a, '_> {
                 self.error(Diagnostic::error(message).label(span, ""));
             }
         }
-        // The value is read before the target is found, which matters if finding it has effects.
+        // The value is read before the target is found, which matters if finding it has effects, and
+        // before any of it is overwritten.
         if let ExprKind::Copy(place) = &value.kind
-            && (self.effects > effects || !matches!(targets[..], [Target::Place(_)]))
+            && (self.effects > effects
+                || !matches!(&targets[..], [Target::Place(to)] if !to.may_cross(place)))
         {
             (value, _) = self.measured(Ok((ExprKind::Read(place.clone()), found)), value.span);
         }

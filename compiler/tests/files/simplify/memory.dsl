@@ -93,3 +93,12 @@ kernel store_in_one_arm(chosen: i32, i: index, j: index, y: &mut [i32], z: &mut 
     if chosen > 0 { y[j] = 7; } else { z[0] = y[i]; }
     before + y[i]
 }
+
+// The column is read before the row that crosses it is written, however long they are.
+// run: 1 => (1)
+kernel column_to_row(row: index) -> i32 {
+    let mut m = [0; 40, 40];
+    for i in 0..40 { m[i, 0] = i as i32; }
+    m[row] = m[.., 0];
+    m[1, 1]
+}
