@@ -145,7 +145,7 @@ impl<'a> Finder<'a> {
     fn collision(&mut self, lp: Loop<'a>) -> Option<[Bound; 2]> {
         let f = self.f;
         let line = |inst: &'a Inst| {
-            let (array, position) = (inst.op.array()?, self.facts.unwrapped(inst.args[0]));
+            let (array, position) = (inst.op.accesses()?, self.facts.unwrapped(inst.args[0]));
             let (slope, rest) = position.affine_in(lp.counter)?;
             let is_fixed = rest.atoms().all(|atom| !f.is_inside(atom, lp.body));
             (is_fixed && f.array(array).is_mutable()).then(|| (inst, slope, position.clone()))

@@ -32,7 +32,7 @@ pub fn peel(f: &Function, report: &mut Report) -> Option<Function> {
 
 /// None unless a position depends on one, at once or by way of other slots.
 fn lags(f: &Function, polynomials: &Polynomials<'_>, l: Loop<'_>) -> Lags {
-    let accesses = f.walk(l.body).filter(|inst| inst.op.array().is_some());
+    let accesses = f.walk(l.body).filter(|inst| inst.op.accesses().is_some());
     let positions: Vec<Polynomial> = accesses.map(|inst| polynomials.of(inst.args[0])).collect();
     let is_used = |slot: usize| positions.iter().any(|it| it.mentions(l.carried[slot]));
     let is_handed_on = |slot: usize| {

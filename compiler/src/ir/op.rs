@@ -1,6 +1,6 @@
 //! The operations. Operands are listed in brackets; `mask?` may be left out.
 
-use super::{ArrayId, FailureId, Lanes, LoopInfo, MachineOp, Scalar};
+use super::{ArrayId, FailureId, FpFlags, Lanes, LoopInfo, MachineOp, Scalar};
 
 /// What an instruction does.
 ///
@@ -245,6 +245,11 @@ pub enum Fence {
     Parentheses,
 }
 
+impl Fence {
+    /// Once fences are dropped, arithmetic has both of these flags only if its result had no fence.
+    pub const ABSENT: FpFlags = FpFlags::REASSOC.union(FpFlags::CONTRACT);
+}
+
 /// The operation of a reduction or scan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Combine {
@@ -410,13 +415,18 @@ impl Op {
         }
     }
 
+    /// The array whose elements this reads or writes, at the position that is its first operand.
+    pub fn accesses(&self) -> Option<ArrayId> {
+        self.reads().or(self.writes())
+    }
+
     /// The array whose address this needs.
     pub fn array(&self) -> Option<ArrayId> {
         match *self {
             Op::AlignmentGap { array, .. } | Op::Allocate(array) | Op::Allocated(array) => {
                 Some(array)
             }
-            _ => self.reads().or(self.writes()),
+            _ => self.accesses(),
         }
     }
 

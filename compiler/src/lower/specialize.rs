@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::flow::Ending;
 use super::{Lowering, number};
-use crate::ir::{Op, Type, Value, ViewOp};
+use crate::ir::{Op, Shape, Type, Value, ViewOp};
 
 impl<'a> Lowering<'a> {
     /// `value` is a position in the function's constants.
@@ -59,8 +59,17 @@ impl<'a> Lowering<'a> {
         let Some((op, old)) = inst.map(|inst| (inst.op.clone(), inst.args.clone())) else {
             return value;
         };
-        let args: Vec<_> = old.iter().map(|&arg| with_stack(|| self.remake(arg, remade))).collect();
-        let new = if args == old { value } else { self.b.typed(op, &args, ty) };
+        let mut args: Vec<_> =
+            old.iter().map(|&arg| with_stack(|| self.remake(arg, remade))).collect();
+        let new = match op {
+            _ if args == old => value,
+            // The array keeps its elements, and only learns its extents.
+            Op::View(ViewOp::Allocate(_)) => {
+                args[0] = value;
+                self.b.typed(Op::View(ViewOp::Shape(Shape::default())), &args, ty)
+            }
+            _ => self.b.typed(op, &args, ty),
+        };
         remade.insert(value, new);
         new
     }

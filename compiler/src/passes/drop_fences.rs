@@ -9,8 +9,9 @@
 //!
 //! What the fences forbade lives on in the flags. Arithmetic keeps `reassoc` only if its result had
 //! neither a name nor parentheses, so that the vectorizer may regroup it as an accumulator's update.
-//! It keeps `algebra` unless it had parentheses. The copy is made by `simplify`'s walk, whose rules
-//! therefore apply too.
+//! It keeps `algebra` unless it had parentheses. An update loses `contract`, which tells it from
+//! arithmetic that had no fence at all. The copy is made by `simplify`'s walk, whose rules therefore
+//! apply too.
 
 use rustc_hash::FxHashMap;
 
@@ -52,6 +53,7 @@ fn forbidden_flags(f: &Function, insts: &[&Inst]) -> Vec<FpFlags> {
     let mut forbidden = vec![FpFlags::empty(); f.value_count()];
     let mut pending: Vec<(Value, FpFlags)> = (insts.iter())
         .filter_map(|inst| match inst.op {
+            Op::Fence(Fence::Update) => Some((inst.args[0], FpFlags::CONTRACT)),
             Op::Fence(Fence::Name) => Some((inst.args[0], FpFlags::REASSOC)),
             Op::Fence(Fence::Parentheses) => {
                 Some((inst.args[0], FpFlags::REASSOC | FpFlags::ALGEBRA))

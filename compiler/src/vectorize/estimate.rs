@@ -313,8 +313,9 @@ impl<'e, 't> Estimator<'e, 't> {
         {
             cost.compute *= if f.elem(inst.result()).bits() >= 32 { 0.0 } else { 1.0 };
         } else if !inst.op.is_pure()
-            && self.timing(inst.args[0]).walks_rows
-            && self.timing(inst.args[0]).depth == innermost
+            && let Some(&position) = inst.args.first()
+            && self.timing(position).walks_rows
+            && self.timing(position).depth == innermost
         {
             cost.load += self.cpu.unprefetched_load;
         }

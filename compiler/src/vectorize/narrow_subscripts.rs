@@ -33,7 +33,7 @@ pub fn narrow_subscripts(f: Function) -> Function {
     let (mut in_positions, mut bounds_tests) = (FxHashSet::default(), FxHashSet::default());
     for inst in f.walk(l.body).collect::<Vec<_>>().into_iter().rev() {
         bounds_tests.extend(inst.args.first().filter(|_| inst.op.may_exit()).copied());
-        if inst.op.array().is_some() {
+        if inst.op.accesses().is_some() {
             in_positions.insert(inst.args[0]);
         } else if inst.op.is_lanewise() && in_positions.contains(&inst.result()) {
             in_positions.extend(inst.args.iter().filter(|&&arg| f.ty(arg) == Type::INDEX));

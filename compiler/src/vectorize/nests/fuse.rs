@@ -159,7 +159,7 @@ impl<'a> Rewrite<'a> for Fuser<'_, 'a> {
         rw.set_all(&first.inst.results, &results);
         rw.set_all(&second.inst.results, &[&results[..1], &results[own..]].concat());
         deferred.iter().for_each(|later| rw.copy(later));
-        let accesses = rw.source.walk(first.body).filter(|inst| inst.op.array().is_some());
+        let accesses = rw.source.walk(first.body).filter(|inst| inst.op.accesses().is_some());
         self.built = Some((params[0], accesses.count()));
     }
 }

@@ -6,7 +6,7 @@
 //! ```
 
 use crate::analysis::polynomial::Polynomial;
-use crate::ir::{ArrayId, FpFlags, Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
+use crate::ir::{ArrayId, Fence, FpFlags, Function, Inst, Loop, Op, Rewrite, Rewriter, Value};
 
 pub struct Operand<'a> {
     pub array: ArrayId,
@@ -54,7 +54,7 @@ impl<'a> Operand<'a> {
             let product = f
                 .def(other)
                 .filter(|it| it.op == Op::Mul && uses[other.index()] == 1)
-                .filter(regroups)?;
+                .filter(|it| it.flags.contains(Fence::ABSENT))?;
             let side =
                 product.args.iter().position(|&arg| is_fixed(arg)).filter(|_| !is_fixed(other))?;
             Some(Scale { product, unscaled: product.args[1 - side], factor: product.args[side] })

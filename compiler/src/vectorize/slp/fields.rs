@@ -105,8 +105,7 @@ impl Step<'_> {
     /// Whether the fields of a step lie in a window, and the array has room for one.
     pub fn fits_window(&mut self, field: &Field) -> Value {
         let (copies, width) = (self.plan.copies, self.slope(field.bits));
-        let length =
-            self.b.typed(Op::Len(self.trace.streams[field.stream].array), &[], Type::INDEX);
+        let length = self.b.len_of(self.trace.streams[field.stream].array);
         let window = self.b.index(field.window(copies).into());
         let tests = [
             self.b.op_int(Op::InRange, width, field.widest(copies).map_or(0, |most| most + 1)),
@@ -123,7 +122,7 @@ impl Step<'_> {
         let (bits, width) = (self.scalar(field.bits, 0), self.slope(field.bits));
 
         // Near the end of the array, the window starts before the first field.
-        let length = self.b.typed(Op::Len(array), &[], Type::INDEX);
+        let length = self.b.len_of(array);
         let latest = self.b.op_int(Op::Sub, length, entries.into());
         let start = self.b.op(Op::Min, &[first, latest]);
         let skipped = self.b.op(Op::Sub, &[first, start]);

@@ -1,7 +1,9 @@
 //! The results of a trace that combine many terms in any order. Their terms are seeds for packs.
 
+use rustc_hash::FxHashSet;
+
 use super::trace::{Id, Trace};
-use crate::ir::{Combine, FpFlags, Op, Scalar};
+use crate::ir::{Combine, Fence, FpFlags, Op, Scalar};
 
 /// Outside a loop, fewer terms do not pay for combining the lanes.
 const FEWEST_TERMS: usize = 4;
@@ -35,21 +37,37 @@ fn combine_of(op: &Op, elem: Scalar) -> Option<Combine> {
     }
 }
 
+/// `carried` and the nodes that are computed from it.
+fn running_values(trace: &Trace, carried: Option<Id>) -> FxHashSet<Id> {
+    let mut running = FxHashSet::from_iter(carried);
+    for id in carried.map_or(0..0, |first| first..trace.nodes.len()) {
+        if trace.nodes[id].args.iter().any(|arg| running.contains(arg)) {
+            running.insert(id);
+        }
+    }
+    running
+}
+
 fn reduction(trace: &mut Trace, result: usize, uses: &[u32]) -> Option<Reduction> {
     let (root, carried) = (trace.results[result], trace.carried.get(result).copied());
     let elem = trace.nodes[root].elem;
     let combine = combine_of(trace.nodes[root].op()?, elem).filter(|_| trace.is_used[result])?;
-    let (mut open, mut terms, mut goes_on) = (vec![(root, false)], Vec::new(), false);
-    while let Some((id, is_negated)) = open.pop() {
+    let running = running_values(trace, carried);
+    let (mut open, mut terms, mut goes_on) = (vec![(root, root, false)], Vec::new(), false);
+    while let Some((id, user, is_negated)) = open.pop() {
         let node = &trace.nodes[id];
+        // What another variable has accumulated is rounded, and so is one term. The runs of one statement
+        // in an unrolled loop have one span.
+        let is_own_update = running.contains(&id) || node.span == trace.nodes[user].span;
+        let needed = if is_own_update { FpFlags::REASSOC } else { Fence::ABSENT };
         let may_regroup =
-            elem.is_int() || (node.flags.contains(FpFlags::REASSOC) && !trace.rounds_accumulator);
+            elem.is_int() || (node.flags.contains(needed) && !trace.rounds_accumulator);
         let op = node
             .op()
             .filter(|op| uses[id] == 1 && may_regroup && combine_of(op, elem) == Some(combine));
         match op {
             Some(Op::MulAdd) => {
-                open.push((node.args[2], is_negated));
+                open.push((node.args[2], id, is_negated));
                 let product = trace.operation(
                     Op::Mul,
                     node.args[..2].to_vec(),
@@ -60,8 +78,8 @@ fn reduction(trace: &mut Trace, result: usize, uses: &[u32]) -> Option<Reduction
                 terms.push(Term { node: product, is_negated, is_fused: !is_negated });
             }
             Some(op) => open.extend([
-                (node.args[0], is_negated),
-                (node.args[1], is_negated != (*op == Op::Sub)),
+                (node.args[0], id, is_negated),
+                (node.args[1], id, is_negated != (*op == Op::Sub)),
             ]),
             None if Some(id) == carried && uses[id] == 1 && !is_negated => goes_on = true,
             None => terms.push(Term { node: id, is_negated, is_fused: false }),

@@ -127,3 +127,26 @@ kernel one_unspecified_value(k: i32, x: &[f32], o: &mut [f32]) -> bool {
     for i in 0..x.len() { said -= o[i].is_nan() as i32; }
     said == 0
 }
+
+// Each accumulator is rounded before it becomes a term of another.
+// run: 2, [1e8 0 0 0 0 0 0 0 1 0 0 0 0 0 0 0], [0 1e8 0 0 0 0 0 0 0 0 0 0 0 0 0 0] => (1.0)
+kernel difference_of_sums(n: index, x: &[f32; n, 8], y: &[f32; n, 8]) -> f32 {
+    let mut s = 0.0;
+    for i in 0..n {
+        let (mut d, mut e) = (0.0, 0.0);
+        for k in 0..8 { d += x[i, k]; }
+        for k in 0..8 { e += y[i, k]; }
+        d -= e;
+        s += d;
+    }
+    s
+}
+
+// Without a loop there is no accumulator.
+// run: [16777216 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1] => (16777216.0)
+kernel updates_in_a_row(x: &[f32; 16]) -> f32 {
+    let mut s = x[0];
+    s += x[1]; s += x[2]; s += x[3]; s += x[4]; s += x[5]; s += x[6]; s += x[7]; s += x[8];
+    s += x[9]; s += x[10]; s += x[11]; s += x[12]; s += x[13]; s += x[14]; s += x[15];
+    s
+}

@@ -91,7 +91,7 @@ kernel fast_helper(x: f32) -> f32 { fp(strict) { fast_sum(x) + 4.0 } }
 kernel strict_helper(x: f32) -> f32 { fp(fast) { strict_sum(x) + 4.0 } }
 
 // prepare: lacks fence
-// prepare: has add * fp(reassoc contract)
+// prepare: has add * fp(reassoc)
 kernel an_accumulator_keeps_reassoc(x: &[f32]) -> f32 {
     let mut s: f32 = 0.0;
     for i in 0..x.len() { s += x[i]; }

@@ -76,3 +76,42 @@ const TRIANGLE: i32 = triangle(5);
 
 // run: => (10)
 kernel in_a_constant() -> i32 { TRIANGLE }
+
+// run: 4 => (5)
+// run: 3 => (5)
+kernel specialized(n: index) -> i32 {
+    let mut t = [0; n];
+    t[0] = 5;
+    {
+        #pragma specialize n 4
+        total(&t)
+    }
+}
+
+// A guard before the loop needs an element.
+// run: [2 0], [5 6 7 8 9], zeros(3) => y = [6 7 8]
+kernel as_an_offset(from: &[i32], x: &[i32], y: &mut [i32]) {
+    let mut at = [0; from.len()];
+    for k in 0..at.len() { at[k] = from[k] - 1; }
+    for i in 0..y.len() { y[i] = x[i + at[0] as index]; }
+}
+
+// report: has InspectsSubscripts
+// run: 2, [1 4 2], whole(8, -9, 9), zeros(2)
+// run: 2, [1 5 2], whole(8, -9, 9), zeros(2)
+kernel as_subscripts(n: index, from: &[i32], a: &[i32; n, 4], y: &mut [i32; n]) {
+    let mut at = [0; from.len()];
+    for k in 0..at.len() { at[k] = from[k] - 1; }
+    for i in 0..n { for k in 0..at.len() { y[i] += a[i, at[k]]; } }
+}
+
+// report on avx2: has PermutesBitFields
+// run: 5, noise(25), zeros(40)
+kernel as_bit_fields(width: index, packed: &[u8], y: &mut [u32]) {
+    let mut p = [0; packed.len() + 2];
+    for i in 0..packed.len() { p[i] = !packed[i]; }
+    for i in 0..y.len() {
+        let at = i * width / 8;
+        y[i] = (p[at] as u32 | (p[at + 1] as u32) << 8 | (p[at + 2] as u32) << 16) >> (i * width % 8);
+    }
+}
