@@ -49,6 +49,8 @@ struct Relaxer<'a, 'r> {
     waits_for_divider: bool,
     /// For each root that is estimated, the exact one.
     exact_roots: FxHashMap<Value, Value>,
+    /// The source's values that were given their new ones before their turn.
+    made_early: FxHashSet<Value>,
 }
 
 impl<'a> Rewrite<'a> for Relaxer<'a, '_> {
@@ -59,6 +61,9 @@ impl<'a> Rewrite<'a> for Relaxer<'a, '_> {
     fn inst(&mut self, inst: &'a Inst) {
         if let Some(it) = inst.as_loop() {
             return self.repeat(&it);
+        }
+        if inst.results.first().is_some_and(|result| self.made_early.contains(result)) {
+            return;
         }
         if let Some(blended) = self.with_blended_term(inst) {
             return self.rw.set(inst.result(), blended);
@@ -138,11 +143,16 @@ impl<'a, 'r> Relaxer<'a, 'r> {
             enclosing: LoopId::default(),
             waits_for_divider: false,
             exact_roots: FxHashMap::default(),
+            made_early: FxHashSet::default(),
         }
     }
 
     fn repeat(&mut self, it: &Loop<'a>) {
         let (f, args) = (self.rw.source, self.rw.header(*it));
+        let outer = std::mem::replace(&mut self.enclosing, it.id());
+        let inductions: Vec<_> =
+            (0..it.carried.len()).filter_map(|slot| self.induction(it, slot)).collect();
+        self.rw.stand_at(it.inst);
         let mut params = self.rw.b.open_loop(&args);
         for (k, (&carried, &next)) in it.carried.iter().zip(it.next).enumerate() {
             if f.elem(carried).is_float()
@@ -153,18 +163,22 @@ impl<'a, 'r> Relaxer<'a, 'r> {
             }
         }
         self.carried.extend(&params[1..]);
-        let outer = std::mem::replace(&mut self.enclosing, it.id());
-        for slot in 0..it.carried.len() {
-            params[1 + slot] = self.closed_form(it, slot, params[0]).unwrap_or(params[1 + slot]);
+        for induction in &inductions {
+            params[1 + induction.slot] = self.substitute(induction, params[0]);
         }
         let outer_waits =
             std::mem::replace(&mut self.waits_for_divider, roots::waits_for_divider(f, it));
         let yields = self.inline(it.body, &params);
         self.waits_for_divider = outer_waits;
-        self.enclosing = outer;
         self.rw.stand_at(it.inst);
         let body = self.rw.b.close(yields);
-        let results = self.rw.b.control(it.inst.op.clone(), &args, vec![body]);
+        let mut results = self.rw.b.control(it.inst.op.clone(), &args, vec![body]);
+        // A loop that runs to its end need not carry an induction at all.
+        for induction in inductions.iter().filter(|_| f.int_constant(it.stop) == Some(0)) {
+            let reached = self.rw.b.op(Op::Max, &args.range());
+            results[1 + induction.slot] = self.value_before(induction, reached);
+        }
+        self.enclosing = outer;
         self.rw.set_all(&it.inst.results, &results);
     }
 
