@@ -31,16 +31,19 @@ pub struct Semiring {
     pub elem: Scalar,
     /// Those of the additions.
     pub flags: FpFlags,
+    /// A scale of zero discards the running float, which a product would not if that is infinite
+    /// or NaN.
+    pub restarts: bool,
 }
 
 impl Semiring {
     pub fn new(times: Combine, plus: Combine, elem: Scalar) -> Self {
-        Self { times, plus, elem, flags: FpFlags::empty() }
+        Self { times, plus, elem, flags: FpFlags::empty(), restarts: false }
     }
 
     pub fn apply(self, e: &mut Emitter<'_>, function: Affine, x: Value) -> Value {
         let bits = e.rw.b.cast(Op::Bitcast, x, self.elem);
-        let result = self.times_plus(e, function.scale, Factor::Lanes(bits), function.shift);
+        let result = self.scaled_plus(e, function.scale, Factor::Lanes(bits), function.shift);
         let (result, elem) = (self.lanes(e, result), e.rw.b.elem(x));
         e.rw.b.cast(Op::Bitcast, result, elem)
     }
@@ -81,6 +84,22 @@ impl Semiring {
         }
         let terms = [c, product].map(|factor| self.lanes(e, factor));
         Factor::Lanes(e.unreversed(&self.plus.op(), &terms, self.elem, self.flags))
+    }
+
+    /// `scale * earlier + shift`, where `earlier` is what other iterations have made.
+    fn scaled_plus(
+        self,
+        e: &mut Emitter<'_>,
+        scale: Factor,
+        earlier: Factor,
+        shift: Factor,
+    ) -> Factor {
+        let result = self.times_plus(e, scale, earlier, shift);
+        let (true, Factor::Lanes(scale)) = (self.restarts, scale) else { return result };
+        let [zero, fresh, result] = [Factor::Zero, shift, result].map(|it| self.lanes(e, it));
+        let is_restart = e.unreversed(&Op::Eq, &[scale, zero], Scalar::Bool, FpFlags::empty());
+        let args = [is_restart, fresh, result];
+        Factor::Lanes(e.unreversed(&Op::Select, &args, self.elem, FpFlags::empty()))
     }
 
     /// Each lane's own iteration as a function of the running value.
@@ -212,8 +231,8 @@ impl Semiring {
             },
         );
         Affine {
-            shift: self.times_plus(e, function.scale, shift, function.shift),
-            scale: self.times_plus(e, function.scale, scale, Factor::Zero),
+            shift: self.scaled_plus(e, function.scale, shift, function.shift),
+            scale: self.scaled_plus(e, function.scale, scale, Factor::Zero),
         }
     }
 }

@@ -104,6 +104,8 @@ impl<'a> Scan<'a> {
             }
             _ if !chain.is_affine() => return None,
             _ if chain.steps.iter().all(|step| step.op == Op::Select) => Kind::Latest,
+            // The lanes that have nothing before them add a positive zero.
+            _ if !chain.permits(of, FpFlags::NSZ) => return None,
             _ => chain.permits(of, FpFlags::ALGEBRA).then_some(Kind::Affine)?,
         };
         Some(Self {
@@ -125,7 +127,10 @@ impl<'a> Scan<'a> {
             Kind::Affine if elem.is_int() && self.only_restarts() => {
                 Semiring::new(Combine::And, Combine::Add, elem)
             }
-            Kind::Affine => Semiring::new(Combine::Mul, Combine::Add, elem),
+            Kind::Affine => Semiring {
+                restarts: elem.is_float() && self.may_restart(),
+                ..Semiring::new(Combine::Mul, Combine::Add, elem)
+            },
             Kind::Combine(plus) => {
                 let flags = self.combining().fold(FpFlags::all(), |all, step| all & step.flags);
                 Semiring { flags, ..Semiring::new(Combine::Mul, plus, elem) }
@@ -136,6 +141,12 @@ impl<'a> Scan<'a> {
 
     fn combining(&self) -> impl Iterator<Item = &'a Inst> {
         self.steps.iter().copied().filter(|step| step.op != Op::Select)
+    }
+
+    /// Whether some choice has an arm that owes nothing to the running value.
+    fn may_restart(&self) -> bool {
+        let is_fresh = |arm: &Value| !self.links.contains(arm);
+        self.steps.iter().any(|step| step.op == Op::Select && step.args[1..].iter().any(is_fresh))
     }
 
     /// Whether the steps only add to the running value or start it anew. Each factor is then 0 or 1,

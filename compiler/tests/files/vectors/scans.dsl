@@ -156,3 +156,37 @@ kernel suffixes(x: &[u32], sums: &mut [u32], mixed: &mut [u32]) {
         mixed[i] = mix;
     }
 }
+
+// A restart discards the running value, whatever that is.
+// report on vectors: has Scan
+// run: [0 0 1 0 1 0 0 0 0 1 0 0 0 0 0 0 0 0 1 0], [1 inf 1 2 3 4 NaN 6 7 8 9 1 2 3 4 5 -inf 7 8 9], zeros(20)
+kernel segments_with_infinities(head: &[u8], x: &[f32], y: &mut [f32]) {
+    #pragma fp algebra no_nnan no_ninf
+    let mut sum: f32 = 0.0;
+    #pragma clang loop vectorize(enable)
+    for i in 0..x.len() {
+        let term = x[i];
+        sum = if head[i] != 0 { term } else { sum + term };
+        y[i] = sum;
+    }
+}
+
+// report on vectors: has Scan
+// run: [0 0 1 0 1 0 0 0 0 1 0 0], [1 2 1 NaN 2 1 2 1 1 2 NaN 1], [1 2 3 4 5 6 7 8 9 1 2 inf], zeros(12)
+kernel discounted_returns(done: &[u8], gamma: &[f32], reward: &[f32], y: &mut [f32]) {
+    #pragma fp algebra no_nnan no_ninf
+    let mut later: f32 = 0.0;
+    #pragma clang loop vectorize(enable)
+    for i in (0..y.len()).rev() {
+        let (factor, own) = (gamma[i], reward[i]);
+        later = if done[i] != 0 { own } else { factor * later + own };
+        y[i] = later;
+    }
+}
+
+// run: [-0.0 -0.0 -0.0 -0.0 -0.0 -0.0 -0.0 -0.0 -0.0], zeros(9)
+kernel running_signed_zeros(x: &[f32], y: &mut [f32]) {
+    #pragma fp algebra no_nsz
+    let mut sum: f32 = -0.0;
+    for i in 0..x.len() { sum += x[i]; y[i] = sum; }
+}
