@@ -137,7 +137,7 @@ pub fn down_columns<'a>(
     let matrix = accesses.find(|access| {
         access.slope(depth).is_none() && matches!(access.slope(columns), Some(1 | -1))
     })?;
-    let cached = cpu.l2_bytes / 2 * 8 / nest.f.array(matrix.array).elem.bits();
+    let cached = 4 * cpu.l1_bytes * 8 / nest.f.array(matrix.array).elem.bits();
     Some((depth, Assumption::trip_count(&[columns, depth], Interval::at_most(cached.into()))))
 }
 

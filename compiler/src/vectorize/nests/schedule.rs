@@ -10,7 +10,7 @@ use super::partial_sums::share_partial_sums;
 use super::price::Price;
 use super::statement_order::use_loads_at_once;
 use super::tidied;
-use super::unroll::unroll_records;
+use super::unroll::{unroll_records, with_whole_blocks};
 use crate::analysis::dependence::{Accesses, Dependence};
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Function, Inst, Loop, LoopId, LoopInfo, Op, Rewrite, Rewriter, Value};
@@ -223,15 +223,19 @@ impl<'a> Nest<'a> {
         depth: Loop<'a>,
         pricer: &mut Pricer<'_>,
     ) -> Option<Scheduled<'a>> {
-        if depth.carried.is_empty() {
-            return Some(
-                self.build(&Schedule { blocked: Some(depth), ..schedule.clone() }, pricer),
+        let scheduled = if depth.carried.is_empty() {
+            self.build(&Schedule { blocked: Some(depth), ..schedule.clone() }, pricer)
+        } else {
+            let mut parked = self.finish(
+                schedule,
+                in_blocks_of_rows(&self.reorder(schedule), self.cpu)?,
+                pricer,
             );
-        }
-        let mut scheduled =
-            self.finish(schedule, in_blocks_of_rows(&self.reorder(schedule), self.cpu)?, pricer);
-        scheduled.changes.push(self.runs_in_blocks(depth));
-        Some(scheduled)
+            parked.changes.push(self.runs_in_blocks(depth));
+            parked
+        };
+        let whole = with_whole_blocks(&scheduled.function, depth.id(), self.cpu.prefetch_streams);
+        Some(Scheduled { function: whole.map_or(scheduled.function, tidied), ..scheduled })
     }
 
     pub fn source_schedule(&self) -> Schedule<'a> {

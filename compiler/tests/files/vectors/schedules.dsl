@@ -243,3 +243,14 @@ kernel colliding_rows(h: index, w: index, u: &[i32; h, w], v: &mut [i32; h, w]) 
         for x in 1..w - 1 { v[y, x] = u[y - 1, x - 1] + u[y, x - 1] + u[y + 1, x - 1] + u[y - 1, x + 1] + u[y, x + 1] + u[y + 1, x + 1]; }
     }
 }
+
+// Two whole blocks of rows, which are written out, and a short one.
+// report on avx2: has version Iterations * count: 8 * true
+// run: 1750, 19, whole(33250, -9, 9), whole(19, -9, 9), zeros(1750)
+kernel down_columns(m: index, n: index, a: &[i32; n, m], x: &[i32; n], y: &mut [i32; m]) {
+    for i in 0..m {
+        let mut s = 1;
+        for j in 0..n { s = 3 * s + a[j, i] * x[j]; }
+        y[i] = s;
+    }
+}
