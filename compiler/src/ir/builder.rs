@@ -1,9 +1,11 @@
 //! Makes functions, one instruction after another.
 
+use std::hash::BuildHasher;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::function::{Origin, ValueInfo};
 use super::*;
@@ -20,10 +22,15 @@ pub struct Builder {
     open: Vec<OpenBlock>,
     constants: FxHashMap<(Type, Number), Value>,
     /// The pure computations that are in scope.
-    available: FxHashMap<Computation, Value>,
+    available: HashTable<Computation>,
 }
 
-type Computation = (Op, Vec<Value>, Type, FpFlags);
+/// A pure instruction. Every pass meets each one, so it is hashed once and never copied.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Computation {
+    hash: u64,
+    inst: InstId,
+}
 
 #[derive(Debug)]
 struct OpenBlock {
@@ -62,7 +69,7 @@ impl Builder {
             },
             open: Vec::new(),
             constants: FxHashMap::default(),
-            available: FxHashMap::default(),
+            available: HashTable::new(),
         }
     }
 
@@ -168,7 +175,8 @@ impl Builder {
     pub fn close(&mut self, yields: Vec<Value>) -> Block {
         let OpenBlock { mut block, computations } = self.open.pop().expect("a block is open");
         for computation in &computations {
-            self.available.remove(computation);
+            let entry = self.available.find_entry(computation.hash, |it| it == computation);
+            entry.expect("it is available until its block closes").remove();
         }
         block.scope.end = self.value_count() as u32;
         Block { yields, ..block }
@@ -199,18 +207,17 @@ impl Builder {
         let ranges =
             types.iter().enumerate().map(|(k, ty)| interval::of_result(self, &inst, k, ty.elem()));
         let ranges: Vec<Interval> = ranges.collect();
-        self.append(inst, types, &ranges)
+        self.append(inst, types, &ranges).results.clone()
     }
 
-    fn append(&mut self, mut inst: Inst, types: &[Type], ranges: &[Interval]) -> Vec<Value> {
+    fn append(&mut self, mut inst: Inst, types: &[Type], ranges: &[Interval]) -> &Inst {
         let id = InstId(self.function.insts.len() as u32);
         let results = types.iter().zip(ranges);
         inst.results =
             results.map(|(&ty, &range)| self.value(ty, Origin::Result(id), range)).collect();
-        let results = inst.results.clone();
         self.function.insts.push(inst);
         self.open.last_mut().expect("a block is open").block.insts.push(id);
-        results
+        self.inst(id)
     }
 
     /// `flags`, if the instruction has anything to do with floats. A branch on a comparison of
@@ -244,10 +251,13 @@ impl Builder {
         flags: FpFlags,
     ) -> Value {
         let ty = ty.into();
-        if !op.is_pure() {
-            return self.push_with(op, args, Vec::new(), &[ty], flags)[0];
-        }
         let mut args = args.to_vec();
+        if !op.is_pure() {
+            let flags = self.meaningful(flags, &op, &args, &[ty]);
+            let inst = Inst { op, args, results: vec![], blocks: vec![], flags, span: self.span };
+            let range = interval::of_result(self, &inst, 0, ty.elem());
+            return self.append(inst, &[ty], &[range]).result();
+        }
         if op.may_swap(ty.elem()) {
             args.sort_by_key(|&arg| (self.constant(arg).is_some(), arg));
         }
@@ -255,18 +265,23 @@ impl Builder {
             return folded;
         }
         let flags = self.meaningful(flags, &op, &args, &[ty]);
-        let computation = (op, args, ty, flags);
-        if let Some(&earlier) = self.available.get(&computation) {
-            return earlier;
+        let hash = FxBuildHasher.hash_one((&op, &args, ty, flags));
+        let is_same = |it: &Computation| {
+            let inst = self.inst(it.inst);
+            (&inst.op, &inst.args, inst.flags) == (&op, &args, flags)
+                && self.ty(inst.result()) == ty
+        };
+        if let Some(earlier) = self.available.find(hash, |it| it.hash == hash && is_same(it)) {
+            return self.inst(earlier.inst).result();
         }
-        let (op, args, ..) = computation.clone();
         let inst = Inst { op, args, results: vec![], blocks: vec![], flags, span: self.span };
         let range = interval::of_result(self, &inst, 0, ty.elem());
         if let Some(only) = range.single() {
             return self.int(ty, only);
         }
-        let result = self.append(inst, &[ty], &[range])[0];
-        self.available.insert(computation.clone(), result);
+        let computation = Computation { hash, inst: self.mark() };
+        let result = self.append(inst, &[ty], &[range]).result();
+        self.available.insert_unique(hash, computation, |it| it.hash);
         self.open.last_mut().expect("a block is open").computations.push(computation);
         result
     }

@@ -34,9 +34,11 @@ pub fn run(f: &Function, target: &Target) -> Option<Function> {
             && target.register_bits > BLOCK_BITS
             && f.insts(l.body).all(|inst| inst.blocks.is_empty())
     };
+    let mut loops = f.walk(&f.body).filter_map(Inst::as_loop).filter(is_straight).peekable();
+    loops.peek()?;
     let (polynomials, mut pricer) = (Polynomials::new(f), Pricer::new(target));
     let mut made = FxHashMap::default();
-    for l in f.walk(&f.body).filter_map(Inst::as_loop).filter(is_straight) {
+    for l in loops {
         let lines = lines(f, &polynomials, l, target);
         let candidates: Vec<_> = lines.iter().flat_map(|line| candidates(f, line)).collect();
         if let Some((load, _)) = candidates.first() {
