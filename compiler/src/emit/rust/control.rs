@@ -208,10 +208,22 @@ impl<'a> Printer<'a> {
             self.code.verbatim(&format!("// {role} of line {}.", l.inst.span.line));
         }
         let counter = self.names.fresh(["i", "j", "k"][self.loop_depth % 3]);
-        self.names.set(l.counter, counter.clone());
+        let (mut end, mut step) = (self.operand(l.end), self.operand(l.step));
+        let start = self.operand(l.start);
+        let index = if self.counts_in_usize(l) {
+            let clamp = if self.f.range(l.end).low < 0 { ".max(0)" } else { "" };
+            (end, step) = (format!("{}{clamp} as usize", tight(end)), step.replace("_i64", ""));
+            self.code.line(&format!("let mut {counter} = {start} as usize;"));
+            format!("{counter} as i64")
+        } else {
+            self.code.line(&format!("let mut {counter}: i64 = {start};"));
+            counter.clone()
+        };
+        self.names.set(l.counter, index.clone());
+        self.names.set(l.inst.results[0], index);
         self.bind(l.carried, Some("s"));
-        let initial = std::iter::once(&l.start).chain(l.initial);
-        for ((&param, &result), &initial) in l.body.params.iter().zip(&l.inst.results).zip(initial)
+        for ((&param, &result), &initial) in
+            l.carried.iter().zip(&l.inst.results[1..]).zip(l.initial)
         {
             let (name, ty) = (self.names.of(param).to_owned(), self.type_name(self.f.ty(param)));
             self.code.line(&format!("let mut {name}: {ty} = {};", self.operand(initial)));
@@ -224,7 +236,7 @@ impl<'a> Printer<'a> {
         if is_endless && self.f.int_constant(l.stop) != Some(0) {
             self.code.open("loop {");
         } else {
-            self.code.open(&format!("while {counter} < {} {{", self.operand(l.end)));
+            self.code.open(&format!("while {counter} < {end} {{"));
         }
         if l.info.role != LoopRole::Source {
             self.code.line("keep_loop();");
@@ -233,7 +245,7 @@ impl<'a> Printer<'a> {
         self.statements(l.body);
         self.loop_depth -= 1;
         self.advance(l);
-        self.code.line(&format!("{counter} += {};", self.operand(l.step)));
+        self.code.line(&format!("{counter} += {step};"));
         self.code.close("}");
     }
 

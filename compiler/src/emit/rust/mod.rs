@@ -4,6 +4,7 @@
 //! scope, and whose parent has the [tables](super::tables).
 
 mod control;
+mod counters;
 mod expression;
 mod frames;
 mod layout;
