@@ -72,6 +72,8 @@ fn arithmetic(t: &mut Table) {
         (Mul, "float", c(0.4, 3.0), "$0 * $1"),
         (Div, "f32", c(4.0, 11.0), "$0 / $1"),
         (Div, "f64", c(5.0, 13.0), "$0 / $1"),
+        (MulAdd, "f32", c(8.0, 18.0), "multiply_add($0, $1, $2)"),
+        (CountOnes, "u8", c(3.5, 9.0), "ones_of_bytes($0)"),
         (Sqrt, "f32", c(5.5, 14.0), "$0.sqrt()"),
         (Sqrt, "f64", c(9.0, 20.0), "$0.sqrt()"),
         (Lesser, "float", c(0.5, 2.0), "$0.simd_lt($1).select($0, $1)"),
@@ -114,6 +116,10 @@ fn masks(t: &mut Table) {
 
 fn conversions(t: &mut Table) {
     t.vector(Reinterpret, "number", Cost::FREE, "reinterpret!($0 => {reg} of {type})");
+    // LLVM would merge a zip that `shuffle!` spells into others, and WebAssembly's engines are quick
+    // only at the shuffles that they recognise.
+    t.vector(ZipLow, "x8 x16", SHIFT, "$0.interleave_low($1)");
+    t.vector(ZipHigh, "x8 x16", SHIFT, "$0.interleave_high($1)");
     t.vector(Convert, "i32>f32", MULTIPLY, "$0.round_float()");
     t.vector(Convert, "f32>i32", c(1.75, 6.0), "$0.trunc_int()");
     t.vector(ConvertInRange, "f32>i32", MULTIPLY, "$0.fast_trunc_int()");

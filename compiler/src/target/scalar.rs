@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::{Cost, Table, Target, rust};
-use crate::ir::Op::{MulAdd, Sqrt};
+use crate::ir::Op::{MulAdd, RoundTiesEven, Sqrt};
 
 pub static SCALAR: Target = Target {
     tier: "scalar",
@@ -33,5 +33,7 @@ pub(super) fn rows(t: &mut Table) {
     t.define(include_str!("helpers/scalar.rs"));
     t.scalar(Sqrt, "f32", Cost::compute(5.0, 15.0), "single_square_root($0)");
     t.scalar(Sqrt, "f64", Cost::compute(9.0, 20.0), "square_root($0)");
+    t.scalar(RoundTiesEven, "float", Cost::compute(3.1, 10.0), "nearest!($0 => {type})");
+    t.scalar(MulAdd, "f32", Cost::compute(5.0, 14.0), "single_multiply_add($0, $1, $2)");
     t.scalar(MulAdd, "f64", Cost::compute(40.0, 50.0), "fused_multiply_add($0, $1, $2)");
 }

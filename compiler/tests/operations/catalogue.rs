@@ -142,6 +142,16 @@ impl Catalogue<'_> {
                 let product = s.b.op(Mul, &[a, b]);
                 let cancelling = s.b.op(Neg, &[product]);
                 [c, cancelling].into_iter().for_each(|c| s.output_op(MulAdd, &[a, b, c]));
+                if elem == Scalar::F32 {
+                    // A product just short of half the last place of `c`, which `f64` rounds to a tie.
+                    let (ty, epsilon) = (s.b.ty(c), f64::from(f32::EPSILON));
+                    let bits = s.b.cast(Bitcast, c, Scalar::U32);
+                    let exponent = s.b.op_int(And, bits, 0x7f80_0000);
+                    let above = s.b.op_int(Or, exponent, 1);
+                    let above = s.b.cast(Bitcast, above, elem);
+                    let below = s.b.float(ty, epsilon / 2.0 * (1.0 - epsilon));
+                    s.output_op(MulAdd, &[above, below, c]);
+                }
             });
             self.lanewise(&format!("Scale {elem}"), elem.bits(), |s| {
                 let x = s.load(s.ty(elem), |rng, _| Number::float(elem, 0.01 + 200.0 * rng.f64()));

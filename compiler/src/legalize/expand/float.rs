@@ -1,6 +1,5 @@
 //! Float operations from simpler ones, all exact.
 
-use super::widths;
 use crate::ir::{FpFlags, Op, Scalar};
 use crate::legalize::bounds::Bounds;
 use crate::legalize::expr::Expr;
@@ -35,9 +34,7 @@ pub(super) fn expand<'m>(op: &Op, args: &[Expr<'m>]) -> Option<Expr<'m>> {
         Op::Scale => scale(a, b),
         Op::RecipEstimate => a.like(1) / a,
         Op::RsqrtEstimate => a.like(1) / a.apply(Op::Sqrt),
-        Op::MulAdd if elem == Scalar::F32 => {
-            widths::widened([a, args[1], b], Scalar::F64, elem, |[a, b, c]| odd_sum(a * b, c))
-        }
+
         _ => return None,
     })
 }
@@ -75,15 +72,4 @@ fn scale<'m>(x: Expr<'m>, n: Expr<'m>) -> Expr<'m> {
     }
     let both = (n + 2 * bias).unsigned();
     x * power(both >> 1) * power(both - (both >> 1))
-}
-
-/// `a + b` rounded to the neighbour whose last digit is odd, after which a narrower rounding gives
-/// what it would of the exact sum.
-fn odd_sum<'m>(a: Expr<'m>, b: Expr<'m>) -> Expr<'m> {
-    let sum = a + b;
-    let share = sum - a;
-    let error = (a - (sum - share)) + (b - share);
-    let is_too_large = (error.unsigned() ^ sum.unsigned()) >> 63;
-    let odd = ((sum.unsigned() - is_too_large) | 1).view(Scalar::F64);
-    error.apply(Op::Abs).above(0).select(odd, sum)
 }

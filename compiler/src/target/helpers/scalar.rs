@@ -36,6 +36,47 @@ fn single_square_root(x: f32) -> f32 {
     sqrtf(if x < 0.0 { f32::NAN } else { x })
 }
 
+/// The nearest whole number, with ties to even.
+macro_rules! nearest {
+    ($x:expr => $float:ty) => {{
+        let x: $float = $x;
+        // LLVM makes this function of C an instruction there. Elsewhere it may stay a call.
+        #[cfg(target_family = "wasm")]
+        let nearest = {
+            unsafe extern "C" {
+                safe fn rint(x: f64) -> f64;
+            }
+            rint(x as f64) as $float
+        };
+        #[cfg(not(target_family = "wasm"))]
+        let nearest = {
+            // From here on, every float is whole.
+            let whole = 1.0 / <$float>::EPSILON;
+            if x.abs() < whole { (x.abs() + whole - whole).copysign(x) } else { x }
+        };
+        nearest
+    }};
+}
+
+/// `a * b + c` rounded once. In `f64` the product is exact. Rounding the sum twice does no harm
+/// unless it lands midway between two `f32`s, whose spacing differs if the result is subnormal.
+/// Such a result is inexact only if `c` is tiny, and `c` is often a constant.
+#[inline]
+fn single_multiply_add(a: f32, b: f32, c: f32) -> f32 {
+    let (product, addend) = (f64::from(a) * f64::from(b), f64::from(c));
+    let sum = product + addend;
+    let is_midway = (sum.to_bits() as u32) << 3 == 1 << 31;
+    if !is_midway && (c.abs() >= 4.0 * f32::MIN_POSITIVE || c == 0.0) {
+        return sum as f32;
+    }
+    // An inexact sum goes to the neighbour whose last digit is odd, which is never midway.
+    let share = sum - product;
+    let error = (product - (sum - share)) + (addend - share);
+    let is_too_large = (error.to_bits() ^ sum.to_bits()) >> 63;
+    let odd = f64::from_bits(sum.to_bits().wrapping_sub(is_too_large) | 1);
+    (if error.abs() > 0.0 { odd } else { sum }) as f32
+}
+
 /// `a * b + c` rounded once, in integers.
 #[inline]
 fn fused_multiply_add(a: f64, b: f64, c: f64) -> f64 {
