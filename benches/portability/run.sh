@@ -54,10 +54,10 @@ done | awk -v names="${names[*]}" '
     NF > 3 && (!(($1, $2) in peer) || $4 < peer[$1, $2]) { peer[$1, $2] = $4 }
     END {
         builds = split(names, build)
-        printf "%-24s", ""
+        printf "%-28s", ""
         for (b = 1; b <= builds; b++) printf "%9s", build[b]
         for (k = 1; k <= count; k++) {
-            printf "\n%-24s", kernels[k]
+            printf "\n%-28s", kernels[k]
             for (b = 1; b <= builds; b++) {
                 key = build[b] SUBSEP kernels[k]
                 printf "%9.2f", key in peer ? peer[key] / own[key] : own[key] / own[build[1], kernels[k]]

@@ -1,9 +1,11 @@
 //! Prints a line for each kernel: its name, its time in nanoseconds, and on WebAssembly that of
-//! plain Rust. It needs no more than that target has. `../run.sh` makes ratios of these.
+//! plain Rust. Where that uses another method, a second line has the kernel's own loop in Rust. It
+//! needs no more than that target has. `../run.sh` makes ratios of these.
 
 mod host;
 #[path = "../../benches/kernels/inputs.rs"]
 mod inputs;
+mod literal;
 #[path = "../../benches/kernels/peers/plain.rs"]
 mod plain;
 
@@ -18,16 +20,17 @@ const TAPS: usize = 32;
 
 /// Times a kernel and its peer, which take the same arguments unless the peer has its own.
 macro_rules! race {
-    ($module:ident::$kernel:ident $arguments:tt, $peer:path) => {
-        race!($module::$kernel $arguments => $peer $arguments)
+    ($module:ident::$kernel:ident $arguments:tt, $($peer:path),+) => {
+        race!($module::$kernel $arguments => $($peer $arguments),+)
     };
-    ($module:ident::$kernel:ident $arguments:tt => $($peer:tt)*) => {{
-        let name = stringify!($kernel);
-        let mut line = format!("{name} {:.0}", nanoseconds(|| $module::$kernel $arguments));
+    ($module:ident::$kernel:ident $arguments:tt => $peer:expr $(, $literal:expr)?) => {{
+        let (name, own) = (stringify!($kernel), nanoseconds(|| $module::$kernel $arguments));
         if cfg!(target_family = "wasm") {
-            line += &format!(" {:.0}", nanoseconds(|| $($peer)*));
+            host::print(&format!("{name} {own:.0} {:.0}", nanoseconds(|| $peer)));
+            $(host::print(&format!("{name}/literal {own:.0} {:.0}", nanoseconds(|| $literal)));)?
+        } else {
+            host::print(&format!("{name} {own:.0}"));
         }
-        host::print(&line);
     }};
 }
 
@@ -69,7 +72,7 @@ fn of_floats() {
     race!(neural::quantize_i8(1500.0 * a, x, levels), plain::quantize);
     race!(neural::softmax(x, z), plain::softmax);
     race!(statistics::argmax_f32(x), plain::argmax);
-    race!(column::filter_above_f32(a, x, z), plain::filter_above);
+    race!(column::filter_above_f32(a, x, z), plain::filter_above, literal::filter_above);
     race!(audio::smooth(a, 0.0, x, z), plain::smooth);
     race!(audio::fir_f32(taps, x, &mut z[TAPS - 1..]), plain::fir);
 }
@@ -83,7 +86,7 @@ fn of_integers() {
         (placed(bytes(3 * LEN, 4)), placed(byte_table()), placed(vec![0; 256]));
     let (end, buckets) = black_box((b'\n', 1009));
     race!(distance::dot_i8(p, q), plain::dot_i8);
-    race!(distance::hamming(x, y), plain::hamming);
+    race!(distance::hamming(x, y), plain::hamming, literal::hamming);
     race!(column::count_u8(end, line), plain::count);
     race!(column::find_u8(end, line), plain::find);
     race!(column::common_prefix(line, other), plain::common_prefix);
@@ -106,8 +109,10 @@ fn of_matrices() {
     let n = black_box(SIDE);
     let [a, b, c] = [1, 2, 3].map(|seed| placed(floats(n * n, seed)));
     let [x, y] = [4, 5].map(|seed| placed(floats(n, seed)));
-    race!(blas::matrix_product_f32(n, n, n, a, b, c) => plain::matrix_product(n, a, b, c));
-    race!(distance::min_plus_product(n, n, n, a, b, c) => plain::min_plus_product(n, a, b, c));
+    race!(blas::matrix_product_f32(n, n, n, a, b, c) => plain::matrix_product(n, a, b, c),
+        literal::matrix_product(n, a, b, c));
+    race!(distance::min_plus_product(n, n, n, a, b, c) => plain::min_plus_product(n, a, b, c),
+        literal::min_plus_product(n, a, b, c));
     race!(blas::matrix_vector_f32(n, n, a, x, y) => plain::each_row(n, a, y, |row| plain::dot(row, x)));
-    race!(blas::transpose_f32(n, n, a, c) => plain::transpose(n, a, c));
+    race!(blas::transpose_f32(n, n, a, c) => plain::transpose(n, a, c), literal::transpose(n, a, c));
 }
