@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anstyle::{AnsiColor, Style};
 use dslc::analysis::stack;
 use dslc::driver::{Compilation, Kernel, Version};
-use dslc::ir::{Lanes, Span, Storage};
+use dslc::ir::{Function, Lanes, Span, Storage};
 use dslc::report::{Category, Cost, LoopReport};
 use dslc_dsl::Sources;
 
@@ -40,6 +40,7 @@ pub(crate) fn describe_kernel(kernel: &Kernel, sources: &Sources) -> String {
         tiers.retain(|version| version.target.register_bits > 0);
     }
     text += &describe_stack(&tiers);
+    text += &describe_dynamic(&tiers);
     let mut loops: BTreeMap<_, Vec<(&str, &LoopReport)>> = BTreeMap::new();
     for version in tiers {
         for entry in &version.compiled.report.loops {
@@ -82,6 +83,40 @@ fn describe_stack(tiers: &[&Version]) -> String {
             format!("  arrays on the stack, on {}: {}\n", names.join(", "), group[0].1)
         })
         .collect()
+}
+
+/// A line for each local array of run-time size, which names its tiers if they differ, and one on the heap.
+fn describe_dynamic(tiers: &[&Version]) -> String {
+    let mut accounts: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    for version in tiers {
+        for array in &version.compiled.report.arrays {
+            let tiers = accounts.entry((array.span, &array.name, array.to_string())).or_default();
+            tiers.push(version.target.tier);
+            tiers.dedup();
+        }
+    }
+    let lines = accounts.iter().map(|((span, name, account), own)| {
+        let own = if own.len() < tiers.len() {
+            format!("on {}, ", own.join(", "))
+        } else {
+            String::new()
+        };
+        format!("  {own}`{name}` (line {}) {account}\n", span.line)
+    });
+    let functions = || tiers.iter().map(|version| &version.compiled.function);
+    let heap = match functions()
+        .filter_map(|f| f.with_tasks().map(stack::room_for_dynamic).max())
+        .min()
+        .unwrap_or(0)
+    {
+        _ if accounts.is_empty() => String::new(),
+        _ if !functions().any(Function::may_allocate) => "  never allocates\n".to_owned(),
+        _ if !functions().flat_map(Function::with_tasks).any(stack::allocates_in_fast_code) => {
+            "  may allocate, but only if it deoptimizes\n".to_owned()
+        }
+        room => format!("  may allocate, if these need more than {room} bytes of the stack\n"),
+    };
+    lines.chain([heap]).collect()
 }
 
 /// What differs between the tiers stands under each, and what they all share stands once.

@@ -31,6 +31,12 @@ fn scratch_bytes<'a>(arrays: impl IntoIterator<Item = &'a Array>) -> usize {
 /// The bytes that dynamic arrays may take from the stack before they turn to the heap: what the
 /// budget has left, unless only conservative code has any.
 pub fn room_for_dynamic(f: &Function) -> usize {
+    let in_tasks = f.tasks.iter().map(|task| room_for_dynamic(task)).max().unwrap_or(0);
+    let left = SCRATCH_BUDGET.saturating_sub(scratch_bytes(arrays(f)) + in_tasks);
+    if allocates_in_fast_code(f) { left.min(MOST_FOR_DYNAMIC) } else { 0 }
+}
+
+pub fn allocates_in_fast_code(f: &Function) -> bool {
     fn allocates(f: &Function, block: &Block) -> bool {
         f.insts(block).any(|inst| match inst.op {
             Op::Allocate(_) => true,
@@ -38,9 +44,7 @@ pub fn room_for_dynamic(f: &Function) -> usize {
             _ => inst.blocks.iter().any(|inner| allocates(f, inner)),
         })
     }
-    let in_tasks = f.tasks.iter().map(|task| room_for_dynamic(task)).max().unwrap_or(0);
-    let left = SCRATCH_BUDGET.saturating_sub(scratch_bytes(arrays(f)) + in_tasks);
-    if allocates(f, &f.body) { left.min(MOST_FOR_DYNAMIC) } else { 0 }
+    allocates(f, &f.body)
 }
 
 /// Those of a fixed size on the stack that `f` or its tasks still use.

@@ -98,7 +98,12 @@ impl<'a> Finder<'a> {
                         self.facts.forget(mark);
                     }
                 }
-                Op::Check(_) | Op::Require(_) => {
+                Op::Speculate => {
+                    let mark = self.facts.mark();
+                    self.block(&inst.blocks[0], is_conditional);
+                    self.facts.forget(mark);
+                }
+                Op::Check(_) | Op::Require(_) | Op::Guard => {
                     if is_conditional && matches!(inst.op, Op::Check(_)) {
                         self.conditional_check(inst.args[0]);
                     }

@@ -30,6 +30,7 @@ mod tables;
 mod widen;
 mod wrapping;
 
+pub use self::plan::Cover;
 use self::remarks::Remarks;
 use crate::runner::Runner;
 

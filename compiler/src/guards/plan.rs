@@ -12,7 +12,7 @@ use super::searches::Ample;
 use crate::analysis::facts::{Facts, Literal};
 use crate::ir::{Block, Function, Inst, InstId, Loop, LoopId, LoopRole, Op, Value};
 use crate::loops::{Hazard, Parts, can_afford_version, has_stop};
-use crate::report::CheckOutcome as Outcome;
+use crate::report::{CheckOutcome as Outcome, Report};
 
 #[derive(Debug, Default)]
 pub struct Placement {
@@ -43,15 +43,44 @@ const MOST_COMPARED: usize = 24;
 const MOST_LEVELS_COPIED: u32 = 8;
 
 pub fn plan(f: &Function, remarks: &mut Remarks) -> Placement {
-    let (facts, plan) = (Facts::new(f), Placement::default());
-    let mut planner = Planner { f, facts, plan, remarks, loops: Vec::new(), branches: Vec::new() };
+    let facts = &mut Facts::new(f);
+    let mut planner = Planner::new(facts, remarks, 0);
     planner.block(&f.body);
     planner.plan
 }
 
+/// What takes the place of every check in one nest.
+#[derive(Debug)]
+pub struct Cover {
+    /// To be ruled out just before it.
+    pub hazards: Vec<Hazard>,
+    remarks: Remarks,
+}
+
+impl Cover {
+    /// `None` if some check must stay inside the nest. The facts are those before it, where `depth`
+    /// loops are open.
+    pub fn of<'a>(facts: &mut Facts<'a>, lp: Loop<'a>, depth: u32) -> Option<Self> {
+        let (f, mut remarks) = (facts.function(), Remarks::default());
+        let mut planner = Planner::new(facts, &mut remarks, depth);
+        planner.nest(lp);
+        let Placement { covered, mut speculations, .. } = planner.plan;
+        let Speculation { hazards, clips } = speculations.remove(&lp.counter).unwrap_or_default();
+        let is_whole = covered.len() == f.walk(lp.body).filter(|inst| inst.op.may_exit()).count();
+        (is_whole && clips.is_empty() && speculations.is_empty())
+            .then_some(Self { hazards, remarks })
+    }
+
+    pub fn report(self, report: &mut Report) {
+        self.remarks.write(report);
+    }
+}
+
 struct Planner<'a, 'r> {
     f: &'a Function,
-    facts: Facts<'a>,
+    facts: &'r mut Facts<'a>,
+    /// The loops around all that is planned, which no hazard leaves.
+    outside: u32,
     plan: Placement,
     remarks: &'r mut Remarks,
     /// The enclosing loops, outermost first.
@@ -82,7 +111,12 @@ enum Place {
     Clipping(usize, Vec<Clip>),
 }
 
-impl<'a> Planner<'a, '_> {
+impl<'a, 'r> Planner<'a, 'r> {
+    fn new(facts: &'r mut Facts<'a>, remarks: &'r mut Remarks, outside: u32) -> Self {
+        let (plan, loops, branches) = Default::default();
+        Self { f: facts.function(), facts, outside, plan, remarks, loops, branches }
+    }
+
     fn block(&mut self, block: &'a Block) {
         for &id in &block.insts {
             let inst = self.f.inst(id);
@@ -101,7 +135,7 @@ impl<'a> Planner<'a, '_> {
     fn branch(&mut self, inst: &'a Inst) {
         for (block, truth) in inst.blocks.iter().zip([true, false]) {
             let (mark, literal) = (self.facts.mark(), Literal::new(inst.args[0], truth));
-            self.branches.push(Parts::saying(&mut self.facts, literal));
+            self.branches.push(Parts::saying(self.facts, literal));
             self.facts.assume(literal);
             self.block(block);
             self.facts.forget(mark);
@@ -114,7 +148,7 @@ impl<'a> Planner<'a, '_> {
             return;
         }
         let (mark, has_stop) = (self.facts.mark(), has_stop(self.f, lp));
-        let (bounds, depth) = (self.facts.enter(lp), self.loops.len() as u32);
+        let (bounds, depth) = (self.facts.enter(lp), self.outside + self.loops.len() as u32);
         self.loops.push(OpenLoop {
             crossing: Crossing { counter: lp.counter, bounds, depth, has_stop },
             id: lp.id(),
@@ -144,7 +178,7 @@ impl<'a> Planner<'a, '_> {
     /// Whether every way in which `check` can fail is now dealt with outside its loop.
     fn cover(&mut self, check: &Inst) -> bool {
         let Some(id) = self.loops.last().map(|lp| lp.id) else { return false };
-        let hazards = Hazard::all_of(&mut self.facts, check.args[0]);
+        let hazards = Hazard::all_of(self.facts, check.args[0]);
         let places: Option<Vec<Place>> = hazards.into_iter().map(|one| self.place(one)).collect();
         let is_covered = places.is_some();
         let (mut innermost, mut clips) = (None, false);
@@ -184,10 +218,10 @@ impl<'a> Planner<'a, '_> {
     fn around_search(&mut self, check: &Inst) -> Option<Vec<Hazard>> {
         let [.., outer, search] = &self.loops[..] else { return None };
         (outer.may_version && search.crossing.has_stop && !search.is_endless).then_some(())?;
-        let hazards = Hazard::all_of(&mut self.facts, check.args[0]);
+        let hazards = Hazard::all_of(self.facts, check.args[0]);
         [search, outer].into_iter().try_fold(hazards, |hazards, lp| {
             let whole = Crossing { has_stop: false, ..lp.crossing.clone() };
-            let wider = hazards.iter().map(|hazard| hazard.across(&mut self.facts, &whole));
+            let wider = hazards.iter().map(|hazard| hazard.across(self.facts, &whole));
             Some(wider.collect::<Option<Vec<_>>>()?.concat())
         })
     }
@@ -201,7 +235,7 @@ impl<'a> Planner<'a, '_> {
                 hazards.iter_mut().for_each(|hazard| hazard.context.extend(tested));
             }
             branches = lp.branches;
-            let facts = &mut self.facts;
+            let facts = &mut *self.facts;
             let wider = hazards.iter().map(|hazard| hazard.across(facts, &lp.crossing));
             let Some(wider) = wider.collect::<Option<Vec<_>>>() else {
                 let clips = hazards.iter().map(|hazard| hazard.clips(facts, &lp.crossing));
@@ -220,11 +254,11 @@ impl<'a> Planner<'a, '_> {
     /// Fewer and simpler hazards that cover all of `hazards`.
     fn essential(&mut self, hazards: Vec<Hazard>) -> Vec<Hazard> {
         let hazards = widest_of_each_shape(hazards).into_iter();
-        let mut hazards: Vec<_> = hazards.filter_map(|one| one.pruned(&mut self.facts)).collect();
+        let mut hazards: Vec<_> = hazards.filter_map(|one| one.pruned(self.facts)).collect();
         if hazards.len() <= MOST_COMPARED {
             for position in (0..hazards.len()).rev() {
                 let hazard = hazards.remove(position);
-                if !hazards.iter().any(|other| hazard.is_within(other, &mut self.facts)) {
+                if !hazards.iter().any(|other| hazard.is_within(other, self.facts)) {
                     hazards.insert(position, hazard);
                 }
             }

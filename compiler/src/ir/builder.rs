@@ -60,6 +60,7 @@ impl Builder {
                 may_wrap: false,
                 aliasing: Aliasing::NONE,
                 is_exclusive: false,
+                is_excerpt: false,
                 with_gaps: Vec::new(),
                 ownership: Vec::new(),
                 tasks: Vec::new(),
@@ -83,6 +84,7 @@ impl Builder {
         builder.function.may_wrap = function.may_wrap;
         builder.function.aliasing = function.aliasing.clone();
         builder.function.is_exclusive = function.is_exclusive;
+        builder.function.is_excerpt = function.is_excerpt;
         builder.function.with_gaps = function.with_gaps.clone();
         builder.function.ownership = function.ownership.clone();
         builder.function.tasks = function.tasks.clone();
@@ -251,6 +253,11 @@ impl Builder {
         flags: FpFlags,
     ) -> Value {
         let ty = ty.into();
+        let op = match op {
+            // Its length changes, so asking for it is no pure operation.
+            Op::Len(array) if self.array(array).storage == Storage::Dynamic => Op::Allocated(array),
+            op => op,
+        };
         let mut args = args.to_vec();
         if !op.is_pure() {
             let flags = self.meaningful(flags, &op, &args, &[ty]);
@@ -361,12 +368,6 @@ impl Builder {
 
     pub fn bool(&mut self, value: bool) -> Value {
         self.int(Type::BOOL, value.into())
-    }
-
-    /// The number of elements that any array has at this point.
-    pub fn len_of(&mut self, array: ArrayId) -> Value {
-        let is_dynamic = self.array(array).storage == Storage::Dynamic;
-        self.op(if is_dynamic { Op::Allocated(array) } else { Op::Len(array) }, &[])
     }
 
     /// Whether all of `tests` hold.

@@ -49,6 +49,8 @@ pub struct Function {
     pub aliasing: Aliasing,
     /// Nothing else uses a mutable array during a call, so an element may be stored back unchanged.
     pub is_exclusive: bool,
+    /// It is a piece of a kernel, the rest of which may load what this stores to local arrays.
+    pub is_excerpt: bool,
     /// The arrays with elements that may be another's: between strides, or in a struct of several types.
     pub with_gaps: Vec<ArrayId>,
     /// What the views of source form showed about the arrays of parallel loops.

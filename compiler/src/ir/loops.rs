@@ -140,6 +140,8 @@ pub enum When {
         count: u32,
     },
     FitsCache,
+    /// The arrays between stages are so small that the stages need not take turns.
+    OneTile,
     /// Not a test: the piece of a split range with this number, from 1.
     Part(u32),
     /// Likewise a group of the statements of a distributed loop.

@@ -140,12 +140,11 @@ pub enum Op {
     /// [bits]: the inverse; bits past the last lane are ignored.
     MaskFromBits,
 
-    /// The number of elements, of an array that is not dynamic.
+    /// The number of elements. For a dynamic array, the builder makes it `Allocated`.
     Len(ArrayId),
-    /// [count, (fill, rows, row length)?]: whether a dynamic array could be made at least `count`
-    /// elements long. It never shrinks. The first `count` elements then hold `fill`, if that is given,
-    /// and otherwise anything. The last two operands multiply to `count`, and tell its shape to
-    /// `stages`, after which no fill is left.
+    /// [count, (fill, extents..)?]: whether a dynamic array could be made at least `count` elements
+    /// long. It never shrinks. The first `count` elements then hold `fill`, if that is given, and
+    /// otherwise anything. The extents multiply to `count`. No fill is left after `stages`.
     Allocate(ArrayId),
     /// The number of elements that a dynamic array has by now.
     Allocated(ArrayId),

@@ -103,7 +103,7 @@ impl<'a> Iterations<'a> {
             }
             Assumption::NonNegative(ref polynomial) => is_non_negative(rw, polynomial),
             Assumption::Length(array, interval) => {
-                let len = rw.b.len_of(array);
+                let len = rw.b.op(Op::Len(array), &[]);
                 is_within(&mut rw.b, len, interval)
             }
             Assumption::TripCount(ref ranges, interval)

@@ -22,8 +22,12 @@ pub enum Fallback<'i> {
 
 /// Whether `l` may get a further version that only makes it faster.
 pub fn can_afford_version(f: &Function, l: Loop<'_>) -> bool {
-    // Layouts have a budget of their own, and each is to be as fast as a kernel written for it.
-    let tests = l.id().version().filter(|(when, _)| !matches!(when, When::Layout(_))).count();
+    // Layouts and stages have budgets of their own, and each is to be as fast as a kernel written for it.
+    let tests = l
+        .id()
+        .version()
+        .filter(|(when, _)| !matches!(when, When::Layout(_) | When::OneTile))
+        .count();
     f.walk(l.body).nth(BUDGET >> tests).is_none()
 }
 

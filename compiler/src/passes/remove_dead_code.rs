@@ -86,7 +86,9 @@ impl<'a> Liveness<'a> {
                 self.nodes[speculation].guards.push(node);
             }
             let is_seen = |array| {
-                read.contains(&array) || matches!(f.array(array).storage, Storage::Param { .. })
+                read.contains(&array)
+                    || f.array(array).is_param()
+                    || f.is_excerpt && !f.array(array).is_scratch()
             };
             let stores = inst.op.writes().is_some_and(is_seen) && !overwritten.contains(&id);
             let may_not_end =

@@ -1,10 +1,12 @@
 //! What the compiler did with each loop, and why not more. `explain` and pragma errors print this.
 
+mod arrays;
 mod obstacle;
 mod plan;
 mod remark;
 mod sharing;
 
+pub use arrays::{ArrayReport, Fate, Fill};
 pub use obstacle::{Obstacle, Reason};
 pub use plan::{Bound, Cost, TailKind};
 pub use remark::{Category, CheckOutcome, Remark};
@@ -20,6 +22,7 @@ pub struct Report {
     /// In source order: each loop once for each call of its helper, and for each of its versions
     /// if they differ. Complete once the pipeline has finished.
     pub loops: Vec<LoopReport>,
+    pub arrays: Vec<ArrayReport>,
     /// What the passes have said, each of the version that it saw.
     log: Vec<(LoopId, Event)>,
 }
@@ -79,7 +82,7 @@ impl Report {
         };
         let mut loops: Vec<LoopReport> = kernel.loops(&kernel.body).map(entry).collect();
         loops.sort_by_key(|entry| (entry.span, entry.call));
-        Self { loops, log: Vec::new() }
+        Self { loops, ..Self::default() }
     }
 
     /// Says something of the loop `id`, and so of every version that is made of it later.
@@ -234,6 +237,9 @@ fn describe(when: When, holds: bool, scalars: &[String]) -> String {
         }
         When::Iterations { line, count } => {
             format!("if the trip count on line {line} {} {count}", either("is", "is not"))
+        }
+        When::OneTile => {
+            either("if the stages' arrays are small", "if the stages' arrays are large")
         }
         When::FitsCache => either("if the nest is small", "if the nest is large"),
         When::Part(number) => format!("in part {number} of the range"),

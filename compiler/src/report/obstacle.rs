@@ -18,6 +18,7 @@ pub enum Obstacle {
     Removed,
     FullyUnrolled,
     Fused { line: u32 },
+    Inlined { array: String },
     Tiling,
     ScheduledScalar,
     InsideVectorLoop { line: u32 },
@@ -108,6 +109,9 @@ impl fmt::Display for Obstacle {
                 "it is short and constant, so copies of its body take its place in the code around it",
             ),
             Self::Fused { line } => write!(out, "it is fused into the loop at line {line}"),
+            Self::Inlined { array } => {
+                write!(out, "it is inlined into the loops that use `{array}`")
+            }
             Self::Tiling => say("it steps over tiles, which the loops inside it fill"),
             Self::ScheduledScalar => say(
                 "it runs several rows of its nest side by side, and is too short or too dependent for vectors",

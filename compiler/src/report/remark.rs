@@ -20,6 +20,11 @@ pub enum Remark {
     SearchesBackward,
     Privatized,
     // Nests.
+    /// The lines are those of all the stages.
+    FusedInTiles {
+        lines: Vec<u32>,
+        in_strips: bool,
+    },
     Distributed,
     Interchanged {
         lines: Vec<u32>,
@@ -215,6 +220,15 @@ impl fmt::Display for Remark {
                 out,
                 "it is unrolled and jammed: {rows} iterations share the loops inside it"
             ),
+            Self::FusedInTiles { lines, in_strips } => {
+                let lines = Vec::from_iter(lines.iter().map(u32::to_string)).join(", ");
+                let strips =
+                    if *in_strips { ", and in strips if the rows outgrow the cache" } else { "" };
+                write!(
+                    out,
+                    "the loops at lines {lines} are fused: they take turns, a few iterations at a time{strips}"
+                )
+            }
             Self::Distributed => {
                 say("it is distributed: groups of its statements get loops of their own")
             }

@@ -1,14 +1,48 @@
-//! Pipelines: loop nests that hand their results on through arrays.
+//! Pipelines: loop nests, the *stages*, that hand their results on through arrays.
+//!
+//! [`fills`] keeps of each dynamic array's fill what can be read. [`runs`] puts neighbouring stages
+//! behind one guard, after which none can fail, and so their order is free but for their dependences.
+//! Producers are then [`inline`]d into their consumers where that is cheap, and nests that go element by
+//! element are [`merge`]d. What is left is gathered into [`groups`], which are [`fuse`]d a few rows at a time, with windows in place of their arrays.
+//!
+//! All roundings are settled before, so nothing here changes one.
 
+mod arithmetic;
 mod fills;
+mod footprint;
+mod fuse;
+mod groups;
+mod inline;
+mod merge;
+mod reach;
+mod runs;
+mod survey;
+mod tiles;
 
+use crate::passes::{self, remove_dead_code, simplify};
 use crate::runner::Runner;
 
+/// After [`place_fills`].
 pub fn stage(run: &mut Runner<'_>) {
-    place_fills(run);
+    let mut remarked = run.report.clone();
+    let is_useful = |f: &_| run.function.may_allocate() || groups::exist(f);
+    let Some(guarded) = runs::guard(&run.function, &mut remarked).filter(is_useful) else { return };
+    run.report = remarked;
+    run.pass("guard_stages", |_, _, _| guarded);
+    while run.optional("inline_stage", inline::first_producer)
+        || run.optional("merge_stages", merge::first_pair)
+    {
+        run.optional("simplify", |f, _| simplify::run(f));
+        run.optional("drop_unread", |f, _| runs::drop_unread(f));
+        run.optional("remove_dead_code", |f, _| remove_dead_code::run(f));
+    }
+    let cpu = run.target.cpu;
+    run.optional("fuse_stages", |f, report| fuse::run(f, &cpu, report));
+    run.pass("uncheck_stages", |f, _, report| runs::drop_checks(f, report));
+    passes::canonicalize(run);
 }
 
-/// All that correctness needs.
+/// The only part that is not optional.
 pub fn place_fills(run: &mut Runner<'_>) {
-    run.optional("place_fills", |f, _| fills::place(f));
+    run.optional("place_fills", fills::place);
 }

@@ -88,7 +88,7 @@ fn is_independent<'a>(rw: &mut Rewriter<'a>, l: Loop<'a>, proof: &Proof, count: 
     let mut tests = vec![Iterations::of(rw, l).test(rw, &assumptions)];
     for &array in &proof.must_not_wrap {
         let b = &mut rw.b;
-        let (len, top) = (b.len_of(array), b.index(i64::MAX));
+        let (len, top) = (b.op(Op::Len(array), &[]), b.index(i64::MAX));
         let slope = b.op_int(Op::Max, len, STEEPEST_SLOPE.into());
         let most = b.op(Op::Div, &[top, slope]);
         tests.push(b.op(Op::Le, &[count, most]));

@@ -312,10 +312,9 @@ impl<'e, 't> Estimator<'e, 't> {
             && f.def(inst.args[0]).is_some_and(|def| def.op.reads().is_some())
         {
             cost.compute *= if f.elem(inst.result()).bits() >= 32 { 0.0 } else { 1.0 };
-        } else if !inst.op.is_pure()
-            && let Some(&position) = inst.args.first()
-            && self.timing(position).walks_rows
-            && self.timing(position).depth == innermost
+        } else if inst.op.reads().or(inst.op.writes()).is_some()
+            && self.timing(inst.args[0]).walks_rows
+            && self.timing(inst.args[0]).depth == innermost
         {
             cost.load += self.cpu.unprefetched_load;
         }

@@ -36,7 +36,9 @@ impl Isolated {
         }
         let results = rw.get_all(&l.inst.results);
         let body = rw.b.close(results);
-        Self { function: rw.finish(body), inputs }
+        let mut function = rw.finish(body);
+        function.is_excerpt = true;
+        Self { function, inputs }
     }
 }
 

@@ -57,7 +57,10 @@ impl<'a> Views<'a> {
     /// For each loop, `line N: 8 lanes, interleave 2`, `.. 4 scalable lanes ..` or `.. scalar ..`, and then
     /// its version, call, tail, phases, bound, obstacle and remarks by their kinds, each on a line that starts alike.
     fn report(&self) -> String {
-        let mut lines = Vec::new();
+        let arrays = self.compiled.report.arrays.iter();
+        let mut lines: Vec<_> = arrays
+            .map(|it| format!("array {}: {:?}, fill {:?}", it.name, it.fate, it.fill))
+            .collect();
         for entry in &self.compiled.report.loops {
             let lanes = entry.lanes.map_or("scalar".to_owned(), |lanes| {
                 format!("{} {}lanes", lanes.min, if lanes.scalable { "scalable " } else { "" })

@@ -20,3 +20,12 @@ kernel grow(x: &[f32], y: &mut [f32]) -> index {
     }
     y.len()
 }
+
+/// The middle element of `x` once it is reversed, by way of a copy that may need the heap.
+kernel middle(x: &[f32]) -> f32 {
+    let mut reversed = [0.0; x.len()];
+    for i in 0..x.len() {
+        reversed[x.len() - 1 - i] = x[i];
+    }
+    reversed[x.len() / 2]
+}

@@ -14,6 +14,7 @@ mod pairs;
 mod places;
 mod rust;
 mod schedules;
+mod stages;
 mod threads;
 mod tiled;
 
@@ -46,6 +47,8 @@ pub enum Family {
     Rust,
     /// Nests with dependences in every direction, under legal and illegal schedules.
     Schedules,
+    /// Nests that hand their results on through local arrays of run-time size.
+    Stages,
     /// Parallel loops, of which some are not independent and must be refused.
     Threads,
 }
@@ -62,6 +65,7 @@ impl Family {
             Self::Ir => ir::file(seed),
             Self::Rust => rust::file(seed),
             Self::Schedules => schedules::file(seed),
+            Self::Stages => stages::file(seed),
             Self::Threads => threads::file(seed),
         }
     }

@@ -33,6 +33,12 @@ fn no_pass_changes_a_pair_of_recurrences() {
 }
 
 #[test]
+fn no_fusion_changes_a_pipeline() {
+    let coverage = check_family(Family::Stages, 0..40);
+    assert!(4 * coverage.vectorized > coverage.loops, "{coverage}");
+}
+
+#[test]
 fn no_schedule_changes_a_nest() {
     let coverage = check_family(Family::Schedules, 0..90);
     assert!(4 * coverage.vectorized > coverage.loops, "{coverage}");

@@ -11,11 +11,15 @@ pub fn describe(compilation: &Compilation<'_>) -> Value {
         for version in kernel.tiers() {
             let on_stack: usize =
                 stack::arrays(&version.compiled.function).into_iter().map(stack::bytes).sum();
+            let (f, arrays) = (&version.compiled.function, version.compiled.report.arrays.iter());
+            let arrays: Value = arrays.map(|array| json!({ "name": array.name, "line": array.span.line, "text": array.to_string() })).collect();
             objects.extend(version.compiled.report.loops.iter().map(|entry| {
                 let file = compilation.program.sources.name(entry.span.file);
                 let mut object =
                     object(&kernel.exposed.signature.name, file, version.target.tier, entry);
-                object["stack_bytes"] = on_stack.into();
+                object["stack_bytes"] = (on_stack + stack::room_for_dynamic(f)).into();
+                object["may_allocate"] = f.may_allocate().into();
+                object["arrays"] = arrays.clone();
                 object
             }));
         }

@@ -30,6 +30,7 @@ tests! {
     "no_alias" => [When::NoAlias],
     "few_iterations" line most => [When::FewIterations { line, most }],
     "iterations" line count => [When::Iterations { line, count }],
+    "one_tile" => [When::OneTile],
     "fits_cache" => [When::FitsCache],
     "part" number => [When::Part(number)],
     "piece" number => [When::Piece(number)],

@@ -210,8 +210,8 @@ fn memory(op: &Op, array: &Array, args: &[Type], results: &[Type]) -> bool {
     match (op, args, results) {
         (Op::Len(_), [], [INDEX]) => !is_dynamic,
         (Op::Allocated(_), [], [INDEX]) | (Op::Allocate(_), [INDEX], [Type::BOOL]) => is_dynamic,
-        (Op::Allocate(_), &[INDEX, fill, INDEX, INDEX], [Type::BOOL]) => {
-            is_dynamic && fill == elem.into()
+        (Op::Allocate(_), &[INDEX, fill, INDEX, ref extents @ ..], [Type::BOOL]) => {
+            is_dynamic && fill == elem.into() && extents.iter().all(|&extent| extent == INDEX)
         }
         (Op::AlignmentGap { bytes, .. }, [INDEX], [INDEX]) => {
             bytes.is_power_of_two() && *bytes >= elem.bits() / 8

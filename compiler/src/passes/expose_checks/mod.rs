@@ -148,7 +148,7 @@ impl Expose<'_> {
     fn view_op(&mut self, op: ViewOp, inst: &Inst) {
         let view = match op {
             ViewOp::Whole(array) => {
-                let len = self.rw.b.len_of(array);
+                let len = self.rw.b.op(Op::Len(array), &[]);
                 self.first_view(array, 0, &[(len, 1)])
             }
             ViewOp::Allocate(array) => {

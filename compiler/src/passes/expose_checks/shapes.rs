@@ -126,15 +126,14 @@ impl Expose<'_> {
     pub(super) fn allocate(&mut self, array: ArrayId, fill: Value, extents: &[Value]) -> View {
         let named = self.first_view(array, 0, &[]);
         self.demand_not_negative(&named, extents);
-        let (count, b) = (self.product(&named, extents), &mut self.rw.b);
-        let fits = b.op_int(Op::InRange, count, Array::MAX_LEN + 1);
-        self.demand_of_shape(&named, fits, &[], "would be larger than any memory");
-
-        let (one, b) = (self.rw.b.index(1), &mut self.rw.b);
-        let row_length =
-            extents[1..].iter().fold(one, |product, &extent| b.op(Op::Mul, &[product, extent]));
+        let count = self.product(&named, extents);
+        // A bound on each extent also tells later proofs that its arithmetic does not wrap.
+        for &size in extents.iter().chain([&count]) {
+            let fits = self.rw.b.op_int(Op::InRange, size, Array::MAX_LEN + 1);
+            self.demand_of_shape(&named, fits, &[], "would be larger than any memory");
+        }
         let succeeds =
-            b.typed(Op::Allocate(array), &[count, fill, extents[0], row_length], Type::BOOL);
+            self.rw.b.typed(Op::Allocate(array), &[&[count, fill], extents].concat(), Type::BOOL);
         self.demand(Op::Require, succeeds, &[count], |b| {
             format!("there is no memory for the \0 elements of {}", named.describe(b))
         });

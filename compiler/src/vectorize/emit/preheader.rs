@@ -6,7 +6,7 @@ use crate::loops::{Assumption, Iterations};
 
 impl<'a> Emitter<'a> {
     pub(super) fn len(&mut self, array: ArrayId) -> Value {
-        self.rw.b.len_of(array)
+        self.rw.b.op(Op::Len(array), &[])
     }
 
     fn steps_of(&mut self, vectors: u32, end: Value) -> Iterations<'a> {

@@ -71,7 +71,10 @@ fn reshape(
 ) -> Reshaped {
     let (has_vectors, unchecked) = (pricer.target.register_bits > 0, unchecked_loops(f));
     let is_open = |l: &&Loop<'_>| {
-        has_vectors && scope != Scope::OrderInside(l.counter) && is_small_nest(f, **l)
+        // The loops over the tiles of fused stages are a schedule already.
+        let is_tiling =
+            l.id().source.is_none() && l.info.directives.stays_scalar && scope == Scope::Everything;
+        has_vectors && !is_tiling && scope != Scope::OrderInside(l.counter) && is_small_nest(f, **l)
     };
     let nests: FxHashSet<Value> = unchecked.iter().filter(is_open).map(|l| l.counter).collect();
     let is_asked = |l: &&Loop<'_>| {

@@ -1,9 +1,11 @@
-//! Calls [`signal::norm`] and [`signal::grow`].
+//! Calls [`signal::norm`], [`signal::middle`] and [`signal::grow`].
 
 #![forbid(unsafe_code)]
 
 fn main() {
     assert_eq!(signal::norm(&[2.0; 100]), 20.0);
+
+    assert_eq!(signal::middle(&vec![3.0; 100_000]), 3.0);
 
     let mut y = [0.0; 100];
     assert_eq!((signal::grow(&[0.0; 100], &mut y), y), (100, [1.0; 100]));
