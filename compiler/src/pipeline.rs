@@ -52,6 +52,7 @@ pub fn compile_marked(
     let mut run = Runner::new(kernel, target, observer);
     passes::prepare(&mut run);
     stages::place_fills(&mut run);
+    stages::band(&mut run, threads::are_independent);
     if run.optional("outline", |f, report| threads::outline(f, target, report)) {
         run.in_each_task(|task| optimize(task, callers));
         threads::finish_driver(&mut run);

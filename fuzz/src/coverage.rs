@@ -68,6 +68,7 @@ const PLAN_FEATURES: &[&str] = &[
     "SplitAtCollision",
     "LatestResultsLast",
     "Parallel {",
+    "ParallelInBands",
     "TestsIndependence",
 ];
 

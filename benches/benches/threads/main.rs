@@ -17,12 +17,14 @@ const JOBS: &[(&str, &[usize])] = &[
     ("product", &[128, 256, 512, 1024, 1500]),
     ("map", &[200, 30_000, 1_000_000]),
     ("sum", &[200, 30_000, 1_000_000]),
+    ("blur", &[3000]),
     ("add", &[200, 300_000]),
     ("dot", &[200, 300_000]),
 ];
-/// The contenders take turns of at least this long, and the best turn of each counts.
+/// All contenders of all jobs take turns of at least this long, and the best turn of each counts. So
+/// each sees the spells in which a virtual machine has its cores to itself.
 const TURN: Duration = Duration::from_millis(3);
-const ROUNDS: usize = 25;
+const ROUNDS: usize = 60;
 
 /// A kernel with its arguments.
 #[derive(Clone)]
@@ -77,40 +79,59 @@ fn side_by_side(copies: &mut [Call], calls: u32) -> f64 {
     })
 }
 
+/// One job at one size.
+struct Race {
+    kernels: [Kernel; 2],
+    call: Call,
+    copies: Vec<Call>,
+    calls: u32,
+    /// Serial, parallel, and side by side.
+    best: [f64; 3],
+}
+
+impl Race {
+    fn new(kernels: [Kernel; 2], n: usize, len: usize, cores: usize) -> Self {
+        let arrays = [(); 3].map(|()| (0..len).map(|_| fastrand::f32()).collect());
+        let (mut call, mut calls) = (Call { kernel: kernels[0], n, arrays }, 1);
+        while call.time(calls) * f64::from(calls) < TURN.as_secs_f64() {
+            calls *= 2;
+        }
+        Self { kernels, copies: vec![call.clone(); cores], call, calls, best: [f64::INFINITY; 3] }
+    }
+
+    fn round(&mut self) {
+        let [alone, shared] = self.kernels.map(|kernel| {
+            self.call.kernel = kernel;
+            self.call.time(self.calls)
+        });
+        let times = [alone, shared, side_by_side(&mut self.copies, self.calls)];
+        self.best = std::array::from_fn(|k| self.best[k].min(times[k]));
+        let mut outputs = self.call.arrays[2].iter().zip(&self.copies[0].arrays[2]);
+        assert!(outputs.all(|(a, b)| (a - b).abs() <= 1e-3 * b.abs()), "the kernels disagree");
+    }
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let path = dslc_benches::kernel_library("threads", Path::new(env!("CARGO_TARGET_TMPDIR")))?;
     // SAFETY: a library of kernels runs nothing when it is loaded.
     let library = unsafe { Library::new(path) }?;
-    let cores = thread::available_parallelism()?.get();
+    let (cores, mut races) = (thread::available_parallelism()?.get(), Vec::new());
     fastrand::seed(1);
-    println!("| job | `n` | serial | gain on {cores} cores | ceiling |\n|---|--:|--:|--:|--:|");
     for (job, n) in JOBS.iter().flat_map(|&(job, sizes)| sizes.iter().map(move |&n| (job, n))) {
         // SAFETY: each of these functions has this type.
         let kernel = |form| {
             unsafe { library.get::<Kernel>(format!("threads_{job}_{form}").as_str()) }.map(|it| *it)
         };
-        let (serial, parallel) = (kernel("serial")?, kernel("parallel")?);
-        let len = if job == "product" { n * n } else { n };
-        let arrays = [(); 3].map(|()| (0..len).map(|_| fastrand::f32()).collect());
-        let mut call = Call { kernel: serial, n, arrays };
-        let mut calls = 1;
-        while call.time(calls) * f64::from(calls) < TURN.as_secs_f64() {
-            calls *= 2;
-        }
-        let (mut copies, mut best) = (vec![call.clone(); cores], [f64::INFINITY; 3]);
-        for _ in 0..ROUNDS {
-            let [alone, shared] = [serial, parallel].map(|kernel| {
-                call.kernel = kernel;
-                call.time(calls)
-            });
-            let times = [alone, shared, side_by_side(&mut copies, calls)];
-            best = std::array::from_fn(|k| best[k].min(times[k]));
-        }
-        let mut outputs = call.arrays[2].iter().zip(&copies[0].arrays[2]);
-        assert!(outputs.all(|(a, b)| (a - b).abs() <= 1e-3 * b.abs()), "the kernels disagree");
-        let [alone, shared, ceiling] = best;
+        let len = if matches!(job, "product" | "blur") { n * n } else { n };
+        races.push((job, n, Race::new([kernel("serial")?, kernel("parallel")?], n, len, cores)));
+    }
+    for _ in 0..ROUNDS {
+        races.iter_mut().for_each(|(.., race)| race.round());
+    }
+    println!("| job | `n` | serial | gain on {cores} cores | ceiling |\n|---|--:|--:|--:|--:|");
+    for (job, n, Race { best: [alone, shared, ceiling], .. }) in races {
         println!(
-            "| `{job}` | {n} | {:.3?} | {:.2}× | {:.2}× |",
+            "| `{job}` | {n} | {:.1?} | {:.2}× | {:.2}× |",
             Duration::from_secs_f64(alone),
             alone / shared,
             alone / ceiling

@@ -88,3 +88,32 @@ kernel dot_parallel(n: index, x: &[f32; n], y: &[f32; n], out: &mut [f32]) {
     }
     out[0] = sum;
 }
+
+kernel blur_serial(n: index, image: &[f32; n, n], _unused: &[f32], out: &mut [f32; n, n]) {
+    let mut across = [0.0; n, n];
+    for y in 0..n {
+        for x in 1..n - 1 {
+            across[y, x] = image[y, x - 1] + 2.0 * image[y, x] + image[y, x + 1];
+        }
+    }
+    for y in 1..n - 1 {
+        for x in 1..n - 1 {
+            out[y, x] = 0.0625 * (across[y - 1, x] + 2.0 * across[y, x] + across[y + 1, x]);
+        }
+    }
+}
+
+kernel blur_parallel(n: index, image: &[f32; n, n], _unused: &[f32], out: &mut [f32; n, n]) {
+    let mut across = [0.0; n, n];
+    for y in 0..n {
+        for x in 1..n - 1 {
+            across[y, x] = image[y, x - 1] + 2.0 * image[y, x] + image[y, x + 1];
+        }
+    }
+    #pragma parallel
+    for y in 1..n - 1 {
+        for x in 1..n - 1 {
+            out[y, x] = 0.0625 * (across[y - 1, x] + 2.0 * across[y, x] + across[y + 1, x]);
+        }
+    }
+}

@@ -24,7 +24,7 @@ const SLACK: i64 = STEEPEST_SLOPE / 4;
 const MOST_SECTIONS: usize = 256;
 const MOST_STEPS: usize = 64;
 
-/// For the pragma of each parallel loop, the arrays that it declares or partitions.
+/// For the pragma of each parallel loop, the arrays that it partitions, and those of fixed size that it declares.
 pub fn find(source: &Function) -> Vec<(Span, ArrayId, Ownership)> {
     if !source.has_parallel_loop() {
         return Vec::new();
@@ -39,7 +39,7 @@ pub fn find(source: &Function) -> Vec<(Span, ArrayId, Ownership)> {
         let mut owners: BTreeMap<_, _> =
             sections.iter().map(|(&array, sections)| (array, nest.partition(sections))).collect();
         for (&array, count) in &inside {
-            if matches!(source.array(array).storage, Storage::Local { .. } | Storage::Dynamic)
+            if matches!(source.array(array).storage, Storage::Local { .. })
                 && views[&array] == *count
             {
                 owners.insert(array, Some(Ownership::Private));

@@ -30,9 +30,10 @@ impl Loop<'_> {
         other.source.is_some() && self.id().source == other.source
     }
 
-    /// Whether neither a pragma nor a pass has asked anything of it.
+    /// Whether neither a pragma nor a pass has asked anything of its code.
     pub fn is_unconstrained(self) -> bool {
-        self.info.pragmas == LoopHints::default() && self.info.directives.interleave.is_none()
+        LoopHints { parallel: None, ..self.info.pragmas } == LoopHints::default()
+            && self.info.directives.interleave.is_none()
     }
 }
 

@@ -65,6 +65,7 @@ pub enum Remark {
     Parallel {
         from: Option<u64>,
     },
+    ParallelInBands,
     InsideParallelLoop,
     TestsIndependence,
 
@@ -276,6 +277,9 @@ impl fmt::Display for Remark {
             Self::Parallel { from: None } => {
                 say("it is split among threads if its nest has enough work")
             }
+            Self::ParallelInBands => say(
+                "its pipeline is split among threads in bands of rows, each of which runs every stage",
+            ),
             Self::InsideParallelLoop => {
                 say("it stays on one thread, since a loop around it is split among them")
             }

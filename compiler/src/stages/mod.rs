@@ -8,6 +8,7 @@
 //! All roundings are settled before, so nothing here changes one.
 
 mod arithmetic;
+mod bands;
 mod fills;
 mod footprint;
 mod fuse;
@@ -19,6 +20,7 @@ mod runs;
 mod survey;
 mod tiles;
 
+use crate::ir::Function;
 use crate::passes::{self, remove_dead_code, simplify};
 use crate::runner::Runner;
 
@@ -26,7 +28,10 @@ use crate::runner::Runner;
 pub fn stage(run: &mut Runner<'_>) {
     let mut remarked = run.report.clone();
     let is_useful = |f: &_| run.function.may_allocate() || groups::exist(f);
-    let Some(guarded) = runs::guard(&run.function, &mut remarked).filter(is_useful) else { return };
+    let Some(guarded) = runs::guard(&run.function, &mut remarked, |_| true).filter(is_useful)
+    else {
+        return;
+    };
     run.report = remarked;
     run.pass("guard_stages", |_, _, _| guarded);
     while run.optional("inline_stage", inline::first_producer)
@@ -40,6 +45,19 @@ pub fn stage(run: &mut Runner<'_>) {
     run.optional("fuse_stages", |f, report| fuse::run(f, &cpu, report));
     run.pass("uncheck_stages", |f, _, report| runs::drop_checks(f, report));
     passes::canonicalize(run);
+}
+
+/// Before parallel loops are outlined: cuts their pipelines into bands, if the loops `are_independent`
+/// both before and after.
+pub fn band(run: &mut Runner<'_>, are_independent: fn(&Function) -> bool) {
+    let cpu = run.target.cpu;
+    run.optional("band_stages", |f, report| {
+        (f.may_allocate() && f.has_parallel_loop() && are_independent(f)).then_some(())?;
+        let mut remarked = report.clone();
+        let banded = bands::run(f, &cpu, &mut remarked).filter(are_independent)?;
+        *report = remarked;
+        Some(banded)
+    });
 }
 
 /// The only part that is not optional.

@@ -30,7 +30,12 @@ const LARGEST_STAGE: usize = 4000;
 /// What the terms of loop bounds are held to, so that it can be proved that none wraps.
 const LARGEST_TERM: i128 = Array::MAX_LEN;
 
-pub fn guard(f: &Function, report: &mut Report) -> Option<Function> {
+/// Guards the runs whose stages are wanted.
+pub fn guard(
+    f: &Function,
+    report: &mut Report,
+    are_wanted: fn(&[Loop<'_>]) -> bool,
+) -> Option<Function> {
     let blocks = || f.walk(&f.body).flat_map(|inst| &inst.blocks).chain([&f.body]);
     let candidates: FxHashSet<Value> = blocks().flat_map(|block| candidates(f, block)).collect();
     (!candidates.is_empty()).then_some(())?;
@@ -44,7 +49,8 @@ pub fn guard(f: &Function, report: &mut Report) -> Option<Function> {
                 .and_then(|l| Some((l.counter, Stage::new(facts, l, depth)?))),
         );
     });
-    let mut guarder = Guarder { rw: Rewriter::new(f), stages, report, has_changed: false };
+    let mut guarder =
+        Guarder { rw: Rewriter::new(f), stages, are_wanted, report, has_changed: false };
     Some(guarder.run()).filter(|_| guarder.has_changed)
 }
 
@@ -158,6 +164,7 @@ struct Guarder<'a, 'r> {
     /// By their counters.
     stages: FxHashMap<Value, Stage>,
     report: &'r mut Report,
+    are_wanted: fn(&[Loop<'_>]) -> bool,
     has_changed: bool,
 }
 
@@ -226,7 +233,7 @@ impl<'a> Guarder<'a, '_> {
             places.extend(inst.results.iter().map(|&result| (result, place)));
             run.push((inst, place));
         }
-        run.truncate(if are_linked(f, &stages) { len } else { 0 });
+        run.truncate(if are_linked(f, &stages) && (self.are_wanted)(&stages) { len } else { 0 });
         run
     }
 

@@ -63,20 +63,20 @@ pub struct Window {
 
 /// [`Offsets`], computed.
 #[derive(Clone, Copy)]
-struct Band<T> {
-    rate: i64,
-    low: T,
-    high: T,
+pub struct Band<T> {
+    pub rate: i64,
+    pub low: T,
+    pub high: T,
 }
 
 /// What is known of one stage.
-struct Member {
-    ranges: Vec<[Value; 2]>,
+pub struct Member {
+    pub ranges: Vec<[Value; 2]>,
     /// For each link that it touches: whether it writes, and its rows and, in strips, its columns.
-    bands: BTreeMap<ArrayId, (bool, Vec<Band<Value>>)>,
+    pub bands: BTreeMap<ArrayId, (bool, Vec<Band<Value>>)>,
 }
 
-const ROWS: usize = 0;
+pub const ROWS: usize = 0;
 const COLUMNS: usize = 1;
 
 impl Tiles {
@@ -174,7 +174,7 @@ fn bounded(
 }
 
 impl Member {
-    fn new(
+    pub fn new(
         rw: &mut Rewriter<'_>,
         stage: &Stage<'_>,
         group: &Group,

@@ -22,10 +22,12 @@ impl Lent {
         }
     }
 
-    /// Whether `inst` is, or holds, a parallel loop or the allocation of a lent array.
+    /// Whether `inst` is, or holds, a parallel loop, the allocation of a lent array, or a guard of a
+    /// pipeline that has a parallel stage.
     pub fn needs_driver(&self, f: &Function, inst: &Inst) -> bool {
         f.parts(inst).any(|part| {
             part.parallel_pragma().is_some()
+                || part.op == Op::Guard
                 || matches!(part.op, Op::Allocate(array) if self.0.contains(&array))
         })
     }

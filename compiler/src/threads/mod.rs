@@ -32,6 +32,11 @@ use crate::runner::Runner;
 use crate::target::Target;
 use crate::{legalize, passes};
 
+/// Whether every parallel loop of `f` is proved.
+pub fn are_independent(f: &Function) -> bool {
+    proof::prove_all(f, &mut Report::default()).is_some()
+}
+
 /// The driver, if `f` has a parallel loop and every one is proved.
 pub fn outline(f: &Function, target: &Target, report: &mut Report) -> Option<Function> {
     let proofs = f.has_parallel_loop().then(|| proof::prove_all(f, report))??;

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::allocations::Lent;
 use crate::analysis::chain::Chain;
 use crate::analysis::dependence::{Access, Accesses};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
@@ -42,9 +43,10 @@ pub fn prove_all(f: &Function, report: &mut Report) -> Option<FxHashMap<Value, P
     let mut f = f.clone();
     f.may_wrap = true;
     let (f, polynomials, use_counts) = (&f, Polynomials::new(&f), f.use_counts());
+    let lent = Lent::find(f);
     let proofs =
         f.loops(&f.body).filter_map(|l| Some((l, l.info.pragmas.parallel?))).map(|(l, pragma)| {
-            let proof = prove(f, &polynomials, &use_counts, l);
+            let proof = prove(f, &polynomials, &use_counts, &lent, l);
             Some((
                 l.counter,
                 proof.map_err(|reason| report.refuse_pragma(l.id(), pragma, reason)).ok()?,
@@ -62,6 +64,7 @@ fn prove<'a>(
     f: &'a Function,
     polynomials: &'a Polynomials<'a>,
     use_counts: &[u32],
+    lent: &Lent,
     l: Loop<'a>,
 ) -> Result<Proof, Reason> {
     let refusal = |sharing, cause: Option<&Inst>| {
@@ -77,11 +80,12 @@ fn prove<'a>(
             .reductions
             .push(reduction(f, l, &chain).map_err(|(sharing, cause)| refusal(sharing, cause))?);
     }
+    let mut allocated = Vec::new();
     for inst in f.walk(l.body) {
+        let Op::Allocate(array) = inst.op else { continue };
+        allocated.push(array);
         // Only an IR file can use an array outside of the loop that allocates it.
-        if let Op::Allocate(array) = inst.op
-            && ownership(f, l, array) != Some(Ownership::Private)
-        {
+        if !lent.is_left_to_tasks(f, array) {
             let array = f.array(array).name.clone();
             return Err(refusal(
                 Sharing::Element { array, other: inst.span, other_writes: true, is_update: false },
@@ -92,11 +96,12 @@ fn prove<'a>(
     let accesses = Accesses::of(f, polynomials, l);
     let mut unowned = Accesses::of(f, polynomials, l);
     unowned.all.retain(|access| {
-        let ownership = ownership(f, l, access.array);
+        let ownership =
+            ownership(f, l, access.array).filter(|_| !allocated.contains(&access.array));
         proof.must_not_wrap.extend(
             (ownership == Some(Ownership::Partitioned { may_wrap: true })).then_some(access.array),
         );
-        ownership.is_none()
+        ownership.is_none() && !allocated.contains(&access.array)
     });
     for (a, b) in unowned.conflicts()? {
         let [store, other] = if a.writes { [a, b] } else { [b, a] };

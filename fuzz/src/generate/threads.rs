@@ -1,4 +1,4 @@
-//! Parallel loops. Half of the files are those of other families, with the pragma on some loop. The
+//! Parallel loops. Many of the files are those of other families, with the pragma on some loop. The
 //! others are stages that divide their arrays among the iterations in many ways, and in near misses
 //! of those. The interpreter finds a race in a loop that should have been refused.
 
@@ -56,10 +56,11 @@ const TERMS: &[&str] =
 
 pub fn file(seed: u64) -> String {
     let rng = &mut Rng::with_seed(seed);
-    match seed % 6 {
+    match seed % 7 {
         0 => with_pragma(&Family::Mixed.file(seed), rng),
         2 => with_pragma(&Family::Data.file(seed), rng),
         4 => with_pragma(&Family::Schedules.file(seed), rng),
+        3 | 6 => with_last_stage_parallel(&Family::Stages.file(seed)),
         _ => stages(seed, rng),
     }
 }
@@ -73,6 +74,11 @@ fn with_pragma(text: &str, rng: &mut Rng) -> String {
         lines.insert(at, "#pragma parallel");
     }
     indented(&lines.join("\n"))
+}
+
+fn with_last_stage_parallel(text: &str) -> String {
+    let (before, last) = text.split_at(text.rfind("\n    for ").unwrap_or(text.len()));
+    if last.is_empty() { text.to_owned() } else { format!("{before}\n    #pragma parallel{last}") }
 }
 
 fn stages(seed: u64, rng: &mut Rng) -> String {

@@ -103,6 +103,17 @@ kernel stages(h: index, w: index, x: &[i32; h + 2, w], y: &mut [i32; h, w]) {
     for i in 0..h { for j in 0..w { y[i, j] = across[i, j] + across[i + 2, j]; } }
 }
 
+// report: has ParallelInBands
+// report: has FusedInTiles
+// final: has chunks(256)
+// fast: 150, 3, whole(760, -9, 9), zeros(450)
+kernel blur(h: index, w: index, x: &[i32; h + 2, w + 2], y: &mut [i32; h, w]) {
+    let mut across: [i32; h + 2, w] = [0; h + 2, w];
+    for i in 0..h + 2 { for j in 0..w { across[i, j] = x[i, j] + 2 * x[i, j + 1] + x[i, j + 2]; } }
+    #pragma parallel
+    for i in 0..h { for j in 0..w { y[i, j] = across[i, j] + 2 * across[i + 1, j] + across[i + 2, j]; } }
+}
+
 // report on vectors: has 4 lanes, interleave 2
 // report: has Parallel
 kernel with_other_pragmas(y: &mut [f32]) {
