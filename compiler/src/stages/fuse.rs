@@ -101,7 +101,8 @@ impl<'a> Fuser<'a, '_> {
         let are_small = rw.b.all(tests);
         let whole = |rw: &mut Rewriter<'a>| {
             for inst in prelude.iter().filter(|inst| is_folded(inst)) {
-                let succeeds = rw.copied(inst)[0];
+                let count = rw.get(inst.args[0]);
+                let succeeds = rw.b.typed(inst.op.clone(), &[count], Type::BOOL);
                 guard(&mut rw.b, succeeds, &[]);
             }
             body.iter().for_each(|inst| rw.copy(inst));
