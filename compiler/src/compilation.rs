@@ -32,6 +32,16 @@ pub struct Version {
 }
 
 impl Kernel {
+    /// Whether dispatch passes over `version`. Scalable vectors have no lanes within an iteration, so
+    /// they leave a kernel to the fixed vectors of their architecture if those serve more of its loops.
+    pub fn passes_over(&self, version: &Version) -> bool {
+        let is_rival =
+            |other: &&Version| !other.target.scalable && other.target.cfg == version.target.cfg;
+        let gains =
+            |other: &Version| other.compiled.report.vectorizes_more_than(&version.compiled.report);
+        version.target.scalable && self.tiers().filter(is_rival).any(gains)
+    }
+
     /// The versions of the tiers themselves, without their variants.
     pub fn tiers(&self) -> impl Iterator<Item = &Version> {
         self.versions.iter().filter(|version| version.target.extensions.is_empty())

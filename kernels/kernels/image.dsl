@@ -74,3 +74,29 @@ kernel escape_times(most: u32, re: &[f32; n], im: &[f32; n], steps: &mut [u32; n
         steps[i] = count;
     }
 }
+
+/// Converts video in planar YUV 4:2:0, with the matrix and the limited range of BT.601, to within 2
+/// of the exact colours. Both sides of the picture are even.
+kernel yuv420_to_rgb(
+    height: index,
+    width: index,
+    luma: &[u8; height, width],
+    cb: &[u8; height / 2, width / 2],
+    cr: &[u8; height / 2, width / 2],
+    rgb: &mut [u8; height, width, 3],
+) {
+    require height % 2 == 0 && width % 2 == 0;
+    for y in 0..height {
+        #pragma clang loop interleave(disable)
+        for x in 0..width {
+            // In 64ths.
+            let l = (149 * luma[y, x] as i32 >> 1) - 1192 + 32;
+            let (u, v) = (cb[y / 2, x / 2] as i32 - 128, cr[y / 2, x / 2] as i32 - 128);
+            rgb[y, x] = [level(l + 102 * v), level(l - 25 * u - 52 * v), level(l + 129 * u)];
+        }
+    }
+}
+
+fn level(sixty_fourths: i32) -> u8 {
+    clamp(sixty_fourths >> 6, 0, 255) as u8
+}

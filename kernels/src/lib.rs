@@ -28,6 +28,11 @@ pub mod blas {
     dslc_runtime::include_kernels!("blas");
 }
 
+/// Checksums, Base64 and bit fields.
+pub mod codec {
+    dslc_runtime::include_kernels!("codec");
+}
+
 /// Searches, filters, scans and bitmaps over columns of values.
 pub mod column {
     dslc_runtime::include_kernels!("column");
@@ -48,6 +53,16 @@ pub mod neural {
     dslc_runtime::include_kernels!("neural");
 }
 
+/// The filters of PNG, a row at a time.
+pub mod png {
+    dslc_runtime::include_kernels!("png");
+}
+
+/// Separable resampling of 8-bit images, in fixed point.
+pub mod resize {
+    dslc_runtime::include_kernels!("resize");
+}
+
 /// Running sums, products and extremes, and the differences that they undo.
 pub mod scan {
     dslc_runtime::include_kernels!("scan");
@@ -58,7 +73,12 @@ pub mod statistics {
     dslc_runtime::include_kernels!("statistics");
 }
 
-/// Measuring and converting bytes of text.
+/// Measuring, validating and converting bytes of text.
 pub mod text {
     dslc_runtime::include_kernels!("text");
+}
+
+/// Matrices of 4 by 4, and the cosine and Fourier transforms.
+pub mod transform {
+    dslc_runtime::include_kernels!("transform");
 }

@@ -72,7 +72,7 @@ fn versions(
     let base = pipeline::compile_marked(exposed, tier, callers, &mut |pass, f| {
         watcher(tier, pass, f);
         if !variants.is_empty() {
-            needs.add(f);
+            needs.add(pass, f);
         }
     });
     let promising = variants.iter().filter(|variant| needs.may_gain_from(variant, tier));

@@ -5,7 +5,7 @@ use std::mem::{Discriminant, discriminant};
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Function, MachineOp, Op};
+use crate::ir::{Function, Inst, MachineOp, Op, Scalar};
 use crate::target::Target;
 
 /// A kind of work on vectors, and the width of their elements.
@@ -31,13 +31,19 @@ fn kind(op: &Op) -> Kind {
 pub struct Needs(FxHashSet<Work>);
 
 impl Needs {
-    pub fn add(&mut self, f: &Function) {
-        f.tasks.iter().for_each(|task| self.add(task));
+    pub fn add(&mut self, pass: &str, f: &Function) {
+        f.tasks.iter().for_each(|task| self.add(pass, task));
+        // A chain of selections among bytes may become a table, where permutes are cheap enough.
+        let selects_byte =
+            |inst: &&Inst| inst.op == Op::Select && f.ty(inst.result()) == Scalar::U8.into();
+        self.0.extend(f.walk(&f.body).filter(selects_byte).nth(2).map(|_| (Kind::MovingLanes, 8)));
         for inst in f.walk(&f.body) {
             use Op::*;
             let moves_lanes = matches!(inst.op, Reverse | Splice | Spread | Compress | Expand)
                 || matches!(inst.op, Transpose | Repeat { .. } | Lookup { .. })
-                || matches!(inst.op, LoadGroup { .. } | StoreGroup { .. });
+                || matches!(inst.op, LoadGroup { .. } | StoreGroup { .. })
+// With better permutes, the records that packs have won may be taken apart instead.
+|| (pass == "slp" && matches!(inst.op, Load(_) | Store(_)));
             let types = inst.args.iter().chain(&inst.results).map(|&value| f.ty(value));
             for bits in
                 types.filter(|ty| ty.is_vector() && !ty.is_mask()).map(|ty| ty.elem().bits())

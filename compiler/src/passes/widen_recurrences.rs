@@ -164,6 +164,16 @@ impl<'a> Widener<'a> {
             | Op::Le => {
                 return Some(b.op(inst.op.clone(), &args));
             }
+            // Done in the narrow lanes that make up the wide ones, this leaves their upper parts zero.
+            // That needs no mask, from which LLVM would narrow the chain again.
+            Op::Add | Op::Sub if elem.is_unsigned() => {
+                let (wide, lanes) = (b.ty(args[0]), f.ty(result).lanes()?);
+                let parts = Type::Vector(elem, lanes.with_min(lanes.min * ty.bits() / elem.bits()));
+                let args =
+                    [0, 1].map(|k| b.typed(MachineOp::Reinterpret.into(), &[args[k]], parts));
+                let narrow = b.op(inst.op.clone(), &args);
+                return Some(b.typed(MachineOp::Reinterpret.into(), &[narrow], wide));
+            }
             Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Not | Op::Abs => {
                 b.op(inst.op.clone(), &args)
             }

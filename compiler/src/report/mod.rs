@@ -85,6 +85,17 @@ impl Report {
         Self { loops, ..Self::default() }
     }
 
+    /// Whether all the loops that have vectors in `other` have them here, and some more.
+    pub fn vectorizes_more_than(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|report| {
+            let vectorized = report.loops.iter().filter(|entry| entry.lanes.is_some());
+            vectorized
+                .map(|entry| (entry.span, entry.call))
+                .collect::<std::collections::BTreeSet<_>>()
+        });
+        own.len() > others.len() && own.is_superset(&others)
+    }
+
     /// Says something of the loop `id`, and so of every version that is made of it later.
     pub fn remark(&mut self, id: LoopId, span: Span, remark: Remark) {
         self.record(id, Event::Remark(span, remark));

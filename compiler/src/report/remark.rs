@@ -59,6 +59,11 @@ pub enum Remark {
     },
     TransposesRecords,
     PermutesBitFields,
+    PacksRemainder {
+        most: u32,
+    },
+    PairsProducts,
+    Tabulates,
 
     // Threads.
     /// The least trip count that is split, unless that depends on the loops inside.
@@ -268,6 +273,14 @@ impl fmt::Display for Remark {
             Self::TransposesRecords => {
                 say("long records are transposed, to a vector for each member")
             }
+
+            Self::PacksRemainder { most } => {
+                write!(out, "a remainder of up to {most} iterations has lanes within each")
+            }
+            Self::PairsProducts => {
+                say("the products of two iterations are summed by one instruction")
+            }
+            Self::Tabulates => say("a function of one byte is looked up in a table"),
             Self::PermutesBitFields => {
                 say("the bit fields of a step come from one load and a permute")
             }

@@ -46,6 +46,8 @@ pub struct Target {
     /// The size of a register is known only at run time.
     pub scalable: bool,
     pub vector_registers: u32,
+    /// The registers for masks, if they are few enough to run out.
+    pub mask_registers: Option<u32>,
     /// Masks have registers of their own, and make any access partial at next to no cost.
     pub predicated: bool,
     pub has_fma: bool,

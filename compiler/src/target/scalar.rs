@@ -14,6 +14,7 @@ pub static SCALAR: Target = Target {
     scalable: false,
     backend: super::Backend::Rust,
     vector_registers: 16,
+    mask_registers: None,
     predicated: false,
     has_fma: false,
     estimate_bits: None,

@@ -202,8 +202,9 @@ impl<'f, 'p, 't> Decisions<'f, 'p, 't> {
             // Finding the tail costs about as much as entering a loop, and running it a vector.
             cycles += body.of.target.cpu.loop_entry + cycles / (vectors + 1.0);
         }
-        // Inner loops that are vectorized instead have tails of their own.
-        let mut margin = if inner_height > 0 { 1.0 } else { MARGIN };
+        // Inner loops that are vectorized instead have tails of their own, but those cost less than
+        // a tail that is gathered.
+        let mut margin = if inner_height > 0 && !planner.has_gather() { 1.0 } else { MARGIN };
         if !plan.speculates
             && body.recurrences.iter().filter(|it| it.as_serial().is_some()).count() > 1
         {

@@ -347,9 +347,21 @@ impl<'e, 't> Estimator<'e, 't> {
         let [fresh, older] =
             self.after(next.iter().copied(), depth, 0.0).ready.map(|it| it.unwrap_or(0.0));
         let chain = fresh.max(older / 2.0);
-        let (invariants, others) = self.registers(l);
+        let target = self.pricer.target;
+        let (invariants, others) = self.registers(l, |ty| match ty {
+            Type::Vector(Scalar::Bool, _) => f32::from(u8::from(!target.predicated)),
+            Type::Vector(elem, lanes) => {
+                (lanes.min * elem.bits()).div_ceil(target.register_bits) as f32
+            }
+            _ => 0.0,
+        });
+        let spilled_masks = target.mask_registers.map_or(0.0, |available| {
+            (self.registers(l, |ty| f32::from(u8::from(ty.is_mask()))).1 - available as f32)
+                .max(0.0)
+        });
         let mut level = self.levels.pop().unwrap_or_default();
         let available = self.pricer.target.vector_registers as f32;
+        level.compute += spilled_masks / 2.0;
         // An invariant that finds no register is only loaded again.
         level.load += 0.5 * (invariants + others - available).max(0.0);
         let (excess, crowded) = ((others - available).max(0.0), 0.75 * available);
@@ -380,16 +392,11 @@ impl<'e, 't> Estimator<'e, 't> {
         cycles
     }
 
-    /// The vector registers that a loop's invariants take, and the most that its own values do.
-    fn registers(&self, l: Loop<'e>) -> (f32, f32) {
-        let (f, target, depth) = (self.f, self.pricer.target, self.levels.len() - 1);
-        let size = |value: &Value| match f.ty(*value) {
-            Type::Vector(Scalar::Bool, _) => f32::from(u8::from(!target.predicated)),
-            Type::Vector(elem, lanes) => {
-                (lanes.min * elem.bits()).div_ceil(target.register_bits) as f32
-            }
-            _ => 0.0,
-        };
+    /// The registers that a loop's invariants take, and the most that its own values do, if `size`
+    /// gives those of each type.
+    fn registers(&self, l: Loop<'e>, size: impl Fn(Type) -> f32) -> (f32, f32) {
+        let (f, depth) = (self.f, self.levels.len() - 1);
+        let size = |value: &Value| size(f.ty(*value));
         let (mut alive, mut invariants) = (FxHashSet::default(), FxHashSet::default());
         let mut used = 0.0;
         let mut take =

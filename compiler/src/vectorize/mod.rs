@@ -23,6 +23,7 @@ mod recurrence;
 mod seal;
 mod shuffles;
 mod slp;
+mod tabulate;
 
 pub use self::estimate::NOMINAL_VSCALE;
 use crate::legalize::Pricer;
@@ -39,6 +40,7 @@ pub fn stage(run: &mut Runner<'_>) {
         prepare::carry_stores(f, target.register_bits > 0 && !target.scalable)
     });
     if target.register_bits > 0 {
+        changed |= run.optional("tabulate", |f, report| tabulate::run(f, &mut pricer, report));
         changed |= run.optional("version_strides", prepare::version_strides);
         changed |= run.optional("search_backward", prepare::search_backward);
         changed |= run.optional("promote_indices", |f, _| prepare::promote_indices(f));

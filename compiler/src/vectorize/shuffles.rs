@@ -9,7 +9,7 @@ use crate::legalize::BLOCK_BITS;
 /// For each lane that matters, a vector and a lane of it. All the vectors have one type.
 pub type Wanted = Vec<Option<(Value, usize)>>;
 
-fn lane_count(b: &Builder, vector: Value) -> usize {
+pub fn lane_count(b: &Builder, vector: Value) -> usize {
     b.ty(vector).lanes().map_or(1, |lanes| lanes.min as usize)
 }
 

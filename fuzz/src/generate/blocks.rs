@@ -8,12 +8,15 @@ use super::{Generator, INDEX, Ty, is_float, name_of};
 impl Generator {
     pub(super) fn blocks(mut self, seed: u64) -> String {
         let (mode, ty) = (self.fp_words(), self.any_type());
-        let body = match self.rng.u32(..14) {
+        let body = match self.rng.u32(..19) {
             0..6 => self.transform(ty),
             6..9 => self.channels(ty),
             9 | 10 => self.bit_fields(),
             11 => self.checksum(),
             12 => self.fractions(),
+            13 | 14 => self.taps(),
+            15 | 16 => self.byte_function(),
+            17 => self.matrix(ty),
             _ => self.butterflies(ty),
         };
         self.assemble(&format!("k{seed}"), &mode, vec![body])
@@ -208,8 +211,13 @@ impl Generator {
             format!("{} % 40", self.scalar("width", INDEX))
         };
         let (first, unit) = (self.pick(&["0", "0", "5", "-3"]), self.pick(&[8, 8, 8, 4]));
+        let at = if self.chance(25) {
+            format!("{} * i + 1", self.rng.u32(1..=5))
+        } else {
+            format!("bit / {unit}")
+        };
         format!(
-            "let w: index = {width};\nfor i in 0..{n} {{\nlet bit = i * w + {first};\nlet at = bit / {unit};\n{y}[i] = ({word}) >> (bit % 8);\n}}"
+            "let w: index = {width};\nfor i in 0..{n} {{\nlet bit = i * w + {first};\nlet at = {at};\n{y}[i] = ({word}) >> (bit % 8);\n}}"
         )
     }
 
@@ -244,6 +252,76 @@ impl Generator {
             "for i in 0..{n} {{\n{y}[i] = (({x}[i] as i32 * {z}[i] as i32 + {half}) >> {shift}) as {};\n}}",
             name_of(to)
         )
+    }
+
+    /// A sum of widening products for each channel, whose weights the channels may share.
+    fn taps(&mut self) -> String {
+        let [from, of_weights] = [(); 2].map(|()| {
+            Ty::Scalar(self.pick(&[Scalar::U8, Scalar::I8, Scalar::I16, Scalar::I16, Scalar::U16]))
+        });
+        let (ty, count) = (
+            Ty::Scalar(self.pick(&[Scalar::I32, Scalar::I32, Scalar::U32, Scalar::I64])),
+            self.pick(&[2, 3, 4, 4, 8]),
+        );
+        let (x, w, n, name) = (
+            self.slice(from, false),
+            self.slice(of_weights, false),
+            self.scalar("n", INDEX),
+            name_of(ty),
+        );
+        let (is_shared, sign) = (self.chance(70), self.pick(&["+", "+", "+", "-"]));
+        let term = |c: u32| {
+            let at = format!("{count} * i + {c}");
+            let weight = if is_shared { "i" } else { &at };
+            format!(
+                "{} {sign}= {x}[{at}] as {name} * {w}[{weight}] as {name};\n",
+                self.accumulator(ty)
+            )
+        };
+        format!("for i in 0..{n} {{\n{}}}", (0..count).map(term).collect::<String>())
+    }
+
+    /// A chain of comparisons of one small number.
+    fn byte_function(&mut self) -> String {
+        let (from, to, ty) = (self.int_type(), self.int_type(), name_of(self.int_type()));
+        let (x, y, n) = (self.slice(from, false), self.slice(to, true), self.scalar("n", INDEX));
+        let most = self.pick(&[15, 31, 63, 100, 127]);
+        let arm = |_| {
+            let (test, change) =
+                (self.pick(&["<", "<", ">", "=="]), self.pick(&["+", "^", "*", "-"]));
+            format!(
+                "if v {test} {} {{ (v {change} {}) as u8 }} else ",
+                self.rng.u32(..=most),
+                self.rng.u32(..100)
+            )
+        };
+        let arms: String = (0..most / 16 + 3).map(arm).collect();
+        let shift = self.rng.u32(..3);
+        format!(
+            "for i in 0..{n} {{\nlet v = ({x}[i] >> {shift}) as {ty} & {most};\n{y}[i] = ({arms}{{ 7 }}) as {};\n}}",
+            name_of(to)
+        )
+    }
+
+    /// Records times a matrix that is read before the loop, and is perhaps stored over.
+    fn matrix(&mut self, ty: Ty) -> String {
+        let (size, n, x, y) = (
+            self.pick(&[2, 3, 4]),
+            self.scalar("n", INDEX),
+            self.slice(ty, false),
+            self.slice(ty, true),
+        );
+        let (m, stride) = (
+            if self.chance(20) { y.clone() } else { self.slice(ty, false) },
+            size + self.rng.u32(..2),
+        );
+        let entries: String = (0..size * size).map(|k| format!("let m{k} = {m}[{k}];\n")).collect();
+        let row = |r: u32| {
+            let terms: Vec<_> =
+                (0..size).map(|c| format!("m{} * {x}[{stride} * i + {c}]", size * r + c)).collect();
+            format!("{y}[{stride} * i + {r}] = {};\n", terms.join(" + "))
+        };
+        format!("{entries}for i in 0..{n} {{\n{}}}", (0..size).map(row).collect::<String>())
     }
 
     fn butterflies(&mut self, ty: Ty) -> String {

@@ -18,16 +18,21 @@ const LEN: usize = 1024;
 
 /// The kernels that need other sizes, with a length or a value for each parameter.
 const SIZES: &[(&str, &[usize])] = &[
+    ("across", &[4, 64, 8, 32, 256, LEN, 512]),
     ("any_outside", &[0, 99, LEN]),
     ("apply_table", &[256, LEN]),
     ("biquad", &[32, 32, 5, 64, LEN]),
     ("bitmap_above", &[0, LEN, LEN / 8]),
     ("blur", &[4, 256, 256, LEN, 256, LEN]),
     ("complex_multiply", &[LEN / 2, LEN, LEN, LEN]),
+    ("cubic_weights", &[256, 32, 32, LEN]),
     ("dot_q4_q8", &[32, LEN / 2, 32, LEN, 32]),
+    ("down", &[32, 64, 8, 8, 64, 2 * LEN, 512]),
     ("filter_above", &[0, LEN, LEN]),
+    ("filter", &[4, 4, LEN, LEN, LEN]),
     ("fir", &[8, 263, 256]),
     ("histogram", &[LEN, 256]),
+    ("inverse_dct", &[64, 64, 8, 64]),
     ("join_stereo", &[LEN, LEN, 2 * LEN]),
     ("layer_norm", &[4, 256, 0, LEN, 256, 256, LEN]),
     ("matrix_product", &[16, 32, 16, 256, 512, 512]),
@@ -38,7 +43,12 @@ const SIZES: &[(&str, &[usize])] = &[
     ("rgb_to_grey", &[3 * LEN, LEN]),
     ("solve_lower", &[128, 128 * 128, 128]),
     ("split_stereo", &[2 * LEN, LEN, LEN]),
+    ("to_base64", &[3 * LEN, 4 * LEN]),
     ("to_hex", &[LEN, 2 * LEN]),
+    ("transform_points", &[16, LEN, LEN]),
+    ("unfilter", &[4, 4, LEN, LEN]),
+    ("unpack_bits", &[11, 2 * LEN, LEN]),
+    ("yuv420_to_rgb", &[8, 128, LEN, 256, 256, 3 * LEN]),
 ];
 
 fn kernels() -> Vec<Function> {
@@ -49,15 +59,17 @@ fn kernels() -> Vec<Function> {
     paths.iter().flat_map(read).collect()
 }
 
-/// Elements are from 1 to 15 and all arrays start alike, so that no search ends early.
+/// Elements are from 1 to 15 and all arrays start alike, so that no search ends early. For a decoder
+/// of text they are as many letters.
 fn arguments(kernel: &Function) -> Vec<Argument> {
     let sizes = SIZES.iter().find(|(name, _)| kernel.signature.name.starts_with(name));
+    let base = if kernel.signature.name == "from_base64" { b'@'.into() } else { 0 };
     let argument = |(k, param): (usize, &dslc::ir::Param)| {
         let (ty, mut random) = (param.ty.scalar(), fastrand::Rng::with_seed(1));
         let size = |usual| sizes.map_or(usual, |(_, sizes)| sizes[k]);
         match param.array {
             Some(_) => Argument::Array(
-                (0..size(LEN)).map(|_| Number::int(ty, random.i128(1..16))).collect(),
+                (0..size(LEN)).map(|_| Number::int(ty, base + random.i128(1..16))).collect(),
             ),
             None if ty.is_float() => Argument::Scalar(Number::float(ty, size(0) as f64 + 0.5)),
             None => Argument::Scalar(Number::int(ty, size(LEN.isqrt()) as i128)),
@@ -120,7 +132,9 @@ fn aarch64_vectorizes_the_loops_that_avx2_does() {
     for (k, (kernel, reports)) in kernels.iter().zip(&reports).enumerate() {
         let (name, scalar) = (&kernel.signature.name, counts[0][k]);
         println!("{name}: scalar {scalar}, neon {}, sve {}", counts[1][k], counts[2][k]);
-        for tier in (1..machines.len()).filter(|_| has_vectors(&reports[0])) {
+        // Dispatch then passes over `sve`.
+        let used = if reports[1].vectorizes_more_than(&reports[2]) { 1..2 } else { 1..3 };
+        for tier in used.filter(|_| has_vectors(&reports[0])) {
             let count = counts[tier][k];
             let is_slow = has_vectors(&reports[tier]) && count as f64 > MOST * scalar as f64;
             let slow = is_slow.then(|| format!("{count} instructions, against {scalar}"));

@@ -86,3 +86,25 @@ fn escape_times_are_exact() {
         assert_eq!(steps, zip(re, im).map(time).collect::<Vec<_>>());
     });
 }
+
+#[test]
+fn video() {
+    each_shape(|h, w, data| {
+        let (h, width) = (h.min(3), 2 * w);
+        let (luma, cb, cr, mut rgb) =
+            (data.bytes(4 * h * w), data.bytes(h * w), data.bytes(h * w), vec![0; 12 * h * w]);
+        yuv420_to_rgb(2 * h, width, &luma, &cb, &cr, &mut rgb);
+        for (at, pixel) in rgb.chunks(3).enumerate() {
+            let l = (f32::from(luma[at]) - 16.0) / 219.0;
+            let [u, v] = [&cb, &cr].map(|plane| {
+                (f32::from(plane[at / width / 2 * w + at % width / 2]) - 128.0) / 224.0
+            });
+            let exact = [l + 1.402 * v, l - 0.344136 * u - 0.714136 * v, l + 1.772 * u];
+            assert!(
+                zip(pixel, exact)
+                    .all(|(&own, exact)| (f32::from(own) - 255.0 * exact.clamp(0.0, 1.0)).abs()
+                        < 2.0)
+            );
+        }
+    });
+}

@@ -2,14 +2,18 @@
 
 mod audio;
 mod blas;
+mod codec;
 mod column;
 mod data;
 mod distance;
 mod image;
 mod neural;
+mod png;
+mod resize;
 mod scan;
 mod statistics;
 mod text;
+mod transform;
 
 use dslc_kernels::Isa;
 

@@ -47,3 +47,27 @@ fn hexadecimal() {
         assert_eq!(String::from_utf8(digits).ok(), expected);
     });
 }
+
+#[test]
+fn utf8_agrees_with_the_standard_library() {
+    // Both sides of each boundary between kinds of bytes.
+    const EDGES: [u8; 21] = [
+        0, 0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc1, 0xc2, 0xdf, 0xe0, 0xe1, 0xec,
+        0xed, 0xee, 0xf0, 0xf3, 0xf4, 0xf5,
+    ];
+    let check = |text: &[u8]| assert_eq!(is_utf8(text), str::from_utf8(text).is_ok(), "{text:x?}");
+    for pair in EDGES.into_iter().flat_map(|a| EDGES.map(|b| [a, b])) {
+        (0..4).for_each(|more| check(&[&[b'a'; 63][..], &pair, &[0x80; 3][..more]].concat()));
+    }
+    each_length(|n, data| {
+        let characters = data.many(n, |random| ['a', 'é', '€', '𝄞'][random.usize(..4)]);
+        let text = String::from_iter(characters).into_bytes();
+        check(&text);
+        for byte in EDGES.into_iter().filter(|_| n > 0) {
+            let (mut changed, at) = (text.clone(), data.0.usize(..text.len()));
+            check(&changed[..at]);
+            changed[at] = byte;
+            check(&changed);
+        }
+    });
+}

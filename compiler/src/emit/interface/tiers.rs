@@ -63,7 +63,8 @@ impl Tier {
             let name = names::ascii(&words.collect::<Vec<_>>().join("_"));
             let mut tier = Self::new(target, name, &kernels, |&(kernel, call)| {
                 let version = kernel.versions.iter().find(|v| std::ptr::eq(v.target, target))?;
-                Some((Cow::Borrowed(&version.compiled.function), call))
+                (!kernel.passes_over(version))
+                    .then_some((Cow::Borrowed(&version.compiled.function), call))
             });
             if target.scalable {
                 let needs = |&at: &usize| compilation.kernels[at].needs_long_vectors();

@@ -4,6 +4,7 @@ use super::Printer;
 use super::nesting::tight;
 use crate::ir::machine::ANY_LANE;
 use crate::ir::{ArrayId, Inst, MachineOp, Number, Op, Value};
+use crate::legalize::BLOCK_BITS;
 use crate::target::{Class, Form, Key};
 
 impl Printer<'_> {
@@ -79,7 +80,10 @@ impl Printer<'_> {
                 self.pointer(array, inst.args[0], !is_indexed && !is_partial)
             }
             ('s', Op::Machine(MachineOp::Shuffle(pattern))) => {
-                list(settle(pattern).iter().map(u8::to_string))
+                let block =
+                    pattern.len() * BLOCK_BITS as usize / self.target.register_bits as usize;
+                let settled = settle_in_blocks(pattern, block).unwrap_or_else(|| settle(pattern));
+                list(settled.iter().map(u8::to_string))
             }
             _ => self.argument(inst, inst.args[hole.to_digit(10).expect("a known hole") as usize]),
         })
@@ -126,6 +130,21 @@ fn settle(pattern: &[u8]) -> Vec<u8> {
         last
     };
     pattern.iter().map(|&k| next(k)).collect()
+}
+
+/// Likewise, if a register has several blocks of `block` lanes and the pattern can be the same within each.
+fn settle_in_blocks(pattern: &[u8], block: usize) -> Option<Vec<u8>> {
+    let (count, mut first) = (pattern.len(), vec![None; block]);
+    for (j, &k) in pattern.iter().enumerate().filter(|(_, k)| **k != ANY_LANE) {
+        let from =
+            usize::from(k).checked_sub(j / block * block).filter(|from| from % count < block)?;
+        (*first[j % block].get_or_insert(from) == from && block < count).then_some(())?;
+    }
+    Some(
+        (0..count)
+            .map(|j| (first[j % block].unwrap_or(j % block) + j / block * block) as u8)
+            .collect(),
+    )
 }
 
 pub(super) fn literal(number: Number) -> String {

@@ -44,6 +44,18 @@ impl<'m> Wide<'m> {
         }
     }
 
+    /// Likewise for integers that lie within one block at either width, and so stay in order. Signs
+    /// are extended better by other means.
+    pub(super) fn cast_in_first_block(&self, op: &Op, to: Scalar, range: Interval) -> Option<Self> {
+        let (from, has_packs) =
+            (self.elem(), self.m().has(MachineOp::Pack, &[Scalar::I16, Scalar::U8]));
+        let is_short = self.lanes.min * from.bits().max(to.bits()) <= BLOCK_BITS;
+        let suits = from.is_int() && to.is_int() && (to.bits() < from.bits() || range.low >= 0);
+        (has_packs && is_short && suits)
+            .then(|| self.cast_in_blocks(op, to, range, 8).parts[0])
+            .map(|first| Self { lanes: self.lanes, parts: vec![first] })
+    }
+
     pub(super) fn resize_in_blocks(&self, to: Scalar, range: Interval, natural: u32) -> Self {
         let (from, width) = (self.elem(), self.width());
         if width == to.bits() || width.max(to.bits()) <= natural {

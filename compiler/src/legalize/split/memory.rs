@@ -97,7 +97,10 @@ impl<'m> Splitter<'m> {
         let wide = elems[0].bits().max(elems[1].bits());
         let is_full = lanes.min >= self.m.lanes_of(wide);
         let form = if is_masked || !is_full { Form::Masked } else { Form::Plain };
-        elems.iter().all(|elem| elem.is_int())
+        // A mask would make a short access span a register, and wait for the stores that it overlaps.
+        let is_short = !is_masked && !is_full && !lanes.scalable;
+        !is_short
+            && elems.iter().all(|elem| elem.is_int())
             && self.m.row(op, form, &elems.map(Class::Vector)).is_some()
     }
 

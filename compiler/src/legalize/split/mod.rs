@@ -323,7 +323,10 @@ impl<'m> Splitter<'m> {
                 if !f.ty(inst.args[0]).is_mask() =>
             {
                 let (range, natural) = (f.range(inst.args[0]), self.natural[result.index()]);
-                self.vector(inst.args[0]).cast_in_blocks(&inst.op, elem, range, natural)
+                let vector = self.vector(inst.args[0]);
+                vector
+                    .cast_in_first_block(&inst.op, elem, range)
+                    .unwrap_or_else(|| vector.cast_in_blocks(&inst.op, elem, range, natural))
             }
             Op::Add | Op::Sub if self.products.contains_key(&result) => {
                 self.sum_of_products(result, &self.products[&result])

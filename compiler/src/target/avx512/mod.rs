@@ -22,6 +22,7 @@ pub static AVX512: Target = Target {
     cfg: x86::CFG,
     register_bits: 512,
     vector_registers: 32,
+    mask_registers: Some(8),
     predicated: true,
     has_fma: true,
     estimate_bits: Some(14),

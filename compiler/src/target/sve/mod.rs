@@ -29,6 +29,7 @@ pub static SVE: Target = Target {
     scalable: true,
     backend: super::Backend::Sve,
     vector_registers: 32,
+    mask_registers: None,
     predicated: true,
     has_fma: true,
     estimate_bits: Some(8),

@@ -6,7 +6,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Builder, Inst, MachineOp, Op, Scalar, Value};
+use crate::ir::{Builder, Inst, Op, Scalar, Value};
+use crate::vectorize::shuffles::pick;
 
 /// The most tuples that one store is traced through.
 const MOST_TUPLES: usize = 512;
@@ -37,34 +38,6 @@ pub fn interleave(
     };
     let members = tuple(members);
     weaver.chunks(&members).unwrap_or_else(|| weaver.moved(&members))
-}
-
-/// A vector whose lane `j` is the lane that `source(j)` names, or anything.
-pub fn pick(
-    b: &mut Builder,
-    lanes: usize,
-    source: impl Fn(usize) -> Option<(Value, usize)>,
-) -> Value {
-    let mut wanted: Vec<_> = (0..lanes).map(source).collect();
-    loop {
-        let mut read = wanted.iter().flatten().map(|&(vector, _)| vector);
-        let first = read.next().expect("some lane matters");
-        let second = read.find(|&vector| vector != first).unwrap_or(first);
-        let number = |j: usize| match wanted[j] {
-            Some((vector, lane)) if vector == first => lane,
-            Some((vector, lane)) if vector == second => lanes + lane,
-            _ => j,
-        };
-        let pattern: Box<[u8]> = (0..lanes).map(|j| number(j) as u8).collect();
-        if (0..).zip(&pattern).all(|(j, &lane)| lane == j) {
-            return first;
-        }
-        let merged = b.op(MachineOp::Shuffle(pattern).into(), &[first, second]);
-        for (j, lane) in wanted.iter_mut().enumerate() {
-            *lane =
-                lane.map(|old| if [first, second].contains(&old.0) { (merged, j) } else { old });
-        }
-    }
 }
 
 struct Weaver<'w> {
@@ -149,7 +122,11 @@ impl Weaver<'_> {
         let chunk = |c: usize| {
             let element = |j: usize| source((c * lanes + j) / factor, (c * lanes + j) % factor);
             let is_needed = (0..lanes).any(|j| element(j).is_some());
-            if is_needed { pick(b, lanes, element) } else { any.expect("some member matters") }
+            if is_needed {
+                pick(b, (0..lanes).map(element).collect())
+            } else {
+                any.expect("some member matters")
+            }
         };
         (0..factor).map(chunk).collect()
     }

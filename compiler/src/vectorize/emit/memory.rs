@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::Emitter;
-use super::interleaved::{interleave, pick};
+use super::interleaved::interleave;
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{ArrayId, Inst, Op, Scalar, Type, Value};
 use crate::vectorize::legality::AccessPattern;
+use crate::vectorize::shuffles::pick;
 
 /// A filter on a bitmap tests whether a step selects anything, if it has this many iterations.
 const SKIPPED_FROM: usize = 32;
@@ -79,9 +80,10 @@ impl<'a> Emitter<'a> {
                     .fold(count, |count, (op, by)| self.rw.b.op_int(op, count, by.into()));
                 self.first_lanes(count)
             }
-            None => pick(&mut self.rw.b, lanes as usize, |j| {
-                Some((mask, ((c * lanes + j as u32) / factor) as usize))
-            }),
+            None => pick(
+                &mut self.rw.b,
+                (0..lanes).map(|j| Some((mask, ((c * lanes + j) / factor) as usize))).collect(),
+            ),
         });
         (self.rw.b.op_int(Op::Add, place.position, (c * lanes).into()), mask)
     }

@@ -1,9 +1,10 @@
 //! Reductions of the members of records, such as the sums of x, y and z, whose accumulators lie as the
 //! records do. Each reduction of a *team* then holds one chunk, and not its own member.
 
-use super::interleaved::{interleave, pick};
+use super::interleaved::interleave;
 use super::{Emitter, State};
 use crate::ir::Value;
+use crate::vectorize::shuffles::pick;
 
 impl<'a> Emitter<'a> {
     /// The numbers of the reductions that `number` shares its accumulators with, and its place.
@@ -16,10 +17,11 @@ impl<'a> Emitter<'a> {
     pub fn accumulator(&mut self, state: &State, number: usize, k: usize) -> Value {
         let Some((team, member)) = self.team(number) else { return state[number][k] };
         let lanes = self.plan.lanes.min as usize;
-        pick(&mut self.rw.b, lanes, |record| {
+        let source = |record: usize| {
             let at = record * team.len() + member;
             Some((state[team[at / lanes]][k], at % lanes))
-        })
+        };
+        pick(&mut self.rw.b, (0..lanes).map(source).collect())
     }
 
     /// What the reduction `number` holds after `part`.

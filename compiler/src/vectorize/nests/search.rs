@@ -22,6 +22,7 @@ use crate::loops::{Assumption, Iterations, Verbatim, as_version, if_else};
 use crate::vectorize::decide::is_demanded;
 use crate::vectorize::isolate::{Isolated, the_loop};
 use crate::vectorize::prepare::unchecked_loops;
+use crate::vectorize::slp::has_butterflies;
 
 use crate::report::{Remark, Report};
 
@@ -74,7 +75,11 @@ fn reshape(
         // The loops over the tiles of fused stages are a schedule already.
         let is_tiling =
             l.id().source.is_none() && l.info.directives.stays_scalar && scope == Scope::Everything;
-        has_vectors && !is_tiling && scope != Scope::OrderInside(l.counter) && is_small_nest(f, **l)
+        has_vectors
+            && !is_tiling
+            && scope != Scope::OrderInside(l.counter)
+            && is_small_nest(f, **l)
+            && !has_butterflies(f, **l, pricer.target)
     };
     let nests: FxHashSet<Value> = unchecked.iter().filter(is_open).map(|l| l.counter).collect();
     let is_asked = |l: &&Loop<'_>| {

@@ -46,6 +46,7 @@ pub struct Plan {
     pub stride: Lanes,
     pub interleave: u32,
     pub tail: Tail,
+
     /// The step with the exit runs the iterations before it, so that scalar code runs only that one.
     pub commits_partly: bool,
     /// A peeled step aligns the most important access.
@@ -174,6 +175,7 @@ impl<'p, 't> Planner<'p, 't> {
             stride,
             interleave: 1,
             tail: if is_folded { Tail::Folded } else { Tail::Scalar },
+
             commits_partly: false,
             aligns: false,
             keeps_records: false,
@@ -264,17 +266,20 @@ impl<'p, 't> Planner<'p, 't> {
         widths.collect()
     }
 
-    /// Whether this is an inner loop with a load that is made lane by lane.
-    fn has_inner_gather(&self) -> bool {
-        let applies = self.is_inner && !self.is_nest && !self.pricer.target.scalable;
+    /// Whether some load is made lane by lane.
+    pub fn has_gather(&self) -> bool {
         self.body.of.f.walk(self.body.of.l.body).any(|inst| {
-            applies
+            !self.pricer.target.scalable
                 && inst.op.reads().is_some()
                 && matches!(
                     self.body.patterns.pattern(inst),
                     AccessPattern::Scattered | AccessPattern::Neighbours { .. }
                 )
         })
+    }
+
+    fn has_inner_gather(&self) -> bool {
+        self.is_inner && !self.is_nest && self.has_gather()
     }
 
     /// The iterations from a store to the load of its element, if the store is still under way then.

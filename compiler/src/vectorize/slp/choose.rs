@@ -6,9 +6,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Subject;
+use super::butterflies::short_trips;
 use super::plan::{Ladder, Plan, Planner};
 use super::trace::{Trace, is_plain, is_traceable, results_of, with_inner};
-use crate::analysis::polynomial::{Polynomial, Polynomials};
+use crate::analysis::polynomial::Polynomials;
 use crate::ir::{Block, Function, Inst, Loop, LoopHints, LoopRole, Op, Storage, Value};
 use crate::legalize::Pricer;
 use crate::report::Cost;
@@ -18,8 +19,26 @@ use crate::vectorize::estimate;
 /// Packs must win by this much, for their size.
 const MARGIN: f32 = 0.92;
 
+/// Packs for several passes may seem this much dearer than those for each alone, whose price leaves
+/// out that each waits for the stores of the one before.
+const FUSED_PASSES: f32 = 1.25;
+
+/// A vector of the loop vectorizer that takes this many cycles is too dear for the end of each row.
+const HEAVY_VECTOR: f32 = 100.0;
+
+/// Where the loop vectorizer would compute the same registers, but four or more at a time, packs may
+/// be this much dearer. They only count more often, and have far less to do than its masked tail.
+const FINER: f32 = 1.15;
+
 pub enum Choice {
     Loop(Box<Version>),
+    /// The loop vectorizer has the loop, but for up to `most` iterations that its `stride` leaves over.
+    Remainder {
+        stride: u32,
+        most: u32,
+        version: Box<Version>,
+    },
+
     /// The loop has further versions, for these trip counts of the loop inside it.
     ShortInner {
         trips: Value,
@@ -36,6 +55,14 @@ pub struct Version {
     pub cost: Cost,
 }
 
+impl Version {
+    fn new(subject: Subject, ladder: Ladder, trips: f32, scalar_cycles: f32) -> Self {
+        let (cycles, first) = (ladder.cycles / trips.max(1.0), &ladder.plans[0]);
+        let cost = Cost { cycles, scalar_cycles, bound: first.bound, widths: vec![first.lanes()] };
+        Self { subject, ladder, cost }
+    }
+}
+
 /// Each with the instruction that it replaces.
 type Choices<'f> = Vec<(&'f Inst, Choice)>;
 
@@ -50,6 +77,7 @@ struct Rival {
     cycles: f32,
     /// The iterations in a vector, if it has any.
     stride: Option<u32>,
+    keeps_records: bool,
 }
 
 struct Chooser<'f, 'p, 't> {
@@ -77,6 +105,7 @@ impl<'f> Chooser<'f, '_, '_> {
                         counter,
                         Rival {
                             cycles: it.cycles,
+                            keeps_records: it.plan.as_ref().is_ok_and(|plan| plan.keeps_records),
                             stride: it.plan.ok().map(|plan| plan.stride.min),
                         },
                     )
@@ -178,7 +207,7 @@ impl<'f> Chooser<'f, '_, '_> {
             .zip(&subject.trace.is_used)
             .filter_map(|(value, &is_used)| is_used.then_some(value));
         let before = self.cycles(insts, &used.collect::<Vec<_>>(), None);
-        let wins = cycles < MARGIN * (before - to_beat);
+        let wins = cycles < (MARGIN * before).min(FUSED_PASSES * (before - to_beat));
         wins.then(|| {
             (
                 vec![(insts[0], Choice::Region(insts.len(), Box::new(subject), plan))],
@@ -192,7 +221,7 @@ impl<'f> Chooser<'f, '_, '_> {
         if l.info.role != LoopRole::Source || l.info.pragmas != LoopHints::default() {
             return Vec::new();
         }
-        let subject = self.subject(l, None);
+        let subject = self.subject(l, None, is_outermost);
         let (mut choices, saved) = match subject {
             // Packs for the whole loop do all that those for its regions could.
             Some(_) => {
@@ -206,6 +235,7 @@ impl<'f> Chooser<'f, '_, '_> {
             return choices;
         }
         let (mut rival, trips) = (self.rival(l), estimate::trips(f, l));
+
         if is_outermost && f.constant(l.end).is_none() {
             // A ladder's cycles include its remainder, and those of an outermost loop leave out its tail.
             rival.cycles *= 1.0 + rival.stride.unwrap_or(0) as f32 / trips.max(1.0);
@@ -220,15 +250,52 @@ impl<'f> Chooser<'f, '_, '_> {
         // Packs inside the loop have met the margin already.
         let to_beat = if choices.is_empty() { MARGIN * best } else { best };
 
-        let each = self.scalar_iteration(l);
-        if let Some(version) =
-            subject.and_then(|subject| self.version(subject, trips, each, to_beat))
+        let rival = Some(rival).filter(|rival| rival.stride.is_some() && best == rival.cycles);
+        if let Some((choice, cycles)) =
+            subject.and_then(|subject| self.whole_loop(l, subject, rival, to_beat, is_outermost))
         {
-            best = version.ladder.cycles;
-            choices = vec![(l.inst, Choice::Loop(Box::new(version)))];
+            (choices, best) = (vec![(l.inst, choice)], cycles);
         }
         self.improved.insert(l.counter, best);
         choices
+    }
+
+    /// Packs for all of `l` or for its remainder, and the cycles of the loop then. `rival` is given if
+    /// its vectors are what is `to_beat`.
+    fn whole_loop(
+        &mut self,
+        l: Loop<'f>,
+        subject: Subject,
+        rival: Option<Rival>,
+        to_beat: f32,
+        is_outermost: bool,
+    ) -> Option<(Choice, f32)> {
+        let (f, each, trips) = (self.f, self.scalar_iteration(l), estimate::trips(self.f, l));
+        let masks_records = |rival: &Rival| rival.keeps_records && self.pricer.target.predicated;
+        let if_finer = rival.filter(masks_records).map_or(to_beat, |rival| FINER * rival.cycles);
+        // A rival's cycles include its tail, so the ladder's remainder counts too.
+        let wins = |ladder: &Ladder| {
+            let is_finer = |rival: Rival| rival.stride >= Some(4 * ladder.plans[0].copies);
+            rival.is_none_or(|rival| {
+                ladder.cycles < if is_finer(rival) { if_finer } else { to_beat }
+            })
+        };
+        let mut planner = Planner::new(f, &subject, self.pricer, true);
+        if let Some(ladder) = planner.ladder(trips, each, if_finer, is_outermost).filter(wins) {
+            let cycles = ladder.cycles;
+            return Some((
+                Choice::Loop(Box::new(Version::new(subject, ladder, trips, each))),
+                cycles,
+            ));
+        }
+        let rival = rival.filter(|_| !is_outermost && f.constant(l.end).is_none())?;
+        let stride = rival.stride.filter(|&stride| stride >= 16)?;
+        let (vector, few) = (rival.cycles / trips * stride as f32, (stride / 4) as f32);
+        let ladder =
+            (vector >= HEAVY_VECTOR).then(|| planner.ladder(few, each, vector / 2.0, false))??;
+        let most = (stride - 1).min((few * vector / ladder.cycles) as u32);
+        let version = Box::new(Version::new(subject, ladder, few, each));
+        Some((Choice::Remainder { stride, most, version }, rival.cycles))
     }
 
     /// The cycles of one iteration of `l`, with no vectors at all.
@@ -238,73 +305,34 @@ impl<'f> Chooser<'f, '_, '_> {
         whole.cycles / estimate::trips(self.f, l).max(1.0)
     }
 
-    fn version(
-        &mut self,
-        subject: Subject,
-        trips: f32,
-        scalar_cycles: f32,
-        to_beat: f32,
-    ) -> Option<Version> {
-        let ladder = Planner::new(self.f, &subject, self.pricer, true).ladder(
-            trips,
-            scalar_cycles,
-            to_beat,
-        )?;
-        let (cycles, first) = (ladder.cycles / trips.max(1.0), &ladder.plans[0]);
-        let cost = Cost { cycles, scalar_cycles, bound: first.bound, widths: vec![first.lanes()] };
-        Some(Version { subject, ladder, cost })
-    }
-
-    fn subject(&self, l: Loop<'f>, assumed: Option<(Value, i64)>) -> Option<Subject> {
+    fn subject(
+        &self,
+        l: Loop<'f>,
+        assumed: Option<(Value, i64)>,
+        is_outermost: bool,
+    ) -> Option<Subject> {
         let f = self.f;
         let may_unroll = |inst: &Inst| assumed.is_some() || is_traceable(f, inst);
         (is_plain(f, l) && f.insts(l.body).all(may_unroll)).then_some(())?;
-        Subject::new(Trace::of_loop(f, self.polynomials(), l, assumed)?, f, &[l.inst])
+        Subject::new(Trace::of_loop(f, self.polynomials(), l, assumed, is_outermost)?, f, &[l.inst])
     }
 
-    /// In a stage of a butterfly network, the inner loop pairs elements that are as far apart as it is
-    /// long. Where that is at most a register, the lanes must come from several iterations of `l`.
+    /// Versions of a stage of a butterfly network.
     fn short_inner(&mut self, l: Loop<'f>) -> Option<Choice> {
-        let f = self.f;
-        let inner = f
-            .insts(l.body)
-            .find_map(Inst::as_loop)
-            .filter(|inner| !f.is_inside(inner.end, l.body))?;
-        let mut stores = f.insts(inner.body).filter(|inst| inst.op.writes().is_some());
-        let first = stores.next()?;
-        let position = self.polynomials().of(first.args[0]);
-        let stride = position
-            .linear_in(inner.counter)?
-            .0
-            .as_constant()
-            .filter(|stride| (1..=64).contains(stride))?;
-        let gap = Polynomial::atom(inner.end).times(stride);
-        let is_partner = |store: &Inst| {
-            let distance = &self.polynomials().of(store.args[0]) - &position;
-            store.op == first.op && (distance == gap || distance == gap.times(-1))
-        };
-        // One version may need what another has left in a local array.
-        let is_param = |array| matches!(f.array(array).storage, Storage::Param { .. });
-        (stores.any(is_partner)
-            && f.walk(l.body).filter_map(|inst| inst.op.writes()).all(is_param))
-        .then_some(())?;
-        let lanes = i64::from(self.pricer.target.register_bits / f.elem(first.args[1]).bits());
-        let each = self.scalar_iteration(inner);
-        let version = |trips: i64| {
+        let (inner, short) = short_trips(self.f, self.polynomials(), l, self.pricer.target)?;
+        let (each, trips) = (self.scalar_iteration(inner), estimate::trips(self.f, l));
+        let version = |count: i64| {
             let (subject, scalar) =
-                (self.subject(l, Some((inner.end, trips)))?, each * trips as f32);
-            Some((
+                (self.subject(l, Some((inner.end, count)), false)?, each * count as f32);
+            let ladder = Planner::new(self.f, &subject, self.pricer, true).ladder(
                 trips,
-                self.version(
-                    subject,
-                    estimate::trips(f, l),
-                    scalar,
-                    estimate::trips(f, l) * scalar,
-                )?,
-            ))
+                scalar,
+                trips * scalar,
+                true,
+            )?;
+            Some((count, Version::new(subject, ladder, trips, scalar)))
         };
-        let short = (0..).map(|bit| 1 << bit).take_while(|trips| trips * stride <= lanes);
-        let versions: Vec<_> = short.filter_map(version).collect();
+        let versions: Vec<_> = short.into_iter().filter_map(version).collect();
         (!versions.is_empty()).then_some(Choice::ShortInner {
             trips: inner.end,
             line: inner.inst.span.line,

@@ -1,10 +1,11 @@
 //! Puts a step in a loop or in the place of a region, with the accumulators of its reductions.
 
 use super::Subject;
+use super::pairs::sum_pairs;
 use super::plan::Plan;
 use super::step::{Outer, Step};
 use super::trace::Kind;
-use crate::ir::{Builder, Combine, Header, Interval, LoopInfo, Op, Scalar, Type, Value};
+use crate::ir::{Builder, Combine, Header, Interval, Lanes, LoopInfo, Op, Scalar, Type, Value};
 use crate::vectorize::shuffles::{build, extract, pick};
 
 /// The accumulators that hide the latency of adding floats.
@@ -16,6 +17,8 @@ struct Accumulator<'p> {
     addends: Vec<usize>,
     combine: Combine,
     elem: Scalar,
+    /// Half those of a step, if its products are paired.
+    lanes: Lanes,
 }
 
 pub struct Emitter<'e> {
@@ -93,7 +96,7 @@ impl<'e> Emitter<'e> {
         let params = b.open_loop(&header);
         let mut yields = vec![b.bool(false)];
         let mut step = self.step(b);
-        step.counter = Some(params[0]);
+        (step.counter, step.start) = (Some(params[0]), Some(state[0]));
         step.scalars.extend(
             scalars
                 .iter()
@@ -156,8 +159,11 @@ impl<'e> Emitter<'e> {
             let reductions = addend.reductions.as_slice();
             let first = &subject.reductions[reductions[0].expect("the first lane has a term")];
             let elem = subject.trace.nodes[subject.trace.results[first.result]].elem;
-            let mut alike: Vec<_> =
-                all.iter_mut().filter(|other| other.reductions == reductions).collect();
+            let lanes = Lanes::fixed(self.plan.lanes().min >> u32::from(self.plan.pairs(addend)));
+            let mut alike: Vec<_> = all
+                .iter_mut()
+                .filter(|other| (other.reductions, other.lanes) == (reductions, lanes))
+                .collect();
             let is_enough = alike.len() >= if elem.is_float() { FLOAT_CHAINS } else { 1 };
             match alike.iter_mut().min_by_key(|other| other.addends.len()).filter(|_| is_enough) {
                 Some(shortest) => shortest.addends.push(k),
@@ -166,6 +172,7 @@ impl<'e> Emitter<'e> {
                     addends: vec![k],
                     combine: first.combine,
                     elem,
+                    lanes,
                 }),
             }
         }
@@ -174,7 +181,7 @@ impl<'e> Emitter<'e> {
 
     fn identities(&self, b: &mut Builder, accumulators: &[Accumulator<'_>]) -> Vec<Value> {
         let identity = |own: &Accumulator<'_>| {
-            b.number(Type::Vector(own.elem, self.plan.lanes()), own.combine.identity(own.elem))
+            b.number(Type::Vector(own.elem, own.lanes), own.combine.identity(own.elem))
         };
         accumulators.iter().map(identity).collect()
     }
@@ -188,8 +195,11 @@ impl<'e> Emitter<'e> {
         let mut sums = sums.to_vec();
         for (accumulator, sum) in accumulators.iter().zip(&mut sums) {
             for &k in &accumulator.addends {
-                let (addend, terms) =
+                let (addend, mut terms) =
                     (&self.plan.packing.addends[k], step.vector(self.plan.layout.addends[k]));
+                if self.plan.pairs(addend) {
+                    terms = sum_pairs(step.b, terms, self.plan.packing.width as usize);
+                }
                 *sum = match step.b.operands(terms, &Op::Mul).filter(|_| addend.is_fused) {
                     Some([x, y]) => step.b.op(Op::MulAdd, &[x, y, *sum]),
                     None if addend.is_negated => step.b.op(Op::Sub, &[*sum, terms]),
@@ -209,7 +219,9 @@ impl<'e> Emitter<'e> {
         results: &mut [Value],
     ) {
         for (k, own) in accumulators.iter().enumerate() {
-            let is_alike = |other: &Accumulator<'_>| other.reductions == own.reductions;
+            let is_alike = |other: &Accumulator<'_>| {
+                (other.reductions, other.lanes) == (own.reductions, own.lanes)
+            };
             if accumulators[..k].iter().any(is_alike) {
                 continue;
             }
@@ -231,9 +243,7 @@ impl<'e> Emitter<'e> {
                 results[place] = b.op(op, &[results[place], total]);
                 continue;
             }
-            for half in
-                (places.len().ilog2()..self.plan.lanes().min.ilog2()).rev().map(|bit| 1 << bit)
-            {
+            for half in (places.len().ilog2()..own.lanes.min.ilog2()).rev().map(|bit| 1 << bit) {
                 let halves = [0, half]
                     .map(|first| pick(b, (first..first + half).map(|j| Some((sum, j))).collect()));
                 sum = b.op(op.clone(), &halves);

@@ -3,6 +3,8 @@
 //! With packs of `width` lanes, lane `copy * width + j` holds member `j` of iteration `copy`. Memory
 //! is read and written in *tiles* of consecutive elements, whatever order the packs want.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::Subject;
@@ -25,7 +27,7 @@ pub enum Source {
     Tile(Tile),
     /// An affine node in each iteration.
     Ramp(Id),
-    /// A bit field in each iteration.
+    /// A word that is joined from bytes, in each iteration.
     Field(Id),
     /// For each lane a node, and its iteration.
     Scalars(Vec<Option<(Id, u32)>>),
@@ -42,15 +44,16 @@ pub struct Layout {
     /// By pack.
     pub operands: Vec<Vec<usize>>,
     pub addends: Vec<usize>,
-    /// In the order in which they must be made.
+    /// In the order in which they must be made. A lane that its route leaves out is masked off.
     pub stores: Vec<(Tile, usize)>,
 }
 
 impl Layout {
-    pub fn new(subject: &Subject, packing: &Packing, copies: u32) -> Self {
+    /// With `masks`, whole vectors are stored across the gaps in records.
+    pub fn new(subject: &Subject, packing: &Packing, copies: u32, masks: bool) -> Self {
         let (trace, (layout, numbers, covers)) = (&subject.trace, Default::default());
         let mut router =
-            Router { subject, trace, width: packing.width, copies, layout, numbers, covers };
+            Router { subject, trace, width: packing.width, copies, masks, layout, numbers, covers };
         let operands = packing
             .packs
             .iter()
@@ -69,6 +72,7 @@ struct Router<'t> {
     trace: &'t Trace,
     width: u32,
     copies: u32,
+    masks: bool,
     layout: Layout,
     numbers: FxHashMap<Source, usize>,
     /// By stream and the first iteration of a group, the tiles that cover its loads.
@@ -140,7 +144,7 @@ impl Router<'_> {
                         .subject
                         .fields
                         .get(&id)
-                        .is_some_and(|field| field.widest(self.copies).is_some()) =>
+                        .is_some_and(|field| field.fits(self.copies)) =>
                 {
                     (Source::Field(id), copy as usize)
                 }
@@ -195,9 +199,11 @@ impl Router<'_> {
         Tile { offset: first.offset.min(readable.high as i64 + 1 - i64::from(size)), size, ..first }
     }
 
-    /// The iterations that share tiles with `copy`. Records that fill half a vector have their own.
-    fn group(&self, stream: &Stream, copy: u32) -> std::ops::Range<u32> {
-        let shares = stream.stride.is_some_and(|stride| 2 * stride.abs() <= self.lanes().into());
+    /// The iterations that share tiles with `copy`. Records that fill half a vector have their own,
+    /// or with masks, those that fill a whole one.
+    fn group(&self, stream: &Stream, copy: u32) -> Range<u32> {
+        let longest = self.lanes() / if self.masks { 1 } else { 2 };
+        let shares = stream.stride.is_some_and(|stride| stride.abs() <= longest.into());
         if shares { 0..self.copies } else { copy..copy + 1 }
     }
 
@@ -224,6 +230,8 @@ impl Router<'_> {
     }
 
     /// Covers exactly the elements that a stream stores. The last tile of a run may overlap the one before.
+    /// Masked tiles stay between the first and the last of them, since a later load would wait even
+    /// for the lanes that are off.
     fn store(&mut self, number: usize, packing: &Packing) {
         let (trace, stream) = (self.trace, &self.trace.streams[number]);
         for first in (0..self.copies).step_by(self.group(stream, 0).len()) {
@@ -238,23 +246,46 @@ impl Router<'_> {
             };
             let stored: std::collections::BTreeMap<i64, (Slot, u32)> =
                 self.group(stream, first).flat_map(each).collect();
-            for run in runs(&stored.keys().copied().collect::<Vec<_>>()) {
-                let (most, mut done) = (1 << run.len().min(self.lanes() as usize).ilog2(), 0);
-                while done < run.len() {
-                    let size = (run.len() - done).next_power_of_two().min(most);
-                    done = run.len().min(done + size);
-                    let offsets = &run[done - size..done];
-                    let route = self.route(
-                        &offsets.iter().map(|offset| Some(stored[offset])).collect::<Vec<_>>(),
-                    );
-                    let tile = Tile {
-                        offset: offsets[0],
-                        size: size as u32,
-                        ..element(trace, number, first, 0)
-                    };
-                    self.layout.stores.push((tile, route));
+            let offsets: Vec<i64> = stored.keys().copied().collect();
+            let spans_vector = |last: &i64| last - offsets[0] + 1 >= self.lanes().into();
+            let tiles = match self.masks && offsets.last().is_some_and(spans_vector) {
+                true => whole_tiles(&offsets, self.lanes().into()),
+                false => {
+                    runs(&offsets).flat_map(|run| exact_tiles(run, self.lanes() as usize)).collect()
                 }
+            };
+            for range in tiles {
+                let route = self.route(
+                    &range.clone().map(|offset| stored.get(&offset).copied()).collect::<Vec<_>>(),
+                );
+                let (offset, size) = (range.start, (range.end - range.start) as u32);
+                self.layout
+                    .stores
+                    .push((Tile { offset, size, ..element(trace, number, first, 0) }, route));
             }
         }
     }
+}
+
+/// Tiles of up to `lanes` elements that cover a run of offsets, and nothing else.
+fn exact_tiles(run: &[i64], lanes: usize) -> Vec<Range<i64>> {
+    let (most, mut done, mut tiles) = (1 << run.len().min(lanes).ilog2(), 0, Vec::new());
+    while done < run.len() {
+        let size = (run.len() - done).next_power_of_two().min(most);
+        done = run.len().min(done + size);
+        tiles.push(run[done - size]..run[done - 1] + 1);
+    }
+    tiles
+}
+
+/// Tiles of `lanes` elements that cover sorted offsets, and end with the last.
+fn whole_tiles(offsets: &[i64], lanes: i64) -> Vec<Range<i64>> {
+    let mut tiles = Vec::<Range<i64>>::new();
+    for &offset in offsets {
+        if tiles.last().is_none_or(|tile| tile.end <= offset) {
+            let start = offset.min(offsets[offsets.len() - 1] + 1 - lanes);
+            tiles.push(start..start + lanes);
+        }
+    }
+    tiles
 }

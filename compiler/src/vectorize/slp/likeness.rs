@@ -38,6 +38,12 @@ fn score(trace: &Trace, pair: [Id; 2], levels: u32) -> f32 {
         }
         (Kind::Constant(_) | Kind::Outer(_), Kind::Constant(_) | Kind::Outer(_))
         | (Kind::Carried(_), Kind::Carried(_)) => BEST / 2.0,
+        // Both are mixed from the same elements, as the outputs of a butterfly are.
+        (Kind::Op(Op::Add | Op::Sub), Kind::Op(Op::Add | Op::Sub))
+            if a.first_load.is_some() && a.first_load == b.first_load && a.op() != b.op() =>
+        {
+            BEST - 1.0
+        }
         (Kind::Op(op), Kind::Op(other)) if op == other && levels > 0 => {
             let paired = |flip: usize| {
                 let each = (0..a.args.len()).map(|k| {
@@ -46,7 +52,8 @@ fn score(trace: &Trace, pair: [Id; 2], levels: u32) -> f32 {
                 each.sum::<f32>() / a.args.len() as f32
             };
             let operands = if a.commutes() { paired(0).max(paired(1)) } else { paired(0) };
-            2.0 + 0.5 * operands + if a.span == b.span { 0.5 } else { 0.0 }
+            let kinship = if a.first_load == b.first_load { 0.5 } else { 0.0 };
+            2.0 + kinship + 0.5 * operands + if a.span == b.span { 0.5 } else { 0.0 }
         }
         (Kind::Op(op), Kind::Op(other)) => {
             if op == other {

@@ -15,6 +15,7 @@
 //! Limits: fixed vectors only. A trace holds no exit, no access under a condition, and no loop of
 //! more than 64 or of unknown iterations; the code between those is packed piece by piece.
 
+mod butterflies;
 mod choose;
 mod dependences;
 mod emit;
@@ -24,6 +25,7 @@ mod layout;
 mod likeness;
 mod locals;
 mod packing;
+mod pairs;
 mod plan;
 mod recipes;
 mod reductions;
@@ -33,17 +35,21 @@ mod trace;
 
 use rustc_hash::FxHashMap;
 
+pub use self::butterflies::has_butterflies;
 use self::choose::{Choice, Version};
 use self::emit::Emitter;
 use self::plan::Plan;
 use self::step::Outer;
 use self::subject::Subject;
 use self::trace::results_of;
+use crate::ir::machine::MOST_SHUFFLED;
 use crate::ir::{
-    Block, Function, Inst, Loop, LoopId, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Value, When,
+    Block, Function, Header, Inst, Loop, LoopId, LoopInfo, LoopRole, Op, Rewrite, Rewriter, Value,
+    When,
 };
 use crate::legalize::Pricer;
-use crate::loops::{Verbatim, if_else};
+use crate::loops::{Verbatim, if_else, loop_over};
+use crate::passes::remove_dead_code;
 use crate::report::{Obstacle, Remark, Report, TailKind, Verdict};
 
 pub fn run(f: &Function, pricer: &mut Pricer<'_>, report: &mut Report) -> Option<Function> {
@@ -53,8 +59,13 @@ pub fn run(f: &Function, pricer: &mut Pricer<'_>, report: &mut Report) -> Option
         .map(|(inst, choice)| (std::ptr::from_ref(inst), choice))
         .collect();
     (!choices.is_empty()).then_some(())?;
-    let packed = Packer { rw: Rewriter::new(f), choices, report, around: None }.run();
-    Some(join::join_results(&packed).unwrap_or(packed))
+    let mut packed = Packer { rw: Rewriter::new(f), choices, report, around: None }.run();
+    // Each round passes vectors through one more branch of a ladder.
+    for _ in 0..=MOST_SHUFFLED.ilog2() {
+        let Some(joined) = join::join_results(&packed) else { break };
+        packed = remove_dead_code::run(&joined).unwrap_or(joined);
+    }
+    Some(packed)
 }
 
 struct Packer<'a, 'r> {
@@ -89,6 +100,10 @@ impl<'a> Rewrite<'a> for Packer<'a, '_> {
                         (count, self.region(&rest[..count], &subject, &plan))
                     }
                     (Some(Choice::Loop(version)), Some(l)) => (1, self.ladder(l, l.id(), &version)),
+
+                    (Some(Choice::Remainder { stride, most, version }), Some(l)) => {
+                        (1, self.remainder(l, stride, most, &version))
+                    }
                     (Some(Choice::ShortInner { trips, line, versions }), Some(l)) => {
                         (1, self.by_trips(l, trips, line, &versions))
                     }
@@ -131,35 +146,71 @@ impl<'a> Packer<'a, '_> {
         if_else(self, is_safe, false, |this| emitter.region(&mut this.rw.b), as_written)
     }
 
-    /// The steps of each plan in turn, and then `l` as it is written if they may leave iterations.
-    fn ladder(
+    /// Over the range of `header`: the steps of each plan in turn, and then `l` as it is written if they
+    /// may leave iterations.
+    fn steps(
         &mut self,
         l: Loop<'a>,
         id: LoopId,
-        Version { subject, ladder, cost }: &Version,
+        Version { subject, ladder, .. }: &Version,
+        header: &Header,
     ) -> Vec<Value> {
-        let (header, outer) = (self.rw.header(l), self.outer(subject));
+        let (outer, end) = (self.outer(subject), header.end());
         let (mut state, mut expected_trips) = (header.entry_state(), l.info.expected_trips);
         for plan in &ladder.plans {
             self.rw.stand_at(l.inst);
+            // A loop that is not entered need not combine the lanes of its sums.
+            let b = &mut self.rw.b;
+            let last = b.op_int(Op::SaturatingSub, end, (plan.copies - 1).into());
+            let runs = if subject.reductions.is_empty() {
+                b.bool(true)
+            } else {
+                b.op(Op::Lt, &[state[0], last])
+            };
             let info =
                 LoopInfo { id, role: LoopRole::Vector, expected_trips, ..LoopInfo::default() };
-            state = Emitter { subject, plan, outer: &outer }.steps(
-                &mut self.rw.b,
-                info,
-                &state,
-                header.end(),
+            let emitter = Emitter { subject, plan, outer: &outer };
+            state = if_else(
+                self,
+                runs,
+                false,
+                |this| emitter.steps(&mut this.rw.b, info, &state, end),
+                |_| state.clone(),
             );
             expected_trips = Some(plan.copies / 2);
         }
-        let (first, tests) =
-            (&ladder.plans[0], |copies| subject.dependences.tests(&subject.trace, copies));
-        if expected_trips != Some(0) || !tests(1).is_empty() || !subject.trace.dividends.is_empty()
-        {
-            state = Verbatim::remainder(&mut self.rw)
-                .loop_over(l, &header.resumed(&state, header.end()));
+        let is_tested = !subject.dependences.tests(&subject.trace, 1).is_empty()
+            || !subject.trace.dividends.is_empty();
+        if expected_trips == Some(0) && !is_tested {
+            return state;
         }
+        Verbatim::remainder(&mut self.rw).loop_over(l, &header.resumed(&state, end))
+    }
 
+    /// `l` as it is, for the loop vectorizer, and then steps for up to `most` iterations that its
+    /// vectors of `stride` would leave.
+    fn remainder(&mut self, l: Loop<'a>, stride: u32, most: u32, version: &Version) -> Vec<Value> {
+        self.report.remark(l.id(), l.inst.span, Remark::PacksRemainder { most });
+        let (header, b) = (self.rw.header(l), &mut self.rw.b);
+        let (start, end) = (header.start(), b.op(Op::Max, &header.range()));
+        let trips = b.op(Op::Sub, &[end, start]);
+        let left = b.op_int(Op::And, trips, (stride - 1).into());
+        let args = [b.op_int(Op::Le, left, most.into()), left, b.index(0)];
+        let left = b.op(Op::Select, &args);
+        let split = b.op(Op::Sub, &[end, left]);
+        // This changes no value, but bounds its interval.
+        let split = b.op(Op::Max, &[split, start]);
+        let (has_vectors, entry) = (b.op(Op::Lt, &[start, split]), header.entry_state());
+        let vectors = |this: &mut Self| loop_over(this, l, *l.info, &header.resumed(&entry, split));
+        let state = if_else(self, has_vectors, false, vectors, |_| entry.clone());
+        self.steps(l, l.id(), version, &header.resumed(&state, header.end()))
+    }
+
+    /// All of `l` in steps, with its report.
+    fn ladder(&mut self, l: Loop<'a>, id: LoopId, version: &Version) -> Vec<Value> {
+        let (Version { subject, ladder, cost }, header) = (version, self.rw.header(l));
+        let state = self.steps(l, id, version, &header);
+        let first = &ladder.plans[0];
         let (span, (width, copies)) = (l.inst.span, (first.packing.width, first.copies));
         let tail = match (copies, ladder.plans.len()) {
             (1, _) => TailKind::None,
@@ -174,7 +225,10 @@ impl<'a> Packer<'a, '_> {
             _ => Remark::TransposesRecords,
         };
         self.report.remark(id, span, remark);
-        if !tests(copies).is_empty() {
+        if first.packing.addends.iter().any(|addend| first.pairs(addend)) {
+            self.report.remark(id, span, Remark::PairsProducts);
+        }
+        if !subject.dependences.tests(&subject.trace, copies).is_empty() {
             self.report.remark(id, span, Remark::TestsNoAlias);
         }
         for &(inner, span) in subject.trace.unrolled.iter().filter(|_| id == l.id()) {

@@ -13,9 +13,10 @@ use rustc_hash::FxHashMap;
 
 use super::Subject;
 use super::likeness::Shapes;
+use super::pairs::is_widening_product;
 use super::recipes::{self, Recipe, Tuple, are_isomorphic};
 use super::trace::{Id, Kind, Trace};
-use crate::ir::{FpFlags, Scalar, Span};
+use crate::ir::{Combine, FpFlags, Scalar, Span};
 
 /// The level that a seed's tuple is read from.
 const TOP: u32 = u32::MAX;
@@ -25,7 +26,7 @@ const TOP: u32 = u32::MAX;
 pub enum Unlike {
     /// They are packed with other nodes, and shuffled into place.
     Pool,
-    /// They are computed in their own lanes.
+    /// They are computed in their own lanes, unless that would repeat the work on single elements.
     Blend,
 }
 
@@ -61,6 +62,8 @@ pub struct Addend {
     pub terms: Operand,
     pub is_negated: bool,
     pub is_fused: bool,
+    /// It is a sum, and every term is a product of narrow integers.
+    pub is_dot_product: bool,
 }
 
 #[derive(Debug)]
@@ -140,11 +143,11 @@ pub fn runs(offsets: &[i64]) -> impl Iterator<Item = &[i64]> {
 }
 
 /// `first` and the `count - 1` of `others` that are most like it, in their order.
-fn closest(
+fn closest<L: Ord>(
     first: usize,
     others: impl Iterator<Item = usize>,
     count: usize,
-    likeness: impl Fn(usize) -> usize,
+    likeness: impl Fn(usize) -> L,
 ) -> Vec<usize> {
     let mut group: Vec<usize> = others.filter(|&other| count > 1 && other != first).collect();
     group.sort_by_cached_key(|&other| Reverse(likeness(other)));
@@ -213,8 +216,10 @@ impl Packer<'_> {
             left.retain(|other| !group.contains(other));
             let (reductions, (.., is_negated, is_fused)) =
                 (self.tuple(group.iter().map(|&at| terms[at].0)), kind(first));
+            let is_dot_product = kind(first).0 == Combine::Add
+                && group.iter().all(|&at| is_widening_product(self.trace, terms[at].1.node));
             seeds.push((
-                Addend { reductions, terms: Vec::new(), is_negated, is_fused },
+                Addend { reductions, terms: Vec::new(), is_negated, is_fused, is_dot_product },
                 self.tuple(group.iter().map(|&at| terms[at].1.node)),
             ));
         }
@@ -285,7 +290,9 @@ impl Packer<'_> {
             return;
         }
         self.met_unlike = true;
+        let is_repeated_work = repeats && members.iter().all(|&id| self.subject.is_elementwise[id]);
         if self.unlike == Unlike::Pool
+            || is_repeated_work
             || homeless.iter().any(|&id| self.trace.nodes[id].op().is_none())
         {
             return self.defer(&tuple, reader);
@@ -322,9 +329,15 @@ impl Packer<'_> {
             if let Kind::Carried(slot) = nodes[id].kind { self.trace.results[slot] } else { id }
         };
         let shapes: &Shapes = &self.subject.shapes;
+        // Copies of one operation of the source belong together, however their operands were computed.
         let likeness = |id: Id| {
-            2 * shapes.likeness(model(first), model(id))
-                + usize::from(nodes[id].span == nodes[first].span)
+            let is_same = |&(&a, &b): &(&Id, &Id)| a == b && self.trace.number(a).is_some();
+            let constants = nodes[id].args.iter().zip(&nodes[first].args).filter(is_same).count();
+            (
+                nodes[id].span == nodes[first].span,
+                constants,
+                shapes.likeness(model(first), model(id)),
+            )
         };
         let group =
             closest(first, pool.iter().filter(fits).map(|(&id, _)| id), self.width, likeness);

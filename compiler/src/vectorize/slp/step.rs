@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::recipes::Recipe;
 use super::trace::{Id, Kind, Trace};
 use crate::analysis::polynomial::Polynomial;
-use crate::ir::{Builder, Lanes, Op, Type, Value};
+use crate::ir::{Builder, Lanes, Op, Scalar, Type, Value};
 use crate::vectorize::shuffles::{self, build, extract, pick, resize};
 
 /// What each value from before the traced code has become.
@@ -24,6 +24,8 @@ pub struct Step<'s> {
     outer: &'s Outer,
     /// The counter of the first iteration.
     pub counter: Option<Value>,
+    /// That of the loop's first step.
+    pub start: Option<Value>,
     /// By node and iteration.
     pub scalars: FxHashMap<(Id, u32), Value>,
     pub packs: FxHashMap<usize, Value>,
@@ -55,6 +57,7 @@ impl<'s> Step<'s> {
             layout,
             outer,
             counter: None,
+            start: None,
             scalars,
             packs,
             tiles,
@@ -133,7 +136,7 @@ impl<'s> Step<'s> {
         self.b.typed(op.clone(), &args, node.elem)
     }
 
-    fn load(&mut self, tile: Tile) -> Value {
+    pub fn load(&mut self, tile: Tile) -> Value {
         if !self.tiles.contains_key(&tile) {
             let (array, position) = (self.trace.streams[tile.stream].array, self.position(tile));
             let ty = Type::Vector(self.b.array(array).elem, Lanes::fixed(tile.size));
@@ -142,7 +145,25 @@ impl<'s> Step<'s> {
         self.tiles[&tile]
     }
 
+    /// The loop's first step. The low bits of an affine node repeat with each power of two, so as many
+    /// as count the iterations of a step are the same there, and leave the loop.
+    pub fn first_step(&mut self) -> Step<'_> {
+        Step { counter: self.start, ..Step::new(self.b, self.subject, self.plan, self.outer) }
+    }
+
+    /// Whether a pack keeps only such bits.
+    fn is_periodic(&self, pack: &Pack) -> bool {
+        let [Some(id)] = pack.members[..] else { return false };
+        let (node, masks) = (&self.trace.nodes[id], 0..i128::from(self.plan.copies));
+        node.op() == Some(&Op::And)
+            && self.trace.nodes[node.args[0]].is_affine
+            && self.trace.number(node.args[1]).is_some_and(|mask| masks.contains(&mask.as_int()))
+    }
+
     fn pack(&mut self, number: usize) -> Value {
+        if self.start.is_some() && self.is_periodic(&self.plan.packing.packs[number]) {
+            return self.first_step().pack(number);
+        }
         if !self.packs.contains_key(&number) {
             let args: Vec<Value> =
                 self.layout.operands[number].iter().map(|&route| self.vector(route)).collect();
@@ -259,7 +280,18 @@ impl<'s> Step<'s> {
                 }
                 _ => self.vector(route),
             };
-            stores.push((self.trace.streams[tile.stream].array, [self.position(tile), value]));
+            let (mut args, lanes) = (vec![self.position(tile), value], &self.layout.routes[route]);
+            if lanes.contains(&None) {
+                let bits =
+                    lanes.iter().rev().fold(0, |bits, lane| bits << 1 | i128::from(lane.is_some()));
+                let bits = self.b.int(Scalar::U64, bits);
+                args.push(self.b.typed(
+                    Op::MaskFromBits,
+                    &[bits],
+                    Type::Vector(Scalar::Bool, Lanes::fixed(tile.size)),
+                ));
+            }
+            stores.push((self.trace.streams[tile.stream].array, args));
         }
         stores.into_iter().for_each(|(array, args)| self.b.effect(Op::Store(array), &args));
     }

@@ -22,9 +22,13 @@ pub struct Subject {
     pub reductions: Vec<Reduction>,
     pub fields: FxHashMap<Id, Field>,
     pub shapes: Shapes,
+    /// By node, whether it is made from elements that no other node reads.
+    pub is_elementwise: Vec<bool>,
     /// Of the elements that are loaded and stored.
     pub narrowest_bits: u32,
     pub widest_bits: u32,
+    /// Some stores leave out elements that lie between them.
+    pub has_gaps: bool,
     /// The most stores, terms or carried values that could start one pack.
     seeds: u32,
     /// Some records are too long for the loop vectorizer's interleave groups.
@@ -37,11 +41,14 @@ impl Subject {
         locals::drop_dead_stores(&mut trace, f, insts);
         let reductions = reductions::find(&mut trace);
         let (mut longest_store, mut longest_load, mut has_long_records) = (0, 0, false);
-        for stream in &trace.streams {
+        let mut has_gaps = false;
+        for stream in trace.streams.iter().filter(|stream| !stream.is_from_before) {
             let [loads, stores] = [&stream.loads, &stream.stores].map(|all| {
                 runs(&all.keys().copied().collect::<Vec<_>>()).map(<[i64]>::len).max().unwrap_or(0)
             });
             (longest_load, longest_store) = (longest_load.max(loads), longest_store.max(stores));
+            let length = stream.stride.map_or(0, i64::unsigned_abs).max(stream.stores.len() as u64);
+            has_gaps |= stores > 0 && (stores as u64) < length;
             has_long_records |= loads.max(stores) > 2
                 && stream.stride.is_none_or(|stride| stride.unsigned_abs() > MAX_GROUP);
         }
@@ -54,6 +61,12 @@ impl Subject {
         (uses.iter().filter(|&&count| count > 0).count() <= MOST_NODES).then_some(())?;
 
         recipes::add_constants(&mut trace);
+        let mut is_elementwise = Vec::<bool>::new();
+        for node in &trace.nodes {
+            let is_own =
+                |&arg: &Id| trace.number(arg).is_some() || (is_elementwise[arg] && uses[arg] == 1);
+            is_elementwise.push(node.args.iter().all(is_own));
+        }
         let accessed =
             trace.streams.iter().filter(|stream| stream.loads.len() + stream.stores.len() > 0);
         let narrowest_bits = accessed.map(|stream| f.array(stream.array).elem.bits()).min()?;
@@ -72,8 +85,10 @@ impl Subject {
             reductions,
             fields,
             shapes,
+            is_elementwise,
             narrowest_bits,
             widest_bits,
+            has_gaps,
             seeds,
             has_long_records,
         })

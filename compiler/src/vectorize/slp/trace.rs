@@ -44,8 +44,11 @@ pub struct Node {
     pub elem: Scalar,
     pub flags: FpFlags,
     pub span: Span,
-    /// The longest chain of operations that ends here.
+    /// More than that of any operand. The iterations of an unrolled loop all count from one depth, so
+    /// that their nodes can share packs however their operands were computed.
     pub depth: u32,
+    /// The earliest load that it is computed from.
+    pub first_load: Option<Id>,
     /// It may differ between iterations.
     pub varies: bool,
     /// It is the counter times an integer, plus another, both made of values from before the loop.
@@ -80,6 +83,8 @@ pub struct Stream {
     /// When the source last loads from it, and when it first and last stores.
     pub last_load: usize,
     pub store_times: Option<[usize; 2]>,
+    /// The source loads it only before the traced loop.
+    pub is_from_before: bool,
 }
 
 #[derive(Debug, Default)]
@@ -98,16 +103,20 @@ pub struct Trace {
     pub unrolled: Vec<(LoopId, Span)>,
     /// Float sums may not be regrouped across the runs of those loops.
     pub rounds_accumulator: bool,
+    /// The depth that new operations count from.
+    floor: u32,
     known: FxHashMap<(Kind, Vec<Id>, Scalar, FpFlags), Id>,
 }
 
 impl Trace {
-    /// One iteration of `l`, in which an invariant may be `assumed` to have a certain value.
+    /// One iteration of `l`, in which an invariant may be `assumed` to have a certain value. If it
+    /// `is_outermost`, invariants that were loaded one by one, such as a matrix, are loaded again as vectors.
     pub fn of_loop(
         f: &Function,
         polynomials: &Polynomials<'_>,
         l: Loop<'_>,
         assumed: Option<(Value, i64)>,
+        is_outermost: bool,
     ) -> Option<Self> {
         let insts: Vec<&Inst> = f.insts(l.body).collect();
         let mut tracer = Tracer::new(f, polynomials, &insts);
@@ -116,7 +125,7 @@ impl Trace {
             tracer.nodes.insert(value, node);
         }
         let counter = tracer.trace.leaf(Kind::Counter, Scalar::I64, true);
-        tracer.counter = Some(counter);
+        (tracer.counter, tracer.reloads_invariants) = (Some(counter), is_outermost);
         tracer.nodes.insert(l.counter, counter);
         for (slot, &carried) in l.carried.iter().enumerate() {
             let node = tracer.trace.leaf(Kind::Carried(slot), f.elem(carried), true);
@@ -160,7 +169,8 @@ impl Trace {
         let (args, flags, span) = (Vec::new(), FpFlags::empty(), Span::default());
         let is_affine =
             elem.is_int() && matches!(kind, Kind::Constant(_) | Kind::Outer(_) | Kind::Counter);
-        self.intern(Node { kind, args, elem, flags, span, depth: 0, varies, is_affine })
+        let first_load = matches!(kind, Kind::Load { .. }).then_some(self.nodes.len());
+        self.intern(Node { kind, args, elem, flags, span, depth: 0, first_load, varies, is_affine })
     }
 
     pub fn constant(&mut self, number: Number) -> Id {
@@ -192,6 +202,17 @@ impl Trace {
         match (&op, numbers, self.number(args[0])) {
             (Op::RecipEstimate | Op::RsqrtEstimate, ..) => {}
             (_, Some(numbers), _) => return self.constant(eval::lane(&op, &numbers, elem)),
+            (Op::Add, ..)
+                if elem.is_int() && self.number(args[1]).is_some_and(|it| it.bits() == 0) =>
+            {
+                return args[0];
+            }
+            (Op::Sub, ..) => {
+                if let Some(mask) = self.low_bits(args[0], args[1]) {
+                    let mask = self.constant(Number::int(elem, mask));
+                    return self.operation(Op::And, vec![args[0], mask], elem, flags, span);
+                }
+            }
             (Op::Select, _, Some(condition)) => {
                 return args[if condition.is_true() { 1 } else { 2 }];
             }
@@ -209,7 +230,40 @@ impl Trace {
                 Op::Convert => operands().all(|arg| arg.elem.bits() >= elem.bits()),
                 _ => false,
             };
-        self.intern(Node { kind: Kind::Op(op), args, elem, flags, span, depth, varies, is_affine })
+        let depth = if is_affine { depth } else { depth.max(self.floor + 1) };
+        let first_load = operands().filter_map(|arg| arg.first_load).min();
+        self.intern(Node {
+            kind: Kind::Op(op),
+            args,
+            elem,
+            flags,
+            span,
+            depth,
+            first_load,
+            varies,
+            is_affine,
+        })
+    }
+
+    /// The mask that `whole - rounded` applies to `whole`, if that is `x - (x >> k) * 2^k` for an `i64`,
+    /// in any type. It is what remains of `x % 2^k` once the sign is known.
+    fn low_bits(&self, whole: Id, rounded: Id) -> Option<i128> {
+        let operands = |id: Id, op: Op| {
+            (self.nodes[id].op() == Some(&op)).then_some(self.nodes[id].args.as_slice())
+        };
+        let unconverted = |id: Id| operands(id, Op::Convert).map_or(id, |args| args[0]);
+        let &[quotient, factor] =
+            operands(rounded, Op::Mul).filter(|_| self.nodes[whole].elem.is_int())?
+        else {
+            return None;
+        };
+        let &[x, shift] = operands(unconverted(quotient), Op::Shr)? else { return None };
+        let (factor, shift) = (self.number(factor)?.as_int(), self.number(shift)?.as_int());
+        let is_rest = x == unconverted(whole)
+            && self.nodes[x].elem == Scalar::I64
+            && (0..63).contains(&shift)
+            && factor == 1 << shift;
+        is_rest.then(|| factor - 1)
     }
 
     /// How often each node is used, by the stores and results or by what they need.
@@ -284,6 +338,7 @@ struct Tracer<'t> {
     streams: FxHashMap<(ArrayId, Polynomial), usize>,
     written: Vec<ArrayId>,
     counter: Option<Id>,
+    reloads_invariants: bool,
     steps: usize,
 }
 
@@ -293,7 +348,17 @@ impl<'t> Tracer<'t> {
             with_inner(f, insts).filter_map(|inst| inst.op.writes()).collect();
         written.dedup();
         let (trace, nodes, streams) = Default::default();
-        Self { f, polynomials, trace, nodes, streams, written, counter: None, steps: 0 }
+        Self {
+            f,
+            polynomials,
+            trace,
+            nodes,
+            streams,
+            written,
+            counter: None,
+            reloads_invariants: false,
+            steps: 0,
+        }
     }
 
     fn run(mut self, insts: &[&Inst], results: &[Value], is_used: Vec<bool>) -> Option<Trace> {
@@ -306,8 +371,21 @@ impl<'t> Tracer<'t> {
         match (self.f.constant(value), self.nodes.get(&value)) {
             (Some(number), _) => self.trace.constant(number),
             (_, Some(&id)) => id,
-            _ => self.trace.leaf(Kind::Outer(value), self.f.elem(value), false),
+            _ => self
+                .reload(value)
+                .unwrap_or_else(|| self.trace.leaf(Kind::Outer(value), self.f.elem(value), false)),
         }
+    }
+
+    /// An invariant as a load, if nothing can have changed its element. An `i64` is most likely a position.
+    fn reload(&mut self, value: Value) -> Option<Id> {
+        let (f, def) = (self.f, self.f.def(value).filter(|_| self.reloads_invariants)?);
+        let Op::Load(array) = def.op else { return None };
+        let is_steady = f.array(array).storage == Storage::Param { mutable: false }
+            && f.aliasing.pairs().iter().all(|&(input, _)| input != array);
+        (is_steady && !matches!(f.elem(value), Scalar::Bool | Scalar::I64)).then_some(())?;
+        let (stream, offset) = self.locate(array, def.args[0])?;
+        self.element(stream, offset)
     }
 
     fn nodes_of(&mut self, values: &[Value]) -> Vec<Id> {
@@ -333,6 +411,7 @@ impl<'t> Tracer<'t> {
             Op::Store(array) => {
                 let (stream, offset) = self.locate(array, inst.args[0])?;
                 let stream = &mut self.trace.streams[stream];
+                stream.is_from_before = false;
                 stream.stores.insert(offset, args[1]);
                 stream.store_times.get_or_insert([self.steps; 2])[1] = self.steps;
                 Vec::new()
@@ -383,11 +462,14 @@ impl<'t> Tracer<'t> {
         }
         self.trace.rounds_accumulator |= l.info.rounds_accumulator;
         let mut state = [&args[..1], &args[3..]].concat();
+        let (floor, first) = (self.trace.floor, self.trace.nodes.len());
         for counter in start..end {
-            self.steps += 1;
+            (self.trace.floor, self.steps) = (floor, self.steps + 1);
             state = self.block(l.body, &state)?;
             state[0] = self.trace.constant(Number::int(Scalar::I64, counter + 1));
         }
+        self.trace.floor =
+            self.trace.nodes[first..].iter().map(|node| node.depth).fold(floor, u32::max);
         Some(state)
     }
 
@@ -409,7 +491,13 @@ impl<'t> Tracer<'t> {
     fn load(&mut self, array: ArrayId, position: Value) -> Option<Id> {
         let (number, offset) = self.locate(array, position)?;
         let stream = &mut self.trace.streams[number];
-        stream.last_load = self.steps;
+        (stream.last_load, stream.is_from_before) = (self.steps, false);
+        self.element(number, offset)
+    }
+
+    /// What an element of a stream holds now.
+    fn element(&mut self, number: usize, offset: i64) -> Option<Id> {
+        let (stream, array) = (&self.trace.streams[number], self.trace.streams[number].array);
         if let Some(&known) = stream.stores.get(&offset).or(stream.loads.get(&offset)) {
             return Some(known);
         }
@@ -453,6 +541,7 @@ impl<'t> Tracer<'t> {
                 stores,
                 last_load: 0,
                 store_times: None,
+                is_from_before: true,
             });
         }
         Some((stream, offset))

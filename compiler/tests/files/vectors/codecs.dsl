@@ -73,3 +73,49 @@ kernel two_filters(m: index, x: &[u8; n], y: &mut [u8; n]) {
         y[i] = a;
     }
 }
+
+// report on neon: has Tabulates
+// report on scalar: lacks Tabulates
+// run: [0 25 26 51 52 61 62 63 255], zeros(9) => text = [65 90 97 122 48 57 43 47 47]
+// fast: noise(200), zeros(200)
+kernel base64_digits(values: &[u8], text: &mut [u8]) {
+    for i in 0..values.len() {
+        let v = (values[i] & 63) as u32;
+        let c = if v < 26 { v + 65 } else if v < 52 { v + 71 } else if v < 62 { v - 4 } else if v == 62 { 43 } else { 47 };
+        text[i] = c as u8;
+    }
+}
+
+// A table would lengthen the chain of a state, and takes longer than one comparison.
+// report: lacks Tabulates
+// fast: noise(100), zeros(100)
+kernel no_tables(x: &[u8], y: &mut [u8]) {
+    let mut state: u8 = 0;
+    for i in 0..x.len() {
+        let v = (state + x[i]) & 15;
+        state = if v < 3 { v + 5 } else if v < 7 { v ^ 9 } else if v == 12 { 1 } else { v - 2 };
+        y[i] = state + if x[i] - 97 < 26 { x[i] - 32 } else { x[i] };
+    }
+}
+
+// The one sum of two products that does not fit wraps like any other.
+// report on avx2: has PairsProducts
+// run: 2, [-32768 1 2 3 -32768 4 5 6], [-32768 -32768], zeros(4) => sums = [-2147483648 -163840 -229376 -294912]
+// fast: 47, noise(188), noise(47), zeros(4)
+kernel weigh_channels(taps: index, x: &[i16; taps, 4], weights: &[i16; taps], sums: &mut [i32; 4]) {
+    let mut own: [i32; 4] = [0; 4];
+    for k in 0..taps {
+        for c in 0..4 { own[c] += x[k, c] as i32 * weights[k] as i32; }
+    }
+    for c in 0..4 { sums[c] = own[c]; }
+}
+
+// The last sample ends the array, so no load may take four bytes for it.
+// report on avx2 avx512: has PermutesBitFields
+// run: 2, [1 2 3 255 255 254], zeros(2) => out = [66051 -2]
+// fast: 83, noise(249), zeros(83)
+kernel big_endian_samples(n: index, bytes: &[u8; n, 3], out: &mut [i32; n]) {
+    for i in 0..n {
+        out[i] = i32::from_be_bytes([bytes[i, 0], bytes[i, 1], bytes[i, 2], 0]) >> 8;
+    }
+}

@@ -19,6 +19,7 @@ kernel compose(n: index, a: &[f32; n, 4, 4], b: &[f32; n, 4, 4], c: &mut [f32; n
 
 // The fourth members are neither stored nor, in the last record, read.
 // report on avx2 avx512 neon: has PacksOperations
+// after slp on avx512: has mask_from_bits
 // run: 2, 0.5, whole(23, -9, 9)
 // run: 37, 0.5, whole(443, -9, 9)
 kernel step_particles(n: index, dt: f32, p: &mut [f32]) {
@@ -39,7 +40,7 @@ fn lift(v: &mut [i32; 64], at: index, step: index) {
 }
 
 // Two passes over a local array, which is then never in memory.
-// report on avx2 avx512 neon: has line 47: PacksOperations
+// report on avx2 avx512 neon: has line 48: PacksOperations
 // final on avx2 avx512 neon: lacks store a2
 // fast: 1, noise(64), zeros(64)
 // fast: 19, noise(1216), zeros(1216)
@@ -157,4 +158,45 @@ kernel undo_paeth(filtered: &[u8], above: &[u8], row: &mut [u8]) {
         let guess = if from_a <= from_b && from_a <= from_c { a } else if from_b <= from_c { b } else { c };
         row[i] = filtered[i] + guess as u8;
     }
+}
+
+// The matrix is loaded as a vector, though the source reads it before the loop.
+// report on avx512: has PacksOperations
+// after slp on avx512: has <16 x f32> = load a0
+// fast: 23, whole(16, -9, 9), whole(92, -9, 9), zeros(92)
+kernel transform_points(n: index, m: &[f32; 4, 4], p: &[f32; n, 4], out: &mut [f32; n, 4]) {
+    for i in 0..n {
+        for r in 0..4 {
+            out[i, r] = m[r, 0] * p[i, 0] + m[r, 1] * p[i, 1] + m[r, 2] * p[i, 2] + m[r, 3] * p[i, 3];
+        }
+    }
+}
+
+fn hadamard(a: i32, b: i32, c: i32, d: i32) -> (i32, i32, i32, i32) {
+    (a + b + c + d, a - b + c - d, a + b - c - d, a - b - c + d)
+}
+
+// Each difference is computed once, in the order of memory, and the sums of a row mix them by shuffles.
+// Those are the best for a short row, at least.
+// after slp on avx2 avx512: has shuffle
+// fast: 2, 0, zeros(0), zeros(0)
+// fast: 2, 15, noise(480), noise(480)
+// fast: 1, 16, noise(256), noise(256)
+// fast: 1, 70, noise(1120), noise(1120)
+kernel transformed_difference(h: index, w: index, a: &[u8; 4 * h, 4 * w], b: &[u8; 4 * h, 4 * w]) -> i32 {
+    let mut total: i32 = 0;
+    for by in 0..h {
+        for bx in 0..w {
+            let mut d: [i32; 4, 4] = [0; 4, 4];
+            for y in 0..4 {
+                for x in 0..4 { d[y, x] = a[4 * by + y, 4 * bx + x] as i32 - b[4 * by + y, 4 * bx + x] as i32; }
+                (d[y, 0], d[y, 1], d[y, 2], d[y, 3]) = hadamard(d[y, 0], d[y, 1], d[y, 2], d[y, 3]);
+            }
+            for x in 0..4 {
+                let (p, q, r, s) = hadamard(d[0, x], d[1, x], d[2, x], d[3, x]);
+                total += abs(p) + abs(q) + abs(r) + abs(s);
+            }
+        }
+    }
+    total
 }

@@ -50,10 +50,11 @@ kernel fold_six_channels(x: &[i32], y: &mut [i32]) {
     }
 }
 
-// Near miss: a member is left as it is, and must not be written.
+// Near miss: a member is left as it is, and must not be written. The pragma keeps the loop from packs.
 // after vectorize on avx512: has store_group
 // run: noise(150)
 kernel two_of_three(x: &mut [i32]) {
+    #pragma clang loop vectorize(enable)
     for i in 0..x.len() / 3 {
         x[3 * i] *= 5;
         x[3 * i + 1] *= 7;
