@@ -180,7 +180,7 @@ fn inspector<'a>(rw: &mut Rewriter<'a>, subject: &Subject<'a>) -> Value {
         };
         // The checks that made this load safe are not here.
         let (position, ty, b) = (rw.get(inst.args[0]), f.ty(inst.result()), &mut rw.b);
-        let len = b.len_of(array);
+        let len = b.op(Op::Len(array), &[]);
         let (exists, absent) = (b.op(Op::InRange, &[position, len]), b.int(ty, 0));
         b.open(&[]);
         let element = b.typed(Op::Load(array), &[position], ty);

@@ -42,7 +42,7 @@ impl<'r, 'a> Formulas<'r, 'a> {
             // Where the loop would have read it, it is in range. Elsewhere any value will do, if it
             // lies in the interval of the load's result, as zero does.
             Op::Load(array) => {
-                let len = b.len_of(array);
+                let len = b.op(Op::Len(array), &[]);
                 let exists = b.op(Op::InRange, &[args[0], len]);
                 b.open(&[]);
                 let element = b.typed(Op::Load(array), &args, ty);

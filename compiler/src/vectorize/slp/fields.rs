@@ -134,7 +134,7 @@ impl Step<'_> {
     pub fn fits_window(&mut self, field: &Field) -> Value {
         let Spacing::Bits { bits, shift } = field.spacing else { return self.b.bool(true) };
         let (copies, width) = (self.plan.copies, self.slope(bits));
-        let length = self.b.len_of(self.trace.streams[field.stream].array);
+        let length = self.b.op(Op::Len(self.trace.streams[field.stream].array), &[]);
         let window = self.b.index(field.window(copies).into());
         let tests = [
             self.b.op_int(Op::InRange, width, field.widest(copies, shift) + 1),
@@ -205,7 +205,7 @@ impl Step<'_> {
         let offsets = b.typed(MachineOp::Reinterpret.into(), &[offsets], as_bytes);
 
         // Near the end of the array, the window starts before the first field.
-        let length = b.len_of(array);
+        let length = b.op(Op::Len(array), &[]);
         let latest = b.op_int(Op::Sub, length, entries.into());
         let is_late = b.op(Op::Lt, &[latest, first]);
         b.open(&[]);
