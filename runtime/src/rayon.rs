@@ -16,7 +16,8 @@ pub unsafe extern "C" fn parallel_for(count: usize, task: Task, context: *mut c_
     let is_forked = *FIRST_PROCESS.get_or_init(process) != process();
     let threads = if is_forked { 1 } else { rayon_core::current_num_threads() };
     let recruit = |job: &std::sync::Arc<Job>| {
-        for job in core::iter::repeat_n(job, threads.min(count).saturating_sub(1)).cloned() {
+        for _ in 1..threads.min(count) {
+            let job = job.clone();
             rayon_core::spawn(move || job.help());
         }
     };

@@ -38,7 +38,7 @@ impl Buffer {
     /// Its room is still there, and has the bytes that it says.
     #[inline(always)]
     unsafe extern \"C\" fn reserve(&mut self, len: i64) -> bool {
-        let Ok(len) = usize::try_from(len) else { return false };
+        let Ok(len) = <usize as ::core::convert::TryFrom<_>>::try_from(len) else { return false };
         if len <= self.len {
             return true;
         }

@@ -87,13 +87,13 @@ impl Report {
 
     /// Whether all the loops that have vectors in `other` have them here, and some more.
     pub fn vectorizes_more_than(&self, other: &Self) -> bool {
+        // The specialized copies of a loop share its place.
         let [own, others] = [self, other].map(|report| {
             let vectorized = report.loops.iter().filter(|entry| entry.lanes.is_some());
-            vectorized
-                .map(|entry| (entry.span, entry.call))
-                .collect::<std::collections::BTreeSet<_>>()
+            vectorized.map(|entry| (entry.span, entry.call)).collect::<Vec<_>>()
         });
-        own.len() > others.len() && own.is_superset(&others)
+        let copies = |places: &[_], place| places.iter().filter(|&it| it == place).count();
+        own.len() > others.len() && others.iter().all(|it| copies(&own, it) >= copies(&others, it))
     }
 
     /// Says something of the loop `id`, and so of every version that is made of it later.

@@ -187,6 +187,8 @@ impl Generator {
             return format!("#pragma {}", self.pick(&alone));
         }
         let (width, count) = (1 << self.rng.u32(1..7), self.pick(&[1, 2, 2, 3, 4, 5]));
+        // LLVM takes minutes over hundreds of masked lanes that are handled one by one.
+        let count = count.min(64 / width);
         let mut options = vec![match self.rng.u32(..12) {
             0 | 1 if !has_dependence => "vectorize(assume_safety)".to_owned(),
             2..5 => format!("vectorize_width({width})"),

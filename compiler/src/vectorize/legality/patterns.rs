@@ -129,15 +129,16 @@ impl<'a> Analysis<'a> {
                 Some((AccessPattern::Repeated { factor, index }, false))
             } else if let Some(slope) = slope {
                 let kin = &records[&record_of(access)];
-                self.regular(accesses, access, slope, kin, has_checks).map(|(pattern, overread)| {
+                // A record whose ends the source is sure to touch lies inside the array.
+                let is_inside = |record: &Overread| {
+                    [0, slope.abs().max(1) - 1].iter().all(|&member| {
+                        certain.contains(&(record.array, record.position.plus(member)))
+                    })
+                };
+                let regular = self.regular(accesses, access, slope, kin, has_checks, is_inside);
+                regular.map(|(pattern, overread)| {
                     let overread = overread
                         .filter(|_| !access.writes || self.blends(access, slope, kin, &certain));
-                    // A record whose ends the source is sure to touch lies inside the array.
-                    let is_inside = |record: &Overread| {
-                        [0, slope.abs().max(1) - 1].iter().all(|&member| {
-                            certain.contains(&(record.array, record.position.plus(member)))
-                        })
-                    };
                     let ignores_condition = overread.is_some();
                     patterns.overreads.extend(overread.filter(|record| !is_inside(record)));
                     (pattern, ignores_condition)
@@ -252,6 +253,7 @@ impl<'a> Analysis<'a> {
         slope: i64,
         offsets: &[i64],
         has_checks: bool,
+        is_inside: impl Fn(&Overread) -> bool,
     ) -> Option<(AccessPattern, Option<Overread>)> {
         if slope.unsigned_abs() > MAX_GROUP || (slope == 0 && access.writes) {
             return None;
@@ -282,13 +284,10 @@ impl<'a> Analysis<'a> {
             || self.has_exit()
             || is_speculated(self.f, access.inst);
         let drops_mask = is_fixed && shuns_mask && condition_of(access.inst).is_some();
-        if size > 1 && !is_fixed {
-            return None;
-        }
-        Some((
-            pattern,
-            (size > 1 || drops_mask).then_some(Overread { array: access.array, position, slope }),
-        ))
+        // Only a position that is known before the loop can shorten its range.
+        let record = Overread { array: access.array, position, slope };
+        (size == 1 || is_fixed || is_inside(&record))
+            .then(|| (pattern, (size > 1 || drops_mask).then_some(record)))
     }
 
     fn column(

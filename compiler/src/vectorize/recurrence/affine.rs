@@ -181,7 +181,9 @@ impl Semiring {
     /// For each lane, the function of all lanes up to it, in a logarithmic number of rounds.
     pub fn prefixes(self, e: &mut Emitter<'_>, mut function: Affine) -> Affine {
         let lanes = e.plan.lanes;
-        for round in 0..lanes.min.ilog2() {
+        // A round that reaches past the last lane changes nothing, and one in the loop below costs four.
+        let written_out = if lanes.scalable { lanes.min * NOMINAL_VSCALE } else { lanes.min };
+        for round in 0..written_out.ilog2() {
             let reach = e.rw.b.index(1 << round);
             function = self.round(e, function, reach);
         }
@@ -191,6 +193,7 @@ impl Semiring {
         // The rounds that only longer registers need.
         let vscale = e.count(Lanes { min: 1, scalable: true });
         let extra = e.rw.b.op_int(Op::Sub, vscale, 1);
+        let extra = e.rw.b.op_int(Op::Shr, extra, NOMINAL_VSCALE.ilog2().into());
         let pair = [e.rw.b.index(64), e.op(Op::LeadingZeros, &[extra])];
         let mut args = vec![e.rw.b.index(0), e.op(Op::Sub, &pair), e.rw.b.index(1)];
         let vectors = |function: Affine| {
@@ -206,9 +209,9 @@ impl Semiring {
             Affine { scale, shift }
         };
         args.extend(vectors(function));
-        let rounds = LoopInfo { expected_trips: Some(NOMINAL_VSCALE.ilog2()), ..vector_loop() };
+        let rounds = LoopInfo { expected_trips: Some(0), ..vector_loop() };
         let results = e.repeat(rounds, &args, |e, params| {
-            let least = e.rw.b.index(lanes.min.into());
+            let least = e.rw.b.index(written_out.into());
             let reach = e.op(Op::Shl, &[least, params[0]]);
             let next = self.round(e, with(&params[1..]), reach);
             [e.rw.b.bool(false)].into_iter().chain(vectors(next)).collect()
