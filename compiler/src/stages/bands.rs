@@ -186,7 +186,9 @@ impl<'a> Bander<'a, '_> {
         let check = f.walk(&f.body).find(|inst| {
             matches!(inst.op, Op::Require(_)) && f.def(inst.args[0]).is_some_and(is_allocation)
         });
-        let (succeeds, count) = (self.rw.copied(allocation)[0], self.rw.get(allocation.args[0]));
+        // No copy, whose result would take the place of the one that the run yields.
+        let count = self.rw.get(allocation.args[0]);
+        let succeeds = self.rw.b.typed(Op::Allocate(array), &[count], Type::BOOL);
         self.rw.b.effect(check.expect("an allocation is checked").op.clone(), &[succeeds, count]);
     }
 }

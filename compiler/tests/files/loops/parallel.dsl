@@ -114,6 +114,20 @@ kernel blur(h: index, w: index, x: &[i32; h + 2, w + 2], y: &mut [i32; h, w]) {
     for i in 0..h { for j in 0..w { y[i, j] = across[i, j] + 2 * across[i + 1, j] + across[i + 2, j]; } }
 }
 
+// The bands are in a loop, with a fill among their stages, and carry a sum that a producer reads.
+// report: has ParallelInBands
+// fast: 150, 3, whole(456, -9, 9), zeros(450)
+kernel bands_in_turns(h: index, w: index, a: &[i32; h + 2, w], b: &mut [i32; h, w]) -> i32 {
+    let mut total = 0;
+    for turn in 0..w {
+        let mut t = [7; h + 2, w];
+        for y in turn..h + 1 { for x in 1..w { t[y, x] = a[y, x] * a[y, x] + total; } }
+        #pragma parallel
+        for y in 0..h { for x in 0..w { b[y, x] += t[y, x] * t[y + 1, x] + t[y + 2, x]; total += b[y, x]; } }
+    }
+    total
+}
+
 // report on vectors: has 4 lanes, interleave 2
 // report: has Parallel
 kernel with_other_pragmas(y: &mut [f32]) {
