@@ -17,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arithmetic::Arithmetic;
 use super::footprint::{Axis, Footprint};
-use super::survey::{count_uses, splits, uses, with_facts};
+use super::survey::{splits, uses, with_facts};
 use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::*;
 use crate::report::{ArrayReport, Fate, Fill, Report};
@@ -117,7 +117,8 @@ fn lives<'a>(f: &'a Function, polynomials: &Polynomials<'_>) -> Vec<Life<'a>> {
             });
         }
     }
-    for life in lives.iter_mut().filter(|life| covered[&life.array] != count_uses(f, life.array)) {
+    let count_uses = |array| f.walk(&f.body).filter(|inst| uses(inst, array)).count();
+    for life in lives.iter_mut().filter(|life| covered[&life.array] != count_uses(life.array)) {
         (life.is_scoped, life.first_use, life.writers) = (false, Some(life.allocation), Vec::new());
     }
     lives

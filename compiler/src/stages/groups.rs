@@ -86,7 +86,8 @@ impl Group {
             stages.iter().flat_map(|stage| &stage.accesses).filter(|it| it.array == array).count()
         };
         let is_private = |&array: &ArrayId| {
-            f.array(array).storage == Storage::Dynamic && accesses(array) == count_uses(f, array)
+            f.array(array).storage == Storage::Dynamic
+                && accesses(array) == count_uses(f, run.block, array)
         };
         let folded = links.keys().copied().filter(is_private).collect();
         let mut group = Self { members, paces, links, folded, has_strips: false };

@@ -33,7 +33,8 @@ pub fn first_producer(f: &Function, report: &mut Report) -> Option<Function> {
             .map(|l| (l, Accesses::of(f, &polynomials, l).all))
             .collect();
         producers.extend(
-            (0..stages.len()).filter_map(|first| Producer::new(f, &polynomials, &stages[first..])),
+            (0..stages.len())
+                .filter_map(|first| Producer::new(f, &polynomials, run, &stages[first..])),
         );
     }
     (!producers.is_empty()).then_some(())?;
@@ -73,6 +74,7 @@ impl<'a> Producer<'a> {
     fn new(
         f: &'a Function,
         polynomials: &Polynomials<'_>,
+        run: &Block,
         stages: &[(Loop<'a>, Vec<Access<'a>>)],
     ) -> Option<Self> {
         let ((stage, own), later) = stages.split_first()?;
@@ -98,7 +100,7 @@ impl<'a> Producer<'a> {
         let mut meanwhile =
             later[..until].iter().flat_map(|(_, all)| all).filter(|access| access.writes);
         let keeps_inputs = meanwhile.all(|store| own.iter().all(|load| load.array != store.array));
-        let is_private = count_uses(f, array) == footprint.stores.len() + reads.len();
+        let is_private = count_uses(f, run, array) == footprint.stores.len() + reads.len();
         (is_plain && keeps_inputs && is_private && gains(f, &footprint, own, &reads))
             .then(|| Self { array, footprint, instances: FxHashMap::default() })
     }

@@ -25,29 +25,27 @@ pub fn first_pair(f: &Function, report: &mut Report) -> Option<Function> {
     let use_counts = f.use_counts();
     let pairs = runs(f).flat_map(|run| {
         let stages: Vec<_> = f.insts(run).filter_map(Inst::as_loop).collect();
-        Vec::from_iter(stages.windows(2).map(|pair| [pair[0], pair[1]]))
+        let pairs = stages.windows(2).map(|pair| [pair[0], pair[1]]);
+        Vec::from_iter(pairs.filter(|&pair| gains(f, run, pair)))
     });
-    pairs.filter(|&pair| use_counts[pair[0].inst.result().index()] == 0 && gains(f, pair)).find_map(
-        |pair| {
-            let levels = levels(f, pair)?;
-            let mut merger = Merger { rw: Rewriter::new(f), levels: &levels, counter: None };
-            let merged = merger.run();
-            let l = merged.loops(&merged.body).find(|l| Some(l.counter) == merger.counter)?;
-            let polynomials = Polynomials::new(&merged);
-            let accesses = Accesses::of(&merged, &polynomials, l).without_tests();
-            let (dependences, tests) = accesses.dependences().ok()?;
-            (tests.is_empty() && dependences.iter().all(|it| it.carrier().is_none()))
-                .then_some(())?;
-            for [first, second] in &levels {
-                let reason = Obstacle::Fused { line: first.inst.span.line }.at(first.inst.span);
-                report.verdict(second.id(), Verdict::Scalar { reason, interleave: 1 });
-            }
-            Some(merged.clone())
-        },
-    )
+    pairs.filter(|&pair| use_counts[pair[0].inst.result().index()] == 0).find_map(|pair| {
+        let levels = levels(f, pair)?;
+        let mut merger = Merger { rw: Rewriter::new(f), levels: &levels, counter: None };
+        let merged = merger.run();
+        let l = merged.loops(&merged.body).find(|l| Some(l.counter) == merger.counter)?;
+        let polynomials = Polynomials::new(&merged);
+        let accesses = Accesses::of(&merged, &polynomials, l).without_tests();
+        let (dependences, tests) = accesses.dependences().ok()?;
+        (tests.is_empty() && dependences.iter().all(|it| it.carrier().is_none())).then_some(())?;
+        for [first, second] in &levels {
+            let reason = Obstacle::Fused { line: first.inst.span.line }.at(first.inst.span);
+            report.verdict(second.id(), Verdict::Scalar { reason, interleave: 1 });
+        }
+        Some(merged.clone())
+    })
 }
 
-fn gains(f: &Function, [first, second]: [Loop<'_>; 2]) -> bool {
+fn gains(f: &Function, run: &Block, [first, second]: [Loop<'_>; 2]) -> bool {
     let is_dynamic = |array: ArrayId| f.array(array).storage == Storage::Dynamic;
     let uses_in = |l: Loop<'_>, array| f.walk(l.body).filter(|inst| uses(inst, array)).count();
     let written = |l: Loop<'_>| Vec::from_iter(f.walk(l.body).filter_map(|inst| inst.op.writes()));
@@ -57,7 +55,8 @@ fn gains(f: &Function, [first, second]: [Loop<'_>; 2]) -> bool {
         .any(|array| is_dynamic(array) && uses_in(second, array) > 0);
     // A nest that stores both results and what later stages need could not run in strips.
     let needed_later = |&array: &ArrayId| {
-        is_dynamic(array) && count_uses(f, array) > uses_in(first, array) + uses_in(second, array)
+        is_dynamic(array)
+            && count_uses(f, run, array) > uses_in(first, array) + uses_in(second, array)
     };
     let all = [written(first), written(second)].concat();
     let is_mixed = all.iter().any(needed_later) && !all.iter().all(|&array| is_dynamic(array));

@@ -276,7 +276,7 @@ impl<'a> Guarder<'a, '_> {
     }
 }
 
-/// Takes out the stores to dynamic arrays that only conservative code loads, having stored them itself.
+/// Takes out the stores to dynamic arrays that only their run's conservative code loads, having stored them itself.
 pub fn drop_unread(f: &Function) -> Option<Function> {
     let mut dropped = FxHashSet::default();
     for (run, array) in
@@ -284,7 +284,7 @@ pub fn drop_unread(f: &Function) -> Option<Function> {
     {
         let stores: Vec<_> =
             f.walk(run).filter(|inst| inst.op == Op::Store(array)).map(ptr::from_ref).collect();
-        if f.array(array).storage == Storage::Dynamic && stores.len() == count_uses(f, array) {
+        if f.array(array).storage == Storage::Dynamic && stores.len() == count_uses(f, run, array) {
             dropped.extend(stores);
         }
     }
@@ -294,9 +294,11 @@ pub fn drop_unread(f: &Function) -> Option<Function> {
 /// Takes the checks out of the fast blocks, and the allocations of arrays that are no longer used.
 pub fn drop_checks(f: &Function, report: &mut Report) -> Function {
     let mut dropped = FxHashSet::default();
-    for inst in runs(f).flat_map(|run| f.walk(run)) {
+    for (run, inst) in runs(f).flat_map(|run| f.walk(run).map(move |inst| (run, inst))) {
         match inst.op {
-            Op::Allocate(array) if count_uses(f, array) == 0 => report.fate(array, Fate::Inlined),
+            Op::Allocate(array) if count_uses(f, run, array) == 0 => {
+                report.fate(array, Fate::Inlined)
+            }
             Op::Check(_) => {}
             _ => continue,
         }

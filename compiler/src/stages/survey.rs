@@ -38,13 +38,17 @@ fn ordinary_blocks(inst: &Inst) -> &[Block] {
     if inst.op == Op::Speculate { &inst.blocks[..1] } else { &inst.blocks }
 }
 
-/// The instructions outside conservative code that need the elements of `array`, or its length.
-pub fn count_uses(f: &Function, array: ArrayId) -> usize {
+/// The instructions that need the elements of `array`, or its length. The conservative copy of `run` is
+/// left out, since it starts afresh. That of any other run needs what this one leaves behind.
+pub fn count_uses(f: &Function, run: &Block, array: ArrayId) -> usize {
     let (mut open, mut count) = (vec![&f.body], 0);
     while let Some(block) = open.pop() {
         for inst in f.insts(block) {
             count += usize::from(uses(inst, array));
-            open.extend(ordinary_blocks(inst));
+            match inst.blocks.first() {
+                Some(fast) if std::ptr::eq(fast, run) => open.push(fast),
+                _ => open.extend(&inst.blocks),
+            }
         }
     }
     count

@@ -140,3 +140,29 @@ kernel overwrites_input(x: &mut [u32]) {
     for i in 0..x.len() { t[i] = 3 * x[i]; }
     for i in 1..x.len() { x[i] = t[i - 1]; }
 }
+
+// A store parts two runs. The first allocates `u`, which only the conservative code of the second needs.
+// fast: 5, noise(5), zeros(5), zeros(5)
+// run: 5, noise(5), zeros(5), zeros(3)
+kernel allocated_for_later_run(n: index, x: &[u32; n], y: &mut [u32; n], z: &mut [u32]) {
+    let mut t = [0; n];
+    let mut u = [0; n];
+    for i in 0..n { t[i] = x[i] * 3; }
+    for i in 0..n { y[i] = t[i] + 1; }
+    y[0] = 1;
+    for i in 0..n { u[i] = x[i] * 5; }
+    for i in 0..n { z[i] = u[i] + 2; }
+}
+
+// Inlining `u` leaves a load of `t` in conservative code alone, for which the first run must keep it whole.
+// fast: 5, noise(5), zeros(5), zeros(5)
+// run: 5, noise(5), zeros(5), zeros(3)
+kernel stored_for_later_run(n: index, x: &[u32; n], y: &mut [u32; n], z: &mut [u32]) {
+    let mut t = [0; n];
+    for i in 0..n { t[i] = x[i] * 3; }
+    for i in 0..n { y[i] = t[i] + 1; }
+    y[0] = 1;
+    let mut u = [0; n, 2];
+    for i in 0..n { u[i, 0] = t[i]; u[i, 1] = x[i]; }
+    for i in 0..n { z[i] = u[i, 1]; }
+}
