@@ -119,6 +119,15 @@ impl Builder {
         ArrayId(self.arrays.len() as u32 - 1)
     }
 
+    /// An array to take the place of `array` in a copy of the code, whose parallel loops own it alike.
+    pub fn copy_array(&mut self, array: ArrayId) -> ArrayId {
+        let copy = self.add_array(self.array(array).clone());
+        let entries = self.ownership.iter().filter(|entry| entry.1 == array);
+        let entries = Vec::from_iter(entries.map(|&(pragma, _, kind)| (pragma, copy, kind)));
+        self.function.ownership.extend(entries);
+        copy
+    }
+
     pub fn note_gaps(&mut self, array: ArrayId) {
         self.function.with_gaps.push(array);
     }

@@ -233,7 +233,7 @@ impl<'a> Filler<'a, '_> {
     fn allocate(&mut self, life: &Life<'a>) {
         let (declared, is_read) = (self.rw.source.array(life.array), life.first_use.is_some());
         let is_copy = life.is_scoped && !self.seen.insert(life.array);
-        let id = if is_copy { self.rw.b.add_array(declared.clone()) } else { life.array };
+        let id = if is_copy { self.rw.b.copy_array(life.array) } else { life.array };
         self.renamed.insert(life.array, is_read.then_some(id));
         let (name, span, fate) = (
             declared.name.clone(),

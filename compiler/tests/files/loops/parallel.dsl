@@ -103,6 +103,18 @@ kernel stages(h: index, w: index, x: &[i32; h + 2, w], y: &mut [i32; h, w]) {
     for i in 0..h { for j in 0..w { y[i, j] = across[i, j] + across[i + 2, j]; } }
 }
 
+// Each layout of `x` has a copy of the kernel, and so an array of its own for `counts`.
+// report: has Parallel
+// run: 3, 4, 4, 1, whole(12, 0, 3), zeros(3)
+// run: 3, 4, 1, 3, whole(12, 0, 3), zeros(3)
+// run: 3, 4, 8, 2, whole(24, 0, 3), zeros(3)
+kernel copied_array(h: index, w: index, r: index, c: index, x: &[u8; h stride r, w stride c], y: &mut [u32; h]) {
+    let mut counts = [0; h, w];
+    #pragma parallel
+    for i in 0..h { for j in 0..w { counts[i, x[i, j]] += 1; } }
+    for i in 0..h { y[i] = counts[i, 0]; }
+}
+
 // report: has ParallelInBands
 // report: has FusedInTiles
 // final: has chunks(256)
