@@ -34,6 +34,8 @@ pub fn stage(run: &mut Runner<'_>) {
     };
     run.report = remarked;
     run.pass("guard_stages", |_, _, _| guarded);
+    // A run gives every stage's last counter, and one that is used keeps its stage from being merged.
+    run.optional("remove_dead_code", |f, _| remove_dead_code::run(f));
     while run.optional("inline_stage", inline::first_producer)
         || run.optional("merge_stages", merge::first_pair)
     {

@@ -96,7 +96,7 @@ kernel as_an_offset(from: &[i32], x: &[i32], y: &mut [i32]) {
     for i in 0..y.len() { y[i] = x[i + at[0] as index]; }
 }
 
-// report: has InspectsSubscripts
+// report on vectors: has InspectsSubscripts
 // run: 2, [1 4 2], whole(8, -9, 9), zeros(2)
 // run: 2, [1 5 2], whole(8, -9, 9), zeros(2)
 kernel as_subscripts(n: index, from: &[i32], a: &[i32; n, 4], y: &mut [i32; n]) {
@@ -108,6 +108,7 @@ kernel as_subscripts(n: index, from: &[i32], a: &[i32; n, 4], y: &mut [i32; n]) 
 // report on avx2: has PermutesBitFields
 // run: 5, noise(25), zeros(40)
 kernel as_bit_fields(width: index, packed: &[u8], y: &mut [u32]) {
+    require width >= 1 && width <= 16;
     let mut p = [0; packed.len() + 2];
     for i in 0..packed.len() { p[i] = !packed[i]; }
     for i in 0..y.len() {

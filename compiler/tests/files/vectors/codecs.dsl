@@ -99,15 +99,18 @@ kernel no_tables(x: &[u8], y: &mut [u8]) {
 }
 
 // The one sum of two products that does not fit wraps like any other.
-// report on avx2: has PairsProducts
-// run: 2, [-32768 1 2 3 -32768 4 5 6], [-32768 -32768], zeros(4) => sums = [-2147483648 -163840 -229376 -294912]
-// fast: 47, noise(188), noise(47), zeros(4)
-kernel weigh_channels(taps: index, x: &[i16; taps, 4], weights: &[i16; taps], sums: &mut [i32; 4]) {
-    let mut own: [i32; 4] = [0; 4];
-    for k in 0..taps {
-        for c in 0..4 { own[c] += x[k, c] as i32 * weights[k] as i32; }
+// report on avx2 avx512: has PairsProducts
+// run: 1, 2, [-32768 1 2 3 -32768 4 5 6], [-32768 -32768], zeros(4) => sums = [-2147483648 -163840 -229376 -294912]
+// fast: 3, 47, noise(564), noise(47), zeros(12)
+kernel weigh_channels(n: index, taps: index, x: &[i16; n, taps, 4], weights: &[i16; taps], sums: &mut [i32; n, 4]) {
+    #pragma nounroll_and_jam
+    for i in 0..n {
+        let mut own: [i32; 4] = [0; 4];
+        for k in 0..taps {
+            for c in 0..4 { own[c] += x[i, k, c] as i32 * weights[k] as i32; }
+        }
+        for c in 0..4 { sums[i, c] = own[c]; }
     }
-    for c in 0..4 { sums[c] = own[c]; }
 }
 
 // The last sample ends the array, so no load may take four bytes for it.
