@@ -414,6 +414,11 @@ impl Op {
         }
     }
 
+    /// The array whose elements may differ afterwards: an allocation replaces them all.
+    pub fn clobbers(&self) -> Option<ArrayId> {
+        if let Op::Allocate(array) = *self { Some(array) } else { self.writes() }
+    }
+
     /// The array whose elements this reads or writes, at the position that is its first operand.
     pub fn accesses(&self) -> Option<ArrayId> {
         self.reads().or(self.writes())

@@ -226,7 +226,7 @@ fn repeats(
         old.insts.len() == new.insts.len()
             && pairs.all(|(old, new)| {
                 twins.extend(new.results.iter().copied().zip(old.results.iter().copied()));
-                let is_steady = new.op.writes().is_none()
+                let is_steady = new.op.clobbers().is_none()
                     && new.op.reads().is_none_or(|array| {
                         !f.array(array).is_mutable() && f.aliasing != Aliasing::Any
                     });

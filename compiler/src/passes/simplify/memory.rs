@@ -133,7 +133,7 @@ impl<'a> Memory<'a> {
     }
 
     pub fn note_write(&mut self, rw: &mut Rewriter<'_>, inst: &Inst) {
-        let Some(array) = inst.op.writes() else { return };
+        let Some(array) = inst.op.clobbers() else { return };
         let mut cells = overwrite(self.source, &mut self.cells, array);
         let (Op::Store(_), &[_, value]) = (&inst.op, inst.args.as_slice()) else { return };
         let most_lanes = |ty: Type| ty.lanes().map_or(1, |lanes| i64::from(lanes.at(16)));

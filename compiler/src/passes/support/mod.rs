@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{ArrayId, Block, Function, Inst, Interval, Op, Scalar, Value};
 
-/// The arrays that each loop writes, at any depth, by the loop's counter.
+/// The arrays that each loop writes or allocates, at any depth, by the loop's counter.
 pub type LoopWrites = FxHashMap<Value, Vec<ArrayId>>;
 
 pub fn loop_writes(f: &Function) -> LoopWrites {
@@ -24,7 +24,7 @@ pub fn loop_writes(f: &Function) -> LoopWrites {
                 written.extend(&own);
                 all.insert(it.counter, own);
             } else {
-                written.extend(inst.op.writes());
+                written.extend(inst.op.clobbers());
                 inst.blocks.iter().for_each(|inner| collect(f, inner, written, all));
             }
         }

@@ -102,3 +102,27 @@ kernel column_to_row(row: index) -> i32 {
     m[row] = m[.., 0];
     m[1, 1]
 }
+
+// Each copy of an unrolled body fills the array anew, whatever the one before stored or loaded.
+// run: 3, [5 6] => (2)
+kernel stored_before_a_new_fill(n: index, x: &[i32]) -> i32 {
+    let mut sum = 0;
+    #pragma unroll
+    for k in 0..2 {
+        let mut t = [1; n];
+        sum += t[0];
+        t[0] = x[k];
+    }
+    sum
+}
+
+// run: 3, [0 0] => y = [1 1]
+// run: 3, whole(37, -9, 9)
+kernel loaded_before_a_new_fill(n: index, y: &mut [i32]) {
+    for i in 0..y.len() {
+        for k in 0..2 {
+            let t = [k as i32; n];
+            y[i] += t[0];
+        }
+    }
+}
