@@ -85,3 +85,18 @@ fn estimates_are_exact() {
         assert!(forms.iter().all(|f| !f.to_string().contains("estimate")));
     }
 }
+
+#[test]
+fn a_bool_is_no_key_of_an_argmax() {
+    let first_above = forms(
+        "v3: i64 = view.len v2
+         v4: i64, v5: bool, v6: i64 = loop 0:i64, v3, 1:i64, false:bool, -1:i64 (v7: i64, v8: bool, v9: i64) {
+           v10: i64 = view.get v2, v7\n v11: bool = lt v0, v10\n v12: bool = lt v8, v11
+           v13: bool, v14: i64 = if v12 {\n yield v11, v7\n } else {\n yield v8, v9\n }
+           yield false:bool, v13, v14
+         }
+         yield v6",
+    );
+    assert_gives(&first_above, [17, 0], 17);
+    assert_gives(&first_above, [40, 0], -1);
+}

@@ -78,7 +78,8 @@ pub fn key_in(of: &Analysis<'_>, slot: usize) -> Option<(Key, Vec<Condition>)> {
 
 /// Takes the comparison of a new key with the best so far, in `slot`, out of `conditions`.
 fn take_comparison(of: &Analysis<'_>, slot: usize, conditions: &mut Vec<Condition>) -> Option<Key> {
-    let best = of.l.carried[slot];
+    // Masks have no minimum or maximum.
+    let best = Some(of.l.carried[slot]).filter(|&best| of.f.elem(best) != Scalar::Bool)?;
     let as_key = |&(condition, truth): &Condition| {
         let inst = of.f.def(condition).filter(|inst| matches!(inst.op, Op::Lt | Op::Le))?;
         let side = inst.args.iter().position(|&arg| arg == best)?;
