@@ -100,3 +100,22 @@ fn a_bool_is_no_key_of_an_argmax() {
     assert_gives(&first_above, [17, 0], 17);
     assert_gives(&first_above, [40, 0], -1);
 }
+
+#[test]
+fn no_load_strays_on_the_guess_that_a_branch_is_not_taken() {
+    // `v12` is true only if `v11` is in range, so the load has no check.
+    let guarded = forms(
+        "v3: i64 = view.len v2
+         v4: i64, v5: i64 = loop 0:i64, v3, 1:i64, 0:i64 vectorize(enable) interleave_count(2) (v6: i64, v7: i64) {
+           v8: i64 = view.get v2, v6\n v9: i64 = mul v8, v0\n v11: i64 = and v9, 1023:i64
+           v13: bool = le v3, v11\n v14: bool = lt v1, v8
+           v12: bool = if.rare v13 {\n yield false:bool\n } else {\n yield v14\n }
+           v15: i64 = if v12 {\n v16: i64 = view.get v2, v11\n yield v16\n } else {\n yield 0:i64\n }
+           v10: i64 = add v7, v15\n yield false:bool, v10
+         }
+         yield v5",
+    );
+    assert_gives(&guarded, [10, 0], 11 + 21 + 31);
+    assert_gives(&guarded, [10, 1], 21 + 31);
+    assert_gives(&guarded, [0, 0], 40);
+}
