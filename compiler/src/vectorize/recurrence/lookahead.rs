@@ -110,7 +110,11 @@ pub fn overwritten_end(e: &mut Emitter<'_>, end: Value) -> Value {
     let end = e.op(Op::Sub, &[end, odd]);
     let (ahead, last) = (e.op(Op::Sub, &[count, odd]), e.op(Op::Sub, &[end, stride]));
 
-    let args = [zero, e.last_head(1, ahead), stride, zero];
+    // An error at one cursor would leave the spare lanes of another as they are. And a load for one
+    // filter may be in its array only because the check of another has passed.
+    let has_room = if filters.len() < 2 { e.rw.b.bool(true) } else { outputs_hold(e, count) };
+    let bound = e.last_head(1, ahead);
+    let args = [zero, e.op(Op::Select, &[has_room, bound, zero]), stride, zero];
     let safe_end = filters.iter().fold(end, |safe_end, filter| {
         let results = e.repeat(vector_loop(), &args, |e, params| {
             let head = e.op(Op::Sub, &[last, params[0]]);
@@ -122,11 +126,6 @@ pub fn overwritten_end(e: &mut Emitter<'_>, end: Value) -> Value {
         let own = e.op(Op::Sub, &[end, results[0]]);
         e.op(Op::Min, &[safe_end, own])
     });
-    if filters.len() < 2 {
-        return safe_end;
-    }
-    // An error at one cursor would leave the spare lanes of another as they are.
-    let has_room = outputs_hold(e, count);
     e.op(Op::Select, &[has_room, safe_end, e.start])
 }
 

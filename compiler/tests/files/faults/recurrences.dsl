@@ -79,3 +79,18 @@ kernel horner_and_min(x: &[f32], y: &[f32]) -> (f32, f32) {
     }
     (h, least)
 }
+
+// Only the check of `y` shows that `z` has an element, so the look ahead must not load it first.
+// run: whole(70, 2, 9), [], [], zeros(70) => error: subscript 0
+// run: whole(70, -9, 9), zeros(70), whole(70, -3, 3), zeros(70)
+kernel filter_behind_the_check_of_another(x: &[i32], y: &mut [i32; n], z: &[i32; n], w: &mut [i32]) {
+    let mut k = 0;
+    let mut j = 0;
+    #pragma clang loop vectorize(enable)
+    for i in 0..x.len() {
+        let v = x[i];
+        y[k] = v;
+        k += (v > 0) as index;
+        if v > z[n - 1] { w[j] = v; j += 1; }
+    }
+}
