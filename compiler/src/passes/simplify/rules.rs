@@ -34,7 +34,9 @@ impl Canonical for Builder {
                 self.canonical_convert(args[0], ty.elem())
             }
             Op::Bitcast => {
-                self.typed(op, &self.operands(args[0], &Op::Bitcast).unwrap_or([args[0]]), ty)
+                let origin = self.operands(args[0], &Op::Bitcast);
+                let origin = origin.filter(|&[origin]| !exposes(self, origin, ty.elem()));
+                self.typed(op, &origin.unwrap_or([args[0]]), ty)
             }
             _ => rewrite(self, &op, args, flags)
                 .unwrap_or_else(|| self.typed_with(op, args, ty, flags)),
@@ -66,7 +68,7 @@ fn before_needless_steps(f: &Function, mut value: Value, to: Scalar) -> Value {
 fn is_needless_step(f: &Function, value: Value, via: Scalar, to: Scalar) -> bool {
     let from = f.elem(value);
     if from.is_float() || via.is_float() {
-        return (from, via) == (Scalar::F32, Scalar::F64);
+        return (from, via) == (Scalar::F32, Scalar::F64) && !exposes(f, value, to);
     }
     let is_kept = f.range(value).fits(via);
     if to.is_float() {
@@ -74,6 +76,15 @@ fn is_needless_step(f: &Function, value: Value, via: Scalar, to: Scalar) -> bool
         return is_kept && from.is_int() && from.bits() < 64 && via.bits() == 64;
     }
     via.is_int() && to.is_int() && (is_kept || to.bits() <= via.bits())
+}
+
+/// Whether `value`, in the place of its round trip to `to`, would be arithmetic with no fence around
+/// it. A name for a converted value has none, since the conversion keeps relaxations out.
+fn exposes(f: &Function, value: Value, to: Scalar) -> bool {
+    use Op::*;
+    to.is_float()
+        && f.ty(value) == to.into()
+        && f.def(value).is_some_and(|inst| matches!(inst.op, Add | Sub | Mul | Div | Neg | Sqrt))
 }
 
 fn rewrite(b: &mut Builder, op: &Op, args: &[Value], flags: FpFlags) -> Option<Value> {

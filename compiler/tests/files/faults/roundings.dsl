@@ -150,3 +150,13 @@ kernel updates_in_a_row(x: &[f32; 16]) -> f32 {
     s += x[9]; s += x[10]; s += x[11]; s += x[12]; s += x[13]; s += x[14]; s += x[15];
     s
 }
+
+// A product that was named or stored as another type has been rounded.
+// final: lacks mul_add
+// run: 1.0000001, 1.0000001, -1.0000002, [0] => (0.0, 0.0, 0.0)
+kernel named_as_another_type(a: f32, b: f32, c: f32, y: &mut [f64; 1]) -> (f32, f32, f32) {
+    let wide = fp(contract) { a * b } as f64;
+    let bits = fp(contract) { a * b }.to_bits();
+    y[0] = { a * b } as f64;
+    (wide as f32 + c, f32::from_bits(bits) + c, y[0] as f32 + c)
+}
