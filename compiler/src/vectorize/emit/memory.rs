@@ -339,7 +339,9 @@ impl<'a> Emitter<'a> {
             let values = values.into_iter().map(|value| self.forward(slope, value)).collect();
             return self.store_member(&places, member as usize, values);
         }
+        // Squares are stored one after another, which is out of order if rows overlap.
         if let &AccessPattern::Column { member, size } = pattern
+            && !self.body.crosses_iterations
             && !self.plan.lanes.scalable
             && size % self.plan.lanes.min == 0
             && self.parts.iter().all(|part| part.active.or(part.before_exit).is_none())

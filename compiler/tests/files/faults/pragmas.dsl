@@ -90,3 +90,13 @@ kernel triangular_promise(n: index, a: &mut [i32; n, n]) {
         for j in 0..i { for k in 0..j { a[i, j] -= a[i, k] * a[j, k]; } }
     }
 }
+
+// Each row's last four elements are the next row's first, and the later iteration must win.
+// run: whole(9, 0, 99), zeros(112)
+kernel overlapping_rows(x: &[i32; n], y: &mut [i32; 12 * n + 4]) {
+    #pragma clang loop vectorize(assume_safety) vectorize_width(4)
+    for i in 0..n {
+        #pragma unroll
+        for k in (0..16).rev() { y[12 * i + k] = x[i] + k as i32; }
+    }
+}
