@@ -115,8 +115,12 @@ impl<'a> Emitter<'a> {
             let count = e.op(Op::FirstTrue, &exits);
             e.parts[0] =
                 Part { count: Some(count), before_exit: Some(e.first_lanes(count)), ..whole };
+            // Scalar code gives the other lanes no values, so nothing may be loaded for them.
+            if e.body.recurrences.iter().any(|it| it.as_serial().is_some()) {
+                e.context = vec![e.parts[0].before_exit];
+            }
             let state = e.commit(committing);
-            e.parts[0] = whole;
+            (e.parts[0], e.context) = (whole, vec![whole.active]);
             [vec![e.op(Op::Add, &[e.base, count])], state.concat()].concat()
         };
         let results = self

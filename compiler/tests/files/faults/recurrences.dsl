@@ -94,3 +94,18 @@ kernel filter_behind_the_check_of_another(x: &[i32], y: &mut [i32; n], z: &[i32;
         if v > z[n - 1] { w[j] = v; j += 1; }
     }
 }
+
+// The lanes from the exit on have no `s`, so they must not load with it.
+// report on avx512: has SerialRecurrence
+// run: [1 2 3 4 5], whole(1024, 1, 9), zeros(5)
+// run: whole(90, 3, 40), whole(1024, 1, 9), zeros(90)
+kernel subscript_past_the_exit(x: &[i32; n], t: &[f32; 1024], y: &mut [f32; n]) {
+    #pragma fp strict
+    let mut s = 5000;
+    for i in 0..n {
+        if x[i] == 3 { break; }
+        s = ((s * s + x[i]) & 1023) + 5000;
+        let v = t[6023 - s];
+        y[i] = sqrt(v) / (v + 1.0) + sqrt(v + 2.0) / (v + 3.0) + sqrt(v + 4.0) / (v + 5.0);
+    }
+}
