@@ -132,7 +132,11 @@ impl<'a> Scan<'a> {
                 ..Semiring::new(Combine::Mul, Combine::Add, elem)
             },
             Kind::Combine(plus) => {
-                let flags = self.combining().fold(FpFlags::all(), |all, step| all & step.flags);
+                let mut flags = self.combining().fold(FpFlags::all(), |all, step| all & step.flags);
+                // The source makes no promise about a running value that it leaves alone.
+                if self.steps.iter().any(|step| step.op == Op::Select) {
+                    flags = flags - (FpFlags::NNAN | FpFlags::NINF);
+                }
                 Semiring { flags, ..Semiring::new(Combine::Mul, plus, elem) }
             }
             Kind::Latest => Semiring::new(Combine::And, Combine::Or, elem.unsigned()),

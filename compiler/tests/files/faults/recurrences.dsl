@@ -109,3 +109,14 @@ kernel subscript_past_the_exit(x: &[i32; n], t: &[f32; 1024], y: &mut [f32; n]) 
         y[i] = sqrt(v) / (v + 1.0) + sqrt(v + 2.0) / (v + 3.0) + sqrt(v + 4.0) / (v + 5.0);
     }
 }
+
+// The comparison never runs, so its flags say nothing of `least`.
+// run: NaN, zeros(37), whole(37, 1, 9), zeros(37) => y = [NaN NaN
+kernel skipped_running_minimum(first: f32, c: &[i32; n], x: &[f32; n], y: &mut [f32; n]) {
+    let mut least = first;
+    #pragma clang loop vectorize(enable)
+    for i in 0..n {
+        if c[i] != 0 { least = fp(fast) { if x[i] < least { x[i] } else { least } }; }
+        y[i] = least;
+    }
+}
