@@ -236,7 +236,12 @@ impl<'a> Emitter<'a> {
         let (holds, condition) = (inst.args[0], condition_of(inst));
         let passes = if let Some(cursor) = self.find_cursor(|cursor| cursor.users.contains(&holds))
         {
-            self.cursor_is_within(cursor, holds)
+            // Lanes that run ahead do not move the cursor yet, but they may store elsewhere.
+            let fresh = self.parts[0].fresh;
+            self.parts[0].fresh = fresh.filter(|_| !self.runs_ahead);
+            let is_within = self.cursor_is_within(cursor, holds);
+            self.parts[0].fresh = fresh;
+            is_within
         } else if condition.is_none() && !self.varies(holds) {
             self.rw.get(holds)
         } else {

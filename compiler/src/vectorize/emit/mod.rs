@@ -61,6 +61,8 @@ pub struct Emitter<'a> {
     pub state: State,
     /// A filter stores all the lanes of its vectors.
     pub stores_whole: bool,
+    /// The lanes that are not fresh are later iterations, which the next step runs again.
+    runs_ahead: bool,
     /// The range is known to hold a whole vector.
     pub fills_vector: bool,
     /// If any of these holds, the step is given up as if it had the exit.
@@ -107,6 +109,7 @@ impl<'a> Emitter<'a> {
             parts: Vec::new(),
             state: Vec::new(),
             stores_whole: false,
+            runs_ahead: false,
             fills_vector: false,
             declines: Vec::new(),
             context: Vec::new(),

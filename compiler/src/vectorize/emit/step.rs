@@ -35,6 +35,7 @@ impl<'a> Emitter<'a> {
             Some(e.op(Op::Not, &[skipped]))
         };
         (self.head, self.base) = (head, head);
+        self.runs_ahead = matches!(layout, Layout::Opening);
         self.vectors.iter_mut().for_each(Vec::clear);
         self.parts = match layout {
             Layout::Full(vectors) => (0..vectors).map(|k| whole(self.iterations(k))).collect(),

@@ -120,3 +120,16 @@ kernel skipped_running_minimum(first: f32, c: &[i32; n], x: &[f32; n], y: &mut [
         y[i] = least;
     }
 }
+
+// The step that aligns `y` has one iteration of its own, and must not store past the one that fails.
+// run: whole(220, 1, 9), zeros(220), [0]
+// run: whole(220, -9, 9), zeros(220), zeros(220)
+kernel cursor_fails_in_a_peeled_step(x: &[i32; n], y: &mut [i32; n], out: &mut [i32]) -> index {
+    let mut k = 0;
+    #pragma clang loop vectorize(assume_safety)
+    for i in 7..n {
+        y[i] = 7;
+        if x[i] > 0 { out[k] = 1; k += 1; }
+    }
+    k
+}
