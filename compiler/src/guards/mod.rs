@@ -32,6 +32,7 @@ mod wrapping;
 
 pub use self::plan::Cover;
 use self::remarks::Remarks;
+pub use self::wrapping::hides_wrapping_within_loops;
 use crate::runner::Runner;
 
 /// The most iterations by which a subscript may lag the counter, and be made to follow it.

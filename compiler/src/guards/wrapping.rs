@@ -15,8 +15,18 @@ use crate::analysis::facts::{Facts, Literal};
 use crate::ir::{ArrayId, Block, Function, Inst, Op, Value};
 
 pub fn is_hidden(f: &Function) -> bool {
+    is_hidden_behind(f, &Sources::of(f))
+}
+
+/// The same for passes that never put a loop's bound in the place of its counter.
+pub fn hides_wrapping_within_loops(f: &Function) -> bool {
+    let mut sources = Sources::of(f);
+    f.loops(&f.body).for_each(|l| _ = sources.params.remove(&l.counter));
+    is_hidden_behind(f, &sources)
+}
+
+fn is_hidden_behind(f: &Function, sources: &Sources) -> bool {
     let mut facts = Facts::new(f);
-    let sources = Sources::of(f);
     let is_ordered = |array: ArrayId| {
         sources.stored.contains_key(&array) || f.aliasing.pairs().iter().any(|it| it.0 == array)
     };

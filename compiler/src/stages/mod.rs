@@ -20,6 +20,7 @@ mod runs;
 mod survey;
 mod tiles;
 
+use crate::guards::hides_wrapping_within_loops;
 use crate::ir::Function;
 use crate::passes::{self, remove_dead_code, simplify};
 use crate::runner::Runner;
@@ -28,10 +29,12 @@ use crate::runner::Runner;
 pub fn stage(run: &mut Runner<'_>) {
     let mut remarked = run.report.clone();
     let is_useful = |f: &_| run.function.may_allocate() || groups::exist(f);
-    let Some(guarded) = runs::guard(&run.function, &mut remarked, |_| true).filter(is_useful)
+    let Some(mut guarded) = runs::guard(&run.function, &mut remarked, |_| true).filter(is_useful)
     else {
         return;
     };
+    // Inlining and merging look through loads, and the checks that would show the wrapping then go.
+    guarded.may_wrap |= hides_wrapping_within_loops(&run.function);
     run.report = remarked;
     run.pass("guard_stages", |_, _, _| guarded);
     // A run gives every stage's last counter, and one that is used keeps its stage from being merged.

@@ -106,6 +106,14 @@ kernel behind_a_minimum(s: index, n: index, a: &mut [f32; 8]) {
     }
 }
 
+// report: has Inlined
+// run: 4611686018427387904, whole(64, 1, 1), zeros(8) => a = [8.0 0.0 0.0 0.0 0.0 0.0 0.0 0.0]
+kernel behind_an_inlined_stage(s: index, x: &[f32; n], a: &mut [f32; 8]) {
+    let mut t = [0; n];
+    for i in 0..n { t[i] = i * s; }
+    for i in 0..n { let p = t[i]; if p >= 0 && p < 8 { a[p] += sqrt(x[i]) / (x[i] + 1.0); } }
+}
+
 // run: 1317624576693539399, 1317624576693539405, zeros(7)
 kernel behind_a_quotient(low: index, high: index, a: &mut [i32; 7]) {
     for i in low..high {
