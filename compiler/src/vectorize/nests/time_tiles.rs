@@ -7,7 +7,7 @@
 //!
 //! A block of rows takes several steps while it is in the cache. Each sweep stays a few rows behind
 //! the one before it, so that no dependence leads to an earlier block. Rows that fit the cache make
-//! one block, and so run in the source's order.
+//! one block, and so run in the source's order, as do sweeps whose ranges leave a gap.
 //!
 //! The steps must hold only sweeps with fixed bounds, and nothing may be carried in a variable.
 
@@ -160,7 +160,15 @@ impl<'a> Tiler<'a, '_> {
             b.op_int(Op::SaturatingAdd, rows, lag_per_step * i128::from(STEPS_PER_TILE));
         let twice = b.op_int(Op::Mul, cached, 2);
         let fits = b.op(Op::Le, &[rows, twice]);
-        let height = b.op(Op::Select, &[fits, skewed_rows, cached]);
+        let swept = ranges.iter().fold(b.index(0), |sum, &[start, end]| {
+            let trips = b.op(Op::Sub, &[end, start]);
+            let trips = b.op_int(Op::Max, trips, 0);
+            b.op(Op::SaturatingAdd, &[sum, trips])
+        });
+        // Any number of empty blocks could lie between ranges that are apart.
+        let has_gap = b.op(Op::Lt, &[swept, rows]);
+        let is_one_block = b.op(Op::Or, &[fits, has_gap]);
+        let height = b.op(Op::Select, &[is_one_block, skewed_rows, cached]);
         let (zero, size) = (b.index(0), b.index(STEPS_PER_TILE.into()));
         let count = tiles(rw, [zero, skewed_rows], height, true);
 
@@ -184,6 +192,7 @@ impl<'a> Tiler<'a, '_> {
                 continue;
             };
             let (header, bottom) = (rw.header(sweep), rw.b.op(Op::SaturatingAdd, &[top, height]));
+            let bottom = rw.b.op(Op::Select, &[is_one_block, rows, bottom]);
             let [first, last] = [top, bottom].map(|offset| row_at(&mut rw.b, offset));
             let range = [
                 rw.b.op(Op::Max, &[header.start(), first]),

@@ -204,6 +204,18 @@ kernel steps_in_tiles(steps: index, n: index, u: &mut [i32; n], v: &mut [i32; n]
     }
 }
 
+// An empty sweep may lie anywhere, and no blocks may be counted on the way there.
+// report on avx2: has TiledInTime
+// run: 18, 8, 1000000000000000000, 1000000000000000000, whole(8, -9, 9), zeros(8)
+// run: 18, 8, 9223372036854775807, 9223372036854775807, whole(8, -9, 9), zeros(8)
+// fast: 18, 9000, 8999, 9000, whole(9000, -9, 9), zeros(9000)
+kernel steps_far_apart(steps: index, n: index, low: index, high: index, u: &mut [i32; n], v: &mut [i32; n]) {
+    for t in 0..steps {
+        for i in 1..n - 1 { v[i] = u[i - 1] + u[i + 1]; }
+        for i in low..high { u[i] = v[i]; }
+    }
+}
+
 // The first rows need the last of the sweep before.
 // report on avx2: lacks TiledInTime
 kernel steps_mirrored(steps: index, n: index, u: &mut [i32; n], v: &mut [i32; n]) {
