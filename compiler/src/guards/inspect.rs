@@ -7,7 +7,7 @@
 //!
 //! The nest can then be scheduled like any other. Each check must be unconditional, depend only on
 //! arrays that the nest does not write, and leave out one of the loops around it. Those all have fixed
-//! bounds and no exit, so the inspector fails only if the nest would.
+//! bounds and no exit, so the inspector fails only if the nest would, or if it has too much to inspect.
 
 use rustc_hash::FxHashSet;
 
@@ -21,6 +21,8 @@ use crate::report::{Remark, Report};
 /// With fewer loops, a check that only the innermost leaves out is cheap where it is, as a guard.
 const DEEP: usize = 3;
 const MOST_CHECKS: usize = 4;
+/// No inspector runs this many iterations, since another check might stop the nest in its first.
+const TOO_MANY: i128 = 1 << 31;
 
 /// A check on data.
 struct Subject<'a> {
@@ -164,7 +166,17 @@ fn inspector<'a>(rw: &mut Rewriter<'a>, subject: &Subject<'a>) -> Value {
     let entered = entered.collect();
     let (is_reached, no) = (rw.b.all(entered), rw.b.bool(false));
     rw.b.open(&[]);
-    let needed = subject.around.iter().filter(|l| subject.needs(l)).map(|&l| {
+    let needed = || subject.around.iter().filter(|l| subject.needs(l));
+    let iterations = needed().fold(rw.b.index(1), |product, &l| {
+        let ([start, end], b) = (rw.header(l).range(), &mut rw.b);
+        let trips = b.op(Op::SaturatingSub, &[end, start]);
+        let trips = b.op_int(Op::Min, trips, TOO_MANY);
+        let product = b.op(Op::Mul, &[product, trips]);
+        b.op_int(Op::Min, product, TOO_MANY)
+    });
+    let is_short = rw.b.op_int(Op::Lt, iterations, TOO_MANY);
+    rw.b.open(&[]);
+    let needed = needed().map(|&l| {
         let header = Header::new(rw.header(l).range(), rw.b.index(1), &[no]);
         let counter = rw.b.open_loop(&header)[0];
         rw.set(l.counter, counter);
@@ -193,5 +205,7 @@ fn inspector<'a>(rw: &mut Rewriter<'a>, subject: &Subject<'a>) -> Value {
     let fails = headers.iter().rev().fold(rw.b.op(Op::Not, &[passes]), |fails, header| {
         rw.b.close_loop(LoopInfo::default(), header, vec![fails, fails])[1]
     });
-    rw.b.close_if(is_reached, vec![fails], vec![no])[0]
+    let gives_up = rw.b.bool(true);
+    let fails = rw.b.close_if(is_short, vec![fails], vec![gives_up]);
+    rw.b.close_if(is_reached, fails, vec![no])[0]
 }

@@ -225,6 +225,16 @@ kernel steps_mirrored(steps: index, n: index, u: &mut [i32; n], v: &mut [i32; n]
     }
 }
 
+// No subscript from data is wrong, so an inspector would not end as soon as the nest does.
+// report on avx2: has InspectsSubscripts
+// fast: 2, 9, whole(16, -9, 9), [0 7 3 3], zeros(18)
+// run: 2, 1000000000000000, whole(16, -9, 9), [0 7 3 3], zeros(8) => error:
+kernel inspected_too_far(m: index, n: index, a: &[i32; m, 8], at: &[u32; 4], y: &mut [i32]) {
+    for i in 0..m {
+        for k in 0..n { y[i * n + k] = a[i, at[k & 3]]; }
+    }
+}
+
 // report on avx2: has InspectsSubscripts
 // report on avx2: has Jammed
 // fast: 7, 3, 19, whole(95, -9, 9), whole(21, 0, 4), zeros(133)
