@@ -34,11 +34,13 @@ pub struct Semiring {
     /// A scale of zero discards the running float, which a product would not if that is infinite
     /// or NaN.
     pub restarts: bool,
+    /// Iterations may leave the running float alone, and a zero must then keep its sign.
+    pub skips: bool,
 }
 
 impl Semiring {
     pub fn new(times: Combine, plus: Combine, elem: Scalar) -> Self {
-        Self { times, plus, elem, flags: FpFlags::empty(), restarts: false }
+        Self { times, plus, elem, flags: FpFlags::empty(), restarts: false, skips: false }
     }
 
     pub fn apply(self, e: &mut Emitter<'_>, function: Affine, x: Value) -> Value {
@@ -50,8 +52,8 @@ impl Semiring {
 
     pub fn lanes(self, e: &mut Emitter<'_>, factor: Factor) -> Value {
         match factor {
-            // The scans of float sums have `nsz`, and a positive zero is cheaper to shift in.
-            Factor::Zero if self.plus == Combine::Add => {
+            // The additions that run have `nsz`, and a positive zero is cheaper to shift in.
+            Factor::Zero if self.plus == Combine::Add && !self.skips => {
                 let ty = e.vector_of(self.elem);
                 e.rw.b.int(ty, 0)
             }

@@ -31,7 +31,10 @@ pub fn recognise<'a>(of: &Analysis<'a>, chain: &Chain<'a>) -> Option<Boxed<'a>> 
             && others.all(|arg| is_fixed(arg) || of.uniformity.varies(*arg))
     };
     let scan = Scan::new(of, chain).filter(Scan::is_affine)?;
-    let ring = Semiring::new(Combine::Mul, Combine::Add, chain.elem);
+    let ring = Semiring {
+        skips: scan.may_skip(of.f),
+        ..Semiring::new(Combine::Mul, Combine::Add, chain.elem)
+    };
     (!chain.is_read() && !of.has_exit() && chain.steps.iter().all(has_fixed_factor))
         .then(|| Box::new(Horner { scan, ring }) as _)
 }
@@ -80,9 +83,10 @@ impl Hooks for Horner<'_> {
     }
 }
 
-/// The lanes that stand for the value in the last lane of `running`.
+/// The lanes that stand for the value in the last lane of `running`. They add up to it exactly, since
+/// it is the result if no iteration runs.
 fn lanes_for(e: &mut Emitter<'_>, running: Value) -> Value {
-    let (last, zero) = (e.last_lane(), e.rw.b.int(e.rw.b.ty(running), 0));
+    let (last, zero) = (e.last_lane(), e.identity(Combine::Add, e.rw.b.elem(running)));
     let others = e.first_lanes(last);
     e.op(Op::Select, &[others, zero, running])
 }

@@ -9,11 +9,14 @@ use super::affine::{Affine, Factor, Semiring, is_backward, last_factor};
 use super::chain::{Chain, as_plain_extreme};
 use super::first_order::{FirstOrder, last_of, next_lanes};
 use super::{Boxed, Hooks, Overlap, Properties, Recurrence};
-use crate::ir::{Combine, FpFlags, Inst, Op, Value};
+use crate::ir::{Combine, FpFlags, Function, Inst, Op, Value};
 use crate::loops::Assumption;
 use crate::report::Remark;
 use crate::vectorize::emit::Emitter;
 use crate::vectorize::legality::Analysis;
+
+/// How many additions deep a term is searched for choices.
+const MAX_DEPTH: u32 = 8;
 
 pub struct Scan<'a> {
     pub slot: usize,
@@ -44,6 +47,17 @@ pub fn recognise<'a>(
         *combine = chain.cheapest(of, *combine, assumptions);
     }
     Some(Box::new(scan))
+}
+
+/// Whether `term` may be a choice, or a sum of them.
+fn is_chosen(f: &Function, term: Value, depth: u32) -> bool {
+    f.def(term).is_some_and(|inst| match inst.op {
+        Op::Select => true,
+        Op::Add | Op::Sub | Op::Neg => {
+            depth == 0 || inst.args.iter().all(|&arg| is_chosen(f, arg, depth - 1))
+        }
+        _ => false,
+    })
 }
 
 impl Recurrence for Scan<'_> {
@@ -129,6 +143,7 @@ impl<'a> Scan<'a> {
             }
             Kind::Affine => Semiring {
                 restarts: elem.is_float() && self.may_restart(),
+                skips: self.may_skip(e.body.of.f),
                 ..Semiring::new(Combine::Mul, Combine::Add, elem)
             },
             Kind::Combine(plus) => {
@@ -145,6 +160,16 @@ impl<'a> Scan<'a> {
 
     fn combining(&self) -> impl Iterator<Item = &'a Inst> {
         self.steps.iter().copied().filter(|step| step.op != Op::Select)
+    }
+
+    /// Whether an iteration may run none of the source's arithmetic. Relaxation moves the choice
+    /// of a conditional addition onto its term.
+    pub fn may_skip(&self, f: &Function) -> bool {
+        let terms = self.combining().flat_map(|step| &step.args);
+        self.steps.iter().any(|step| step.op == Op::Select)
+            || terms
+                .filter(|term| !self.links.contains(term))
+                .any(|&it| is_chosen(f, it, MAX_DEPTH))
     }
 
     /// Whether some choice has an arm that owes nothing to the running value.

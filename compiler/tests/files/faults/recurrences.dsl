@@ -133,3 +133,50 @@ kernel cursor_fails_in_a_peeled_step(x: &[i32; n], y: &mut [i32; n], out: &mut [
     }
     k
 }
+
+// An addition that does not run leaves the sign of a zero alone.
+// report on avx2 avx512 neon: has Scan
+// run: -0.0, zeros(75), whole(75, 1, 9), zeros(75)
+kernel skipped_sum(first: f32, c: &[i32], x: &[f32], y: &mut [u32]) {
+    let mut s = first;
+    for i in 0..y.len() {
+        if c[i] > 0 { fp(fast) { s += x[i]; } }
+        y[i] = s.to_bits();
+    }
+}
+
+// Likewise where the choices move onto the terms.
+// report on avx2 avx512 neon: has Scan
+// run: -0.0, zeros(75), whole(75, 1, 9), zeros(75)
+kernel skipped_terms(first: f32, c: &[i32], x: &[f32], y: &mut [u32]) {
+    let mut s = first;
+    for i in 0..y.len() {
+        let v = x[i];
+        if c[i] > 0 { fp(fast) { s += v; } }
+        if c[i] < 0 { fp(fast) { s -= v; } }
+        y[i] = s.to_bits();
+    }
+}
+
+// report on avx2 avx512 neon: has Scan
+// run: -0.0, -2.0, zeros(75), whole(75, 1, 9) => (2147483648)
+kernel skipped_filter(first: f32, a: f32, c: &[i32], x: &[f32]) -> u32 {
+    let mut s = first;
+    #pragma clang loop vectorize(enable)
+    for i in 0..x.len() {
+        if c[i] > 0 { fp(fast) { s = a * s + x[i]; } }
+    }
+    s.to_bits()
+}
+
+// report on avx2 avx512 neon: has Horner
+// run: -0.0, 2.0, [] => (2147483648)
+// run: 0.0, -2.0, [] => (0)
+kernel empty_polynomial(first: f32, a: f32, x: &[f32]) -> u32 {
+    let mut s = first;
+    #pragma clang loop vectorize(enable) vectorize_predicate(enable)
+    for i in 0..x.len() {
+        fp(fast) { s = a * s + x[i]; }
+    }
+    s.to_bits()
+}
