@@ -17,6 +17,7 @@ pub enum Obstacle {
     // The loop is gone, or another takes the lanes.
     Removed,
     FullyUnrolled,
+    Collapsed { line: u32 },
     Fused { line: u32 },
     Inlined { array: String },
     Tiling,
@@ -109,10 +110,16 @@ impl fmt::Display for Obstacle {
                 "it is short and constant, so copies of its body take its place in the code around it",
             ),
             Self::Fused { line } => write!(out, "it is fused into the loop at line {line}"),
+            Self::Collapsed { line } => {
+                write!(
+                    out,
+                    "it is collapsed into the loop at line {line}, which runs through all rows"
+                )
+            }
             Self::Inlined { array } => {
                 write!(out, "it is inlined into the loops that use `{array}`")
             }
-            Self::Tiling => say("it steps over tiles, which the loops inside it fill"),
+            Self::Tiling => say("its nest's schedule leaves the vectors to the loops inside it"),
             Self::ScheduledScalar => say(
                 "it runs several rows of its nest side by side, and is too short or too dependent for vectors",
             ),

@@ -3,11 +3,13 @@
 //! [`search`] finds a nest's dependence vectors, builds the [`candidates`] that they allow, prices
 //! each as the vectorizer would plan it, and keeps the cheapest. A [`schedule`] is made of these
 //! primitives: [`distribute`], interchange and reversal ([`band`]), unroll-and-jam and skewing
-//! ([`jam`]), tiling ([`blocks`], [`cores`], [`time_tiles`]), and packing ([`pack`]). Innermost loops are [`fuse`]d afterwards.
+//! ([`jam`]), tiling ([`blocks`], [`cores`], [`time_tiles`]), and packing ([`pack`]). Nests without gaps are
+//! [`collapse`]d beforehand, and innermost loops are [`fuse`]d afterwards.
 
 mod band;
 mod blocks;
 mod candidates;
+mod collapse;
 mod cores;
 mod detach;
 mod diagonal;
@@ -48,6 +50,10 @@ pub fn stage(run: &mut Runner<'_>, pricer: &mut Pricer<'_>) -> bool {
             .optional("schedule_nests", |f, report| search::schedule_nests(f, pricer, report));
     }
     let mut changed = false;
+    if run.optional("collapse_nests", collapse::collapse_nests) {
+        passes::canonicalize(run);
+        changed = true;
+    }
     if run.optional("normalize_windows", |f, _| normalize::normalize_windows(f)) {
         passes::canonicalize(run);
         changed = true;
