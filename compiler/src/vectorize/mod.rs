@@ -40,6 +40,7 @@ pub fn stage(run: &mut Runner<'_>) {
         prepare::carry_stores(f, target.register_bits > 0 && !target.scalable)
     });
     if target.register_bits > 0 {
+        changed |= run.optional("reroll", |f, _| prepare::reroll(f));
         changed |= run.optional("tabulate", |f, report| tabulate::run(f, &mut pricer, report));
         changed |= run.optional("version_strides", prepare::version_strides);
         changed |= run.optional("search_backward", prepare::search_backward);

@@ -12,6 +12,7 @@ impl Generator {
             0..6 => self.transform(ty),
             6..9 => self.channels(ty),
             9 | 10 => self.bit_fields(),
+            11 if self.rng.bool() => self.unrolled_sum(ty),
             11 => self.checksum(),
             12 => self.fractions(),
             13 | 14 => self.taps(),
@@ -233,6 +234,23 @@ impl Generator {
                 "for start in (0..{n}).step_by({chunk}) {{\nfor i in start..min(start + {chunk}, {n}) {{\n{body}\n}}\n{a} ^= {b};\n}}"
             ),
         }
+    }
+
+    /// A sum that is written out for each member of a record, and near misses of it.
+    fn unrolled_sum(&mut self, ty: Ty) -> String {
+        let (count, n) = (self.pick(&[3, 3, 5, 6]), self.scalar("n", INDEX));
+        let (x, z, sum) = (self.slice(ty, false), self.slice(ty, false), self.accumulator(ty));
+        let pitch = count + u32::from(self.rng.u8(..8) == 0);
+        let form = self.pick(&["X", "X * Z", "X * Z", "(X * Z)", "max(X, Z)", "X * Z[0]"]);
+        let mut terms = Vec::from_iter((0..count).map(|member| {
+            let [own, other] = [(); 2].map(|()| member + u32::from(self.rng.u8(..30) == 0));
+            form.replace("Z[0]", &format!("{z}[i]"))
+                .replace('X', &format!("{x}[{pitch} * i + {own}]"))
+                .replace('Z', &format!("{z}[{pitch} * i + {other} + 1]"))
+        }));
+        self.rng.shuffle(&mut terms);
+        let joint = if self.rng.bool() { " + ".into() } else { format!(";\n{sum} += ") };
+        format!("for i in {}..{n} {{\n{sum} += {};\n}}", self.rng.u32(..3), terms.join(&joint))
     }
 
     /// The Q15 product, and near misses of it.

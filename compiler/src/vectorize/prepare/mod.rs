@@ -3,24 +3,24 @@
 mod assume_numbers;
 mod narrow_extremes;
 mod privatize;
-mod scalar_replacement;
-mod separate_extremes;
-
 mod promote_indices;
+mod reroll;
+mod scalar_replacement;
 mod search_backward;
+mod separate_extremes;
 mod split_at_limits;
 mod version_strides;
 
 pub use assume_numbers::assume_numbers;
 pub use narrow_extremes::narrow_extremes;
 pub use privatize::privatize;
+pub use promote_indices::promote_indices;
+pub use reroll::reroll;
 pub use scalar_replacement::{
     carry_kept, carry_loads, carry_neighbours, carry_stores, carry_vectors, promote_elements,
 };
-pub use separate_extremes::separate_extremes;
-
-pub use promote_indices::promote_indices;
 pub use search_backward::search_backward;
+pub use separate_extremes::separate_extremes;
 pub use split_at_limits::split_at_limits;
 pub use version_strides::version_strides;
 
