@@ -4,7 +4,7 @@ use dslc_dsl::Vectorize;
 use rustc_hash::FxHashMap;
 
 use super::estimate::{self, Estimate, NOMINAL_VSCALE};
-use super::if_conversion::if_convert;
+use super::if_conversion::{LargeBranches, if_convert};
 use super::isolate::Isolated;
 use super::legality::{Analysis, Body};
 use super::load_speculation::speculate_loads;
@@ -14,7 +14,7 @@ use super::narrow_subscripts::narrow_subscripts;
 use super::plan::{Plan, Planner};
 use super::seal::seal_recurrences;
 use crate::analysis::polynomial::Polynomials;
-use crate::ir::{Block, Function, Inst, Loop, LoopInfo, LoopRole, Value};
+use crate::ir::{Block, Function, Inst, Loop, LoopInfo, LoopRole, Op, Value};
 use crate::legalize::Pricer;
 use crate::report::{Cost, Obstacle, Reason};
 use crate::target::Target;
@@ -59,12 +59,17 @@ pub fn with_body<R>(
     job: impl FnOnce(Result<&Body<'_>, Reason>, &[Value]) -> R,
 ) -> R {
     let isolated = Isolated::new(f, l);
-    let mut flat = speculate_loads(merge_stores(if_convert(&merge_checks(narrow_subscripts(
-        isolated.function,
-    )))));
+    let branching = merge_checks(narrow_subscripts(isolated.function));
+    let flatten = |large| speculate_loads(merge_stores(if_convert(&branching, large)));
+    let (mut flat, mut is_first) = (flatten(LargeBranches::Skipped), true);
     loop {
         let polynomials = Polynomials::new(&flat);
         let body = Analysis::new(&flat, &polynomials, target).into_body();
+        if std::mem::take(&mut is_first) && body.as_ref().is_ok_and(hides_recurrence) {
+            drop(body);
+            flat = flatten(LargeBranches::Converted);
+            continue;
+        }
         match body.as_ref().ok().and_then(seal_recurrences) {
             Some(sealed) => {
                 drop(body);
@@ -73,6 +78,12 @@ pub fn with_body<R>(
             None => return job(body.as_ref().map_err(Reason::clone), &isolated.inputs),
         }
     }
+}
+
+/// Whether a branch that is kept for skipping may be all that makes a recurrence serial.
+fn hides_recurrence(body: &Body<'_>) -> bool {
+    let serials = body.recurrences.iter().filter_map(|it| it.as_serial());
+    serials.flat_map(|serial| &serial.statements).any(|inst| inst.op == Op::If { rare: false })
 }
 
 pub fn is_demanded(l: Loop<'_>) -> bool {

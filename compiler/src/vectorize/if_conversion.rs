@@ -19,11 +19,19 @@ const SKIPPABLE_SIZE: usize = 48;
 /// The most loads that are remembered, which keeps the pass linear.
 const MOST_REMEMBERED: usize = 16;
 
-pub fn if_convert(f: &Function) -> Function {
+/// What becomes of a branch that only its size makes worth skipping.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LargeBranches {
+    Skipped,
+    Converted,
+}
+
+pub fn if_convert(f: &Function, large_branches: LargeBranches) -> Function {
     let l = the_loop(f);
     let mut pass = IfConversion {
         rw: Rewriter::new(f),
         chosen: l,
+        large_branches,
         uniformity: Uniformity::of(f, l),
         use_counts: f.use_counts(),
         predicate: None,
@@ -64,6 +72,7 @@ struct Premise {
 struct IfConversion<'a> {
     rw: Rewriter<'a>,
     chosen: Loop<'a>,
+    large_branches: LargeBranches,
     uniformity: Uniformity,
     use_counts: Vec<u32>,
     /// The condition of the branches that are being if-converted.
@@ -253,7 +262,10 @@ impl<'a> IfConversion<'a> {
 
     fn is_skippable(&self, block: &Block) -> bool {
         let mut insts = self.rw.source.walk(block).enumerate();
-        insts.any(|(count, inst)| count >= SKIPPABLE_SIZE || inst.as_loop().is_some())
+        let skips_large = self.large_branches == LargeBranches::Skipped;
+        insts.any(|(count, inst)| {
+            (skips_large && count >= SKIPPABLE_SIZE) || inst.as_loop().is_some()
+        })
     }
 
     fn branch(&mut self, inst: &'a Inst, rare: bool) {
