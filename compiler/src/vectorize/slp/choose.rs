@@ -7,13 +7,13 @@ use rustc_hash::FxHashMap;
 
 use super::Subject;
 use super::butterflies::short_trips;
-use super::plan::{Ladder, Plan, Planner};
-use super::trace::{Trace, is_plain, is_traceable, results_of, with_inner};
+use super::plan::{Ladder, Plan, Planner, SHORT_DOUBLING};
+use super::trace::{Trace, has_pragmas, is_plain, is_traceable, results_of, with_inner};
 use crate::analysis::polynomial::Polynomials;
-use crate::ir::{Block, Function, Inst, Loop, LoopHints, LoopRole, Op, Storage, Value};
+use crate::ir::{Block, Function, Inst, Loop, LoopRole, Op, Storage, Value};
 use crate::legalize::Pricer;
 use crate::report::Cost;
-use crate::vectorize::decide::Decisions;
+use crate::vectorize::decide::{Decisions, is_demanded};
 use crate::vectorize::estimate;
 
 /// Packs must win by this much, for their size.
@@ -25,6 +25,9 @@ const FUSED_PASSES: f32 = 1.25;
 
 /// A vector of the loop vectorizer that takes this many cycles is too dear for the end of each row.
 const HEAVY_VECTOR: f32 = 100.0;
+
+/// The cycles that it takes to combine the lanes of a reduction.
+const HORIZONTAL_STEP: f32 = 6.0;
 
 /// Where the loop vectorizer would compute the same registers, but four or more at a time, packs may
 /// be this much dearer. They only count more often, and have far less to do than its masked tail.
@@ -77,6 +80,8 @@ struct Rival {
     cycles: f32,
     /// The iterations in a vector, if it has any.
     stride: Option<u32>,
+    /// Likewise in a step.
+    step: Option<u32>,
     keeps_records: bool,
 }
 
@@ -106,7 +111,8 @@ impl<'f> Chooser<'f, '_, '_> {
                         Rival {
                             cycles: it.cycles,
                             keeps_records: it.plan.as_ref().is_ok_and(|plan| plan.keeps_records),
-                            stride: it.plan.ok().map(|plan| plan.stride.min),
+                            stride: it.plan.as_ref().ok().map(|plan| plan.stride.min),
+                            step: it.plan.ok().map(|plan| plan.stride.min * plan.interleave),
                         },
                     )
                 })
@@ -218,16 +224,17 @@ impl<'f> Chooser<'f, '_, '_> {
 
     fn nest(&mut self, l: Loop<'f>, is_outermost: bool) -> Choices<'f> {
         let f = self.f;
-        if l.info.role != LoopRole::Source || l.info.pragmas != LoopHints::default() {
+        let hints = &l.info.pragmas;
+        let asks_for_lanes = is_demanded(l) || hints.interleave.or(hints.predicate).is_some();
+        if l.info.role != LoopRole::Source || asks_for_lanes {
             return Vec::new();
+        } else if has_pragmas(l) {
+            return self.inner_nests(l);
         }
         let subject = self.subject(l, None, is_outermost);
         let (mut choices, saved) = match subject {
             // Packs for the whole loop do all that those for its regions could.
-            Some(_) => {
-                let inner = f.insts(l.body).filter_map(Inst::as_loop);
-                (inner.flat_map(|inner| self.nest(inner, false)).collect(), 0.0)
-            }
+            Some(_) => (self.inner_nests(l), 0.0),
             None => self.block(l.body, Some(l)),
         };
         let short = subject.is_none().then(|| self.short_inner(l)).flatten();
@@ -260,6 +267,11 @@ impl<'f> Chooser<'f, '_, '_> {
         choices
     }
 
+    fn inner_nests(&mut self, l: Loop<'f>) -> Choices<'f> {
+        let inner = self.f.insts(l.body).filter_map(Inst::as_loop);
+        inner.flat_map(|inner| self.nest(inner, false)).collect()
+    }
+
     /// Packs for all of `l` or for its remainder, and the cycles of the loop then. `rival` is given if
     /// its vectors are what is `to_beat`.
     fn whole_loop(
@@ -272,27 +284,39 @@ impl<'f> Chooser<'f, '_, '_> {
     ) -> Option<(Choice, f32)> {
         let (f, each, trips) = (self.f, self.scalar_iteration(l), estimate::trips(self.f, l));
         let masks_records = |rival: &Rival| rival.keeps_records && self.pricer.target.predicated;
-        let if_finer = rival.filter(masks_records).map_or(to_beat, |rival| FINER * rival.cycles);
-        // A rival's cycles include its tail, so the ladder's remainder counts too.
-        let wins = |ladder: &Ladder| {
-            let is_finer = |rival: Rival| rival.stride >= Some(4 * ladder.plans[0].copies);
-            rival.is_none_or(|rival| {
-                ladder.cycles < if is_finer(rival) { if_finer } else { to_beat }
-            })
+        let (if_finer, may_be_short) = (
+            rival.filter(masks_records).map_or(to_beat, |rival| FINER * rival.cycles),
+            !is_outermost && f.constant(l.end).is_none(),
+        );
+        // The most that steps of this many iterations may take. A longer step must pay for what it does
+        // to a short loop, whoever plans it.
+        let allowance = |copies: u32| {
+            let longer = rival.and_then(|it| if may_be_short { it.step } else { it.stride });
+            let doublings = longer.and_then(|longer| (longer / copies).checked_ilog2());
+            match doublings.unwrap_or(0) {
+                doublings if may_be_short => to_beat * SHORT_DOUBLING.powi(doublings as i32),
+                2.. => if_finer,
+                _ => to_beat,
+            }
         };
+        // A rival's cycles include its tail, so the ladder's remainder counts too.
+        let wins =
+            |ladder: &Ladder| rival.is_none() || ladder.cycles < allowance(ladder.plans[0].copies);
         let mut planner = Planner::new(f, &subject, self.pricer, true);
-        if let Some(ladder) = planner.ladder(trips, each, if_finer, is_outermost).filter(wins) {
+        if let Some(ladder) = planner.ladder(trips, each, allowance(1), is_outermost).filter(wins) {
             let cycles = ladder.cycles;
             return Some((
                 Choice::Loop(Box::new(Version::new(subject, ladder, trips, each))),
                 cycles,
             ));
         }
-        let rival = rival.filter(|_| !is_outermost && f.constant(l.end).is_none())?;
+        let rival = rival.filter(|_| may_be_short)?;
         let stride = rival.stride.filter(|&stride| stride >= 16)?;
-        let (vector, few) = (rival.cycles / trips * stride as f32, (stride / 4) as f32);
-        let ladder =
-            (vector >= HEAVY_VECTOR).then(|| planner.ladder(few, each, vector / 2.0, false))??;
+        // A short range that is all in packs needs no horizontal steps either.
+        let totals = subject.reductions.len();
+        let vector = rival.cycles / trips * stride as f32 + HORIZONTAL_STEP * totals as f32;
+        let (is_dear, few) = (vector >= HEAVY_VECTOR || totals > 2, (stride / 4) as f32);
+        let ladder = is_dear.then(|| planner.ladder(few, each, vector / 2.0, false))??;
         let most = (stride - 1).min((few * vector / ladder.cycles) as u32);
         let version = Box::new(Version::new(subject, ladder, few, each));
         Some((Choice::Remainder { stride, most, version }, rival.cycles))

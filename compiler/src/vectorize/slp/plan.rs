@@ -19,7 +19,7 @@ use crate::vectorize::estimate::{self, Estimate, NOMINAL_TRIPS};
 /// What a plan over twice as many iterations must gain, for its longer remainder and its size.
 const DOUBLING: f32 = 1.04;
 /// Likewise in a loop that may well be short, as those inside others are.
-const SHORT_DOUBLING: f32 = 1.15;
+pub const SHORT_DOUBLING: f32 = 1.15;
 
 /// A step of this many cycles counts double: it spills more than the model sees, and is slow to compile.
 const HUGE_STEP: f32 = 4000.0;

@@ -321,10 +321,17 @@ pub fn is_traceable(f: &Function, inst: &Inst) -> bool {
     }
 }
 
+/// Whether a pragma does more than keep the iterations of `l` from being jammed.
+pub fn has_pragmas(l: Loop<'_>) -> bool {
+    let hints = l.info.pragmas;
+    let unroll_and_jam = hints.unroll_and_jam.filter(|&asked| asked != dslc_dsl::Unroll::Disable);
+    LoopHints { unroll_and_jam, span: Span::default(), ..hints } != LoopHints::default()
+}
+
 /// Whether `l` runs over its whole range, and nobody has asked anything of it.
 pub fn is_plain(f: &Function, l: Loop<'_>) -> bool {
     l.info.role == LoopRole::Source
-        && l.info.pragmas == LoopHints::default()
+        && !has_pragmas(l)
         && l.info.directives == Directives::default()
         && f.int_constant(l.stop) == Some(0)
         && f.int_constant(l.step) == Some(1)
