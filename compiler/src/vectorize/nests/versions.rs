@@ -20,6 +20,8 @@ const VERSION_MARGIN: f32 = 0.7;
 /// The cost model sees what a panel costs to fill, but not the cache misses that it saves.
 const PACKED: f32 = 0.8;
 
+/// A nest that gets panels is taken to be this many nominal lengths deep.
+const DEEP: f32 = 4.0;
 /// An operand of this many elements is better off in registers.
 const TINY: f32 = 64.0;
 /// So few rows do not repay the filling of a panel.
@@ -94,7 +96,10 @@ pub fn choose<'a>(nest: &Nest<'a>, may_pack: bool, pricer: &mut Pricer<'_>) -> V
         .into_iter()
         .filter(|(_, it)| it.extents.map(|l| trips(nest.f, l)).iter().product::<f32>() > TINY)
         .filter(|(scheduled, _)| scheduled.price.cycles * PACKED < best.price.cycles)
-        .min_by(|a, b| a.0.price.cycles.total_cmp(&b.0.price.cycles));
+        .min_by(|a, b| a.0.price.cycles.total_cmp(&b.0.price.cycles))
+        .filter(|(scheduled, Panelled { extents: [_, depth], .. })| {
+            scheduled.price.cycles * PACKED < when_deep(nest, best, *depth, pricer)
+        });
 
     let mut versions = Vec::from_iter(match &packed {
         Some((_, operand)) => for_one_column(nest, best, operand, pricer),
@@ -135,6 +140,23 @@ pub fn choose<'a>(nest: &Nest<'a>, may_pack: bool, pricer: &mut Pricer<'_>) -> V
         None => vec![Version::last(best.clone())],
     });
     versions
+}
+
+/// The cycles of `scheduled` for each nominal length of `depth`, in a nest that is deep enough for
+/// panels. Lanes along that loop then spread their horizontal step over more terms.
+fn when_deep<'a>(
+    nest: &Nest<'a>,
+    scheduled: &Scheduled<'a>,
+    depth: Loop<'a>,
+    pricer: &mut Pricer<'_>,
+) -> f32 {
+    let Scheduled { function, price, .. } = scheduled;
+    if !price.vectorizes(depth.id()) || trips(nest.f, depth) < NOMINAL_TRIPS {
+        return price.cycles;
+    }
+    let half = Price::of(&expecting(function, depth.id(), NOMINAL_TRIPS as u32 / 2), pricer);
+    let fixed = (2.0 * half.cycles - price.cycles).clamp(0.0, price.cycles);
+    price.cycles - fixed + fixed / DEEP
 }
 
 /// The source's schedule, and then `schedules`.
