@@ -1,6 +1,7 @@
 //! Every kernel of a file, compiled for every chosen tier: what the emitters and reports are given.
 
 use crate::ir::Function;
+use crate::legalize::BLOCK_BITS;
 use crate::pipeline::{Callers, Compiled};
 use crate::program::Program;
 use crate::report::LoopReport;
@@ -29,17 +30,39 @@ pub struct Kernel {
 pub struct Version {
     pub target: &'static Target,
     pub compiled: Compiled,
+    /// The next tier serves the kernel better, so this one gets no code.
+    pub is_passed_over: bool,
 }
 
 impl Kernel {
-    /// Whether dispatch passes over `version`. Scalable vectors have no lanes within an iteration, so
-    /// they leave a kernel to the fixed vectors of their architecture if those serve more of its loops.
-    pub fn passes_over(&self, version: &Version) -> bool {
+    pub fn new(exposed: Function, versions: Vec<Version>) -> Self {
+        let mut kernel = Self { exposed, versions };
+        for position in 0..kernel.versions.len() {
+            kernel.versions[position].is_passed_over =
+                kernel.is_better_elsewhere(kernel.versions[position].target);
+        }
+        kernel
+    }
+
+    fn is_better_elsewhere(&self, target: &Target) -> bool {
+        let own = self.versions.iter().filter(|version| version.target.tier == target.tier);
+        let mut own = own.map(|version| &version.compiled.report);
         let is_rival =
-            |other: &&Version| !other.target.scalable && other.target.cfg == version.target.cfg;
-        let gains =
-            |other: &Version| other.compiled.report.vectorizes_more_than(&version.compiled.report);
-        version.target.scalable && self.tiers().filter(is_rival).any(gains)
+            |other: &&Version| other.target.tier != target.tier && other.target.cfg == target.cfg;
+        let Some(rival) = self.tiers().find(is_rival) else { return false };
+        let others = &rival.compiled.report;
+        if target.scalable {
+            // Scalable vectors have no lanes within an iteration.
+            own.all(|report| others.vectorizes_more_than(report))
+        } else {
+            // Work on a block takes as long as on the whole of a wide register, and masks add latency.
+            rival.target.register_bits < target.register_bits
+                && own.all(|report| {
+                    (1..=BLOCK_BITS).contains(&report.widest_vector)
+                        && others.widest_vector > 0
+                        && !report.vectorizes_more_than(others)
+                })
+        }
     }
 
     /// The versions of the tiers themselves, without their variants.

@@ -76,6 +76,7 @@ fn optimize(run: &mut Runner<'_>, callers: Callers) {
     if callers == Callers::RustAndC {
         run.optional("confirm_in_place", |f, _| in_place::confirm(f));
     }
+    run.report.note_vectors(&run.function);
     legalize::stage(run);
     passes::finish(run);
 }

@@ -34,9 +34,9 @@ impl Program {
         let results =
             parallel::map(&jobs, |(f, family)| versions(f, family, callers, &mut |_, _, _| ()));
         let mut results = results.into_iter();
-        let kernels = exposed.into_iter().map(|exposed| Kernel {
-            exposed,
-            versions: results.by_ref().take(families(&targets).count()).flatten().collect(),
+        let kernels = exposed.into_iter().map(|exposed| {
+            let versions = results.by_ref().take(families(&targets).count()).flatten();
+            Kernel::new(exposed, versions.collect())
         });
         Compilation { program: self, kernels: kernels.collect(), targets, callers }
     }
@@ -82,10 +82,11 @@ fn versions(
             Version {
                 target,
                 compiled: pipeline::compile_marked(exposed, target, callers, observer),
+                is_passed_over: false,
             }
         })
         .collect();
-    versions.push(Version { target: tier, compiled: base });
+    versions.push(Version { target: tier, compiled: base, is_passed_over: false });
     versions
 }
 

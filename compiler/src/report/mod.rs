@@ -14,7 +14,7 @@ pub use sharing::Sharing;
 
 use std::sync::Arc;
 
-use crate::ir::{Function, Lanes, Loop, LoopId, Span, When};
+use crate::ir::{Function, Lanes, Loop, LoopId, Span, Type, When};
 
 /// One kernel on one tier.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +23,8 @@ pub struct Report {
     /// if they differ. Complete once the pipeline has finished.
     pub loops: Vec<LoopReport>,
     pub arrays: Vec<ArrayReport>,
+    /// In bits, before vectors are fitted to registers.
+    pub widest_vector: u32,
     /// What the passes have said, each of the version that it saw.
     log: Vec<(LoopId, Event)>,
 }
@@ -94,6 +96,14 @@ impl Report {
         });
         let copies = |places: &[_], place| places.iter().filter(|&it| it == place).count();
         own.len() > others.len() && others.iter().all(|it| copies(&own, it) >= copies(&others, it))
+    }
+
+    pub fn note_vectors(&mut self, f: &Function) {
+        for &result in f.walk(&f.body).flat_map(|inst| &inst.results) {
+            if let Type::Vector(elem, lanes) = f.ty(result) {
+                self.widest_vector = self.widest_vector.max(lanes.min * elem.bits());
+            }
+        }
     }
 
     /// Says something of the loop `id`, and so of every version that is made of it later.

@@ -53,7 +53,9 @@ pub fn build(
     let emitted = catching(|| {
         let mut compilation = program.compile_despite_pragmas(&tiers, Callers::RustAndC);
         // The runner has memory of its own for each type in a record, as the interpreter does.
-        for Kernel { exposed, .. } in &mut compilation.kernels {
+        for Kernel { exposed, versions } in &mut compilation.kernels {
+            // Each tier's own code is to be tested.
+            versions.iter_mut().for_each(|version| version.is_passed_over = false);
             let api = Api::plain(&exposed.signature, &exposed.arrays);
             Arc::make_mut(&mut exposed.signature).api = api;
         }

@@ -63,7 +63,7 @@ impl Tier {
             let name = names::ascii(&words.collect::<Vec<_>>().join("_"));
             let mut tier = Self::new(target, name, &kernels, |&(kernel, call)| {
                 let version = kernel.versions.iter().find(|v| std::ptr::eq(v.target, target))?;
-                (!kernel.passes_over(version))
+                (!version.is_passed_over)
                     .then_some((Cow::Borrowed(&version.compiled.function), call))
             });
             if target.scalable {
@@ -84,15 +84,15 @@ impl Tier {
     /// The code that a C call runs when its arrays overlap, in the order of `tiers`. Each tier rounds
     /// floats in its own way; for a kernel without them, the last tier's code serves all.
     pub fn for_overlap(tiers: &[Self], calls: &[Call<'_>]) -> Vec<Self> {
-        let calls: Vec<_> = calls.iter().collect();
         let for_tier = |tier: &Self| {
             let (target, is_last) = (tier.target, std::ptr::eq(tier, &tiers[tiers.len() - 1]));
-            Self::new(target, format!("{}_overlapping", tier.name), &calls, |&call| {
+            let members: Vec<_> = calls.iter().zip(&tier.functions).collect();
+            Self::new(target, format!("{}_overlapping", tier.name), &members, |&(call, own)| {
                 let f = call.kernel;
                 let mut operands = f.walk(&f.body).flat_map(|inst| &inst.args);
                 let is_needed = is_last || operands.any(|&operand| f.elem(operand).is_float());
                 let compile = || Cow::Owned(pipeline::compile_for_overlap(f, target).function);
-                (call.can_overlap() && is_needed).then(|| (compile(), call))
+                (call.can_overlap() && is_needed && own.is_some()).then(|| (compile(), call))
             })
         };
         let all = tiers.iter().filter(|tier| tier.target.extensions.is_empty()).map(for_tier);
