@@ -27,7 +27,7 @@ pub enum Assumption {
     /// Two positions, which may mention the counter, sweep ranges that do not meet.
     NoAlias([Polynomial; 2]),
     /// A later statement's access is `behind` elements behind an earlier one's, which must be none
-    /// or else a whole step's worth.
+    /// or else a whole step's worth, or the whole range's.
     Distance {
         behind: Polynomial,
         per_iteration: i64,
@@ -130,7 +130,10 @@ impl<'a> Iterations<'a> {
             }
             Assumption::Distance { ref behind, per_iteration } => {
                 let closer = rw.evaluate(&behind.plus(-1));
-                let reach = rw.b.op_int(Op::Mul, self.per_step, per_iteration.into());
+                let trips = rw.b.op(Op::SaturatingSub, &[self.range[1], self.range[0]]);
+                let together = rw.b.op(Op::Min, &[self.per_step, trips]);
+                let together = rw.b.op_int(Op::Max, together, 1);
+                let reach = rw.b.op_int(Op::Mul, together, per_iteration.into());
                 let reach = rw.b.op_int(Op::Sub, reach, 1);
                 let collides = rw.b.op(Op::InRange, &[closer, reach]);
                 rw.b.op(Op::Not, &[collides])

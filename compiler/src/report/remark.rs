@@ -361,7 +361,7 @@ impl fmt::Display for Remark {
             Self::TestsDistance { vector, step } => {
                 write!(
                     out,
-                    "it runs as scalar code unless its dependences are at least {vector} iterations apart"
+                    "it runs as scalar code unless any dependences are at least {vector} iterations apart"
                 )?;
                 if step > vector {
                     write!(out, ", and is interleaved only from {step}")

@@ -91,9 +91,9 @@ impl Emitter<'_> {
     fn first_route(&mut self, routes: &[Route], end: Value) -> Vec<Value> {
         let Some((route, others)) = routes.split_first() else { return self.untouched() };
         (self.plan.lanes, self.plan.stride) = (route.lanes, route.stride);
-        let applies = if route.needs_vector {
-            let stride = self.iterations(1);
-            let first_end = self.op(Op::Add, &[self.start, stride]);
+        let applies = if route.least_vectors > 0 {
+            let least = self.iterations(route.least_vectors);
+            let first_end = self.op(Op::Add, &[self.start, least]);
             self.op(Op::Le, &[first_end, end])
         } else {
             self.rw.b.bool(true)
@@ -102,7 +102,7 @@ impl Emitter<'_> {
     }
 
     fn route(&mut self, route: &Route, end: Value) -> Vec<Value> {
-        self.fills_vector = route.needs_vector;
+        self.fills_vector = route.least_vectors > 0;
         let mut progress = Progress { position: self.start, state: self.begin() };
         // Joined steps count from before the start, so that their vectors come out even.
         let is_joined = matches!(route.phases[0].layout, Layout::Joined(_));
@@ -142,7 +142,7 @@ impl Emitter<'_> {
             Extent::ToEnd => end,
         };
         if vectors > 1 {
-            let is_allowed = self.distances_allow(vectors);
+            let is_allowed = self.distances_allow(vectors, end);
             bound = self.op(Op::Select, &[is_allowed, bound, self.start]);
         }
         if let Extent::Overwritten(_) = phase.extent {

@@ -33,11 +33,11 @@ impl<'a> Emitter<'a> {
         self.rw.b.all(tests)
     }
 
-    /// Whether the dependences that are known only now let a step have this many vectors.
-    pub(super) fn distances_allow(&mut self, vectors: u32) -> Value {
+    /// Whether the dependences that are known only now let steps up to `end` have this many vectors.
+    pub(super) fn distances_allow(&mut self, vectors: u32, end: Value) -> Value {
         let distances =
             self.body.assumptions.iter().filter(|it| matches!(it, Assumption::Distance { .. }));
-        self.steps_of(vectors, self.start).test(&mut self.rw, distances)
+        self.steps_of(vectors, end).test(&mut self.rw, distances)
     }
 
     /// Lowers `end` to where the loads that read more than the source does are still in their arrays.

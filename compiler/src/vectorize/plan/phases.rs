@@ -10,6 +10,8 @@ use crate::vectorize::legality::Body;
 
 /// After its main loop, a nest has a step of each size up to this many vectors.
 const DESCENT: u32 = 4;
+/// A sum of fewer vectors is fastest with one accumulator.
+const SHORT_SUM: u32 = 8;
 
 /// One way through the range. A loop takes the first of its routes that applies, and scalar code
 /// runs whatever that leaves.
@@ -18,8 +20,8 @@ pub struct Route {
     /// As in [`Plan`].
     pub lanes: Lanes,
     pub stride: Lanes,
-    /// It applies only to a range that fills a vector.
-    pub needs_vector: bool,
+    /// It applies only to a range that fills this many vectors.
+    pub least_vectors: u32,
     pub phases: Vec<Phase>,
 }
 
@@ -89,31 +91,36 @@ impl Phase {
 
 impl Plan {
     pub fn routes(self, body: &Body<'_>) -> Vec<Route> {
-        let route = |needs_vector, phases| Route {
+        let route = |least_vectors, phases| Route {
             lanes: self.lanes,
             stride: self.stride,
-            needs_vector,
+            least_vectors,
             phases,
         };
         let (phases, short) = match self.tail {
+            // A short range is never aligned, so its accumulators need not take turns.
+            Tail::MaskedLoop | Tail::Masked if self.keeps_lanes(body) && self.interleave > 2 => {
+                let short = Plan { tail: Tail::Masked, ..self }.epilogue(body, 1);
+                return vec![route(SHORT_SUM, self.phases(body)), route(0, short)];
+            }
             Tail::Folded | Tail::MaskedLoop | Tail::Masked => {
-                return vec![route(false, self.phases(body))];
+                return vec![route(0, self.phases(body))];
             }
             Tail::Scalar => (self.phases(body), Short::Scalar),
             Tail::Overlapped(short) | Tail::Pair(short) => (self.phases(body), short),
             Tail::Joined(short) => (self.joined_phases(), short),
         };
-        let mut routes = vec![route(true, phases)];
+        let mut routes = vec![route(1, phases)];
         match short {
             Short::Masked => {
-                routes.push(route(false, vec![self.last_step(body, Layout::Masked(1), 1)]))
+                routes.push(route(0, vec![self.last_step(body, Layout::Masked(1), 1)]))
             }
             Short::Halves(times) => routes.extend((1..=times).map(|halvings| {
                 let lanes = self.lanes.with_min(self.lanes.min >> halvings);
                 Route {
                     lanes,
                     stride: lanes,
-                    needs_vector: true,
+                    least_vectors: 1,
                     phases: vec![self.overlapped_rest()],
                 }
             })),
@@ -133,10 +140,14 @@ impl Plan {
         }
     }
 
+    /// Whether each iteration must come to the accumulator and lane that its number gives it, so that
+    /// roundings do not depend on where the steps begin.
+    fn keeps_lanes(self, body: &Body<'_>) -> bool {
+        self.aligns && body.regroups_floats()
+    }
+
     fn phases(self, body: &Body<'_>) -> Vec<Phase> {
-        // Each iteration must come to the accumulator and lane that its number gives it, so that
-        // roundings do not depend on where the steps begin.
-        let keeps_lanes = self.aligns && body.regroups_floats();
+        let keeps_lanes = self.keeps_lanes(body);
         let mut phases = Vec::from_iter(self.aligns.then(|| self.peeled_step(keeps_lanes)));
         if self.interleave > 1 || self.overwrites {
             phases.extend(self.main_phases(body));

@@ -1,6 +1,7 @@
 //! Chooses how a vector loop begins and ends: whether it peels a step for alignment, and its epilogue.
 
 use super::{Plan, Planner};
+use crate::ir::Op;
 use crate::report::TailKind;
 use crate::vectorize::estimate::{self, NOMINAL_TRIPS, NOMINAL_VSCALE};
 use crate::vectorize::legality::AccessPattern;
@@ -110,7 +111,18 @@ impl Planner<'_, '_> {
         let hands_on =
             !plan.lanes.scalable && (body.crosses_iterations || !self.allows(Overlap::AcrossSteps));
         let may_loop = plan.interleave > 1 && !hands_on;
-        if may_mask && self.pricer.target.predicated {
+        let read = || f.walk(l.body).filter_map(|inst| inst.op.reads());
+        // What a loop updates is often loaded again soon, by the next row or the next call. A load
+        // that meets a masked store waits for it, even if it meets only lanes that were turned off.
+        let shuns_masks = body.of.target.predicated
+            && !plan.lanes.scalable
+            && !body.of.has_exit()
+            && self.size <= if is_outermost { HALVED_SIZE } else { HALVED_INNER_SIZE }
+            && f.walk(l.body).all(|inst| inst.op != Op::If { rare: true })
+            && read().any(|array| written.contains(&array));
+        if may_mask && self.pricer.target.predicated && !shuns_masks {
+            // A mask of fixed length takes about as long to make as a small body to run.
+            let may_loop = may_loop && (plan.lanes.scalable || self.size > HALVED_SIZE);
             let tail = if may_loop { Tail::MaskedLoop } else { Tail::Masked };
             return Plan { tail, commits_partly: true, ..plan };
         }
@@ -127,13 +139,14 @@ impl Planner<'_, '_> {
         let beats_scalar = may_mask && masked < scalar / trips * width / 2.0 + cpu.scalar_epilogue;
         // A step that runs once does not wait for the one before, as these do.
         let is_cheap = may_mask
+            && !shuns_masks
             && masked
                 < 1.3 * whole
                     + if written.is_empty() { cpu.masked_step_latency } else { cpu.branch };
         let stores_and_exits = body.of.has_exit() && !written.is_empty();
 
         let may_be_written = |read| written.iter().any(|&array| f.aliasing.may_alias(read, array));
-        let rereads = f.walk(l.body).filter_map(|inst| inst.op.reads()).any(may_be_written);
+        let rereads = read().any(may_be_written);
 
         // A lane that is run again would not find what it loaded at a cursor.
         let expands = f.walk(l.body).any(|inst| {
@@ -149,6 +162,7 @@ impl Planner<'_, '_> {
         let halvings = (plan.lanes.min.ilog2().saturating_sub(2)).min(2);
         let short = match self.size {
             _ if is_cheap => Short::Masked,
+            _ if shuns_masks && halvings > 0 => Short::Halves(halvings),
             _ if may_mask
                 && written.is_empty()
                 && masked < 2.0 * whole + cpu.masked_step_latency =>
