@@ -1,7 +1,7 @@
 // How a range is covered: each kind of tail, and the phases that it stands for.
 
 // report on avx512 sve: has tail Masked
-// report on avx512: has phases align 1x16 masked, loop 4x16, loop 1x16 masked
+// report on avx512: has phases align 1x16 masked, loop 4x16, loop 1x16, once 1x16 masked
 // report on avx2 neon: has tail LastOverlaps
 // report on neon: has phases loop 4x4, loop 1x4 overlapping
 // run: whole(3, -9, 9), zeros(3)
