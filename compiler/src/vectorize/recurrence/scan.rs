@@ -150,7 +150,7 @@ impl<'a> Scan<'a> {
                 let mut flags = self.combining().fold(FpFlags::all(), |all, step| all & step.flags);
                 // The source makes no promise about a running value that it leaves alone.
                 if self.steps.iter().any(|step| step.op == Op::Select) {
-                    flags = flags - (FpFlags::NNAN | FpFlags::NINF);
+                    flags -= FpFlags::NNAN | FpFlags::NINF;
                 }
                 Semiring { flags, ..Semiring::new(Combine::Mul, plus, elem) }
             }
