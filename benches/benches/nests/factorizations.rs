@@ -37,13 +37,16 @@ pub fn table(kernels: &Library, blas: &Library) -> Result<()> {
                 factorize(a.as_mut_ptr());
             })
         };
-        // SAFETY, for all four: the matrix is `n` by `n`, and there is room for `n` pivots.
         let contenders = [
+            // SAFETY: the matrix is `n` by `n`, and there is room for `n` pivots.
             on_a_copy(Box::new(move |a| unsafe {
                 getrf(&side, &side, a, &side, vec![0; n].as_mut_ptr(), &mut 0)
             })),
+            // SAFETY: the matrix is `n` by `n`.
             on_a_copy(Box::new(move |a| assert_eq!(unsafe { lu(n, a, n * n) }, 0))),
+            // SAFETY: likewise.
             on_a_copy(Box::new(move |a| unsafe { potrf(&b'L', &side, a, &side, &mut 0, 1) })),
+            // SAFETY: likewise.
             on_a_copy(Box::new(move |a| assert_eq!(unsafe { cholesky(n, a, n * n) }, 0))),
         ];
         let mut a = matrix.clone();

@@ -118,8 +118,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (cores, mut races) = (thread::available_parallelism()?.get(), Vec::new());
     fastrand::seed(1);
     for (job, n) in JOBS.iter().flat_map(|&(job, sizes)| sizes.iter().map(move |&n| (job, n))) {
-        // SAFETY: each of these functions has this type.
         let kernel = |form| {
+            // SAFETY: each of these functions has this type.
             unsafe { library.get::<Kernel>(format!("threads_{job}_{form}").as_str()) }.map(|it| *it)
         };
         let len = if matches!(job, "product" | "blur") { n * n } else { n };

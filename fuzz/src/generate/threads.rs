@@ -112,7 +112,8 @@ fn stages(seed: u64, rng: &mut Rng) -> String {
 fn stage(is_parallel: bool, rng: &mut Rng) -> String {
     let mut body: String =
         (0..rng.u8(1..3)).map(|_| pick(STATEMENTS, rng).to_owned() + "\n").collect();
-    let holes: [(&str, fn(&mut Rng) -> &'static str); 4] = [
+    type Filling = fn(&mut Rng) -> &'static str;
+    let holes: [(&str, Filling); 4] = [
         ("ROW", |rng| if rng.u8(..6) == 0 { pick(ROWS, rng) } else { "i" }),
         ("TERM", |rng| pick(TERMS, rng)),
         ("OUT", |rng| pick(&["a", "a", "b"], rng)),
