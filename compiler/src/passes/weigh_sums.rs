@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::support::{either_order, hot};
 use crate::analysis::polynomial::Polynomials;
 use crate::ir::*;
+use crate::loops::if_else;
 use crate::report::{Remark, Report};
 
 /// The slots of the two sums, and what each iteration adds to the first.
@@ -78,10 +79,27 @@ impl<'a> Rewrite<'a> for Weigher<'a> {
         else {
             return self.copy(inst);
         };
+        // Weights of 16 bits are multiplied and added two at a time.
+        let length = (&self.polynomials.of(l.end) - &self.polynomials.of(l.start)).as_constant();
+        let (bounds, b) = (self.rw.get_all(&[l.start, l.end]), &mut self.rw.b);
+        let reached = b.op(Op::Max, &bounds);
+        let trips = b.op(Op::Sub, &[reached, bounds[0]]);
+        let is_short = match length {
+            _ if self.rw.source.elem(sums.term).bits() <= 16 => b.bool(false),
+            Some(length) => b.bool((0..=i16::MAX.into()).contains(&length)),
+            None => b.op_int(Op::InRange, trips, i16::MAX.into()),
+        };
+        let short = |this: &mut Self| this.weighed(l, sums, trips, true);
+        let results =
+            if_else(self, is_short, false, short, |this| this.weighed(l, sums, trips, false));
+        self.rw.set_all(&inst.results, &results);
+    }
+}
+
+impl<'a> Weigher<'a> {
+    fn weighed(&mut self, l: Loop<'a>, sums: Sums, trips: Value, is_short: bool) -> Vec<Value> {
         let (mut header, elem) = (self.rw.header(l), self.rw.source.elem(sums.term));
         let b = &mut self.rw.b;
-        let reached = b.op(Op::Max, &header.range());
-        let trips = b.op(Op::Sub, &[reached, header.start()]);
         let times = b.convert(trips, elem);
         let repeated = b.op(Op::Mul, &[times, header.initial()[sums.first]]);
         header.set_initial(sums.second, b.op(Op::Add, &[header.initial()[sums.second], repeated]));
@@ -90,18 +108,17 @@ impl<'a> Rewrite<'a> for Weigher<'a> {
         let params = b.open_loop(&header);
         let mut yields = self.inline(l.body, &params);
         let (term, b) = (self.rw.get(sums.term), &mut self.rw.b);
-        // Weights of 16 bits are multiplied and added two at a time.
-        let length = (&self.polynomials.of(l.end) - &self.polynomials.of(l.start)).as_constant();
-        let is_short = elem.bits() > 16
-            && length.is_some_and(|length| (0..=i16::MAX.into()).contains(&length));
         let factors = [last, params[0]]
             .map(|value| b.convert(value, if is_short { Scalar::I16 } else { elem }));
-        let weight = b.op(Op::Sub, &factors);
+        let mut weight = b.op(Op::Sub, &factors);
+        if is_short && elem.is_unsigned() {
+            // This changes no value, but shows that the conversion changes none either.
+            weight = b.op_int(Op::And, weight, i16::MAX.into());
+        }
         let weight = b.convert(weight, elem);
         let product = b.op(Op::Mul, &[term, weight]);
         yields[1 + sums.second] = b.op(Op::Add, &[params[1 + sums.second], product]);
-        self.rw.stand_at(inst);
-        let results = self.rw.b.close_loop(*l.info, &header, yields);
-        self.rw.set_all(&inst.results, &results);
+        self.rw.stand_at(l.inst);
+        self.rw.b.close_loop(*l.info, &header, yields)
     }
 }
