@@ -15,8 +15,9 @@ pub struct Chain<'a> {
     is_closed: bool,
     /// How often something else reads a link.
     pub reads: u32,
-    /// It passes through an inner loop, or stands beside one in its cycle.
-    pub meets_loop: bool,
+    /// The loop may round it at points that no flag shows. The inner loop whose runs those points lay
+    /// between may have been unrolled since, so this holds of all its carried values.
+    is_rounded: bool,
 }
 
 impl<'a> Chain<'a> {
@@ -35,9 +36,7 @@ impl<'a> Chain<'a> {
             steps: Vec::new(),
             is_closed: true,
             reads: 0,
-            meets_loop: statements
-                .iter()
-                .any(|inst| f.parts(inst).any(|part| part.as_loop().is_some())),
+            is_rounded: l.info.rounds_accumulator,
         };
         let mut link_uses = 1;
         statements.iter().for_each(|inst| follow(f, inst, &mut chain, &mut link_uses));
@@ -94,17 +93,16 @@ impl<'a> Chain<'a> {
 
     /// Whether every float operation has one of `flags`.
     pub fn has_flags(&self, f: &Function, flags: FpFlags) -> bool {
+        let flags = if self.is_rounded { flags - FpFlags::REASSOC } else { flags };
         let is_exact = |step: &Inst| step.op == Op::Select || !f.elem(step.result()).is_float();
         self.steps.iter().all(|step| is_exact(step) || step.flags.intersects(flags))
     }
 
-    /// Its operation, if it is a reduction of `l` whose terms may be regrouped.
-    pub fn reduction(&self, f: &Function, l: Loop<'_>) -> Option<Combine> {
-        let is_rounded = l.info.rounds_accumulator && self.elem.is_float() && self.meets_loop;
+    /// Its operation, if it is a reduction whose terms may be regrouped.
+    pub fn reduction(&self, f: &Function) -> Option<Combine> {
         let has = |flags| self.has_flags(f, flags);
         self.combine().filter(|combine| match combine {
             _ if self.is_read() => false,
-            Combine::Add | Combine::Mul if is_rounded => false,
             Combine::Add => has(FpFlags::REASSOC),
             // The product of some factors may overflow where the source's stays near 1.
             Combine::Mul => has(FpFlags::REASSOC) && has(FpFlags::NINF),

@@ -49,7 +49,7 @@ pub struct LoopInfo {
     /// No iteration depends on another through memory.
     pub is_independent: bool,
     /// Between the runs of its inner loops it rounds what they accumulate, so terms may be regrouped
-    /// within each run but not across them.
+    /// within each run but not across them. That still holds once those loops are unrolled.
     pub rounds_accumulator: bool,
     /// For the cost model, where the bounds do not show it.
     pub expected_trips: Option<u32>,

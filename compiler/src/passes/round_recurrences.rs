@@ -20,8 +20,8 @@ use crate::analysis::polynomial::{Polynomial, Polynomials};
 use crate::ir::*;
 
 pub fn run(f: &Function) -> Option<Function> {
-    let (polynomials, fences, rounding) = Default::default();
-    let mut found = Findings { f, polynomials, fences, rounding, around: Vec::new() };
+    let (polynomials, fences, rounding, rounded) = Default::default();
+    let mut found = Findings { f, polynomials, fences, rounding, rounded, around: Vec::new() };
     found.block(&f.body, &mut Flow::default());
     let Findings { fences, rounding, .. } = found;
     (!fences.is_empty() || !rounding.is_empty())
@@ -64,6 +64,8 @@ struct Findings<'a> {
     fences: FxHashMap<Value, Fence>,
     /// The counters of the loops that round what their inner loops accumulate.
     rounding: FxHashSet<Value>,
+    /// The results of those loops that were so rounded. A loop around that carries one rounds too.
+    rounded: FxHashSet<Value>,
     /// The counters of the enclosing loops.
     around: Vec<Value>,
 }
@@ -129,11 +131,21 @@ impl<'a> Findings<'a> {
                 })
             };
             let strongest = fences().map(|(_, kind)| kind).max().filter(|&it| it > Fence::Update);
-            let Some(strongest) = strongest else { continue };
-            let weaker = fences().filter(|&(_, kind)| kind < strongest);
-            self.fences.extend(weaker.map(|(result, _)| (result, strongest)));
+            let is_rounded =
+                |node: &Node| matches!(node, Node::Value(it) if self.rounded.contains(it));
+            if strongest.is_none() && !nodes().any(is_rounded) {
+                continue;
+            }
+            if let Some(strongest) = strongest {
+                let weaker = fences().filter(|&(_, kind)| kind < strongest);
+                self.fences.extend(weaker.map(|(result, _)| (result, strongest)));
+            }
             if insts().any(|inst| inst.as_loop().is_some()) {
                 self.rounding.insert(l.counter);
+                let members: FxHashSet<&Node> = nodes().collect();
+                let slots = l.carried.iter().zip(&l.inst.results[1..]);
+                let own = slots.filter(|&(&carried, _)| members.contains(&Node::Value(carried)));
+                self.rounded.extend(own.map(|(_, &result)| result));
             }
             // An element is an accumulator of each loop that its position does not change in.
             for node in nodes() {

@@ -151,7 +151,7 @@ fn reduction<'a>(
     // Chunks are merged in order, so the earlier of two zeros can be kept, as lanes cannot keep it.
     let keeps_earlier = matches!(combine, Combine::Lesser | Combine::Greater)
         && arithmetic.clone().all(|step| chain.links.contains(&step.args[1]));
-    if keeps_earlier || chain.reduction(f, l).is_some() {
+    if keeps_earlier || chain.reduction(f).is_some() {
         return Ok(combine);
     }
     let sharing = match combine {

@@ -43,6 +43,7 @@ pub fn reroll(f: &Function) -> Option<Function> {
         let only_computes = |inst: &Inst| inst.op.is_lanewise() || matches!(inst.op, Op::Load(_));
         l.carried.len() == 1
             && l.is_unconstrained()
+            && !l.info.rounds_accumulator
             && !has_stop(f, l)
             && (4..=MAX_SIZE).contains(&l.body.insts.len())
             && f.insts(l.body).all(only_computes)

@@ -21,7 +21,7 @@ pub fn recognise<'a>(
     chain: &Chain<'a>,
     assumptions: &mut Vec<Assumption>,
 ) -> Option<Boxed<'a>> {
-    chain.reduction(of.f, of.l).map(|combine| {
+    chain.reduction(of.f).map(|combine| {
         let mut links = Vec::from_iter(chain.links.iter().copied());
         links.sort();
         Box::new(Reduction {

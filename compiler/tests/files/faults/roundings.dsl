@@ -160,3 +160,42 @@ kernel named_as_another_type(a: f32, b: f32, c: f32, y: &mut [f64; 1]) -> (f32, 
     y[0] = { a * b } as f64;
     (wide as f32 + c, f32::from_bits(bits) + c, y[0] as f32 + c)
 }
+
+// A sum that is rounded between the runs of an inner loop stays so once that loop is counted and unrolled.
+// run: 40, [16777216 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0] => (16777216.0)
+kernel after_unrolled_loop(n: index, x: &[f32; 3 * n]) -> f32 {
+    let mut s = 0.0;
+    for t in 0..n {
+        let mut k = 0;
+        while k < 3 { s += x[3 * t + k]; k += 1; }
+        s = (s);
+    }
+    s
+}
+
+// run: 40, [16777216 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0] => (16777216.0)
+kernel after_unrolled_unlike_terms(n: index, x: &[f32; 3 * n]) -> f32 {
+    let mut s = 0.0;
+    for t in 0..n {
+        let mut k = 0;
+        while k < 3 { s += x[3 * t + k] * (k + 1) as f32; k += 1; }
+        s = (s);
+    }
+    s
+}
+
+// The loop that rounds is unrolled too.
+// run: 40, [16777216 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0 1 0 0] => (16777216.0)
+kernel within_unrolled_loop(n: index, x: &[f32; 3 * n]) -> f32 {
+    let mut s = 0.0;
+    for i in 0..n {
+        let mut t = 0;
+        while t < 3 {
+            let mut k = 0;
+            while k < 1 { s += x[3 * i + t + k]; k += 1; }
+            s = (s);
+            t += 1;
+        }
+    }
+    s
+}
