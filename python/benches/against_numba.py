@@ -148,11 +148,11 @@ def race(k: dslc.Library, peer: Callable[..., Any], size: str, *arguments: Any) 
     return float(their_time / our_time)
 
 
-def cached_load_seconds() -> float:
-    """The median over new processes, which have imported NumPy but not this package."""
+def seconds_in_new_process(setup: str, statement: str) -> float:
+    """The median over several, which have imported NumPy."""
     script = (
-        "import sys, time, numpy; start = time.perf_counter(); import dslc; "
-        "dslc.load(sys.argv[1], fp='fast'); print(time.perf_counter() - start)"
+        f"import sys, time, numpy; {setup}; start = time.perf_counter(); "
+        f"{statement}; print(time.perf_counter() - start)"
     )
     command = [sys.executable, "-c", script, str(SOURCE)]
     return statistics.median(float(subprocess.check_output(command)) for _ in range(7))
@@ -191,7 +191,9 @@ def main() -> None:
     race(k, saxpy, "100 `f32`", 2.0, *f32(2, 100))
     race(k, dot, "100 `f32`", *f32(2, 100))
     race(k, jacobi, "10² `f64`", *f64(2, 10, 10))
-    print(f"\nImport and cached load: {cached_load_seconds() * 1e3:.0f} ms")
+    importing = seconds_in_new_process("pass", "import dslc")
+    loading = seconds_in_new_process("import dslc", "dslc.load(sys.argv[1], fp='fast')")
+    print(f"\nImport: {importing * 1e3:.0f} ms. Cached load: {loading * 1e3:.0f} ms.")
 
 
 if __name__ == "__main__":

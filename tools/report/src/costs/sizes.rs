@@ -29,7 +29,9 @@ impl Sizes {
                     path.split_once("::tiers::").and_then(|(_, end)| end.split_once("::run_"));
                 if let Some((tier, kernel)) = names.filter(|_| symbol.is_definition()) {
                     let kernels = tiers.entry(tier.to_owned()).or_default();
-                    kernels.insert(kernel.to_owned(), symbol.size());
+                    // The parts of a kernel that have frames of their own are closures.
+                    let name = kernel.split("::").next().unwrap_or(kernel);
+                    *kernels.entry(name.to_owned()).or_default() += symbol.size();
                 }
             }
         }
