@@ -253,10 +253,16 @@ impl<'a> Reshape<'a, '_, '_> {
         let cycles = versions::cycles(&versions);
         self.cycles.insert(l.counter, cycles);
         let gains = |Pieces { changes, cycles: own, .. }: &Pieces| {
-            // A large nest gains more from panels than the cost model can see.
-            let gains_panels = versions::has_panels(changes)
-                && !versions.iter().any(|it| versions::has_panels(&it.scheduled.changes));
-            *own < cycles * if gains_panels { 1.0 / DISTRIBUTED_MARGIN } else { DISTRIBUTED_MARGIN }
+            let is_new = |has: fn(&[(LoopId, Remark)]) -> bool| {
+                has(changes) && !versions.iter().any(|it| has(&it.scheduled.changes))
+            };
+            // Panels and shared loads save cache misses, which the cost model cannot see.
+            let margin = match () {
+                () if is_new(versions::has_panels) => 1.0 / DISTRIBUTED_MARGIN,
+                () if is_new(versions::is_jammed) => 1.0,
+                () => DISTRIBUTED_MARGIN,
+            };
+            *own < cycles * margin
         };
         if let Some(Pieces { function: pieces, changes, .. }) = distributed.filter(gains) {
             self.replace(l, &pieces, &inputs, changes);

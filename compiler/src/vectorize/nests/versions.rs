@@ -187,6 +187,10 @@ pub fn has_panels(changes: &[(LoopId, Remark)]) -> bool {
     changes.iter().any(|(_, remark)| *remark == Remark::Packed)
 }
 
+pub fn is_jammed(changes: &[(LoopId, Remark)]) -> bool {
+    changes.iter().any(|(_, remark)| matches!(remark, Remark::Jammed { .. }))
+}
+
 /// The first of `schedules` is the source's schedule.
 fn cheapest<'v, 'a>(tried: &'v [Scheduled<'a>]) -> &'v Scheduled<'a> {
     let wins =
