@@ -53,7 +53,9 @@ fn sums_of(f: &Function, l: Loop<'_>, first: usize) -> Option<Sums> {
         .insts(l.body)
         .flat_map(Inst::uses)
         .filter(|value| l.carried.contains(value) || l.next.contains(value));
+    // Two additions make three uses of the sums, and leave none for the term.
     let applies = [l.carried[first], l.next[first]].contains(&running)
+        && l.next[first] != l.next[second]
         && f.elem(term).is_int()
         && l.info.role == LoopRole::Source
         && f.int_constant(l.stop) == Some(0)

@@ -180,3 +180,16 @@ kernel empty_polynomial(first: f32, a: f32, x: &[f32]) -> u32 {
     }
     s.to_bits()
 }
+
+// One addition gives both sums, so neither is a sum of running sums. Regrouping leaves a dead use of `a`.
+// run: [7 8 9], 1, 2 => (12, 12)
+// run: whole(21, 0, 99), 1, 2
+kernel one_addition_for_two_sums(x: &[u32], p: u32, q: u32) -> (u32, u32) {
+    let mut a = p;
+    let mut b = q;
+    for i in 0..x.len() {
+        a = (a ^ x[i] ^ x[i]) + b;
+        b = a;
+    }
+    (a, b)
+}
