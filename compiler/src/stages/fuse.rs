@@ -263,13 +263,16 @@ impl<'a> Nest<'a, '_> {
         body: impl FnOnce(&mut Self, Value, Value, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
         let (b, span) = (&mut self.rw.b, self.group.stages(self.run)[0].l.inst.span);
-        let header = Header::new([b.index(0), pieces.count], b.index(1), initial);
+        // The start is carried. As a product it would seem to wrap, and so put all dependences in doubt.
+        let initial = [&[pieces.start], initial].concat();
+        let header = Header::new([b.index(0), pieces.count], b.index(1), &initial);
         let params = b.open_loop(&header);
         let m = Arithmetic::new(b);
-        let start = bounded(m.of(params[0]) * pieces.size + pieces.start);
-        let next = body(self, params[0], start, &params[1..]);
-        let yields = [vec![self.rw.b.bool(false)], next].concat();
-        self.rw.b.at(span, |b| b.close_loop(LoopInfo::scalar(None), &header, yields)).split_off(1)
+        let start = bounded(m.of(params[1]));
+        let following = (m.of(start) + pieces.size).value;
+        let next = body(self, params[0], start, &params[2..]);
+        let yields = [vec![self.rw.b.bool(false), following], next].concat();
+        self.rw.b.at(span, |b| b.close_loop(LoopInfo::scalar(None), &header, yields)).split_off(2)
     }
 
     fn part_of(&mut self, l: Loop<'a>, [from, to]: [Value; 2]) -> [Value; 2] {
