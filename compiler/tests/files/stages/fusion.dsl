@@ -166,3 +166,22 @@ kernel stored_for_later_run(n: index, x: &[u32; n], y: &mut [u32; n], z: &mut [u
     for i in 0..n { u[i, 0] = t[i]; u[i, 1] = x[i]; }
     for i in 0..n { z[i] = u[i, 1]; }
 }
+
+// The arithmetic of the tiles leaves no doubt about a stage's dependences, so a product gets its tile.
+// report on avx2: has FusedInTiles
+// report on avx2: has Distributed
+// run: 5, 3, noise(25), noise(15), noise(15)
+kernel weighted_rows(n: index, d: index, x: &[u32; n, n], v: &[u32; n, d], out: &mut [u32; n, d]) {
+    let mut weight: [u32; n, n] = [0; n, n];
+    for i in 0..n {
+        let mut least = u32::MAX;
+        for j in 0..n { least = min(least, x[i, j]); }
+        for j in 0..n { weight[i, j] = x[i, j] - least; }
+    }
+    for i in 0..n {
+        for c in 0..d { out[i, c] = 0; }
+        for j in 0..n {
+            for c in 0..d { out[i, c] += weight[i, j] * v[j, c]; }
+        }
+    }
+}
